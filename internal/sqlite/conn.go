@@ -1,0 +1,128 @@
+// Package sqlite is one connection to SQLite, with two ways in: statements that bind and step beneath database/sql,
+// for the paths that touch every row, and a sqlx.DB on the same connection for everything else.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+	"modernc.org/libc"
+	modernc "modernc.org/sqlite"
+	lib "modernc.org/sqlite/lib"
+)
+
+// A Mode says how a file is opened. Its text is the URI's query.
+type Mode string
+
+// The modes.
+const (
+	Create    Mode = "mode=rwc"
+	ReadWrite Mode = "mode=rw"
+	ReadOnly  Mode = "mode=ro"
+	Immutable Mode = "mode=ro&immutable=1" // for a folder in which SQLite cannot make its side files
+)
+
+// A Conn is used by one goroutine at a time. Triggers and foreign keys are off on it, and it never waits for a
+// lock by itself: see [Retry].
+type Conn struct {
+	// DB runs statements on this same connection, within whatever transaction is open on it.
+	// Its own transactions are therefore no-ops.
+	DB *sqlx.DB
+
+	path    string
+	driver  driverConn
+	handle  uintptr
+	tls     *libc.TLS
+	scratch scratch
+	idle    map[string]*Stmt
+	lent    map[*lentRows]struct{}
+	guarded bool // a user's statement is being compiled
+}
+
+type driverConn interface {
+	driver.Conn
+	driver.ExecerContext
+	driver.QueryerContext
+	modernc.AuthorizerRegisterer
+}
+
+// Open connects to the file at path, or to a new database in memory if path is empty. It reads nothing yet.
+func Open(ctx context.Context, path string, mode Mode) (*Conn, error) {
+	uri, err := URI(path, mode)
+	if err != nil {
+		return nil, err
+	}
+	dc, handle, err := connect(ctx, uri+"&_dqs=0")
+	if err != nil {
+		return nil, err
+	}
+	c := &Conn{
+		path: path, driver: dc, handle: handle, tls: libc.NewTLS(),
+		idle: map[string]*Stmt{}, lent: map[*lentRows]struct{}{},
+	}
+	c.DB = sqlx.NewDb(sql.OpenDB(lender{c}), "sqlite")
+	if err := errors.Join(c.hideHandle(), c.disableTriggers(), dc.RegisterAuthorizer(c.authorize)); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+// URI returns SQLite's name for a file, in which ?, # and % are mere characters.
+func URI(path string, mode Mode) (string, error) {
+	if path == "" {
+		return "file::memory:?" + string(Create), nil
+	}
+	if strings.ContainsRune(path, 0) {
+		return "", fmt.Errorf("the path %q holds a NUL", path)
+	}
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	if abs = filepath.ToSlash(abs); !strings.HasPrefix(abs, "/") {
+		abs = "/" + abs // before a drive letter
+	}
+	return (&url.URL{Scheme: "file", Path: abs, RawQuery: string(mode)}).String(), nil
+}
+
+// disableTriggers lets the library write without paying for the guards that are meant for other writers.
+func (c *Conn) disableTriggers() error {
+	args := libc.NewVaList(int32(0), uintptr(0))
+	defer libc.Xfree(c.tls, args)
+	return c.check(lib.Xsqlite3_db_config(c.tls, c.handle, lib.SQLITE_DBCONFIG_ENABLE_TRIGGER, args))
+}
+
+// InTransaction reports whether a transaction is open. SQLite ends one by itself on a full disk or an interrupt.
+func (c *Conn) InTransaction() bool { return lib.Xsqlite3_get_autocommit(c.tls, c.handle) == 0 }
+
+// Rollback ends the transaction, if one is open.
+func (c *Conn) Rollback() error {
+	c.CloseRows()
+	if !c.InTransaction() {
+		return nil
+	}
+	s, err := c.statement("ROLLBACK")
+	if err != nil {
+		return err
+	}
+	defer s.Release()
+	_, err = s.Step()
+	return err
+}
+
+// Close rolls back what is open and disconnects. Every Stmt must have been released.
+func (c *Conn) Close() error {
+	c.CloseRows()
+	c.forget()
+	err := errors.Join(c.DB.Close(), c.driver.Close())
+	c.scratch.free(c.tls)
+	c.tls.Close()
+	return err
+}

@@ -1,0 +1,77 @@
+package sqlite
+
+import (
+	"errors"
+	"sync/atomic"
+
+	"modernc.org/libc"
+	modernc "modernc.org/sqlite"
+	lib "modernc.org/sqlite/lib"
+
+	"github.com/sqlecs/sqlecs/internal/fault"
+)
+
+// ErrCannotOpen matches a failure to open a file, or one of its side files.
+var ErrCannotOpen = errors.New("cannot open the file")
+
+// An Error is a failure that SQLite reported. It matches the sentinel for its cause, where there is one.
+type Error struct {
+	Code    int // the primary result code
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func (e *Error) Unwrap() error {
+	switch e.Code {
+	case lib.SQLITE_BUSY, lib.SQLITE_PROTOCOL:
+		return fault.ErrBusy
+	case lib.SQLITE_CORRUPT:
+		return fault.ErrCorrupt
+	case lib.SQLITE_NOTADB:
+		return fault.ErrNotWorld
+	case lib.SQLITE_READONLY, lib.SQLITE_AUTH:
+		return fault.ErrReadOnly
+	case lib.SQLITE_CANTOPEN:
+		return ErrCannotOpen
+	}
+	return nil
+}
+
+const primaryCode = 0xff
+
+func (c *Conn) check(rc int32) error {
+	if rc == lib.SQLITE_OK {
+		return nil
+	}
+	message := lib.Xsqlite3_errstr(c.tls, rc)
+	if lib.Xsqlite3_errcode(c.tls, c.handle)&primaryCode == rc&primaryCode {
+		message = lib.Xsqlite3_errmsg(c.tls, c.handle)
+	}
+	return &Error{Code: int(rc & primaryCode), Message: libc.GoString(message)}
+}
+
+// translate gives an error from the driver the same form.
+func translate(err error) error {
+	e, ok := errors.AsType[*modernc.Error](err)
+	switch {
+	case !ok:
+		return err
+	case e.Code()&primaryCode == lib.SQLITE_AUTH:
+		return &Error{Code: lib.SQLITE_AUTH, Message: "SQL in a transaction may only read; write through the handles"}
+	}
+	return &Error{Code: e.Code() & primaryCode, Message: e.Error()}
+}
+
+// Intercept, which only tests set, sees each statement before it runs on a connection, and may fail it.
+var Intercept atomic.Pointer[func(c *Conn, sql string) error]
+
+// Path returns the path that the connection was opened with.
+func (c *Conn) Path() string { return c.path }
+
+func (c *Conn) intercept(sql string) error {
+	if hook := Intercept.Load(); hook != nil {
+		return (*hook)(c, sql)
+	}
+	return nil
+}

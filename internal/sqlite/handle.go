@@ -1,0 +1,96 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"modernc.org/libc"
+	modernc "modernc.org/sqlite"
+	lib "modernc.org/sqlite/lib"
+
+	"github.com/sqlecs/sqlecs/internal/raw"
+)
+
+// The driver does not export a connection's sqlite3 handle. SQLite hands it to an extension, though, which gives
+// the new connection an SQL function that returns it. This relies on exported names alone.
+var (
+	handleFunc uintptr      // the function's name, as a C string
+	connecting atomic.Int32 // the rest of the program's connections are left alone while this is 0
+
+	installExtension = sync.OnceValue(func() (err error) {
+		tls := libc.NewTLS()
+		defer tls.Close()
+		if handleFunc, err = libc.CString("ecs_handle"); err != nil {
+			return err
+		}
+		if lib.Xsqlite3_auto_extension(tls, raw.Func(extend)) != lib.SQLITE_OK {
+			return errDriver
+		}
+		return nil
+	})
+
+	errDriver = errors.New("this version of modernc.org/sqlite does not give sqlecs its connection; " +
+		"use the version that sqlecs requires")
+)
+
+func extend(tls *libc.TLS, db, _, _ uintptr) int32 {
+	if connecting.Load() == 0 {
+		return lib.SQLITE_OK
+	}
+	return defineHandleFunc(tls, db, raw.Func(returnHandle))
+}
+
+func defineHandleFunc(tls *libc.TLS, db, body uintptr) int32 {
+	return lib.Xsqlite3_create_function(tls, db, handleFunc, 0, lib.SQLITE_UTF8, 0, body, 0, 0)
+}
+
+func returnHandle(tls *libc.TLS, call uintptr, _ int32, _ uintptr) {
+	lib.Xsqlite3_result_int64(tls, call, int64(lib.Xsqlite3_context_db_handle(tls, call)))
+}
+
+func (c *Conn) hideHandle() error { return c.check(defineHandleFunc(c.tls, c.handle, 0)) }
+
+// connect opens a connection through the driver, and learns its handle.
+func connect(ctx context.Context, uri string) (driverConn, uintptr, error) {
+	if err := installExtension(); err != nil {
+		return nil, 0, err
+	}
+	connector, err := modernc.NewConnector(uri)
+	if err != nil {
+		return nil, 0, err
+	}
+	connecting.Add(1)
+	conn, err := connector.Connect(ctx)
+	connecting.Add(-1)
+	if err != nil {
+		return nil, 0, translate(err)
+	}
+	dc, ok := conn.(driverConn)
+	if !ok {
+		return nil, 0, errors.Join(errDriver, conn.Close())
+	}
+	handle, err := askHandle(context.WithoutCancel(ctx), dc)
+	if err != nil {
+		return nil, 0, errors.Join(errDriver, err, conn.Close())
+	}
+	return dc, handle, nil
+}
+
+func askHandle(ctx context.Context, dc driverConn) (uintptr, error) {
+	rows, err := dc.QueryContext(ctx, "SELECT ecs_handle()", nil)
+	if err != nil {
+		return 0, err
+	}
+	row := make([]driver.Value, 1)
+	if err := errors.Join(rows.Next(row), rows.Close()); err != nil {
+		return 0, err
+	}
+	handle, ok := row[0].(int64)
+	if !ok {
+		return 0, errors.New("the handle is no integer")
+	}
+	return uintptr(handle), nil
+}

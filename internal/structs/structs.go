@@ -1,0 +1,165 @@
+// Package structs flattens a Go type into the leaves that become fields.
+package structs
+
+import (
+	"encoding"
+	"encoding/json"
+	"reflect"
+	"strings"
+	"unicode"
+)
+
+// A Leaf is one stored value inside a Go type.
+type Leaf struct {
+	Name    string   // the field's name, prefix included
+	Prefix  string   // what the enclosing structs add to the name
+	Path    string   // the Go selector, for errors
+	Options []string // the tag's options, those of enclosing structs first
+	Type    reflect.Type
+	Offset  uintptr
+}
+
+// Flatten lists the leaves of t in order. A type that is no struct is one leaf, "value".
+// Hidden reports whether t also has unexported fields, or fields tagged "-".
+func Flatten(t reflect.Type) (leaves []Leaf, hidden bool) {
+	if !nested(t) {
+		return []Leaf{{Name: "value", Path: t.String(), Type: t}}, false
+	}
+	var w walker
+	w.walk(Leaf{Type: t})
+	return w.leaves, w.hidden
+}
+
+type walker struct {
+	leaves []Leaf
+	hidden bool
+}
+
+func (w *walker) walk(outer Leaf) {
+	for f := range outer.Type.Fields() {
+		tag := f.Tag.Get("ecs")
+		if tag == "-" || !visible(f) {
+			w.hidden = w.hidden || f.Type.Size() > 0
+			continue
+		}
+		name, options := splitTag(tag)
+		inline := f.Anonymous && name == ""
+		if name == "" {
+			name = SnakeCase(f.Name)
+		}
+		leaf := Leaf{
+			Name: outer.Prefix + name, Prefix: outer.Prefix, Path: outer.Path + f.Name,
+			Options: append(inherit(outer, name), options...), Type: f.Type, Offset: outer.Offset + f.Offset,
+		}
+		if !nested(f.Type) {
+			w.leaves = append(w.leaves, leaf)
+			continue
+		}
+		if leaf.Path += "."; !inline {
+			leaf.Prefix = leaf.Name + "_"
+		}
+		leaf.Options = qualify(leaf.Options, len(options), outer.Prefix)
+		w.walk(leaf)
+	}
+}
+
+// FormerPrefix marks an option that holds the full former name of a leaf whose enclosing struct was renamed.
+const FormerPrefix = "was:"
+
+// qualify turns the "was=" options of a struct's own tag, the last own of options, into full names.
+func qualify(options []string, own int, prefix string) []string {
+	out := options[: len(options)-own : len(options)-own]
+	for _, o := range options[len(options)-own:] {
+		names, ok := strings.CutPrefix(o, "was=")
+		if !ok {
+			out = append(out, o)
+			continue
+		}
+		for name := range strings.SplitSeq(names, "|") {
+			out = append(out, FormerPrefix+prefix+name)
+		}
+	}
+	return out
+}
+
+// inherit returns the options that the field called name takes from its enclosing struct.
+func inherit(outer Leaf, name string) []string {
+	var options []string
+	for _, o := range outer.Options {
+		if strings.HasPrefix(o, FormerPrefix) {
+			o += "_" + name
+		}
+		options = append(options, o)
+	}
+	return options
+}
+
+// splitTag splits at commas, except that a default runs on to the next known option and so may hold commas.
+func splitTag(tag string) (name string, options []string) {
+	parts := strings.Split(tag, ",")
+	if !strings.Contains(parts[0], "=") {
+		name, parts = parts[0], parts[1:]
+	}
+	for _, p := range parts {
+		known := p == "index" || p == "unique" || strings.HasPrefix(p, "was=")
+		if last := len(options) - 1; !known && last >= 0 && strings.HasPrefix(options[last], "default=") {
+			options[last] += "," + p
+		} else if p != "" {
+			options = append(options, p)
+		}
+	}
+	return name, options
+}
+
+// visible reports whether a field is exported, or is an embedded struct that promotes exported fields.
+func visible(f reflect.StructField) bool {
+	return f.IsExported() || f.Anonymous && nested(f.Type)
+}
+
+// nested reports whether t is a struct whose fields are stored one by one.
+func nested(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct {
+		return false
+	}
+	exported, promoted := false, false
+	for f := range t.Fields() {
+		exported = exported || f.IsExported() || f.Anonymous && nested(f.Type)
+		promoted = promoted || f.Anonymous && (MarshalsJSON(f.Type) || MarshalsText(f.Type))
+	}
+	// A marshaler promoted from an embedded field knows nothing of that field's siblings.
+	if (MarshalsJSON(t) || MarshalsText(t)) && (!promoted || t.NumField() == 1) {
+		return false
+	}
+	return exported || t.Size() == 0
+}
+
+// MarshalsText reports whether t both writes and reads itself as text.
+func MarshalsText(t reflect.Type) bool {
+	return implements[encoding.TextMarshaler](t) && implements[encoding.TextUnmarshaler](t)
+}
+
+// MarshalsJSON reports whether t both writes and reads itself as JSON.
+func MarshalsJSON(t reflect.Type) bool {
+	return implements[json.Marshaler](t) && implements[json.Unmarshaler](t)
+}
+
+func implements[I any](t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[I]())
+}
+
+// SnakeCase turns a Go name into a field name: MaxHP is max_hp, HTTPServer http_server, and ItemIDs item_ids.
+func SnakeCase(name string) string {
+	runes := []rune(name)
+	lowerAt := func(i int) bool { return i < len(runes) && unicode.IsLower(runes[i]) }
+	var b strings.Builder
+	for i, r := range runes {
+		if i > 0 && unicode.IsUpper(r) && runes[i-1] != '_' {
+			plural := lowerAt(i+1) && runes[i+1] == 's' && !lowerAt(i+2)
+			if !unicode.IsUpper(runes[i-1]) || lowerAt(i+1) && !plural {
+				b.WriteByte('_')
+			}
+		}
+		b.WriteRune(unicode.ToLower(r))
+	}
+	return b.String()
+}

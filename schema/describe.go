@@ -1,0 +1,151 @@
+package schema
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/sqlecs/sqlecs/internal/structs"
+)
+
+// Describe returns the type whose values have the Go type goType, or are Records if that is nil.
+// A mistake is reported by [Type.Err].
+func Describe(kind Kind, name string, goType reflect.Type, options ...Option) *Type {
+	t := &Type{Name: name, Kind: kind, GoType: goType}
+	for _, o := range options {
+		if o != nil {
+			o.apply(t)
+		}
+	}
+	switch {
+	case goType == nil:
+	case len(t.Fields) > 0:
+		t.err = fmt.Errorf("its fields come from %v; list fields only for a type of Records", goType)
+	default:
+		t.Fields, t.err = fieldsOf(goType, t.Is(Transient))
+	}
+	return t
+}
+
+// fieldsOf lists the fields of a Go type. A transient type needs no fields but for queries, so it keeps the plain ones.
+func fieldsOf(goType reflect.Type, transient bool) ([]Field, error) {
+	leaves, _ := structs.Flatten(goType)
+	var fields []Field
+	for _, leaf := range leaves {
+		f := Field{Name: leaf.Name}
+		var err error
+		f.Type, f.Null, err = fieldTypeOf(leaf.Type)
+		if transient && (err != nil || f.Type == JSON || f.Null && structs.MarshalsText(leaf.Type.Elem())) {
+			continue
+		}
+		if err != nil {
+			return nil, fmt.Errorf(`field %s: %w; tag it ecs:"-", or make the type Transient`, leaf.Path, err)
+		}
+		if err := f.readTag(leaf); err != nil {
+			return nil, fmt.Errorf("field %s: %w", leaf.Path, err)
+		}
+		fields = append(fields, f)
+	}
+	return fields, nil
+}
+
+func (f *Field) readTag(leaf structs.Leaf) error {
+	for _, option := range leaf.Options {
+		key, arg, hasArg := strings.Cut(option, "=")
+		switch {
+		case option == "index":
+			f.Index = true
+		case option == "unique":
+			f.Unique = true
+		case key == "default" && hasArg:
+			f.Default = arg
+		case key == "was" && hasArg:
+			for name := range strings.SplitSeq(arg, "|") {
+				if f.Was = append(f.Was, leaf.Prefix+name); leaf.Prefix != "" {
+					f.Was = append(f.Was, name) // it may have moved into the struct
+				}
+			}
+		case strings.HasPrefix(option, structs.FormerPrefix):
+			f.Was = append(f.Was, strings.TrimPrefix(option, structs.FormerPrefix))
+		default:
+			return fmt.Errorf("unknown tag option %q; use default=, index, unique or was=", option)
+		}
+	}
+	return nil
+}
+
+var scalars = map[reflect.Kind]FieldType{
+	reflect.Bool: Bool, reflect.String: String, reflect.Float32: Float32, reflect.Float64: Float64,
+	reflect.Int8: Int8, reflect.Int16: Int16, reflect.Int32: Int32, reflect.Int64: Int64, reflect.Int: Int64,
+	reflect.Uint8: Uint8, reflect.Uint16: Uint16, reflect.Uint32: Uint32, reflect.Uint64: Uint64, reflect.Uint: Uint64,
+}
+
+func fieldTypeOf(t reflect.Type) (ft FieldType, null bool, err error) {
+	if null = t.Kind() == reflect.Pointer; null {
+		t = t.Elem()
+	}
+	entity := reflect.TypeFor[EntityID]()
+	switch {
+	case t == entity:
+		return Entity, null, nil
+	case t.ConvertibleTo(reflect.TypeFor[time.Time]()):
+		return Time, null, nil
+	case structs.MarshalsText(t):
+		return String, null, nil
+	case structs.MarshalsJSON(t):
+		return JSON, null, nil
+	case scalars[t.Kind()] != "":
+		return scalars[t.Kind()], null, nil
+	case t.Kind() == reflect.Slice && t.Elem() == entity:
+		return Entities, null, nil
+	case t.Kind() == reflect.Slice && t.Elem() == reflect.TypeFor[byte]():
+		return Bytes, null, nil
+	case t.Kind() == reflect.Interface:
+		return "", null, errors.New("an interface cannot be stored")
+	}
+	return JSON, null, checkJSON(t, map[reflect.Type]bool{})
+}
+
+// checkJSON says why no value of t could survive a trip through JSON.
+func checkJSON(t reflect.Type, seen map[reflect.Type]bool) error {
+	if seen[t] || structs.MarshalsJSON(t) || structs.MarshalsText(t) || scalars[t.Kind()] != "" {
+		return nil
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Interface:
+		if t.NumMethod() == 0 {
+			return nil // each value is tried as it is written
+		}
+	case reflect.Map:
+		key := scalars[t.Key().Kind()]
+		if !structs.MarshalsText(t.Key()) && (key == "" || key == Bool || key == Float32 || key == Float64) {
+			return fmt.Errorf("a map with keys of type %v cannot be stored", t.Key())
+		}
+		return checkJSON(t.Elem(), seen)
+	case reflect.Pointer, reflect.Slice, reflect.Array:
+		return checkJSON(t.Elem(), seen)
+	case reflect.Struct:
+		return checkJSONStruct(t, seen)
+	}
+	return fmt.Errorf("a %v cannot be stored", t)
+}
+
+func checkJSONStruct(t reflect.Type, seen map[reflect.Type]bool) error {
+	stored := t.Size() == 0
+	for _, f := range reflect.VisibleFields(t) {
+		if !f.IsExported() || f.Tag.Get("json") == "-" {
+			continue
+		}
+		if err := checkJSON(f.Type, seen); err != nil {
+			return err
+		}
+		stored = true
+	}
+	if !stored {
+		return fmt.Errorf("%v has only unexported fields, so it cannot be stored", t)
+	}
+	return nil
+}

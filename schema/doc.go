@@ -1,0 +1,19 @@
+// Package schema says what a type is: its name, its fields and its rules. It does no I/O.
+//
+//   - To start a program's set of types, use [New], then store.Define, store.DefineResource and relations.Define.
+//   - To shape a relation, pass [Tree] or [Symmetric]; to say what a despawn does to it, [Cascade] or [Restrict].
+//   - To log a type's removals, pass [Tracked]; to keep it out of the file, [Transient].
+//   - To rename a type between versions of a program, pass [Was]; to rename a field, tag it was=.
+//   - To describe a type that has no Go type, list each [Field].
+//   - To see what a world holds, range over [Schema.Types] of its transaction's schema.
+//
+// # Go structs
+//
+// The exported fields of a struct are its stored fields, in snake_case. A tag adjusts one:
+//
+//	HP    int32  `ecs:"hp,default=100,index"`
+//	Email string `ecs:",unique,was=mail|address"`
+//	Cache []byte `ecs:"-"`
+//
+// A default fills old rows, the shell's and an import's. It never replaces a Go zero value.
+package schema
