@@ -1,0 +1,76 @@
+package input
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+)
+
+// A Format is a kind of file that can be imported.
+type Format string
+
+// The formats.
+const (
+	JSONL Format = "jsonl"
+	CSV   Format = "csv"
+	Ark   Format = "ark"
+)
+
+// foreign lists how files start that people mistake for importable ones.
+var foreign = []struct{ magic, advice string }{
+	{"PK\x03\x04", "it is a workbook or a zip archive; save the sheet as CSV, or unpack it"},
+	{"\xd0\xcf\x11\xe0", "it is an Excel workbook; save the sheet as CSV"},
+	{"SQLite format 3\x00", "it is a database; to import from a world, export that first"},
+	{"\x28\xb5\x2f\xfd", "it is packed with zstd; unpack it first"},
+	{"\xfd7zXZ\x00", "it is packed with xz; unpack it first"},
+	{"\x1f\x8b", "it is gzipped twice; unpack it first"},
+}
+
+var (
+	arkStart  = regexp.MustCompile(`^\{\s*"(World|Types|Components|Resources)"\s*:`)
+	jsonStart = regexp.MustCompile("^((//|#|```).*[\r\n]\\s*)*(\\{|\\[\\s*[{\\]])")
+)
+
+func (f *File) survey() error {
+	head, err := readHead(f.unpacked())
+	if f.gzipped = strings.HasPrefix(head, "\x1f\x8b"); f.gzipped {
+		head, err = readHead(f.unpacked())
+	}
+	if err != nil {
+		return err
+	}
+	for _, kind := range foreign {
+		if strings.HasPrefix(head, kind.magic) {
+			return errors.New(kind.advice)
+		}
+	}
+	f.encoding = cmp.Or(marked(head), f.encoding, unmarked(head))
+	if head, err = readHead(f.Text()); err != nil {
+		return err
+	}
+	if strings.HasPrefix(head, "\x00") {
+		return errors.New("it is not text: it starts with a zero byte")
+	}
+	if f.Format == "" {
+		f.Format = formatOf(strings.TrimSpace(head))
+	}
+	return f.checkEncoding(f.Format == CSV && f.encoding == nil)
+}
+
+func readHead(r io.Reader) (string, error) {
+	head, err := io.ReadAll(io.LimitReader(r, chunk))
+	return string(head), err
+}
+
+// formatOf takes broken JSON for JSON too, since its errors then make more sense than a sheet's would.
+func formatOf(head string) Format {
+	switch {
+	case arkStart.MatchString(head):
+		return Ark
+	case head == "", jsonStart.MatchString(head):
+		return JSONL
+	}
+	return CSV
+}

@@ -1,0 +1,71 @@
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+)
+
+const (
+	// MaxLine is the longest line, CSV row or JSON value, in bytes.
+	MaxLine = 64 << 20
+	// Tables and exports shrink some tenfold, and gzip can do a thousand. Past freeGrowth, maxGrowth tells them apart.
+	maxGrowth  = 200
+	freeGrowth = 2 * MaxLine
+)
+
+// ErrLong reports text that goes on past [MaxLine].
+var ErrLong = fmt.Errorf("the line is longer than the limit of %d MiB", MaxLine>>20)
+
+// shortLines ends an endless stream without line ends before it fills the disk. No encoding takes four times the
+// room of UTF-8 and more, so it refuses nothing that a Window would take.
+type shortLines struct {
+	r   io.Reader
+	run int
+}
+
+func (s *shortLines) Read(p []byte) (int, error) {
+	n, err := s.r.Read(p)
+	if s.run += n; bytes.ContainsAny(p[:n], "\r\n") {
+		s.run = 0
+	}
+	if s.run > 4*MaxLine {
+		return 0, ErrLong
+	}
+	return n, err
+}
+
+type unpacker struct {
+	packed *io.SectionReader
+	gzip   *gzip.Reader
+	given  int64
+}
+
+func gunzip(packed *io.SectionReader) io.Reader {
+	z, err := gzip.NewReader(bufio.NewReader(packed))
+	if err != nil {
+		return failed{damaged(err)}
+	}
+	return &unpacker{packed: packed, gzip: z}
+}
+
+func (u *unpacker) Read(p []byte) (int, error) {
+	n, err := u.gzip.Read(p)
+	u.given += int64(n)
+	if taken, _ := u.packed.Seek(0, io.SeekCurrent); u.given > freeGrowth && u.given > maxGrowth*taken {
+		return 0, fmt.Errorf("it unpacks to more than %d MiB and %d times its size, which is the limit; "+
+			"if that is meant, unpack it first", freeGrowth>>20, maxGrowth)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = damaged(err)
+	}
+	return n, err
+}
+
+// damaged does not wrap its cause, so that a cut file cannot pass for the end of the text.
+func damaged(cause error) error {
+	return errors.New("the gzip data is damaged or cut short: " + cause.Error())
+}

@@ -1,0 +1,105 @@
+package sheet
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var (
+	// A date is three numbers or two and a month's name; a time of day may follow.
+	datePattern = regexp.MustCompile(`^(\d{1,4}|[A-Za-z]{3,9})(\.? |[-/.])(\d{1,2}|[A-Za-z]{3,9})(?:[.,]? |[-/.])(\d{1,4})` +
+		`(?:(?:[Tt]|,? )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?[ \x{202f}]?([AaPp][Mm])?` +
+		` ?(?:[Zz]|UTC|GMT|([-+]\d\d)(?::?(\d\d))?)?)?$`)
+	isoLayouts = map[int]string{len(time.DateOnly): time.DateOnly, len(time.DateTime): time.DateTime}
+)
+
+// parseTime reads a date in the given order, which matters only where the year comes last and the month is a number.
+// A time with no zone is UTC. A year of two digits is read only if short allows it.
+func parseTime(s string, order Reading, short bool) (time.Time, bool) {
+	if len(s) < 6 || len(s) > 48 || s[len(s)-1]-'0' > 9 && !strings.Contains(s, ":") {
+		return time.Time{}, false
+	}
+	if s[4] == '-' {
+		layout, ok := isoLayouts[len(s)]
+		if !ok {
+			layout = time.RFC3339Nano
+		}
+		if t, err := time.Parse(layout, s); err == nil {
+			return t, true
+		}
+	}
+	m := datePattern.FindStringSubmatch(s)
+	if m == nil {
+		return time.Time{}, false
+	}
+	year, month, day, ok := arrange(m[1], m[2], m[3], m[4], order, short)
+	hour, minute, second := atoi(m[5]), atoi(m[6]), atoi(m[7])
+	if half := strings.ToLower(m[9]); half != "" {
+		if ok, hour = ok && 1 <= hour && hour <= 12, hour%12; half == "pm" {
+			hour += 12
+		}
+	}
+	t := time.Date(year, time.Month(month), day, hour, minute, second, atoi((m[8] + "000000000")[:9]), time.UTC)
+	ok = ok && int(t.Month()) == month && t.Day() == day && t.Hour() == hour && t.Minute() == minute
+	if m[10] != "" {
+		ok = ok && atoi(m[10][1:]) < 24 && atoi(m[11]) < 60
+		t = t.Add(-time.Duration(atoi(m[10]))*time.Hour - time.Duration(atoi(m[10][:1]+m[11]))*time.Minute)
+	}
+	return t, ok
+}
+
+// arrange says which of a date's three parts is which. With dots between them, the day is first by custom.
+func arrange(a, mark, b, c string, order Reading, short bool) (year, month, day int, ok bool) {
+	named := monthOf(a) + monthOf(b)
+	switch {
+	case len(a) == 4 && countDigits(a) == 4:
+		spelt := named > 0 || mark == "/" || mark != " " && len(b) == 2 && len(c) == 2 // 2024.1.3 is a version
+		return atoi(a), named + atoi(b), atoi(c), spelt
+	case named > 0:
+		month, day, ok = named, atoi(a)+atoi(b), true
+		short = short || mark == "-"
+	case order == MonthFirst:
+		month, day, ok = atoi(a), atoi(b), mark == "/" || mark == "-"
+	default:
+		month, day, ok = atoi(b), atoi(a), mark != " "
+	}
+	if year = atoi(c); len(c) == 2 && short {
+		return 1969 + (year+31)%100, month, day, ok // as POSIX has it
+	}
+	return year, month, day, ok && len(c) == 4 && year >= 1000
+}
+
+// monthOf returns the number of the month whose English name starts with s, or 0.
+func monthOf(s string) int {
+	for m := time.January; m <= time.December && len(s) >= 3; m++ {
+		if name := m.String(); len(s) <= len(name) && strings.EqualFold(s, name[:len(s)]) {
+			return int(m)
+		}
+	}
+	return 0
+}
+
+func atoi(s string) int {
+	n, _ := strconv.Atoi(s) // a part that is absent or a word counts as 0
+	return n
+}
+
+// dateSpelling returns the ways in which s is a date.
+func dateSpelling(s string, short bool) Reading {
+	dayFirst, ok := parseTime(s, DayFirst, short)
+	if ok && countDigits(s) == 4 {
+		return date
+	}
+	var ways Reading
+	if ok {
+		ways = DayFirst
+	}
+	if monthFirst, also := parseTime(s, MonthFirst, short); also {
+		if ways |= MonthFirst; ok && !dayFirst.Equal(monthFirst) {
+			ways |= torn
+		}
+	}
+	return ways
+}
