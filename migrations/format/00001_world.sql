@@ -75,3 +75,7 @@ CREATE TABLE ecs_leases (
   last_id  INTEGER NOT NULL,
   tick     INTEGER NOT NULL
 ) STRICT;
+
+-- The triggers' working space: the entities that a despawn is taking, and the tree edge in the way of an INSERT.
+CREATE TABLE ecs_doomed (id INTEGER PRIMARY KEY) STRICT;
+CREATE TABLE ecs_displaced (source INTEGER NOT NULL, replacing INTEGER NOT NULL DEFAULT 1) STRICT;

@@ -1,0 +1,105 @@
+package ddl
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// In these templates $ stands for a column's value.
+const (
+	timeShape = "'????-??-??T??:??:??.?????????Z'"
+	toSecond  = "'%Y-%m-%dT%H:%M:%S'"
+	// strftime keeps milliseconds at most, so a fraction is cut out and put back. Without a modifier it
+	// would pass the hour 24 through.
+	afterFraction = "ltrim(substr($, 21), '0123456789')"
+	normalTime    = "CASE WHEN $ GLOB " + timeShape + " THEN $ ELSE coalesce(CASE WHEN $ GLOB '????-??-?????:??:??.[0-9]*'" +
+		"\n      THEN strftime(" + toSecond + ", substr($, 1, 19) || " + afterFraction + ", '+0 days') || '.' ||" +
+		"\n        substr(substr($, 21, length($) - 20 - length(" + afterFraction + ")) || '00000000', 1, 9)" +
+		"\n      ELSE strftime('%Y-%m-%dT%H:%M:%f', $, '+0 days') || '000000' END || 'Z', $) END"
+	// A day that the month does not have would roll over into the next.
+	unfitTime = "$ GLOB '????-??-??*' AND date(substr($, 1, 10), '+0 days') IS NOT substr($, 1, 10)" +
+		"\n    OR (SELECT t NOT GLOB " + timeShape + " OR ltrim(substr(t, 21), '0123456789') <> 'Z'" +
+		"\n      OR strftime(" + toSecond + ", substr(t, 1, 19), '+0 days') IS NOT substr(t, 1, 19)" +
+		"\n    FROM (SELECT " + normalTime + " AS t) WHERE t IS NOT NULL)"
+
+	// The comparison makes a number of text that spells one, which is how .import hands it over.
+	isNumber = "CAST($ AS NUMERIC) = $"
+)
+
+var (
+	// The least magnitude that rounds to infinity as a float32.
+	overflow32 = value.Literal(value.Float(math.MaxFloat32 + 0x1p103))
+	// Veltkamp's split keeps the top 24 bits. Below the normal range, adding and taking away a number whose last
+	// bit is worth the least float32 does the rounding.
+	round32 = fmt.Sprintf("CASE WHEN abs($) < %s THEN $ + %s - %[2]s\n      "+
+		"WHEN abs($) < %s THEN $ * 536870913.0 - ($ * 536870913.0 - $) ELSE $ END",
+		value.Literal(value.Float(0x1p-126)), value.Literal(value.Float(0x1.8p-97)), overflow32)
+)
+
+func fill(template, x string) string { return strings.ReplaceAll(template, "$", x) }
+
+// normal returns the expression that gives x the form in which the library would store it. It never fails, leaves
+// what is unfit unfit, and changes nothing the second time.
+func normal(f *schema.Field, x string) string {
+	switch {
+	case value.IsFloat(f.Type):
+		template := "$"
+		if f.Type == schema.Float32 {
+			template = round32
+		}
+		if f.Null {
+			template = "CASE WHEN " + isNumber + " THEN " + fill(template, "(CAST($ AS REAL) + 0.0)") + " ELSE $ END"
+		}
+		return fill(template, x)
+	case f.Type == schema.Entity && !f.Null:
+		return fill("nullif($, 0)", x)
+	case f.Type == schema.JSON || f.Type == schema.Entities:
+		return fill("CASE WHEN json_valid($) THEN json($) ELSE $ END", x)
+	case f.Type == schema.Time:
+		return fill(normalTime, x)
+	}
+	return x
+}
+
+// unfit returns the condition under which x has its column's type and yet is no value of the field, and what it
+// should be. The condition is empty if there is no such value, and never holds for NULL.
+func unfit(f *schema.Field, x string) (condition, want string) {
+	least, most, ranged := value.Range(f.Type)
+	var conditions []string
+	switch {
+	case ranged && f.Type != schema.Int64:
+		conditions = []string{fmt.Sprintf("$ NOT BETWEEN %d AND %d", least, most)}
+		want = fmt.Sprintf("from %d to %d (%s)", least, most, f.Type)
+	case value.IsFloat(f.Type):
+		want = "a number"
+		if f.Type == schema.Float32 {
+			conditions = []string{fmt.Sprintf("abs(CAST($ AS REAL)) >= %s AND abs(CAST($ AS REAL)) < 9e999", overflow32)}
+			want += " that fits float32"
+		}
+		if f.Null {
+			conditions, want = append(conditions, "NOT ("+isNumber+" OR $ = 'NaN')"), want+", NULL or 'NaN'"
+		}
+	case f.Type == schema.JSON:
+		conditions, want = []string{"$ IS NOT NULL AND NOT json_valid($)"}, "valid JSON"
+	case f.Type == schema.Entities:
+		conditions = []string{fmt.Sprintf("CASE WHEN json_valid($) THEN json_type($) <> 'array' OR EXISTS (SELECT 1"+
+			"\n      FROM json_each($) WHERE type <> 'integer' OR atom NOT BETWEEN 0 AND %d) ELSE $ IS NOT NULL END",
+			value.MaxEntity)}
+		want = "a JSON array of entity ids, such as [1,2]"
+	case f.Type == schema.Time:
+		conditions, want = []string{unfitTime}, "a time such as 2006-01-02T15:04:05Z"
+	}
+	return fill(anyOf(conditions), x), want
+}
+
+// unlessNaN returns x, or NULL if it is NaN, which like NULL is never a duplicate.
+func unlessNaN(f *schema.Field, x string) string {
+	if value.IsFloat(f.Type) && f.Null {
+		return "nullif(" + x + ", 'NaN')"
+	}
+	return x
+}

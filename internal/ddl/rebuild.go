@@ -1,0 +1,149 @@
+package ddl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	lib "modernc.org/sqlite/lib"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/names"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/internal/value"
+)
+
+const aside = "ecs_rebuilding"
+
+// A Converter turns what a column held into what it is to hold.
+type Converter func(value.Value) (value.Value, error)
+
+// Rebuild replaces a type's table with one of the right shape. Columns are matched by name: those in drop go, those
+// that the table lacks take their defaults, and a user's own stay, as do their indexes and triggers. Call [Sync] next.
+func Rebuild(ctx context.Context, conn *sqlite.Conn, t *catalog.Type, drop []string, convert map[string]Converter) error {
+	objects, err := storedOn(ctx, conn, t.Name)
+	if err != nil {
+		return err
+	}
+	stored, err := StoredColumns(ctx, conn, t.Name)
+	if err != nil {
+		return err
+	}
+	var kept []string
+	var own []Column
+	known := Columns(t)
+	for _, c := range stored {
+		same := func(name string) bool { return names.Equal(name, c.Name) }
+		if slices.ContainsFunc(drop, same) {
+			continue
+		}
+		if !slices.ContainsFunc(known, same) {
+			own = append(own, c)
+		}
+		if c.Generated == 0 {
+			kept = append(kept, c.Name)
+		}
+	}
+	definitions, err := ownDefinitions(ctx, conn, t.Name, stored, own)
+	if err != nil {
+		return err
+	}
+	// The legacy rename leaves views and foreign keys pointing to the name, where the new table will be.
+	table := names.Quote(t.Name)
+	if err := WithPragma(ctx, conn, "legacy_alter_table", "ALTER TABLE "+table+" RENAME TO "+aside); err != nil {
+		return err
+	}
+	if err := Exec(ctx, conn, tableWith(t, definitions)); err != nil {
+		return blame(err, t, "a column that was added to its table by hand")
+	}
+	if err := copyRows(ctx, conn, table, kept, convert); err != nil {
+		return blame(err, t, "a row of its table")
+	}
+	if err := Exec(ctx, conn, "DROP TABLE "+aside); err != nil {
+		return err
+	}
+	for _, o := range slices.DeleteFunc(objects, Object.derived) {
+		if err := Exec(ctx, conn, o.SQL); err != nil {
+			return blame(err, t, fmt.Sprintf("the %s %q", o.Kind, o.Name))
+		}
+	}
+	return nil
+}
+
+// blame explains SQLite's refusal of something of the user's. Any other failure stays as it is.
+func blame(err error, t *catalog.Type, what string) error {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok && (e.Code == lib.SQLITE_ERROR || e.Code == lib.SQLITE_CONSTRAINT) {
+		return fault.New(fault.ErrMigration, "%v: %s does not fit the change (%w); mend or drop it first", t, what, err)
+	}
+	return err
+}
+
+// ownDefinitions returns the text that defines a user's own columns, each after a comma.
+func ownDefinitions(ctx context.Context, conn *sqlite.Conn, table string, stored, own []Column) (string, error) {
+	if len(own) == 0 {
+		return "", nil
+	}
+	var sql string
+	err := conn.DB.GetContext(ctx, &sql, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE", table)
+	if err != nil {
+		return "", err
+	}
+	_, added, found := strings.Cut(sql, lastColumn)
+	if first := len(stored) - len(own); found && first > 0 && stored[first-1].Name == "_changed" && own[0].Place == first {
+		added, _, _ = strings.Cut(added[:strings.LastIndex(added, ")")], pairKey)
+		return strings.TrimSpace(added), nil
+	}
+	// Some other tool has written the table anew, so only what SQLite reports of each column can be kept.
+	added = ""
+	for _, c := range own {
+		if added += ", " + names.Quote(c.Name) + " " + c.Type; c.NotNull {
+			added += " NOT NULL"
+		}
+		if c.Default != nil {
+			added += " DEFAULT (" + *c.Default + ")"
+		}
+	}
+	return added, nil
+}
+
+func copyRows(ctx context.Context, conn *sqlite.Conn, table string, columns []string, convert map[string]Converter) error {
+	into := fmt.Sprintf("INSERT OR ABORT INTO %s (%s) ", table, List(columns))
+	from := fmt.Sprintf("SELECT %s FROM %s", List(columns), aside)
+	if len(convert) == 0 {
+		return Exec(ctx, conn, into+from)
+	}
+	insert, err := conn.Prepare(into + "VALUES (?" + strings.Repeat(", ?", len(columns)-1) + ")")
+	if err != nil {
+		return err
+	}
+	defer insert.Release()
+	return conn.Each(from, nil, func(row *sqlite.Stmt) (err error) {
+		insert.Reset()
+		for i, name := range columns {
+			v := row.Column(i)
+			if c := convert[name]; c != nil {
+				if v, err = c(v); err != nil {
+					return err
+				}
+			}
+			insert.Bind(i, v)
+		}
+		if _, err := insert.Step(); err != nil {
+			return err
+		}
+		return ctx.Err()
+	})
+}
+
+// WithPragma runs statements with a pragma on, and turns it off whatever happens.
+func WithPragma(ctx context.Context, conn *sqlite.Conn, pragma string, statements ...string) error {
+	err := Exec(ctx, conn, append([]string{"PRAGMA " + pragma + " = ON"}, statements...)...)
+	off := func() error { return Exec(context.WithoutCancel(ctx), conn, "PRAGMA "+pragma+" = OFF") }
+	if failed := off(); failed != nil { // an interrupt that was meant for the work may have hit this instead
+		return errors.Join(err, failed, off())
+	}
+	return err
+}

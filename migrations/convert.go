@@ -1,0 +1,67 @@
+package migrations
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+func retyped(from, to *schema.Field) bool { return from.Type != to.Type || from.Null != to.Null }
+
+func typeName(f *schema.Field) string {
+	if f.Null {
+		return "nullable " + string(f.Type)
+	}
+	return string(f.Type)
+}
+
+// convertColumn returns what a column holds once its field has another type, or says what would be lost.
+func convertColumn(from, to *schema.Field, stored value.Value) (value.Value, error) {
+	v, err := value.FromSQL(from, stored)
+	if err == nil {
+		v, err = convert(from, to, v)
+	}
+	return value.ToSQL(to, v), err
+}
+
+func convert(from, to *schema.Field, v value.Value) (value.Value, error) {
+	if v.IsNull() {
+		switch {
+		case value.HoldsNull(to) && (from.Null || !numeric(from) || to.Type == schema.Entity), to.Type == schema.JSON:
+			return value.Zero(to), nil
+		case from.Null:
+			return v, errors.New("it is null")
+		case from.Type == schema.Entity:
+			v = value.Int(0)
+		default: // nil bytes or entities
+			v = value.Text("")
+		}
+	}
+	switch {
+	case numeric(from) != numeric(to):
+		return v, fmt.Errorf("%v is no %s", v, to.Type)
+	case numeric(to):
+		return convertNumber(from, to, v)
+	case to.Type == schema.Bytes:
+		return value.Blob(v.Text()), nil
+	}
+	return value.FromSQL(to, value.Text(v.Text()))
+}
+
+func numeric(f *schema.Field) bool {
+	return value.IsNumber(f.Type) || f.Type == schema.Bool || f.Type == schema.Entity
+}
+
+// convertNumber refuses a number that would not come back the same.
+func convertNumber(from, to *schema.Field, v value.Value) (value.Value, error) {
+	fitted, err := value.FitNumber(to, v)
+	if err != nil || !value.IsFloat(to.Type) {
+		return fitted, err
+	}
+	if back, err := value.FitNumber(&schema.Field{Type: from.Type, Null: true}, fitted); err != nil || back != v {
+		return v, fmt.Errorf("%v would be rounded", v)
+	}
+	return fitted, nil
+}
