@@ -124,7 +124,7 @@ func (s *Sheet) sample(delimiter byte, first int) *sample {
 func (s *Sheet) belowTitle(m *sample) (Row, error) {
 	top := m.rows[0]
 	if m.covers(0) {
-		if !slices.ContainsFunc(top.Cells, func(c Cell) bool { return c.Text != "" && spelling(c) == 0 }) {
+		if !slices.ContainsFunc(top.Cells, isWord) {
 			return top, s.file.At(top.Line).Errorf("the first row starts with %s and holds no word, so the headings "+
 				"seem to be missing; add them, or use --header-row %d", fault.Brief(top.Cells[0].Text), top.Line)
 		}
@@ -164,8 +164,11 @@ func (m *sample) covers(i int) bool {
 }
 
 func (m *sample) allWords(i int) bool {
-	return !slices.ContainsFunc(m.rows[i].Cells, func(c Cell) bool { return spelling(c)&^truth != 0 })
+	return !slices.ContainsFunc(m.rows[i].Cells, func(c Cell) bool { return c.Text != "" && !isWord(c) })
 }
+
+// isWord reports whether a cell could well be a heading, as "y" and "inf" could.
+func isWord(c Cell) bool { return c.Text != "" && (spelling(c)&^truth == 0 || isOddFloat(c.Text)) }
 
 // afterGap reports whether a blank line comes before row i.
 func (m *sample) afterGap(i int) bool {
@@ -199,7 +202,7 @@ func (m *sample) headsValues(i int) bool {
 				values++
 			}
 		}
-		if head.Text != "" && spelling(head) == 0 && values > 0 && words == 0 {
+		if spelling(head) == 0 && isWord(head) && values > 0 && words == 0 {
 			return true
 		}
 	}
