@@ -26,7 +26,9 @@ func EntityObjects(c catalog.Catalog) []Object {
 		refuse("NEW.id <= (SELECT seq FROM sqlite_sequence WHERE name = 'entities')",
 			"that entity id has been used or reserved; leave the id out to get a new one"),
 	}
-	log := func(row string) []string { return []string{nextBoth, logPage(catalog.EntitiesID, 0, row+".id")} }
+	log := func(row string) []string {
+		return []string{NextTickAndVersion, LogPage(catalog.EntitiesID, 0, row+".id")}
+	}
 	return on(Entities,
 		trigger{"insert", "AFTER INSERT", "", slices.Concat(checkID, checkName, log("NEW"))},
 		trigger{"check_update", "BEFORE UPDATE", "", []string{refuse(differs("id"), "an entity's id cannot change")}},

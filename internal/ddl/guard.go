@@ -31,7 +31,7 @@ func (g guard) triggers() []Object {
 			g.checkUpdate(), g.update(), g.stamped(), g.tidy())
 	}
 	return on(g.Name, g.checkInsert(), g.insert(), g.checkUpdate(), g.update(), g.stamped(), g.tidy(),
-		trigger{"delete", "AFTER DELETE", "", slices.Concat([]string{nextBoth}, g.logPages("OLD"), g.logRemoval("1"))})
+		trigger{"delete", "AFTER DELETE", "", slices.Concat([]string{NextTickAndVersion}, g.logPages("OLD"), g.logRemoval("1"))})
 }
 
 func (g guard) checkInsert() trigger {
@@ -181,7 +181,7 @@ func (g guard) set(assignments ...string) string {
 func (g guard) logPages(row string) []string {
 	body := make([]string, len(g.keys))
 	for side, key := range g.keys {
-		body[side] = logPage(g.ID, side, row+"."+key)
+		body[side] = LogPage(g.ID, side, row+"."+key)
 	}
 	return body
 }

@@ -10,10 +10,12 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
+// NextTickAndVersion is the statement with which an outside edit begins.
+const NextTickAndVersion = "UPDATE ecs_world SET tick = tick + 1, version = version + 1"
+
 const (
 	nextTick    = "UPDATE ecs_world SET tick = tick + 1"
 	nextVersion = "UPDATE ecs_world SET version = version + 1"
-	nextBoth    = "UPDATE ecs_world SET tick = tick + 1, version = version + 1"
 	currentTick = "(SELECT tick FROM ecs_world)"
 )
 
@@ -52,9 +54,9 @@ func refuse(condition, format string, args ...any) string {
 	return raise + "\n    WHERE " + condition
 }
 
-// logPage returns the statement that logs an id's page at the current version. It is an upsert because the writer's
+// LogPage returns the statement that logs an id's page at the current version. It is an upsert because the writer's
 // OR IGNORE would override an OR REPLACE.
-func logPage(typeID int64, side int, id string) string {
+func LogPage(typeID int64, side int, id string) string {
 	return fmt.Sprintf("INSERT INTO ecs_pages SELECT %d, %d, %s >> %d, version FROM ecs_world WHERE 1\n"+
 		"    ON CONFLICT DO UPDATE SET version = excluded.version", typeID, side, id, catalog.PageShift)
 }

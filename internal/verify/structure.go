@@ -1,0 +1,161 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/ddl"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/names"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/migrations"
+)
+
+// newLineage makes running programs read everything again, after a repair that the log of pages cannot describe.
+const newLineage = "UPDATE ecs_world SET lineage = random(), version = version + 1"
+
+// running returns the repair that runs some statements.
+func (a *audit) running(ctx context.Context, done string, statements ...string) repair {
+	return func() (string, error) { return done, ddl.Exec(ctx, a.conn, statements...) }
+}
+
+// integrity returns SQLite's own complaints about the file.
+func (a *audit) integrity(ctx context.Context) (complaints []string, err error) {
+	err = a.each(ctx, "PRAGMA integrity_check(20)", func(row *sqlite.Stmt) {
+		for line := range strings.SplitSeq(row.Column(0).Text(), "\n") {
+			if line != "ok" && !strings.HasPrefix(line, "***") {
+				complaints = append(complaints, line)
+			}
+		}
+	})
+	return complaints, err
+}
+
+func (a *audit) checkPages(ctx context.Context) error {
+	complaints, err := a.integrity(ctx)
+	statements := []string{"REINDEX", newLineage}
+	for _, text := range complaints {
+		a.report(Problem{Text: text}, a.running(ctx, "rebuilt the indexes", statements...))
+		statements = nil
+	}
+	return err
+}
+
+// checkFormat looks for the library's own tables and indexes, which are those of a new world.
+func (a *audit) checkFormat(ctx context.Context) error {
+	if _, err := migrations.Inspect(ctx, a.conn); err != nil {
+		return err
+	}
+	wanted, err := newWorld(ctx)
+	if err != nil {
+		return err
+	}
+	missing, err := a.missing(ctx, slices.DeleteFunc(wanted, func(o ddl.Object) bool { return o.Kind == "trigger" }))
+	for _, o := range missing {
+		a.report(lost(o), a.running(ctx, "made it again", o.SQL, newLineage))
+	}
+	return err
+}
+
+func newWorld(ctx context.Context) (objects []ddl.Object, err error) {
+	conn, err := sqlite.Open(ctx, "", sqlite.Create)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, conn.Close()) }()
+	if err := migrations.Format(ctx, conn); err != nil {
+		return nil, err
+	}
+	return ddl.Stored(ctx, conn)
+}
+
+// missing returns those of the wanted objects that the file lacks.
+func (a *audit) missing(ctx context.Context, wanted []ddl.Object) ([]ddl.Object, error) {
+	stored, err := ddl.Stored(ctx, a.conn)
+	identity := func(o ddl.Object) [3]string { return [3]string{o.Kind, o.Name, names.Fold(o.Table)} }
+	present := make(map[[3]string]bool, len(stored))
+	for _, o := range stored {
+		present[identity(o)] = true
+	}
+	return slices.DeleteFunc(wanted, func(o ddl.Object) bool { return err != nil || present[identity(o)] }), err
+}
+
+func lost(o ddl.Object) Problem {
+	if o.Kind == "table" {
+		return Problem{Table: o.Table, Text: "the table is missing"}
+	}
+	return Problem{Table: o.Table, Text: fmt.Sprintf("the %s %q is missing", o.Kind, o.Name)}
+}
+
+func (a *audit) checkWorld(ctx context.Context) error {
+	rows, err := a.conn.Int("SELECT count(*) FROM ecs_world WHERE tick >= 0")
+	if err == nil && rows == 0 {
+		a.report(Problem{Table: "ecs_world", Text: "it has no valid row"}, a.running(ctx, "made it again",
+			`REPLACE INTO ecs_world VALUES (1, (SELECT coalesce(max(tick), 0) FROM ecs_cursors),
+				(SELECT coalesce(max(version), 0) + 1 FROM ecs_pages), random(), random(), 0)`))
+	}
+	return err
+}
+
+func (a *audit) checkTables(ctx context.Context) (err error) {
+	if a.catalog, err = catalog.Read(ctx, a.conn); err != nil {
+		return err
+	}
+	for _, t := range a.catalog {
+		stored, err := ddl.StoredColumns(ctx, a.conn, t.Name)
+		if err != nil {
+			return err
+		}
+		lacking := slices.DeleteFunc(ddl.Columns(t), func(name string) bool {
+			return slices.ContainsFunc(stored, func(c ddl.Column) bool { return names.Equal(c.Name, name) })
+		})
+		switch {
+		case len(stored) == 0:
+			a.report(lost(ddl.Object{Kind: "table", Table: t.Name}), a.running(ctx, "made it again, empty", ddl.Table(t), newLineage))
+		case len(lacking) > 0:
+			a.report(Problem{Table: t.Name, Text: "the table lacks " + ddl.List(lacking)}, a.rebuilding(ctx, t, lacking))
+		}
+		if a.fixing || len(lacking) == 0 {
+			a.whole = append(a.whole, t)
+		}
+	}
+	return nil
+}
+
+func (a *audit) rebuilding(ctx context.Context, t *catalog.Type, lacking []string) repair {
+	return func() (string, error) {
+		if slices.Contains(catalog.Keys(t.Kind), lacking[0]) {
+			return "", fault.New(fault.ErrCorrupt,
+				"%v: its table lacks the key %q; give the column its name back, or restore a backup", t, lacking[0])
+		}
+		if err := ddl.Rebuild(ctx, a.conn, t, nil, nil); err != nil {
+			return "", err
+		}
+		if err := ddl.Sync(ctx, a.conn, a.catalog, []*catalog.Type{t}); err != nil {
+			return "", err
+		}
+		return "filled it with defaults", a.conn.Exec(newLineage)
+	}
+}
+
+// checkObjects looks for the indexes and triggers that follow from the catalog.
+func (a *audit) checkObjects(ctx context.Context) error {
+	wanted := ddl.EntityObjects(a.catalog)
+	for _, t := range a.whole {
+		wanted = append(wanted, ddl.TypeObjects(t)...)
+	}
+	missing, err := a.missing(ctx, wanted)
+	for i, o := range missing {
+		a.report(lost(o), func() (done string, err error) {
+			if i == 0 {
+				err = ddl.Sync(ctx, a.conn, a.catalog, a.catalog)
+			}
+			return "made it again", err
+		})
+	}
+	return err
+}
