@@ -1,0 +1,278 @@
+package query_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/testkit"
+	"github.com/sqlecs/sqlecs/query"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// grammar is a schema for the tests that need no world.
+var grammar = func() *schema.Schema {
+	s := schema.New()
+	field := func(name string, t schema.FieldType) schema.Field { return schema.Field{Name: name, Type: t} }
+	add := func(kind schema.Kind, rules schema.Rule, name string, fields ...schema.Field) {
+		s.Add(&schema.Type{Name: name, Kind: kind, Rules: rules, Fields: fields})
+	}
+	for _, name := range []string{"a", "b", "position", "mass", "frozen", "burning", "shield", "up", "null", "Größe", "स्थिति"} {
+		add(schema.Component, 0, name)
+	}
+	add(schema.Component, 0, "health", field("hp", schema.Int32))
+	add(schema.Component, 0, "changed", field("true", schema.Bool))
+	add(schema.Component, 0, "item", field("ok", schema.Bool), field("big", schema.Uint64), field("f32", schema.Float32),
+		field("f64", schema.Float64), field("label", schema.String), field("blob", schema.Bytes), field("at", schema.Time),
+		field("owner", schema.Entity), field("crew", schema.Entities), field("data", schema.JSON))
+	add(schema.Relation, 0, "likes", field("amount", schema.Int64))
+	add(schema.Relation, schema.Symmetric, "allied")
+	for _, name := range []string{"child_of", "r", "added"} {
+		add(schema.Relation, schema.Tree, name, field("slot", schema.Int8))
+	}
+	add(schema.Resource, 0, "clock")
+	return s
+}()
+
+func handle(name string) query.Handle {
+	t, _ := grammar.Lookup(name)
+	return catalog.NewHandle(grammar, t)
+}
+
+func item(field string, operand any) query.Term {
+	return query.Compare(handle("item"), 0, field, query.Equal, operand)
+}
+
+var spellings = map[string]query.Term{
+	"Entity(0)":                       {},
+	"Entity(15)":                      query.Entity(15),
+	"position(_)":                     query.With(handle("position"), query.Unset),
+	"!frozen(1)":                      query.Without(handle("frozen"), 1),
+	"?health(0)":                      query.Optional(handle("health"), 0),
+	"added position(0)":               query.Added(handle("position"), 0),
+	"changed changed(0)":              query.Changed(handle("changed"), 0),
+	"changed(0).true != false":        query.Compare(handle("changed"), 0, "TRUE", query.NotEqual, false),
+	"added added(0, 1) up":            query.Related(handle("added"), 0, 1).Up().Added(),
+	"added up(0)":                     query.Added(handle("up"), 0),
+	"null(0)":                         query.With(handle("null"), 0),
+	"स्थिति(0)":                       query.With(handle("स्थिति"), 0),
+	"health(0).hp < 10":               query.Compare(handle("health"), 0, "hp", query.Less, uint8(10)),
+	"health(0).hp <= -2.5":            query.Compare(handle("health"), 0, "hp", query.LessOrEqual, -2.5),
+	"changed health(0).hp > 3":        query.Compare(handle("health"), 0, "hp", query.Greater, 3.0).Changed(),
+	"likes(1, 0)":                     query.Related(handle("likes"), 1, 0),
+	"likes(0, 1).amount >= 3":         query.Related(handle("likes"), 0, 1).Compare("amount", query.GreaterOrEqual, 3),
+	"changed likes(*, 0)":             query.Related(handle("likes"), query.Any, 0).Changed(),
+	"!likes(0, #12)":                  query.Unrelated(handle("likes"), 0, schema.EntityID(12)),
+	"child_of(0, 1).slot = 2 down":    query.Related(handle("child_of"), 0, 1).Down().Compare("slot", query.Equal, 2),
+	"allied(0, 1) once":               query.Related(handle("allied"), 0, 1).Once(),
+	"child_of+(0, @sol)":              query.Path(handle("child_of"), 0, query.Named("sol")),
+	`!child_of+(@"a \"b\"\u001b", 0)`: query.NoPath(handle("child_of"), query.Named("a \"b\"\x1b"), 0),
+	"a(0) | !b(1) | likes(0, *)": query.AnyOf(query.With(handle("a"), 0),
+		query.AnyOf(query.Without(handle("b"), 1), query.Related(handle("likes"), 0, query.Any))),
+	"a(0)": query.AnyOf(query.With(handle("a"), 0)),
+
+	"item(0).ok = true":                             item("ok", new(true)),
+	"item(0).ok = null":                             item("ok", (*bool)(nil)),
+	"item(0).big = 18446744073709551615":            item("big", uint64(math.MaxUint64)),
+	"item(0).big = -9223372036854775808":            item("big", math.MinInt64),
+	"item(0).f32 = 0.1":                             item("f32", float32(0.1)),
+	"item(0).f64 = 0.10000000149011612":             item("f64", float32(0.1)),
+	"item(0).f64 = 9.007199254740992e+15":           item("f64", float64(1<<53)),
+	"item(0).f64 = 5e-324":                          item("f64", math.SmallestNonzeroFloat64),
+	"item(0).f64 = 0":                               item("f64", math.Copysign(0, -1)),
+	"item(0).f64 = NaN":                             item("f64", math.NaN()),
+	"item(0).f64 = -Inf":                            item("f64", math.Inf(-1)),
+	"item(0).f64 = +Inf":                            item("f64", math.Inf(1)),
+	`item(0).label = "it's\u0000\n\\ \u009b, é|"`:   item("label", "it's\x00\n\\ \u009b, é|"),
+	`item(0).blob = "AP8="`:                         item("blob", []byte{0, 255}),
+	`item(0).blob = ""`:                             item("blob", []byte{}),
+	`item(0).at = "2020-01-02T02:04:05.000000006Z"`: item("at", time.Date(2020, 1, 2, 3, 4, 5, 6, time.FixedZone("", 3600))),
+	"item(0).owner = #7":                            item("owner", schema.EntityID(7)),
+	"item(0).owner = @7up":                          item("owner", query.Named("7up")),
+	`item(0).crew = "[1,2]"`:                        item("crew", []schema.EntityID{1, 2}),
+	`item(0).data = "{\"k\":[1]}"`:                  item("data", json.RawMessage(`{"k": [1]}`)),
+}
+
+func TestEachTermHasTwoSpellings(t *testing.T) {
+	for text, term := range spellings {
+		parsed, err := query.ParseOpen(grammar, text)
+		if err != nil || term.Err() != nil || term.String() != text || !parsed.Equal(query.Terms{term}) {
+			t.Errorf("%s: Go gives %v (%v), and the text %v (%v)", text, term, term.Err(), parsed, err)
+		}
+		for otherText, other := range spellings {
+			if otherText != text && term.Equal(other) {
+				t.Errorf("%v equals %v", term, other)
+			}
+		}
+	}
+}
+
+func TestParseFillsInWhatIsLeftOut(t *testing.T) {
+	for text, want := range map[string]string{
+		" \n":                             "",
+		"position, !frozen":               "position(0), !frozen(0)",
+		"position, child_of, mass":        "position(0), child_of(0, 1), mass(1)",
+		"child_of+,likes.amount>1,entity": "child_of+(0, 1), likes(1, 2).amount > 1, Entity(2)",
+		"child_of(_, *), likes(*, _), a":  "child_of(0, *), likes(*, 0), a(0)",
+		"likes, a | b(0) | frozen":        "likes(0, 1), a(1) | b(0) | frozen(0)",
+		"ADDED Position,CHILD_OF DOWN":    "added position(0), child_of(0, 1) down",
+		"GRÖßE , Item . OK = TRUE":        "Größe(0), item(0).ok = true",
+		"added down, added up":            "added(0, 1) down, added up(1)",
+		"changed, changed changed, up":    "changed(0), changed changed(0), up(0)",
+		"health.hp<1e3":                   "health(0).hp < 1000",
+	} {
+		if got, err := query.Parse(grammar, text); err != nil || got.String() != want {
+			t.Errorf("%q gives %q, %v; want %q", text, got, err, want)
+		}
+	}
+}
+
+func TestParseErrorsHaveTheirPlace(t *testing.T) {
+	// The place is marked with ^.
+	for marked, want := range map[string]string{
+		"a, ^positon":                       `unknown type "positon"; did you mean "position"?`,
+		"health.^hq < 1":                    `did you mean "hp"?`,
+		"^position(0, 1)":                   "is used as a relation",
+		"^position+":                        "is used as a relation",
+		"^likes(0)":                         "is used as a component",
+		"^likes+(0)":                        "is used as a component",
+		"^clock":                            "belongs to no entity",
+		"likes ^down":                       "is not a tree",
+		"a ^up":                             "is not a tree",
+		"child_of ^once":                    "is not symmetric",
+		"!child_of ^down":                   "cannot take down",
+		"child_of+ ^up":                     "cannot take up",
+		"child_of down ^up":                 "expected a comma",
+		"a(0), ^likes(0, 2)":                "no term has target 1",
+		"a(^16)":                            "at most 16",
+		"a(^99999999999999999999)":          "too large",
+		"a(^-1)":                            "expected a target's number",
+		"^a(*)":                             "only an end of a relation",
+		"^Entity(#1)":                       "only an end of a relation",
+		"^Entity(0, 1)":                     "takes one target",
+		"^!Entity":                          "always holds",
+		"^?likes":                           "only a component can be optional",
+		"^likes(*, #1)":                     "has no target",
+		`likes(0, ^@"")`:                    "no entity can have the name",
+		"likes(0, @^)":                      "expected an entity's name",
+		"likes(0, #^x)":                     "expected an entity's id",
+		"likes(0, 1^, 2)":                   "expected a closing bracket",
+		"a | ^?b":                           "cannot be an alternative",
+		"^likes | a":                        "unless one end is *",
+		"a | ^child_of(0, *) down":          "sets the order",
+		"!health.^hp < 1":                   "cannot take a comparison",
+		"^!added position":                  "cannot take added",
+		`health.hp < ^"1"`:                  "use a number",
+		"health.hp = ^#1":                   "use a number",
+		"health.hp = ^true":                 "use a number",
+		"item.ok = ^1":                      "use true or false",
+		"item.label = ^@sol":                "use text in double quotes",
+		`item.owner = ^"sol"`:               "use an entity",
+		`item.at > ^"noon"`:                 "is not a time",
+		"item.label = ^sol":                 `but found "sol"`,
+		`item.label = ^"open`:               "is no JSON string",
+		"item.f64 < ^1e999":                 "does not fit",
+		"item.f64 < ^0x10":                  "is not a number",
+		"health.hp ^~ 1":                    "expected one of",
+		"a,^":                               "but found the end",
+		"a ^b":                              "expected a comma",
+		"Größe,\n  Größe, ^\x1b":            `found "\x1b"`,
+		"a, ^\xff":                          "not valid UTF-8",
+		strings.Repeat("likes,", 15) + "^r": "at most 16",
+		strings.Repeat("a|", 256) + "^a":    "more than 256 terms",
+		strings.Repeat(" ", 64<<10) + "^a":  "longer than 64 KiB",
+	} {
+		before, after, _ := strings.Cut(marked, "^")
+		lines := strings.Split(before, "\n")
+		place := fmt.Sprintf("line %d, column %d:", len(lines), len([]rune(lines[len(lines)-1]))+1)
+		terms, err := query.Parse(grammar, before+after)
+		e, ok := errors.AsType[*query.Error](err)
+		if !ok || terms != nil || e.Offset != len(before) || !strings.Contains(e.Error(), place) || !strings.Contains(e.Error(), want) {
+			t.Errorf("%s gives %v; want %s %s", fault.Brief(marked), err, place, want)
+		}
+	}
+	if _, err := query.Parse(nil, "a"); !errors.Is(err, fault.ErrUnknownType) {
+		t.Errorf("with no schema: %v", err)
+	}
+}
+
+func TestMisuseIsKeptInTheTerm(t *testing.T) {
+	a, likes := handle("a"), handle("likes")
+	for i, c := range []struct {
+		term query.Term
+		want string
+	}{
+		{query.With(nil, 0), "nil or zero handle"},
+		{query.Without(catalog.Handle{}, 0), "nil or zero handle"},
+		{query.Related((*catalog.Handle)(nil), 0, 1).Down().Added().Compare("x", query.Less, 1), "nil or zero handle"},
+		{query.With(a, -1), "no target -1"},
+		{query.With(a, query.Any), "only an end of a relation"},
+		{query.Related(likes, 0, schema.EntityID(-4)), "is no entity"},
+		{query.Entity(0).Added(), "cannot take added"},
+		{query.Added(a, 0).Changed(), "as well"},
+		{query.Compare(handle("health"), 0, "hp", "<>", 1), "is no comparison"},
+		{query.AnyOf(), "at least one"},
+		{query.AnyOf(query.With(a, 0), query.With(nil, 0)), "nil or zero handle"},
+		{query.AnyOf(query.Optional(a, 0)), "cannot be an alternative"},
+		{item("label", "\xff"), "not valid UTF-8"},
+		{item("label", 3), "is no string"},
+		{item("big", schema.EntityID(3)), "use a number"},
+		{item("data", func() {}), "unsupported type"},
+	} {
+		if err := c.term.Err(); err == nil || !strings.Contains(err.Error(), c.want) || c.term.Equal(c.term) {
+			t.Errorf("%d: %v has the error %v; want %s", i, c.term, err, c.want)
+		}
+	}
+}
+
+func TestTermsDescribeThemselves(t *testing.T) {
+	terms, err := query.Parse(grammar, "Entity, ?a, likes(1, 0), !r+(0, @sol), a(1) | likes(*, 0)")
+	testkit.Must(t, err)
+	for i, want := range []string{
+		"entity <nil> [0] 0 0",
+		`component component "a" [0] 0 0 optional value`,
+		`relation relation "likes" [1 0] 1 0 value`,
+		`relation relation "r" [0] 0 @sol negated transitive`,
+		"alternatives <nil> [1 0] 0 0 a(1), likes(*, 0)",
+	} {
+		term := terms[i]
+		from, to := term.Ends()
+		got := fmt.Sprint(term.Kind(), term.Type(), term.Targets(), from, to)
+		for j, is := range []bool{term.Negated(), term.Transitive(), term.Optional(), term.GivesValue()} {
+			if is {
+				got += []string{" negated", " transitive", " optional", " value"}[j]
+			}
+		}
+		if got = strings.TrimSpace(got + " " + term.Alternatives().String()); got != want {
+			t.Errorf("%v: got %s, want %s", term, got, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for text := range spellings {
+		f.Add(text)
+	}
+	f.Add("added down, changed changed | likes(_, *).amount != null, allied once")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, parse := range []func(*schema.Schema, string) (query.Terms, error){query.Parse, query.ParseOpen} {
+			terms, err := parse(grammar, text)
+			if err != nil {
+				if e, ok := errors.AsType[*query.Error](err); !ok || e.Offset > len(text) || e.Line < 1 || e.Column < 1 {
+					t.Fatalf("%q: %#v has no place", text, err)
+				}
+				continue
+			}
+			printed := terms.String()
+			if again, err := parse(grammar, printed); len(printed) <= 64<<10 && (err != nil || !again.Equal(terms)) {
+				t.Fatalf("%q prints as %q, which gives %v, %v", text, printed, again, err)
+			}
+		}
+	})
+}
