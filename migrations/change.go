@@ -98,7 +98,8 @@ func (c *change) checkColumns(ctx context.Context) error {
 	for _, own := range stored {
 		if hasField(c.next, own.Name) {
 			return fault.New(fault.ErrMigration,
-				"%v: its table already has a column %q, which sqlecs did not make; rename one of the two", c.next, own.Name)
+				"%v: its table already has a column %q, which sqlecs did not make; rename one of the two",
+				c.next, own.Name)
 		}
 	}
 	return nil
@@ -119,7 +120,8 @@ func (c *change) checkValues(ctx context.Context) error {
 			before := row.Column(at)
 			after, err := convert(before)
 			if err != nil {
-				return c.misfit(row, fmt.Sprintf("field %q cannot change from %s to %s", to.Name, typeName(from), typeName(to)), err.Error())
+				what := fmt.Sprintf("field %q cannot change from %s to %s", to.Name, typeName(from), typeName(to))
+				return c.misfit(row, what, err.Error())
 			}
 			if after != before {
 				c.convert[to.Name] = convert

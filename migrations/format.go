@@ -38,7 +38,8 @@ func Inspect(ctx context.Context, conn *sqlite.Conn) (Status, error) {
 		return Status{}, err
 	}
 	var objects []string
-	if err := conn.DB.SelectContext(ctx, &objects, "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')"); err != nil {
+	err := conn.DB.SelectContext(ctx, &objects, "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')")
+	if err != nil {
 		return Status{}, err
 	}
 	lacking := slices.IndexFunc(essential, func(table string) bool { return !slices.Contains(objects, table) })
@@ -61,12 +62,12 @@ func Inspect(ctx context.Context, conn *sqlite.Conn) (Status, error) {
 		return Status{}, fault.New(fault.ErrNewer,
 			"the world has format %d, and this version of sqlecs reads up to %d; upgrade it", version, formatVersion)
 	case lacking >= 0:
-		return Status{}, fault.New(fault.ErrCorrupt, "the world has lost its table %s; restore a backup", essential[lacking])
+		return Status{}, fault.New(fault.ErrCorrupt, "the world has lost its table %s; restore a backup",
+			essential[lacking])
 	case version == 0:
 		return Status{}, fault.New(fault.ErrCorrupt, "the world has lost the rows of %s; restore a backup", formatTable)
 	}
 	status := Status{Outdated: version < formatVersion || id != applicationID}
-	var err error
 	if slices.Contains(objects, stepTable) {
 		status.Steps, err = applied(ctx, conn, stepTable)
 	}

@@ -38,7 +38,8 @@ func (c *change) leaveSymmetry(ctx context.Context) error {
 	}
 	rest := ddl.List(ddl.Columns(c.current)[len(catalog.Keys(schema.Relation)):])
 	return ddl.Exec(ctx, c.conn, fmt.Sprintf(
-		"INSERT INTO %s (source, target, %s) SELECT target, source, %[2]s FROM %[1]s WHERE source < target", c.table(), rest))
+		"INSERT INTO %s (source, target, %s) SELECT target, source, %[2]s FROM %[1]s WHERE source < target",
+		c.table(), rest))
 }
 
 // enterSymmetry turns each edge so that it leads from the smaller id. Opposite edges become one, if they agree.
@@ -51,7 +52,8 @@ func (c *change) enterSymmetry(ctx context.Context) error {
 	for _, f := range c.next.Fields {
 		err := c.conn.Each(fmt.Sprintf("%s AND a.%s IS NOT b.%[2]s", opposed, names.Quote(f.Name)), nil,
 			func(row *sqlite.Stmt) error {
-				return c.misfit(row, "it cannot become symmetric", fmt.Sprintf("the opposite edge differs in field %q", f.Name))
+				return c.misfit(row, "it cannot become symmetric",
+					fmt.Sprintf("the opposite edge differs in field %q", f.Name))
 			})
 		if err != nil {
 			return err

@@ -54,7 +54,8 @@ func newProvider(
 		return nil, err
 	}
 	var exists bool
-	if err := conn.DB.GetContext(ctx, &exists, "SELECT count(*) > 0 FROM sqlite_schema WHERE name = ?", table); err != nil {
+	err = conn.DB.GetContext(ctx, &exists, "SELECT count(*) > 0 FROM sqlite_schema WHERE name = ?", table)
+	if err != nil {
 		return nil, err
 	}
 	if !exists {

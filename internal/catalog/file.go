@@ -143,7 +143,8 @@ func Write(ctx context.Context, conn *sqlite.Conn, t *Type) error {
 			row.OnDespawn = name
 		}
 	}
-	_, err := conn.DB.NamedExecContext(ctx, `INSERT INTO ecs_types (id, name, kind, tree, symmetric, on_despawn, tracked)
+	_, err := conn.DB.NamedExecContext(ctx, `INSERT INTO ecs_types
+		(id, name, kind, tree, symmetric, on_despawn, tracked)
 		VALUES (:id, :name, :kind, :tree, :symmetric, :on_despawn, :tracked)`, row)
 	if err != nil || len(t.Fields) == 0 {
 		return err

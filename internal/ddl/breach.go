@@ -36,7 +36,8 @@ func (k Key) Describe(kind schema.Kind) string {
 // Repeats returns the query for the key and value of each row that has the same value in a field as an earlier row.
 func Repeats(table string, keys []string, f *schema.Field) string {
 	column := names.Quote(f.Name)
-	return fmt.Sprintf(`SELECT %s, %s FROM (SELECT %[1]s, %[2]s, row_number() OVER (PARTITION BY %[2]s ORDER BY %[1]s) AS _nth
+	return fmt.Sprintf(`SELECT %s, %s
+		FROM (SELECT %[1]s, %[2]s, row_number() OVER (PARTITION BY %[2]s ORDER BY %[1]s) AS _nth
 		FROM %[3]s WHERE %[2]s IN (SELECT %[4]s FROM %[3]s GROUP BY %[2]s HAVING count(*) > 1)) WHERE _nth > 1`,
 		List(keys), column, names.Quote(table), unlessNaN(f, column))
 }
@@ -44,7 +45,8 @@ func Repeats(table string, keys []string, f *schema.Field) string {
 // Cycles returns one edge of each cycle in a relation whose sources each have one target. It visits each edge once.
 func Cycles(ctx context.Context, conn *sqlite.Conn, t *catalog.Type) ([]Key, error) {
 	var sources, targets []int64
-	err := conn.Each("SELECT source, target FROM "+names.Quote(t.Name)+" ORDER BY source", nil, func(row *sqlite.Stmt) error {
+	query := "SELECT source, target FROM " + names.Quote(t.Name) + " ORDER BY source"
+	err := conn.Each(query, nil, func(row *sqlite.Stmt) error {
 		sources, targets = append(sources, row.Int(0)), append(targets, row.Int(1))
 		return ctx.Err()
 	})

@@ -18,10 +18,12 @@ const MaxCascades = 249
 func EntityObjects(c catalog.Catalog) []Object {
 	checkName := []string{
 		refuse("NEW.name = ''", "an entity's name cannot be empty; use NULL for none"),
-		refuse("EXISTS (SELECT 1 FROM entities WHERE name = NEW.name AND id <> NEW.id)", "another entity has that name"),
+		refuse("EXISTS (SELECT 1 FROM entities WHERE name = NEW.name AND id <> NEW.id)",
+			"another entity has that name"),
 	}
 	checkID := []string{
-		refuse(fmt.Sprintf("NEW.id NOT BETWEEN 1 AND %d", value.MaxEntity), "an entity's id must be from 1 to %d", value.MaxEntity),
+		refuse(fmt.Sprintf("NEW.id NOT BETWEEN 1 AND %d", value.MaxEntity), "an entity's id must be from 1 to %d",
+			value.MaxEntity),
 		// SQLite raises the sequence only as the statement ends.
 		refuse("NEW.id <= (SELECT seq FROM sqlite_sequence WHERE name = 'entities')",
 			"that entity id has been used or reserved; leave the id out to get a new one"),
@@ -40,6 +42,7 @@ func EntityObjects(c catalog.Catalog) []Object {
 // despawn takes an entity's whole cascade at once, since triggers cannot nest as deep as a tree may be.
 func despawn(c catalog.Catalog) trigger {
 	const doomed = "IN (SELECT id FROM ecs_doomed)"
+	otherEnd := map[string]string{"source": "target", "target": "source"}
 	closure := []string{"SELECT OLD.id"}
 	var refusals, deletes []string
 	for _, t := range c {
@@ -50,9 +53,8 @@ func despawn(c catalog.Catalog) trigger {
 		for _, key := range catalog.Keys(t.Kind) {
 			deletes = append(deletes, fmt.Sprintf("DELETE FROM %s WHERE %s %s", table, key, doomed))
 		}
-		pointers := map[string]string{"source": "target", "target": "source"}
 		for _, from := range catalog.Keys(t.Kind) {
-			switch to := pointers[from]; {
+			switch to := otherEnd[from]; {
 			case from == "target" && !t.Is(schema.Symmetric):
 			case t.Is(schema.Cascade):
 				closure = append(closure,
@@ -67,5 +69,6 @@ func despawn(c catalog.Catalog) trigger {
 	gather := fmt.Sprintf("INSERT INTO ecs_doomed WITH RECURSIVE _all (id) AS (%s)\n    SELECT id FROM _all",
 		strings.Join(closure, "\n    UNION "))
 	finish := []string{"DELETE FROM entities WHERE id " + doomed, "DELETE FROM ecs_doomed"}
-	return trigger{"despawn", "AFTER DELETE", "OLD.id NOT " + doomed, slices.Concat([]string{gather}, refusals, deletes, finish)}
+	body := slices.Concat([]string{gather}, refusals, deletes, finish)
+	return trigger{"despawn", "AFTER DELETE", "OLD.id NOT " + doomed, body}
 }

@@ -16,7 +16,8 @@ const (
 	// strftime keeps milliseconds at most, so a fraction is cut out and put back. Without a modifier it
 	// would pass the hour 24 through.
 	afterFraction = "ltrim(substr($, 21), '0123456789')"
-	normalTime    = "CASE WHEN $ GLOB " + timeShape + " THEN $ ELSE coalesce(CASE WHEN $ GLOB '????-??-?????:??:??.[0-9]*'" +
+	normalTime    = "CASE WHEN $ GLOB " + timeShape + " THEN $ ELSE coalesce(" +
+		"CASE WHEN $ GLOB '????-??-?????:??:??.[0-9]*'" +
 		"\n      THEN strftime(" + toSecond + ", substr($, 1, 19) || " + afterFraction + ", '+0 days') || '.' ||" +
 		"\n        substr(substr($, 21, length($) - 20 - length(" + afterFraction + ")) || '00000000', 1, 9)" +
 		"\n      ELSE strftime('%Y-%m-%dT%H:%M:%f', $, '+0 days') || '000000' END || 'Z', $) END"
@@ -77,7 +78,7 @@ func unfit(f *schema.Field, x string) (condition, want string) {
 	case value.IsFloat(f.Type):
 		want = "a number"
 		if f.Type == schema.Float32 {
-			conditions = []string{fmt.Sprintf("abs(CAST($ AS REAL)) >= %s AND abs(CAST($ AS REAL)) < 9e999", overflow32)}
+			conditions = []string{"abs(CAST($ AS REAL)) >= " + overflow32 + " AND abs(CAST($ AS REAL)) < 9e999"}
 			want += " that fits float32"
 		}
 		if f.Null {

@@ -27,11 +27,11 @@ func newGuard(t *catalog.Type) guard { return guard{t, names.Quote(t.Name), cata
 func (g guard) triggers() []Object {
 	if g.Kind == schema.Resource {
 		only := []string{refuse("", "%v always has one row; UPDATE it", g)}
-		return on(g.Name, trigger{"check_insert", "BEFORE INSERT", "", only}, trigger{"check_delete", "BEFORE DELETE", "", only},
+		return on(g.Name, trigger{"check_insert", "BEFORE INSERT", "", only},
+			trigger{"check_delete", "BEFORE DELETE", "", only},
 			g.checkUpdate(), g.update(), g.stamped(), g.tidy())
 	}
-	return on(g.Name, g.checkInsert(), g.insert(), g.checkUpdate(), g.update(), g.stamped(), g.tidy(),
-		trigger{"delete", "AFTER DELETE", "", slices.Concat([]string{NextTickAndVersion}, g.logPages("OLD"), g.logRemoval("1"))})
+	return on(g.Name, g.checkInsert(), g.insert(), g.checkUpdate(), g.update(), g.stamped(), g.tidy(), g.delete())
 }
 
 func (g guard) checkInsert() trigger {
@@ -45,7 +45,8 @@ func (g guard) checkInsert() trigger {
 		// Only the writer's own OR REPLACE, which overrides this OR IGNORE, turns the NULL into the default of 1.
 		// Its victim would fire no trigger, so it is deleted here. An upsert or an OR IGNORE never reaches "insert".
 		body = append(body, "DELETE FROM ecs_displaced",
-			fmt.Sprintf("INSERT INTO ecs_displaced SELECT source, 0 FROM %s AS _row WHERE source = NEW.source", g.table),
+			fmt.Sprintf("INSERT INTO ecs_displaced SELECT source, 0 FROM %s AS _row WHERE source = NEW.source",
+				g.table),
 			"UPDATE OR IGNORE ecs_displaced SET replacing = NULL",
 			fmt.Sprintf("DELETE FROM %s WHERE source IN (SELECT source FROM ecs_displaced WHERE replacing)", g.table))
 	}
@@ -55,7 +56,8 @@ func (g guard) checkInsert() trigger {
 func (g guard) insert() trigger {
 	var body []string
 	if g.Is(schema.Tree) {
-		body = append(body, g.refuseParent("EXISTS (SELECT 1 FROM ecs_displaced WHERE NOT replacing)"), g.refuseCycle("1"))
+		body = append(body, g.refuseParent("EXISTS (SELECT 1 FROM ecs_displaced WHERE NOT replacing)"),
+			g.refuseCycle("1"))
 	}
 	for _, f := range g.Fields {
 		if f.Unique {
@@ -102,13 +104,19 @@ func (g guard) update() trigger {
 		}
 	}
 	if g.Kind != schema.Relation {
-		return trigger{"update", "AFTER UPDATE", anyOf(changes), append(body, nextTick, g.set("_changed = "+currentTick))}
+		body = append(body, nextTick, g.set("_changed = "+currentTick))
+		return trigger{"update", "AFTER UPDATE", anyOf(changes), body}
 	}
 	// An edge whose ends move is one edge removed and another added.
 	body = append(append(body, nextTick), g.logRemoval(g.moved())...)
 	body = append(body, g.set(
 		fmt.Sprintf("_added = iif((SELECT %s), %s, _added)", g.moved(), currentTick), "_changed = "+currentTick))
 	return trigger{"update", "AFTER UPDATE", anyOf(changes), append(body, g.logPages("OLD")...)}
+}
+
+func (g guard) delete() trigger {
+	body := slices.Concat([]string{NextTickAndVersion}, g.logPages("OLD"), g.logRemoval("1"))
+	return trigger{"delete", "AFTER DELETE", "", body}
 }
 
 // stamped logs the pages whoever sets the ticks, so that they too are the same in a cache as in the file.
@@ -145,7 +153,8 @@ func (g guard) checkKeys() []string {
 	case g.Is(schema.Tree):
 		body = append(body, refuse("NEW.source = NEW.target", "%v is a tree, so an entity cannot be its own parent", g))
 	case g.Is(schema.Symmetric):
-		body = append(body, refuse("NEW.source > NEW.target", "%v is symmetric, so the smaller id is the source; swap the two", g))
+		body = append(body,
+			refuse("NEW.source > NEW.target", "%v is symmetric, so the smaller id is the source; swap the two", g))
 	}
 	return body
 }
@@ -175,7 +184,8 @@ func (g guard) set(assignments ...string) string {
 	for i, key := range g.keys {
 		where[i] = fmt.Sprintf("%s = (SELECT NEW.%[1]s)", key)
 	}
-	return fmt.Sprintf("UPDATE %s SET %s\n    WHERE %s", g.table, strings.Join(assignments, ", "), strings.Join(where, " AND "))
+	return fmt.Sprintf("UPDATE %s SET %s\n    WHERE %s", g.table, strings.Join(assignments, ", "),
+		strings.Join(where, " AND "))
 }
 
 func (g guard) logPages(row string) []string {
@@ -194,7 +204,8 @@ func (g guard) logRemoval(condition string) []string {
 	if g.Kind == schema.Relation {
 		ends = "OLD.source, OLD.target"
 	}
-	return []string{fmt.Sprintf("INSERT INTO ecs_removed SELECT %d, tick, %s FROM ecs_world WHERE %s", g.ID, ends, condition)}
+	return []string{fmt.Sprintf("INSERT INTO ecs_removed SELECT %d, tick, %s FROM ecs_world WHERE %s", g.ID, ends,
+		condition)}
 }
 
 // key returns the key of a row, as a row value.

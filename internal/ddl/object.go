@@ -28,7 +28,8 @@ func objectName(table, role string) string { return "ecs_" + table + "." + role 
 
 // derived reports whether o is an index or a trigger that follows from a catalog.
 func (o Object) derived() bool {
-	return (o.Kind == "index" || o.Kind == "trigger") && strings.HasPrefix(o.Name, "ecs_") && strings.Contains(o.Name, ".")
+	return (o.Kind == "index" || o.Kind == "trigger") &&
+		strings.HasPrefix(o.Name, "ecs_") && strings.Contains(o.Name, ".")
 }
 
 func (o Object) drop() string { return "DROP " + o.Kind + " " + names.Quote(o.Name) }

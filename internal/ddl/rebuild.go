@@ -23,7 +23,9 @@ type Converter func(value.Value) (value.Value, error)
 
 // Rebuild replaces a type's table with one of the right shape. Columns are matched by name: those in drop go, those
 // that the table lacks take their defaults, and a user's own stay, as do their indexes and triggers. Call [Sync] next.
-func Rebuild(ctx context.Context, conn *sqlite.Conn, t *catalog.Type, drop []string, convert map[string]Converter) error {
+func Rebuild(
+	ctx context.Context, conn *sqlite.Conn, t *catalog.Type, drop []string, convert map[string]Converter,
+) error {
 	objects, err := storedOn(ctx, conn, t.Name)
 	if err != nil {
 		return err
@@ -75,7 +77,8 @@ func Rebuild(ctx context.Context, conn *sqlite.Conn, t *catalog.Type, drop []str
 
 // blame explains SQLite's refusal of something of the user's. Any other failure stays as it is.
 func blame(err error, t *catalog.Type, what string) error {
-	if e, ok := errors.AsType[*sqlite.Error](err); ok && (e.Code == lib.SQLITE_ERROR || e.Code == lib.SQLITE_CONSTRAINT) {
+	e, ok := errors.AsType[*sqlite.Error](err)
+	if ok && (e.Code == lib.SQLITE_ERROR || e.Code == lib.SQLITE_CONSTRAINT) {
 		return fault.New(fault.ErrMigration, "%v: %s does not fit the change (%w); mend or drop it first", t, what, err)
 	}
 	return err
@@ -87,12 +90,14 @@ func ownDefinitions(ctx context.Context, conn *sqlite.Conn, table string, stored
 		return "", nil
 	}
 	var sql string
-	err := conn.DB.GetContext(ctx, &sql, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE", table)
+	err := conn.DB.GetContext(ctx, &sql,
+		"SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE", table)
 	if err != nil {
 		return "", err
 	}
 	_, added, found := strings.Cut(sql, lastColumn)
-	if first := len(stored) - len(own); found && first > 0 && stored[first-1].Name == "_changed" && own[0].Place == first {
+	first := len(stored) - len(own)
+	if found && first > 0 && stored[first-1].Name == "_changed" && own[0].Place == first {
 		added, _, _ = strings.Cut(added[:strings.LastIndex(added, ")")], pairKey)
 		return strings.TrimSpace(added), nil
 	}
@@ -109,7 +114,9 @@ func ownDefinitions(ctx context.Context, conn *sqlite.Conn, table string, stored
 	return added, nil
 }
 
-func copyRows(ctx context.Context, conn *sqlite.Conn, table string, columns []string, convert map[string]Converter) error {
+func copyRows(
+	ctx context.Context, conn *sqlite.Conn, table string, columns []string, convert map[string]Converter,
+) error {
 	into := fmt.Sprintf("INSERT OR ABORT INTO %s (%s) ", table, List(columns))
 	from := fmt.Sprintf("SELECT %s FROM %s", List(columns), aside)
 	if len(convert) == 0 {

@@ -64,7 +64,7 @@ func (a *audit) checkSequence(ctx context.Context) error {
 		text := fmt.Sprintf("the last id handed out is given as %v, but the highest entity is %d", sequence, highest)
 		a.report(Problem{Table: "sqlite_sequence", Text: text}, a.running(ctx, fmt.Sprintf("set it to %d", next),
 			"DELETE FROM sqlite_sequence WHERE name = 'entities'",
-			fmt.Sprintf("INSERT INTO sqlite_sequence VALUES ('entities', %d)", next), ddl.NextTickAndVersion))
+			fmt.Sprintf("INSERT INTO sqlite_sequence VALUES ('entities', %d)", next)))
 	}
 	return nil
 }

@@ -117,7 +117,8 @@ func (t table) checkValues(ctx context.Context) error {
 			case err != nil:
 				t.report(key, fmt.Sprintf("field %q: %v", f.Name, err), t.setting(key, f, stored, catalog.Default(f)))
 			case value.ToSQL(f, v) != stored: // SQL would compare it otherwise than a program does
-				t.report(key, fmt.Sprintf("field %q: %v is not written as a %s is", f.Name, stored, f.Type), t.setting(key, f, stored, v))
+				t.report(key, fmt.Sprintf("field %q: %v is not written as a %s is", f.Name, stored, f.Type),
+					t.setting(key, f, stored, v))
 			}
 		}
 		for i := len(columns) - 2; i < len(columns); i++ {

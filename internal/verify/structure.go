@@ -16,7 +16,7 @@ import (
 )
 
 // newLineage makes running programs read everything again, after a repair that the log of pages cannot describe.
-const newLineage = "UPDATE ecs_world SET lineage = random(), version = version + 1"
+const newLineage = "UPDATE ecs_world SET lineage = random()"
 
 // running returns the repair that runs some statements.
 func (a *audit) running(ctx context.Context, done string, statements ...string) repair {
@@ -101,6 +101,19 @@ func (a *audit) checkWorld(ctx context.Context) error {
 	return err
 }
 
+// checkDoomed looks for a despawn that a user's trigger cut short with RAISE(FAIL). The next would finish it.
+func (a *audit) checkDoomed(ctx context.Context) error {
+	if stored, err := ddl.StoredColumns(ctx, a.conn, "ecs_doomed"); err != nil || len(stored) == 0 {
+		return err
+	}
+	rows, err := a.conn.Int("SELECT count(*) FROM ecs_doomed")
+	if rows > 0 {
+		a.report(Problem{Table: "ecs_doomed", Text: "a despawn was left unfinished"},
+			a.running(ctx, "called it off", "DELETE FROM ecs_doomed"))
+	}
+	return err
+}
+
 func (a *audit) checkTables(ctx context.Context) (err error) {
 	if a.catalog, err = catalog.Read(ctx, a.conn); err != nil {
 		return err
@@ -115,9 +128,11 @@ func (a *audit) checkTables(ctx context.Context) (err error) {
 		})
 		switch {
 		case len(stored) == 0:
-			a.report(lost(ddl.Object{Kind: "table", Table: t.Name}), a.running(ctx, "made it again, empty", ddl.Table(t), newLineage))
+			a.report(lost(ddl.Object{Kind: "table", Table: t.Name}),
+				a.running(ctx, "made it again, empty", ddl.Table(t), newLineage))
 		case len(lacking) > 0:
-			a.report(Problem{Table: t.Name, Text: "the table lacks " + ddl.List(lacking)}, a.rebuilding(ctx, t, lacking))
+			a.report(Problem{Table: t.Name, Text: "the table lacks " + ddl.List(lacking)},
+				a.rebuilding(ctx, t, lacking))
 		}
 		if a.fixing || len(lacking) == 0 {
 			a.whole = append(a.whole, t)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/ddl"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
@@ -25,7 +26,8 @@ type Problem struct {
 
 // String returns the problem as one line.
 func (p Problem) String() string {
-	return strings.Join(slices.DeleteFunc([]string{p.Table, p.Row, p.Text}, func(s string) bool { return s == "" }), ": ")
+	parts := slices.DeleteFunc([]string{p.Table, p.Row, p.Text}, func(s string) bool { return s == "" })
+	return strings.Join(parts, ": ")
 }
 
 // Check returns a world's problems. It only reads, within the caller's transaction.
@@ -61,7 +63,7 @@ func Fix(ctx context.Context, conn *sqlite.Conn) ([]Problem, error) {
 	if len(damage) > 0 {
 		return nil, fault.New(fault.ErrCorrupt, "the file is damaged beyond repair (%s); restore a backup", damage[0])
 	}
-	return a.problems, nil
+	return a.problems, conn.Exec(ddl.NextTickAndVersion)
 }
 
 // An audit is one pass over a world. Checking and fixing are the same pass, so they cannot disagree.
@@ -79,11 +81,11 @@ type audit struct {
 // A repair puts one problem right, and says how.
 type repair func() (done string, err error)
 
-// A stage looks for one kind of problem. Its repairs wait until it ends, as it may be reading the rows that they change.
+// A stage looks for one kind of problem. Its repairs wait until it ends, as it may be reading their rows.
 type stage func(context.Context) error
 
 func (a *audit) run(ctx context.Context) error {
-	err := a.perform(ctx, a.checkPages, a.checkFormat, a.checkWorld, a.checkTables, a.checkObjects,
+	err := a.perform(ctx, a.checkPages, a.checkFormat, a.checkWorld, a.checkDoomed, a.checkTables, a.checkObjects,
 		a.checkIDs, a.checkSequence, a.checkNames, a.checkRepeatedNames)
 	if err != nil {
 		return err
