@@ -28,7 +28,6 @@ func TestValuesTakeTheirStoredForm(t *testing.T) {
 			{"x", "'1e3'", "1000.0"},
 			{"x", "'NaN'", "'NaN'"},
 			{"y", "16777217", "16777216.0"},
-			{"y", "-9e999", "-Inf"},
 			{"doc", `' { "a" : [1.50, "b c"] } '`, `'{"a":[1.50,"b c"]}'`},
 			{"ids", "'[ 1, 0 ]'", "'[1,0]'"},
 			{"ids", "NULL", "NULL"},
@@ -48,7 +47,7 @@ func TestValuesTakeTheirStoredForm(t *testing.T) {
 
 func TestTheShellRoundsAndTellsTimeAsGoDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	floats := []float64{math.MaxFloat32, math.MaxFloat32 + 0x1p102, math.SmallestNonzeroFloat32, 1e-46, 0x1p-126, 0}
+	floats := []float64{math.MaxFloat32, math.MaxFloat32 + 0x1p102, math.SmallestNonzeroFloat32, 1e-46, 0x1p-126, math.Inf(-1)}
 	for len(floats) < 1000 {
 		floats = append(floats, math.Ldexp(random.Float64()*2-1, random.IntN(280)-153))
 	}

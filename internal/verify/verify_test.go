@@ -15,7 +15,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/verify"
 )
 
-const unguarded = ".dbconfig enable_trigger off\n"
+const unguarded = ".dbconfig enable_trigger off\n.dbconfig defensive off\n"
 
 func village(t *testing.T) *ddltest.World {
 	w := ddltest.New(t, "component health tracked: hp int8 default=100; ratio float32", "relation child_of tree",
