@@ -93,10 +93,15 @@ func URI(path string, mode Mode) (string, error) {
 }
 
 // disableTriggers lets the library write without paying for the guards that are meant for other writers.
-func (c *Conn) disableTriggers() error {
-	args := libc.NewVaList(int32(0), uintptr(0))
+func (c *Conn) disableTriggers() error { return c.configure(lib.SQLITE_DBCONFIG_ENABLE_TRIGGER, 0) }
+
+// LeaveWAL keeps Close from folding the WAL into the file.
+func (c *Conn) LeaveWAL() { _ = c.configure(lib.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1) } // it only sets a flag
+
+func (c *Conn) configure(option, setting int32) error {
+	args := libc.NewVaList(setting, uintptr(0))
 	defer libc.Xfree(c.tls, args)
-	return c.check(lib.Xsqlite3_db_config(c.tls, c.handle, lib.SQLITE_DBCONFIG_ENABLE_TRIGGER, args))
+	return c.check(lib.Xsqlite3_db_config(c.tls, c.handle, option, args))
 }
 
 // InTransaction reports whether a transaction is open. SQLite ends one by itself on a full disk or an interrupt.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -72,9 +73,16 @@ func connect(ctx context.Context, uri string) (driverConn, uintptr, error) {
 	if !ok {
 		return nil, 0, errors.Join(errDriver, conn.Close())
 	}
-	handle, err := askHandle(context.WithoutCancel(ctx), dc)
+	var handle uintptr
+	err = Retry(ctx, func() (err error) { // SQLite reads the file's schema to compile any SELECT
+		handle, err = askHandle(context.WithoutCancel(ctx), dc)
+		return translate(err)
+	})
 	if err != nil {
-		return nil, 0, errors.Join(errDriver, err, conn.Close())
+		if strings.Contains(err.Error(), "ecs_handle") {
+			err = errDriver
+		}
+		return nil, 0, errors.Join(err, conn.Close())
 	}
 	return dc, handle, nil
 }

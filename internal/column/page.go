@@ -1,0 +1,177 @@
+package column
+
+import (
+	"math/bits"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/layout"
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// PageSize is the number of consecutive ids that share a page.
+const PageSize = 1 << catalog.PageShift
+
+// An Entity is a row's key. Its low byte is its slot in its page.
+type Entity = schema.EntityID
+
+// PageOf returns the number of an entity's page.
+func PageOf(e Entity) int64 { return int64(e) >> catalog.PageShift }
+
+// EntityAt returns the entity in a slot of a page.
+func EntityAt(page int64, slot uint8) Entity { return Entity(page<<catalog.PageShift | int64(slot)) }
+
+// A Page holds the rows of 256 consecutive ids, packed in order. It is changed only through its [Tree].
+type Page struct {
+	values raw.Ptr
+	size   int32 // of a row
+	n, cap int16
+	Rows   Bits // the slots that have a row
+
+	added, changed stamps
+}
+
+// noRows stands for every page that does not exist.
+var noRows = &Page{}
+
+// Len returns the number of rows.
+func (p *Page) Len() int { return int(p.n) }
+
+// Values returns the packed rows.
+func (p *Page) Values() raw.Ptr { return p.values }
+
+// Row returns the row in a slot, or nil.
+func (p *Page) Row(slot uint8) raw.Ptr {
+	switch {
+	case p.n == PageSize:
+		return p.at(int(slot))
+	case p.Rows.Has(slot):
+		return p.at(p.Rows.Rank(slot))
+	}
+	return raw.Ptr{}
+}
+
+func (p *Page) at(rank int) raw.Ptr { return p.values.Add(rank * int(p.size)) }
+
+// Added returns the tick at which a row was added.
+func (p *Page) Added(slot uint8) Tick { return p.added.at(slot) }
+
+// Changed returns the tick at which a row was added or last changed.
+func (p *Page) Changed(slot uint8) Tick { return p.changed.at(slot) }
+
+// AddedSince returns the rows that were added after t.
+func (p *Page) AddedSince(t Tick) Bits { return p.added.since(p.Rows, t) }
+
+// ChangedSince returns the rows that were added or changed after t. In a relation's page a row is an entity's
+// [Links], which changes whenever one of them comes, changes or goes.
+func (p *Page) ChangedSince(t Tick) Bits { return p.changed.since(p.Rows, t) }
+
+// Gather copies some of the page's rows, in order, to the array dst.
+func (p *Page) Gather(l *layout.Layout, dst raw.Ptr, rows Bits) {
+	if rows == p.Rows {
+		l.Copy(dst, p.values, p.Len())
+	} else {
+		move(l, dst, p.values, p.Rows.ranksOf(rows), gather)
+	}
+}
+
+// A direction says which of move's arrays is the sparse one.
+type direction bool
+
+const (
+	gather  direction = true  // from the chosen ranks of src, to consecutive rows of dst
+	scatter direction = false // from consecutive rows of src, to the chosen ranks of dst
+)
+
+func move(l *layout.Layout, dst, src raw.Ptr, ranks Bits, d direction) {
+	size := -1
+	if l.Flat {
+		size = l.Size
+	}
+	switch size { // the compiler copies small arrays inline
+	case 0:
+	case 4:
+		moveAs[uint32](dst, src, ranks, d)
+	case 8:
+		moveAs[uint64](dst, src, ranks, d)
+	case 12:
+		moveAs[[3]uint32](dst, src, ranks, d)
+	case 16:
+		moveAs[[2]uint64](dst, src, ranks, d)
+	case 24:
+		moveAs[[3]uint64](dst, src, ranks, d)
+	case 32:
+		moveAs[[4]uint64](dst, src, ranks, d)
+	default:
+		moveRuns(l, dst, src, ranks, d)
+	}
+}
+
+func moveAs[T any](dst, src raw.Ptr, ranks Bits, d direction) {
+	i := 0
+	for w, word := range ranks {
+		for ; word != 0 && d == gather; word &= word - 1 {
+			*raw.At[T](dst, i) = *raw.At[T](src, w<<6|bits.TrailingZeros64(word))
+			i++
+		}
+		for ; word != 0; word &= word - 1 {
+			*raw.At[T](dst, w<<6|bits.TrailingZeros64(word)) = *raw.At[T](src, i)
+			i++
+		}
+	}
+}
+
+func moveRuns(l *layout.Layout, dst, src raw.Ptr, ranks Bits, d direction) {
+	i := 0
+	for w, word := range ranks {
+		for word != 0 {
+			skip := bits.TrailingZeros64(word)
+			n := bits.TrailingZeros64(^(word >> skip))
+			if rank := w<<6 | skip; d == gather {
+				l.Copy(l.At(dst, i), l.At(src, rank), n)
+			} else {
+				l.Copy(l.At(dst, rank), l.At(src, i), n)
+			}
+			word &^= (1<<n - 1) << skip
+			i += n
+		}
+	}
+}
+
+// insert makes room for a row in an empty slot of a page that the writer owns.
+func (p *Page) insert(a *Access, l *layout.Layout, slot uint8) raw.Ptr {
+	n, rank := p.Len(), p.Rows.Rank(slot)
+	if p.n == p.cap {
+		room := n + n/2 + 2
+		if n >= 8 && int(slot) <= n+1 { // the page is filling from its start
+			room = PageSize
+		}
+		old := p.values
+		p.values, p.cap = a.alloc(l, room)
+		l.Copy(p.values, old, n)
+	}
+	if rank < n {
+		l.Copy(p.at(rank+1), p.at(rank), n-rank)
+	}
+	p.Rows.Add(slot)
+	p.n++
+	return p.at(rank)
+}
+
+// remove closes the gap that a row leaves, from whichever side is shorter.
+func (p *Page) remove(l *layout.Layout, slot uint8) {
+	rank, last := p.Rows.Rank(slot), p.Len()-1
+	switch {
+	case rank < last/2:
+		l.Copy(p.at(1), p.values, rank)
+		l.Forget(p.values)
+		p.values, p.cap = p.at(1), p.cap-1
+	case rank < last:
+		l.Copy(p.at(rank), p.at(rank+1), last-rank)
+		fallthrough
+	default:
+		l.Forget(p.at(last))
+	}
+	p.Rows.Remove(slot)
+	p.n--
+}

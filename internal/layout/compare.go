@@ -1,0 +1,168 @@
+package layout
+
+import (
+	"bytes"
+	"reflect"
+
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/internal/value"
+)
+
+// A comparer lists the parts of a row that count as its value. It leaves out padding, whose bytes are arbitrary.
+type comparer struct {
+	spans   []span // compared bit for bit, so NaN equals itself
+	strings []int
+	others  []*field
+}
+
+type span struct{ offset, size int }
+
+func (c *comparer) addSpan(offset, size int) {
+	if last := len(c.spans) - 1; last >= 0 && c.spans[last].offset+c.spans[last].size == offset {
+		c.spans[last].size += size
+	} else if size > 0 {
+		c.spans = append(c.spans, span{offset, size})
+	}
+}
+
+func (c *comparer) addField(f *field) {
+	switch f.form {
+	case asRich, asValue:
+		c.others = append(c.others, f)
+	default:
+		c.addAll(f.goType, f.offset)
+	}
+}
+
+// addAll adds the whole of a Go value, shallowly.
+func (c *comparer) addAll(t reflect.Type, offset int) {
+	switch kind := t.Kind(); {
+	case kind == reflect.String:
+		c.strings = append(c.strings, offset)
+	case kind == reflect.Struct:
+		for f := range t.Fields() {
+			c.addAll(f.Type, offset+int(f.Offset))
+		}
+	case kind == reflect.Array && t.Elem().Kind() > reflect.Complex128:
+		for i := range t.Len() {
+			c.addAll(t.Elem(), offset+i*int(t.Elem().Size()))
+		}
+	default:
+		c.addSpan(offset, int(t.Size()))
+	}
+}
+
+// Same reports whether two rows hold the same value. What the file does not hold does not count.
+func (l *Layout) Same(a, b raw.Ptr) bool {
+	for _, s := range l.compare.spans {
+		if !bytes.Equal(a.Add(s.offset).Bytes(s.size), b.Add(s.offset).Bytes(s.size)) {
+			return false
+		}
+	}
+	for _, offset := range l.compare.strings {
+		if *raw.As[string](a.Add(offset)) != *raw.As[string](b.Add(offset)) {
+			return false
+		}
+	}
+	for _, f := range l.compare.others {
+		if !f.same(a.Add(f.offset), b.Add(f.offset)) {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *field) same(a, b raw.Ptr) bool {
+	if f.form == asValue {
+		return *raw.As[value.Value](a) == *raw.As[value.Value](b)
+	}
+	x, y := a.Value(f.goType), b.Value(f.goType)
+	if reflect.DeepEqual(x.Addr().Interface(), y.Addr().Interface()) {
+		return true
+	}
+	// Unequal Go values may still be one stored value: a time in two zones, a pointer to NaN.
+	xv, xErr := f.encode(x)
+	yv, yErr := f.encode(y)
+	return xErr == nil && yErr == nil && xv == yv
+}
+
+// SameHidden reports whether two rows that are the [Layout.Same] also agree in what the file does not hold.
+func (l *Layout) SameHidden(a, b raw.Ptr) bool {
+	if !l.Hidden {
+		return true
+	}
+	for _, s := range l.hidden {
+		if !bytes.Equal(a.Add(s.offset).Bytes(s.size), b.Add(s.offset).Bytes(s.size)) {
+			return false
+		}
+	}
+	return true
+}
+
+// findHidden lists the bytes of the head that belong to a Go field but to no stored one.
+func (l *Layout) findHidden() {
+	var all, hidden comparer
+	all.addAll(l.Head, 0)
+	for _, offset := range all.strings {
+		all.spans = append(all.spans, span{offset, int(reflect.TypeFor[string]().Size())})
+	}
+	stored := make([]bool, l.Size)
+	for _, f := range l.fields {
+		for i := range int(f.goType.Size()) {
+			stored[f.offset+i] = true
+		}
+	}
+	for _, s := range all.spans {
+		for at := s.offset; at < s.offset+s.size; at++ {
+			if !stored[at] {
+				hidden.addSpan(at, 1)
+			}
+		}
+	}
+	l.hidden = hidden.spans
+}
+
+// Diff sets bit i of changed for each of the first n rows, at most 256, in which two arrays are not the Same.
+func (l *Layout) Diff(a, b raw.Ptr, n int, changed *[4]uint64) {
+	if bytes.Equal(a.Bytes(n*l.Size), b.Bytes(n*l.Size)) {
+		return
+	}
+	size := 0
+	if spans := l.compare.spans; l.Flat && len(spans) == 1 && spans[0].size == l.Size {
+		size = l.Size
+	}
+	switch size { // the compiler compares small arrays inline
+	case 4:
+		diff[uint32](a, b, n, changed)
+	case 8:
+		diff[uint64](a, b, n, changed)
+	case 12:
+		diff[[3]uint32](a, b, n, changed)
+	case 16:
+		diff[[2]uint64](a, b, n, changed)
+	case 24:
+		diff[[3]uint64](a, b, n, changed)
+	case 32:
+		diff[[4]uint64](a, b, n, changed)
+	default:
+		for i := range n {
+			if !l.Same(l.At(a, i), l.At(b, i)) {
+				changed[i>>6] |= 1 << (i & 63)
+			}
+		}
+	}
+}
+
+func diff[T comparable](a, b raw.Ptr, n int, changed *[4]uint64) {
+	for word := 0; word*64 < n; word++ {
+		xs := raw.Slice[T](a, n)[word*64 : min(n, word*64+64)]
+		ys := raw.Slice[T](b, n)[word*64:][:len(xs)]
+		differ := ^uint64(0) >> (64 - len(xs))
+		for i := range xs {
+			if xs[i] == ys[i] {
+				differ &^= 1 << (i & 63)
+			}
+		}
+		changed[word] = differ
+	}
+}

@@ -1,0 +1,169 @@
+package layout
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/internal/structs"
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// A form is the way in which a field lies in a row.
+type form uint8
+
+const (
+	asRich  form = iota // a Go value that takes reflection
+	asValue             // a value.Value, in a tail
+	asString
+	asEntity
+	asBool
+	asInt8
+	asInt16
+	asInt32
+	asInt64
+	asUint8
+	asUint16
+	asUint32
+	asUint64
+	asFloat32
+	asFloat64
+)
+
+var forms = map[schema.FieldType]form{
+	schema.String: asString, schema.Entity: asEntity, schema.Bool: asBool,
+	schema.Int8: asInt8, schema.Int16: asInt16, schema.Int32: asInt32, schema.Int64: asInt64,
+	schema.Uint8: asUint8, schema.Uint16: asUint16, schema.Uint32: asUint32, schema.Uint64: asUint64,
+	schema.Float32: asFloat32, schema.Float64: asFloat64,
+}
+
+type field struct {
+	def    *schema.Field
+	goType reflect.Type
+	offset int
+	form   form
+	text   bool // it marshals itself as text
+}
+
+func tailType(f *schema.Field) reflect.Type {
+	if _, plain := forms[f.Type]; plain && !f.Null {
+		return value.GoType(f.Type)
+	}
+	return reflect.TypeFor[value.Value]()
+}
+
+func newField(def *schema.Field, goType reflect.Type, offset int) field {
+	f := field{def: def, goType: goType, offset: offset}
+	if goType == reflect.TypeFor[value.Value]() {
+		f.form = asValue
+		return f
+	}
+	if def.Null {
+		goType = goType.Elem()
+	}
+	f.text = def.Type == schema.String && structs.MarshalsText(goType)
+	if !def.Null && !f.text && goType.Size() == value.GoType(def.Type).Size() { // an int may have 32 bits
+		f.form = forms[def.Type]
+	}
+	return f
+}
+
+func (f *field) isTime() bool { return f.def.Type == schema.Time && !f.def.Null }
+
+// blame puts the field's name to an error.
+func (f *field) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.New(fault.ErrValue, "field %q: %w", f.def.Name, err)
+}
+
+func (f *field) get(row raw.Ptr) value.Value {
+	p := row.Add(f.offset)
+	switch f.form {
+	case asFloat64:
+		return value.Float(*raw.As[float64](p))
+	case asFloat32:
+		return value.Float(float64(*raw.As[float32](p)))
+	case asEntity:
+		if *raw.As[int64](p) == 0 {
+			return value.Null
+		}
+		return value.Int(*raw.As[int64](p))
+	case asInt64:
+		return value.Int(*raw.As[int64](p))
+	case asInt32:
+		return value.Int(int64(*raw.As[int32](p)))
+	case asInt16:
+		return value.Int(int64(*raw.As[int16](p)))
+	case asInt8:
+		return value.Int(int64(*raw.As[int8](p)))
+	case asUint64:
+		return value.Uint(*raw.As[uint64](p))
+	case asUint32:
+		return value.Int(int64(*raw.As[uint32](p)))
+	case asUint16:
+		return value.Int(int64(*raw.As[uint16](p)))
+	case asUint8, asBool:
+		return value.Int(int64(*raw.As[uint8](p)))
+	case asString:
+		return value.Text(*raw.As[string](p))
+	case asValue:
+		return *raw.As[value.Value](p)
+	}
+	v, _ := f.encode(p.Value(f.goType)) // Admit has shown that it encodes
+	return v
+}
+
+func (f *field) set(row raw.Ptr, v value.Value) error {
+	p := row.Add(f.offset)
+	switch f.form {
+	case asFloat64:
+		*raw.As[float64](p) = v.Float()
+	case asFloat32:
+		*raw.As[float32](p) = float32(v.Float())
+	case asInt64, asUint64, asEntity:
+		*raw.As[uint64](p) = v.Uint()
+	case asInt32, asUint32:
+		*raw.As[uint32](p) = uint32(v.Uint())
+	case asInt16, asUint16:
+		*raw.As[uint16](p) = uint16(v.Uint())
+	case asInt8, asUint8, asBool:
+		*raw.As[uint8](p) = uint8(v.Uint())
+	case asString:
+		*raw.As[string](p) = v.Text()
+	case asValue:
+		*raw.As[value.Value](p) = v
+	case asRich:
+		return f.decode(p.Value(f.goType), v)
+	}
+	return nil
+}
+
+func (f *field) admit(row raw.Ptr) error {
+	p := row.Add(f.offset)
+	switch f.form {
+	case asString:
+		_, err := value.FromString(*raw.As[string](p))
+		return err
+	case asEntity:
+		if id := *raw.As[int64](p); id < 0 || id > value.MaxEntity {
+			return fmt.Errorf("%d does not fit %s", id, schema.Entity)
+		}
+		return nil
+	}
+	return f.admitRich(p.Value(f.goType))
+}
+
+func (f *field) weight(row raw.Ptr) int {
+	const overhead = 8 // of a small allocation
+	switch f.form {
+	case asString, asValue:
+		return len(f.get(row).Text()) + overhead
+	case asRich:
+		return 2*len(f.get(row).Text()) + overhead
+	}
+	return 0
+}

@@ -1,0 +1,156 @@
+// Package layout says how a type's rows lie in memory, and reads, writes, copies and compares them.
+//
+// A row is the program's Go value, its head, followed by the stored fields that the Go type lacks, its tail.
+// A type of Records is all tail. So a field that this program does not know stays with its row.
+//
+// A row in the cache is immutable, and so is whatever it points to.
+package layout
+
+import (
+	"fmt"
+	"reflect"
+	"strconv"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/names"
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/internal/structs"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// A Layout is immutable. Its fields are numbered as its Type's are.
+type Layout struct {
+	Type     *schema.Type
+	Head     reflect.Type // nil if the values are Records
+	Size     int          // of a whole row
+	HeadSize int
+	Flat     bool // a row holds no pointers
+	Tail     bool // a row is more than its head
+	Hidden   bool // the head holds more than the file does
+	Deep     bool // the head points to memory that a user could change
+
+	row      reflect.Type
+	fields   []field
+	checked  []*field // those that Admit must look at
+	compare  comparer
+	hidden   []span
+	defaults raw.Ptr
+}
+
+// New lays out the rows of the stored type def around the Go type of declared, which may be nil.
+// It fails if declared has a field that def lacks.
+func New(def, declared *schema.Type) (*Layout, error) {
+	l := &Layout{Type: def, fields: make([]field, len(def.Fields))}
+	if declared != nil {
+		if err := l.placeHead(declared); err != nil {
+			return nil, err
+		}
+	}
+	l.placeTail()
+	l.Size, l.Flat = int(l.row.Size()), flat(l.row)
+	if def.Is(schema.Transient) {
+		l.compare.addAll(l.row, 0)
+	} else {
+		l.guardFields()
+	}
+	l.defaults = l.Alloc(1)
+	for i := range def.Fields {
+		if err := l.Set(l.defaults, i, catalog.Default(&def.Fields[i])); err != nil {
+			return nil, fmt.Errorf("the default of %w", err)
+		}
+	}
+	return l, nil
+}
+
+// Opaque returns the layout of a Go type that has no fields to store.
+func Opaque[T any]() *Layout {
+	t := reflect.TypeFor[T]()
+	return &Layout{Type: &schema.Type{}, Head: t, row: t, Size: int(t.Size()), HeadSize: int(t.Size()), Flat: flat(t)}
+}
+
+func (l *Layout) placeHead(declared *schema.Type) error {
+	byName := map[string]structs.Leaf{}
+	if l.Head = declared.GoType; l.Head != nil {
+		var leaves []structs.Leaf
+		leaves, l.Hidden = structs.Flatten(l.Head)
+		for _, leaf := range leaves {
+			byName[names.Fold(leaf.Name)] = leaf
+		}
+		l.HeadSize = int(l.Head.Size())
+	}
+	for _, want := range declared.Fields {
+		i, err := l.Type.FieldIndex(want.Name)
+		if err != nil {
+			return err
+		}
+		def := &l.Type.Fields[i]
+		if def.Type != want.Type || def.Null != want.Null {
+			return fmt.Errorf("%v: field %q is stored as %s, not %s", l.Type, def.Name, Spell(def), Spell(&want))
+		}
+		if leaf, ok := byName[names.Fold(want.Name)]; ok {
+			l.fields[i] = newField(def, leaf.Type, int(leaf.Offset))
+		}
+	}
+	return nil
+}
+
+// Spell returns a field's type as errors name it.
+func Spell(f *schema.Field) string {
+	if f.Null {
+		return "nullable " + string(f.Type)
+	}
+	return string(f.Type)
+}
+
+func (l *Layout) placeTail() {
+	var members []reflect.StructField
+	if l.Head != nil {
+		members = append(members, reflect.StructField{Name: "Head", Type: l.Head})
+	}
+	place := map[int]int{}
+	for i := range l.fields {
+		if l.fields[i].def == nil {
+			place[i] = len(members)
+			members = append(members, reflect.StructField{Name: "F" + strconv.Itoa(i), Type: tailType(&l.Type.Fields[i])})
+		}
+	}
+	if l.Tail = len(place) > 0; l.Head != nil && !l.Tail {
+		l.row = l.Head
+		return
+	}
+	l.row = reflect.StructOf(members)
+	for i, m := range place {
+		member := l.row.Field(m)
+		l.fields[i] = newField(&l.Type.Fields[i], member.Type, int(member.Offset))
+	}
+}
+
+// guardFields works out which fields need more than a copy of their bytes.
+func (l *Layout) guardFields() {
+	if l.Hidden {
+		l.findHidden()
+	}
+	for i := range l.fields {
+		f := &l.fields[i]
+		l.compare.addField(f)
+		if f.form == asRich || f.form == asString || f.form == asEntity {
+			l.checked = append(l.checked, f)
+		}
+		l.Deep = l.Deep || f.form == asRich && !flat(f.goType) && !f.isTime()
+	}
+}
+
+func flat(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return t.Len() == 0 || flat(t.Elem())
+	case reflect.Struct:
+		for f := range t.Fields() {
+			if !flat(f.Type) {
+				return false
+			}
+		}
+		return true
+	}
+	return t.Kind() >= reflect.Bool && t.Kind() <= reflect.Complex128
+}

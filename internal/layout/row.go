@@ -1,0 +1,140 @@
+package layout
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/internal/value"
+)
+
+// Alloc returns an array of n zero rows.
+func (l *Layout) Alloc(n int) raw.Ptr {
+	if l.Flat {
+		return raw.Words(n * l.Size)
+	}
+	return raw.Array(l.row, n)
+}
+
+// Defaults returns the row of defaults, which must not be changed.
+func (l *Layout) Defaults() raw.Ptr { return l.defaults }
+
+// NewRow returns a row of defaults that the caller owns.
+func (l *Layout) NewRow() raw.Ptr {
+	row := l.Alloc(1)
+	l.Copy(row, l.defaults, 1)
+	return row
+}
+
+// At returns row i of an array.
+func (l *Layout) At(rows raw.Ptr, i int) raw.Ptr { return rows.Add(i * l.Size) }
+
+// Copy copies n rows, shallowly. The arrays may overlap.
+func (l *Layout) Copy(dst, src raw.Ptr, n int) {
+	switch {
+	case l.Flat:
+		copy(dst.Bytes(n*l.Size), src.Bytes(n*l.Size))
+	case n == 1:
+		dst.Value(l.row).Set(src.Value(l.row))
+	default:
+		reflect.Copy(dst.Values(l.row, n), src.Values(l.row, n))
+	}
+}
+
+// CopyHead copies one Go value, shallowly.
+func (l *Layout) CopyHead(dst, src raw.Ptr) {
+	if l.Flat {
+		copy(dst.Bytes(l.HeadSize), src.Bytes(l.HeadSize))
+	} else {
+		dst.Value(l.Head).Set(src.Value(l.Head))
+	}
+}
+
+// Forget lets go of what a row that is no longer in use points to.
+func (l *Layout) Forget(row raw.Ptr) {
+	if !l.Flat {
+		row.Value(l.row).SetZero()
+	}
+}
+
+// Get returns field i of a row.
+func (l *Layout) Get(row raw.Ptr, i int) value.Value { return l.fields[i].get(row) }
+
+// Set writes a value of field i into a row. It fails only if the field's Go type cannot hold the value.
+func (l *Layout) Set(row raw.Ptr, i int, v value.Value) error {
+	return l.fields[i].blame(l.fields[i].set(row, v))
+}
+
+// Checks reports whether [Layout.Admit] has anything to do.
+func (l *Layout) Checks() bool { return len(l.checked) > 0 }
+
+// Admit makes a row fit for the cache: it refuses a value that the file could not give back,
+// and replaces what the row points to with copies that no one else holds.
+func (l *Layout) Admit(row raw.Ptr) error {
+	for _, f := range l.checked {
+		if err := f.admit(row); err != nil {
+			return f.blame(err)
+		}
+	}
+	return nil
+}
+
+// Detach turns a shallow copy of a head into one that shares no changeable memory with the cache.
+func (l *Layout) Detach(head raw.Ptr) {
+	if !l.Deep {
+		return
+	}
+	for _, f := range l.checked {
+		if f.form == asRich {
+			detach(head.Add(f.offset).Value(f.goType))
+		}
+	}
+}
+
+// Weight estimates the bytes that a row points to.
+func (l *Layout) Weight(row raw.Ptr) (bytes int) {
+	if l.Flat {
+		return 0
+	}
+	for i := range l.fields {
+		bytes += l.fields[i].weight(row)
+	}
+	return bytes
+}
+
+// A Record is a value by field name.
+type Record map[string]any
+
+// Record returns a row as a Record that shares nothing with it.
+func (l *Layout) Record(row raw.Ptr) Record {
+	r := make(Record, len(l.fields))
+	for i := range l.fields {
+		f := &l.fields[i]
+		r[f.def.Name] = value.ToGo(f.def, f.get(row))
+	}
+	return r
+}
+
+// SetRecord writes the fields that r names into a row.
+func (l *Layout) SetRecord(row raw.Ptr, r Record) error {
+	for name, x := range r {
+		i, err := l.Type.FieldIndex(name)
+		if err != nil {
+			return err
+		}
+		f := &l.fields[i]
+		if name != f.def.Name {
+			if _, twice := r[f.def.Name]; twice {
+				return f.blame(fmt.Errorf("the record also has it as %q", name))
+			}
+		}
+		v, err := value.FromGo(f.def, x)
+		if err == nil {
+			err = f.set(row, v)
+		}
+		if err != nil {
+			return f.blame(err)
+		}
+	}
+	return nil
+}

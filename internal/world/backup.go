@@ -1,0 +1,87 @@
+package world
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/internal/value"
+)
+
+// Backup writes a consistent copy of the world to a new file, which appears whole or not at all.
+func (w *World) Backup(ctx context.Context, path string) error {
+	err := vacant(path)
+	if err == nil {
+		err = w.withCopy(ctx, path, func(copied string) error { return place(copied, path) })
+	}
+	if err != nil {
+		return fmt.Errorf("back up to %s: %w", path, err)
+	}
+	return nil
+}
+
+// vacant says why a new database cannot go at path. An old WAL there would be replayed into it.
+func vacant(path string) error {
+	if path == "" {
+		return errors.New("the path is empty")
+	}
+	for _, name := range []string{path, path + "-wal", path + "-journal"} {
+		if _, err := os.Lstat(name); err == nil {
+			return fmt.Errorf("%s: %w", filepath.Base(name), fs.ErrExist)
+		}
+	}
+	return nil
+}
+
+// withCopy calls use on a temporary copy of the world that lies beside near.
+func (w *World) withCopy(ctx context.Context, near string, use func(copied string) error) error {
+	folder, err := os.MkdirTemp(filepath.Dir(near), ".sqlecs-")
+	if err != nil {
+		return fmt.Errorf("its folder: %w", errors.Unwrap(err))
+	}
+	defer os.RemoveAll(folder)
+	copied := filepath.Join(folder, "copy.db")
+	uri, err := sqlite.URI(copied, sqlite.Create)
+	if err != nil {
+		return err
+	}
+	if err := w.onFile(ctx, func(c *sqlite.Conn) error { return c.Exec("VACUUM INTO ?", value.Text(uri)) }); err != nil {
+		return err
+	}
+	c, err := sqlite.Open(ctx, copied, sqlite.ReadWrite)
+	if err != nil {
+		return err
+	}
+	// The copy is a world of its own, in which no running program has reserved anything.
+	_, err = c.DB.ExecContext(ctx, `
+		UPDATE sqlite_sequence SET seq = first_id - 1 FROM ecs_leases WHERE name = 'entities' AND seq = last_id;
+		DELETE FROM ecs_leases;
+		UPDATE ecs_world SET lineage = random();
+		PRAGMA journal_mode = WAL`)
+	if err := errors.Join(err, c.Close()); err != nil {
+		return err
+	}
+	return use(copied)
+}
+
+// place gives a finished file its name, unless that is taken, and makes the name last.
+func place(from, to string) error {
+	err := os.Link(from, to)
+	if err != nil && !errors.Is(err, fs.ErrExist) { // not every file system has links
+		if err = vacant(to); err == nil {
+			err = os.Rename(from, to)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if folder, err := os.Open(filepath.Dir(to)); err == nil {
+		_ = folder.Sync() // not every system can sync a folder
+		_ = folder.Close()
+	}
+	return nil
+}

@@ -1,0 +1,261 @@
+package world
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/names"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// begin starts a transaction on the state that goes with the file as it is now.
+func (w *World) begin(ctx context.Context, hasTurn bool, probe func() (*pin, error)) (*Tx, error) {
+	if w.inMemory() {
+		return w.join(ctx, nil)
+	}
+	p, err := probe()
+	if err != nil {
+		return nil, err
+	}
+	if tx, err := w.join(ctx, p); tx != nil || err != nil {
+		return tx, err
+	}
+	// Either this world is just committing, or someone else has written. With the lock, only the second remains.
+	w.unpin(p)
+	w.committing.Lock()
+	defer w.committing.Unlock()
+	if p, err = probe(); err != nil {
+		return nil, err
+	}
+	if tx, err := w.join(ctx, p); tx != nil || err != nil {
+		return tx, err
+	}
+	publish := hasTurn || !w.behind()
+	if !publish && w.turn.try() {
+		defer w.turn.give()
+		publish = true
+	}
+	tx, err := w.catchUp(ctx, p, publish)
+	if err != nil {
+		w.unpin(p)
+	}
+	return tx, err
+}
+
+// join returns a transaction on the current state, or nil if p has another edition of the file.
+func (w *World) join(ctx context.Context, p *pin) (*Tx, error) {
+	w.mu.Lock()
+	if w.closed {
+		w.mu.Unlock()
+		w.unpin(p)
+		return nil, fault.ErrClosed
+	}
+	defer w.mu.Unlock()
+	if p != nil && p.head.edition != w.edition {
+		return nil, nil
+	}
+	return w.txOn(ctx, w.current, w.saved, p), nil
+}
+
+// txOn returns a transaction on s, given that p has the file as saved has it. The world's mu is held.
+func (w *World) txOn(ctx context.Context, s, saved *state, p *pin) *Tx {
+	tx := w.newTx(ctx, w.retain(s), p)
+	if p != nil {
+		w.anchor(p, saved)
+		p.changed = saved.changed
+	}
+	if w.durable() { // others reserve ticks and ids without changing the edition
+		tx.tick, tx.next = p.head.tick, p.head.lastID+1
+	}
+	return tx
+}
+
+// catchUp takes in what other writers have done up to p. A View that meets them while an Update runs behind the file
+// cannot publish the result, and keeps it to itself.
+func (w *World) catchUp(ctx context.Context, p *pin, publish bool) (*Tx, error) {
+	w.mu.Lock()
+	if w.closed {
+		w.mu.Unlock()
+		return nil, fault.ErrClosed
+	}
+	tx, saved, known := w.newTx(ctx, w.retain(w.current), p), w.saved, w.edition
+	if w.behind() {
+		tx.pin = w.base
+		tx.pin.users++
+		defer w.unpin(tx.pin)
+	}
+	w.mu.Unlock()
+	defer w.release(tx.base)
+
+	var err error
+	if tx.removals.clip(); w.behind() {
+		tx.allowWrites(tx.tick + 1)
+		if publish {
+			tx.access.Now = max(tx.access.Now, w.lastTick+1)
+		}
+		saved, err = tx.replay(saved, known, p)
+	} else {
+		tx.allowWrites(p.head.tick)
+		err = tx.refresh(known)
+	}
+	if err != nil {
+		return nil, err
+	}
+	next := tx.seal()
+	if !w.behind() {
+		saved = next
+	}
+	if !publish {
+		next.tick = tx.base.tick // whoever replays these edits for good will stamp them later than this
+	}
+	w.mu.Lock()
+	fresh := w.txOn(ctx, next, saved, p)
+	var oldBase *pin
+	if publish && !w.closed {
+		if w.current, w.saved, w.edition = next, saved, p.head.edition; w.behind() {
+			oldBase, w.base = w.base, p
+			if p.users++; next.changed != tx.base.changed {
+				w.lag.add(next.changed)
+			}
+		}
+	}
+	w.mu.Unlock()
+	w.unpin(oldBase)
+	return fresh, nil
+}
+
+// A touch is a page that another writer has changed.
+type touch struct {
+	typeID    int64
+	byTargets bool
+	page      int64
+}
+
+func readTouches(c *sqlite.Conn, since int64) (touches []touch, err error) {
+	const sql = "SELECT type_id, side, page FROM ecs_pages INDEXED BY ecs_pages_by_version WHERE version > ? ORDER BY 1, 2, 3"
+	err = c.Each(sql, []value.Value{value.Int(since)}, func(row *sqlite.Stmt) error {
+		if page := row.Int(2); page >= 0 && page <= column.PageOf(value.MaxEntity) {
+			touches = append(touches, touch{row.Int(0), row.Int(1) == 1, page})
+		}
+		return nil
+	})
+	return touches, err
+}
+
+// entries returns the entries that a touch concerns.
+func (s *state) entries(t touch) []*entry {
+	if t.typeID == catalog.EntitiesID {
+		return []*entry{&s.tables[aliveSlot], &s.tables[nameSlot]}
+	}
+	if en := s.byID(t.typeID); en != nil && (en.edges || !t.byTargets) {
+		return []*entry{en}
+	}
+	return nil
+}
+
+func (en *entry) side(t touch) *column.Tree {
+	if t.byTargets {
+		return &en.back
+	}
+	return &en.rows
+}
+
+// follows reports whether the file has come from an earlier edition by logged changes, and not by a restore.
+func (e edition) follows(earlier edition) bool {
+	return e.lineage == earlier.lineage && e.version >= earlier.version
+}
+
+// refresh brings a state that has nothing unsaved from the edition known to that of the transaction's pin.
+func (tx *Tx) refresh(known edition) (err error) {
+	conn, h := tx.pin.conn, tx.pin.head
+	if !h.follows(known) {
+		fresh, err := tx.world.load(tx.ctx, conn, h)
+		if err == nil {
+			tx.state = *fresh
+		}
+		return err
+	}
+	if tx.unshare(); h.catalog != known.catalog {
+		err := tx.retype(tx.ctx, conn, func(_ *entry, t *Table) (entry, error) { return coldEntry(t), nil })
+		if err != nil {
+			return err
+		}
+	}
+	touches, err := readTouches(conn, known.version)
+	if err != nil {
+		return err
+	}
+	for _, t := range touches {
+		for _, en := range tx.entries(t) {
+			en.side(t).Reload(&tx.access, t.page)
+		}
+	}
+	for _, t := range touches {
+		if t.typeID == catalog.EntitiesID {
+			tx.stripTransient(t.page)
+		}
+	}
+	tx.removals.stored, tx.removals.pruned = nil, h.pruned
+	if tx.cursors, err = readCursors(conn); err != nil {
+		return err
+	}
+	return tx.fatal
+}
+
+// stripTransient removes what memory alone holds for the entities of a page that another writer has despawned.
+func (tx *Tx) stripTransient(page int64) {
+	transient := func(t *Table) bool { return t.Is(schema.Transient) }
+	if slices.ContainsFunc(tx.tables, func(en entry) bool { return en.Table != nil && transient(en.Table) }) {
+		dead := column.Full.AndNot(tx.tables[aliveSlot].rows.Page(&tx.access, page).Rows)
+		tx.strip([]Block{{page, dead}}, transient)
+	}
+}
+
+// retype brings the tables of a state that may be changed in line with the file's catalog. Content gives the entry of
+// a type that has changed or, with a nil old, is new. A type that has gone is passed to it with a nil Table.
+func (s *state) retype(ctx context.Context, conn *sqlite.Conn, content func(old *entry, t *Table) (entry, error)) error {
+	types, err := catalog.Read(ctx, conn)
+	if err != nil {
+		return err
+	}
+	lastID, err := conn.Int("SELECT seq FROM sqlite_sequence WHERE name = 'ecs_types'")
+	if err != nil {
+		return err
+	}
+	declared := map[string]*schema.Type{}
+	for slot := firstTypeSlot; slot < len(s.tables); slot++ {
+		en := &s.tables[slot]
+		if en.Table == nil {
+			continue
+		}
+		declared[names.Fold(en.Name)] = en.declared
+		if en.Is(schema.Transient) && types.ByName(en.Name) != nil || !en.Is(schema.Transient) && types.ByID(en.ID) == nil {
+			if _, err := content(en, nil); err != nil {
+				return err
+			}
+			*en = entry{}
+		}
+	}
+	for _, t := range types {
+		slot, old := len(s.tables), s.byID(t.ID)
+		if old == nil {
+			s.tables = append(s.tables, entry{})
+		} else if slot = int(old.slot); old.Equal(t) {
+			continue
+		}
+		table, err := bestTable(slot, t, declared[names.Fold(t.Name)])
+		if err != nil {
+			return err
+		}
+		if s.tables[slot], err = content(old, table); err != nil {
+			return err
+		}
+	}
+	s.indexTypes(lastID)
+	return nil
+}

@@ -1,0 +1,265 @@
+package world
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/layout"
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// DefineHandle is Define for a definition that stands for the whole type, and returns a handle on it.
+// Fields may have been added or left out since the type was first defined, but not both.
+func (tx *Tx) DefineHandle(def *schema.Type) catalog.Handle {
+	h := catalog.NewHandle(nil, def)
+	if t, _ := tx.Table(def.Name); t != nil && def.Err() == nil {
+		if extra, lacking := firstMissing(def, t.Def()), firstMissing(t.Def(), def); extra != "" && lacking != "" {
+			tx.Fail(fault.New(fault.ErrDefinition, "define %v: it exists with the field %q and without %q", def, lacking, extra))
+		}
+	}
+	if tx.Define(def) != nil {
+		tx.Resolve(catalog.RefIn(h))
+	}
+	return h
+}
+
+// firstMissing returns the name of a field that a has and b lacks, or "".
+func firstMissing(a, b *schema.Type) string {
+	for _, f := range a.Fields {
+		if _, err := b.FieldIndex(f.Name); err != nil {
+			return f.Name
+		}
+	}
+	return ""
+}
+
+// Define adds a type, or adds fields, indexes or tracking to one. What the type has already changes nothing, even in
+// a View, and whatever contradicts it is a failure. It returns the table, or nil on a failure.
+func (tx *Tx) Define(def *schema.Type) *Table {
+	if !tx.open() || tx.err != nil {
+		return nil
+	}
+	want, err := catalog.New(tx.types.lastID+1, def)
+	if err != nil {
+		tx.Fail(err)
+		return nil
+	}
+	t, _ := tx.Table(def.Name)
+	if t == nil {
+		return tx.create(want, def)
+	}
+	merged, err := merge(t, want)
+	switch {
+	case err != nil:
+		tx.Fail(fault.New(fault.ErrDefinition, "define %v: %w", def, err))
+		return nil
+	case merged.Equal(t.Type):
+		return t
+	}
+	return tx.alter(t, merged)
+}
+
+func (tx *Tx) create(t *catalog.Type, def *schema.Type) *Table {
+	if !tx.Writable() {
+		return nil
+	}
+	if def.GoType == nil {
+		def = nil
+	}
+	table, err := tx.addTable(t, def, func(t *Table) entry { return emptyEntry(t, tx.access.Gen()) })
+	if err != nil {
+		tx.Fail(err)
+		return nil
+	}
+	tx.indexTypes(tx.types.lastID)
+	tx.changed = tx.access.Gen()
+	return table
+}
+
+// addTable gives a type a new slot.
+func (s *state) addTable(t *catalog.Type, declared *schema.Type, content func(*Table) entry) (*Table, error) {
+	if t.Is(schema.Transient) {
+		t.ID = -int64(len(s.tables))
+	}
+	table, err := newTable(len(s.tables), t, declared)
+	if err == nil {
+		s.tables = append(slices.Clip(s.tables), content(table))
+	}
+	return table, err
+}
+
+// merge returns a type with what a further definition adds to it.
+func merge(t *Table, want *catalog.Type) (*catalog.Type, error) {
+	merged := t.Copy()
+	if t.Kind != want.Kind {
+		return nil, fmt.Errorf("the world has a %s of that name", t.Kind)
+	}
+	if want.Rules&^(t.Rules|schema.Tracked) != 0 || t.Is(schema.Transient) != want.Is(schema.Transient) {
+		return nil, fmt.Errorf("it exists with other rules")
+	}
+	merged.Rules |= want.Rules
+	lastField := t.lastField
+	for _, f := range want.Fields {
+		i, err := t.FieldIndex(f.Name)
+		if err != nil {
+			lastField++
+			merged.Fields, merged.FieldIDs = append(merged.Fields, f), append(merged.FieldIDs, lastField)
+			continue
+		}
+		has := &merged.Fields[i]
+		if has.Type != f.Type || has.Null != f.Null {
+			return nil, fmt.Errorf("field %q exists as %s, not %s", has.Name, layout.Spell(has), layout.Spell(&f))
+		}
+		if f.Default != nil && catalog.Default(has) != catalog.Default(&f) {
+			return nil, fmt.Errorf("field %q exists with the default %v", has.Name, catalog.Default(has))
+		}
+		has.Index, has.Unique = has.Index || f.Index, has.Unique || f.Unique
+	}
+	return merged, nil
+}
+
+// Rename renames a type or, if field is not empty, one of its fields.
+func (tx *Tx) Rename(typeName, field, to string) {
+	t, i := tx.toAlter(typeName, field)
+	if t == nil {
+		return
+	}
+	next := t.Copy()
+	if other, _ := tx.Table(to); i >= 0 {
+		next.Fields[i].Name = to
+	} else if next.Name = to; other != nil && other != t {
+		tx.Fail(fault.New(fault.ErrDefinition, "rename %v: the world already has %v", t.Def(), other.Def()))
+		return
+	}
+	if !next.Equal(t.Type) {
+		tx.alter(t, next)
+	}
+}
+
+// Drop removes a type or, if field is not empty, one of its fields, with all its data.
+func (tx *Tx) Drop(typeName, field string) {
+	switch t, i := tx.toAlter(typeName, field); {
+	case t == nil:
+	case i >= 0:
+		next := t.Copy()
+		next.Fields, next.FieldIDs = slices.Delete(next.Fields, i, i+1), slices.Delete(next.FieldIDs, i, i+1)
+		tx.alter(t, next)
+	default:
+		tx.replace(t, func() entry { return entry{} })
+	}
+}
+
+func (tx *Tx) toAlter(typeName, field string) (*Table, int) {
+	if !tx.Writable() {
+		return nil, -1
+	}
+	t, err := tx.Table(typeName)
+	i := -1
+	if err == nil && field != "" {
+		i, err = t.FieldIndex(field)
+	}
+	if err != nil {
+		tx.Fail(err)
+		return nil, -1
+	}
+	return t, i
+}
+
+// alter changes a type. Its whole column is loaded and converted, since the connections that cold pages come from
+// do not see the change until it is committed.
+func (tx *Tx) alter(t *Table, next *catalog.Type) *Table {
+	err := next.Err()
+	if err == nil && t.Is(schema.Transient) {
+		err = fault.New(fault.ErrDefinition, "%v is transient, so it cannot be altered; drop it and define it again", t.Def())
+	}
+	var table *Table
+	if err == nil {
+		table, err = bestTable(int(t.slot), next, t.declared)
+	}
+	if err != nil {
+		tx.Fail(err)
+		return nil
+	}
+	table.lastField = max(table.lastField, t.lastField)
+	if tx.replace(t, func() entry { return tx.convert(&tx.tables[t.slot], table, false) }); tx.err != nil {
+		return nil
+	}
+	return table
+}
+
+// replace puts a new entry in a table's slot, and the file follows at once: it checks the change against the rows.
+func (tx *Tx) replace(t *Table, next func() entry) {
+	stored := !t.Is(schema.Transient)
+	if tx.edit(t) == nil || stored && !tx.sync() {
+		return
+	}
+	if stored && tx.session.stale {
+		tx.abort(errOvertaken)
+		return
+	}
+	en := next()
+	tx.unshare()
+	tx.tables[t.slot], tx.changed = en, tx.access.Gen()
+	if tx.indexTypes(tx.types.lastID); stored {
+		tx.sync()
+	}
+}
+
+var errOvertaken = fault.New(fault.ErrBusy, "another process wrote to the world while this Update changed its types; try again")
+
+// rebind lays a table out for the Go type of a handle. The file is not concerned, so a View may do it too.
+func (tx *Tx) rebind(t *Table, def *schema.Type) (*Table, error) {
+	if t.Layout.Head != nil {
+		return nil, fault.New(fault.ErrDefinition, "%v has the Go type %v in this world, not %v", def, t.Layout.Head, def.GoType)
+	}
+	if err := def.Err(); err != nil {
+		return nil, err
+	}
+	table, err := newTable(int(t.slot), t.Type, def)
+	if err != nil {
+		return nil, fault.New(fault.ErrSchemaChanged, "the Go type %v no longer fits the world: %w", def.GoType, err)
+	}
+	table.lastField = t.lastField
+	tx.settle()
+	tx.unshare()
+	tx.tables[t.slot] = tx.convert(&tx.tables[t.slot], table, true)
+	return table, tx.err
+}
+
+// convert returns an entry's content as the rows of another Table, whose fields are matched by id.
+func (tx *Tx) convert(en *entry, to *Table, lazy bool) entry {
+	next, a := *en, &tx.access
+	from, source := en.Layout, make([]int, len(to.Fields))
+	for i, id := range to.FieldIDs {
+		source[i] = slices.Index(en.FieldIDs, id)
+	}
+	if next.Table = to; !lazy {
+		next.recent, next.defined = recentIndex{}, a.Gen()
+	}
+	next.rows = en.rows.Convert(a, to.rowShape, lazy, func(r *column.Record, dst raw.Ptr) {
+		k := Key{r.From, r.To}
+		if to.Layout.Copy(dst, to.Layout.Defaults(), 1); from.Head != nil && from.Head == to.Layout.Head {
+			from.CopyHead(dst, r.Value)
+		}
+		for i, j := range source {
+			if j < 0 {
+				continue
+			}
+			if err := to.Layout.Set(dst, i, from.Get(r.Value, j)); err != nil {
+				tx.Fail(fmt.Errorf("%s: %w", to.Place(k), err))
+			}
+		}
+		for i := 0; !lazy && i < len(to.indexed); i++ {
+			field := to.indexed[i]
+			next.recent.Set(a, indexed{to.Layout.Get(dst, field), k, field, a.Gen()}, indexedLess)
+		}
+	})
+	if to.edges && !lazy {
+		next.back = en.back.Convert(a, to.backShape, false, func(*column.Record, raw.Ptr) {})
+	}
+	return next
+}

@@ -1,0 +1,130 @@
+package world
+
+import (
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// Targets appends, rising, the entities that e has an edge to. A symmetric edge leads both ways.
+func (tx *Tx) Targets(t *Table, e Entity, ends []Entity) []Entity {
+	en := tx.read(t)
+	if en == nil {
+		return ends
+	}
+	out := en.rows.Links(&tx.access, e)
+	if t.Is(schema.Symmetric) {
+		ends = en.back.Links(&tx.access, e).AppendEnds(ends)
+		if _, self := out.Find(e); self {
+			ends = ends[:len(ends)-1] // both columns have it
+		}
+	}
+	return out.AppendEnds(ends)
+}
+
+// Sources appends, rising, the entities that have an edge to e.
+func (tx *Tx) Sources(t *Table, e Entity, ends []Entity) []Entity {
+	if t.Is(schema.Symmetric) {
+		return tx.Targets(t, e, ends)
+	}
+	if en := tx.read(t); en != nil {
+		return en.back.Links(&tx.access, e).AppendEnds(ends)
+	}
+	return ends
+}
+
+// Parent returns the target of an entity's edge in a tree.
+func (tx *Tx) Parent(t *Table, e Entity) (Entity, bool) {
+	en := tx.read(t)
+	if en == nil {
+		return 0, false
+	}
+	link, ok := en.rows.Links(&tx.access, e).First()
+	return link.To, ok
+}
+
+// checkCycle says whether a new edge of a tree would make its source its own ancestor.
+func (tx *Tx) checkCycle(en *entry, k Key) error {
+	if k.From == k.To {
+		return fault.New(fault.ErrCycle, "an entity cannot be its own parent")
+	}
+	if en.back.Links(&tx.access, k.From).Len() == 0 {
+		return nil // a leaf is no one's ancestor, so a deep chain is built in linear time
+	}
+	// The walk leaves a marker at each power of two, and so ends on a cycle that got into the file.
+	for at, marker, steps := k.To, k.To, 1; ; steps++ {
+		parent, ok := en.rows.Links(&tx.access, at).First()
+		switch at = parent.To; {
+		case ok && at == k.From:
+			return fault.New(fault.ErrCycle, "that would make a cycle, as entity %d lies under %d", k.To, k.From)
+		case !ok || at == marker:
+			return nil
+		case steps&(steps-1) == 0:
+			marker = at
+		}
+	}
+}
+
+func (tx *Tx) storeEdge(en *entry, k Key, row raw.Ptr, stamp bool) {
+	a := &tx.access
+	links := en.rows.Links(a, k.From)
+	link, exists := links.Find(k.To)
+	if !exists {
+		if parent, ok := links.First(); ok && en.Is(schema.Tree) {
+			tx.unlink(en, Key{k.From, parent.To})
+		}
+		link = column.Link{To: k.To, Added: a.Now}
+		en.back.Link(a, k.To, column.Link{To: k.From})
+	}
+	if link.Value = en.Layout.Alloc(1); stamp {
+		link.Changed = a.Now
+	}
+	en.Layout.Copy(link.Value, row, 1)
+	en.rows.Link(a, k.From, link)
+}
+
+func (tx *Tx) unlink(en *entry, k Key) bool {
+	a := &tx.access
+	link, ok := en.rows.Links(a, k.From).Find(k.To)
+	if !ok {
+		return false
+	}
+	tx.forget(en, k, link.Value)
+	en.rows.Unlink(a, k.From, k.To)
+	en.back.Unlink(a, k.To, k.From)
+	tx.stamped()
+	return true
+}
+
+// Unrelate removes every edge that leads from an entity of a block.
+func (tx *Tx) Unrelate(t *Table, b Block) {
+	if en := tx.edit(t); en != nil {
+		if tx.cut(en, b, true); t.Is(schema.Symmetric) {
+			tx.cut(en, b, false)
+		}
+	}
+}
+
+// cut removes the edges whose source, or else whose target, is in a block.
+func (tx *Tx) cut(en *entry, b Block, sources bool) {
+	a, near, far := &tx.access, &en.rows, &en.back
+	if !sources {
+		near, far = far, near
+	}
+	p := near.Page(a, b.Page)
+	if b.Rows = b.Rows.And(p.Rows); b.Rows.Empty() {
+		return
+	}
+	watched := en.Indexed() || en.Is(schema.Tracked)
+	for r := range near.Shape.Records(p, b.Page, b.Rows) {
+		if k := (Key{r.From, r.To}); watched && sources {
+			tx.forget(en, k, r.Value)
+		} else if k = (Key{r.To, r.From}); watched {
+			tx.forget(en, k, en.row(a, k))
+		}
+		far.Unlink(a, r.To, r.From)
+	}
+	near.Remove(a, b.Page, b.Rows)
+	tx.stamped()
+}

@@ -1,0 +1,154 @@
+package world
+
+import (
+	"fmt"
+
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+func (tx *Tx) alive(e Entity) bool {
+	return tx.tables[aliveSlot].rows.Page(&tx.access, column.PageOf(e)).Rows.Has(uint8(e))
+}
+
+// Alive reports whether an entity exists.
+func (tx *Tx) Alive(e Entity) bool { return tx.open() && tx.alive(e) }
+
+// Spawn makes an entity with nothing, or returns 0 on a failure.
+func (tx *Tx) Spawn() Entity {
+	if !tx.Writable() || tx.next > tx.lastID && !tx.reserve(tx.next) {
+		return 0
+	}
+	e := tx.next
+	tx.next++
+	tx.enliven(e)
+	return e
+}
+
+func (tx *Tx) enliven(e Entity) {
+	tx.unshare()
+	tx.tables[aliveSlot].rows.Put(&tx.access, e)
+	tx.stamped()
+}
+
+// Create brings a given id to life, even one that was used before, and reports whether it was not alive already.
+// It fails if a running program has reserved the id.
+func (tx *Tx) Create(e Entity) bool {
+	switch {
+	case !tx.Writable() || tx.alive(e):
+		return false
+	case e < 1 || e > value.MaxEntity:
+		tx.Fail(fault.New(fault.ErrValue, "%d is no entity id: they run from 1 to %d", e, int64(value.MaxEntity)))
+		return false
+	}
+	for _, l := range tx.otherLeases() {
+		if l.FirstID <= e && e <= l.LastID {
+			tx.Fail(fault.New(fault.ErrBusy, "entity %d is reserved by a running program (process %d on %s)", e, l.PID, l.Host))
+			return false
+		}
+	}
+	if tx.SkipTo(e + 1); tx.err != nil {
+		return false
+	}
+	tx.enliven(e)
+	return true
+}
+
+// SkipTo sees that no id below next is handed out from now on.
+func (tx *Tx) SkipTo(next Entity) {
+	if tx.Writable() && next > tx.next && (next-1 <= tx.lastID || tx.reserve(next-1)) {
+		tx.next, tx.changed = max(tx.next, next), tx.access.Gen()
+	}
+}
+
+// NextID returns the lowest id above all that have been handed out.
+func (tx *Tx) NextID() Entity {
+	if p := tx.pin; p != nil && p.head.lastID != p.leasedID {
+		return max(tx.next, p.head.lastID+1)
+	}
+	return tx.next
+}
+
+// Give gives an entity one part.
+func (tx *Tx) Give(e Entity, p *Part) {
+	if p.Name != nil {
+		tx.SetName(e, *p.Name)
+	} else if t := tx.Resolve(p.Ref); t != nil {
+		tx.PutPart(t, Key{e, p.To}, p)
+	}
+}
+
+// Clone spawns an entity with the components of e, and edges to wherever its edges lead. The name is not copied.
+func (tx *Tx) Clone(e Entity) Entity {
+	if tx.settle(); tx.Writable() && !tx.alive(e) {
+		tx.Fail(fmt.Errorf("clone: %w", noEntity(e)))
+	}
+	clone := tx.Spawn()
+	for slot := firstTypeSlot; slot < len(tx.tables) && tx.err == nil; slot++ {
+		t, ends := tx.tables[slot].Table, []Entity{0}
+		switch {
+		case t == nil || t.Kind == schema.Resource:
+			continue
+		case t.edges:
+			ends = tx.Targets(t, e, nil)
+		}
+		for _, to := range ends {
+			if from := (Key{e, to}); !tx.Row(t, from).IsNil() {
+				tx.Put(t, Key{clone, to}, tx.stage(t, from, true))
+			}
+		}
+	}
+	return clone
+}
+
+// Components returns the components that an entity has, in the order of their names.
+func (tx *Tx) Components(e Entity) (tables []*Table) {
+	for _, def := range tx.Schema().Types() {
+		if t, _ := tx.Table(def.Name); t.Kind == schema.Component && !tx.Row(t, Key{From: e}).IsNil() {
+			tables = append(tables, t)
+		}
+	}
+	return tables
+}
+
+// Name returns an entity's name, or "".
+func (tx *Tx) Name(e Entity) string {
+	if row := tx.Row(nameTable, Key{From: e}); !row.IsNil() {
+		return *raw.As[string](row)
+	}
+	return ""
+}
+
+// SetName names an entity, or with "" takes its name away.
+func (tx *Tx) SetName(e Entity, name string) {
+	k := Key{From: e}
+	switch {
+	case !tx.Writable():
+	case name != "":
+		row := tx.stage(nameTable, k, false)
+		*raw.As[string](row) = name
+		tx.Put(nameTable, k, row)
+	case tx.alive(e):
+		tx.Remove(nameTable, k)
+	default:
+		tx.failAt(nameTable, k, noEntity(e))
+	}
+}
+
+// Lookup returns the entity of that name.
+func (tx *Tx) Lookup(name string) (Entity, bool) {
+	if !tx.open() {
+		return 0, false
+	}
+	return tx.lookupName(&tx.state, name)
+}
+
+func (tx *Tx) lookupName(s *state, name string) (Entity, bool) {
+	if keys := tx.equalTo(&s.tables[nameSlot], 0, value.Text(name)); len(keys) > 0 {
+		return keys[0].From, true
+	}
+	return 0, false
+}

@@ -1,0 +1,226 @@
+package world
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+)
+
+// A flusher is the goroutine that saves a world behind its Updates.
+type flusher struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+}
+
+func (w *World) startFlusher() {
+	if !w.behind() {
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	f := &flusher{cancel: cancel, done: make(chan struct{})}
+	w.flusher = f
+	go func() {
+		defer close(f.done)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(w.options.WriteBehind):
+				w.flushBehind(ctx)
+			}
+		}
+	}()
+}
+
+func (f *flusher) stop() {
+	if f != nil {
+		f.cancel()
+		<-f.done
+	}
+}
+
+func nothing(*Tx) error { return nil }
+
+func (w *World) flushBehind(ctx context.Context) {
+	var err error
+	if !w.unsaved() && w.turn.try() { // an idle program takes in outside edits too, and moves its pin along
+		err = w.update(ctx, nothing)
+		w.turn.give()
+	}
+	if err == nil {
+		err = w.save(ctx)
+	}
+	switch {
+	case err == nil || ctx.Err() != nil:
+	case errors.Is(err, fault.ErrBusy): // no failure, only lag
+		w.options.Logger.Warn("sqlecs: the world cannot be saved yet", "reason", err)
+	default:
+		w.options.Logger.Error("sqlecs: the world could not be saved", "error", err)
+		w.mu.Lock()
+		w.failure = fmt.Errorf("save the world: %w", err)
+		w.mu.Unlock()
+	}
+}
+
+func (w *World) takeFailure() (err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	err, w.failure = w.failure, nil
+	return err
+}
+
+func (w *World) unsaved() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.behind() && w.current.changed != w.saved.changed
+}
+
+// Sync waits until the file has every Update that has returned.
+func (w *World) Sync(ctx context.Context) error {
+	if err := w.usable(ctx, nothing); err != nil {
+		return err
+	}
+	_ = w.takeFailure() // this is the retry, and its outcome is the one that counts
+	return w.save(ctx)
+}
+
+// errBehind says that a state cannot be flushed as it is: the file has changes that it lacks.
+var errBehind = errors.New("the file has moved on")
+
+// save flushes the current state. Updates go on meanwhile, unless outside edits keep arriving just before the lock.
+func (w *World) save(ctx context.Context) error {
+	const tries = 3
+	for try := 1; w.unsaved(); try++ {
+		if err := w.flush(ctx, nil); !errors.Is(err, errBehind) {
+			return err
+		}
+		err := w.inTurn(ctx, func() error {
+			return w.update(ctx, func(tx *Tx) error {
+				if try == tries {
+					tx.openSession()
+				}
+				return nil
+			})
+		})
+		if err != nil || try == tries {
+			return err
+		}
+	}
+	return nil
+}
+
+// flush commits a published state, or with nil the newest.
+func (w *World) flush(ctx context.Context, target *state) error {
+	h, err := w.lockFile(ctx, false)
+	if err != nil {
+		return err
+	}
+	defer w.unlockFile()
+	w.mu.Lock()
+	if target == nil {
+		target = w.current
+	}
+	s := &session{head: h, saved: w.saved}
+	behind := h.edition != w.edition || target.merges != w.current.merges || target.gen < w.saved.gen
+	defer w.release(w.retain(target))
+	w.mu.Unlock()
+	switch {
+	case target.changed == s.saved.changed:
+		return nil
+	case behind:
+		return errBehind
+	}
+	tx := w.newTx(ctx, target, &pin{conn: w.conn})
+	if err := tx.write(w.conn, s.saved, target); err != nil {
+		return err
+	}
+	err = w.commitFile(ctx, s, target, false, func(saved func()) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		saved()
+	})
+	if err == nil {
+		w.checkpoint(ctx)
+	}
+	return err
+}
+
+// checkpoint folds a long WAL into the file. SQLite would do that within COMMIT, where it would hold up the Updates
+// that wait to learn the new edition; and it could never start the WAL afresh while the base pin is in it.
+func (w *World) checkpoint(ctx context.Context) {
+	const longWAL, tries = 1000, 10 // pages
+	w.repin(ctx)
+	w.pacer.held += time.Since(w.pacer.lockedAt)
+	for try, mode := 0, "NOOP"; try < tries && ctx.Err() == nil; try, mode = try+1, "PASSIVE" {
+		var pages, folded int64
+		err := w.conn.Each("PRAGMA wal_checkpoint("+mode+")", nil, func(row *sqlite.Stmt) error {
+			pages, folded = row.Int(1), row.Int(2)
+			return nil
+		})
+		if err != nil || pages < longWAL || folded == pages {
+			break // on an error the WAL only grows, and the next flush tries again
+		}
+		time.Sleep(time.Duration(try) * time.Millisecond) // for transactions that began before the commit
+	}
+	w.repin(ctx)
+	w.pacer.lockedAt = time.Now()
+}
+
+// repin replaces the base pin with a newer one, if the file has not changed under it.
+func (w *World) repin(ctx context.Context) {
+	p, err := w.probe(ctx)
+	if err != nil {
+		return // the old one serves
+	}
+	w.mu.Lock()
+	if p.head.edition == w.edition && !w.closed {
+		w.anchor(p, w.saved)
+		p, w.base = w.base, p
+	}
+	w.mu.Unlock()
+	w.unpin(p)
+}
+
+// adopt makes an Update's pin the base pin too, which keeps that fresh at no cost.
+func (w *World) adopt(p *pin) {
+	w.mu.Lock()
+	old := w.base
+	if w.closed || old != nil && old.floor > p.floor {
+		w.mu.Unlock()
+		return
+	}
+	w.base = p
+	p.users++
+	w.mu.Unlock()
+	w.unpin(old)
+}
+
+// lag lists the Updates that the file lacks, in groups so that it stays small however long that lasts.
+type lag []unsavedUpdates
+
+type unsavedUpdates struct {
+	changed column.Gen // of the last in the group
+	since   time.Time  // of the first
+	count   int
+}
+
+func (l *lag) add(changed column.Gen) {
+	const mostGroups = 4096
+	if last := len(*l) - 1; last >= mostGroups {
+		(*l)[last].changed = changed
+		(*l)[last].count++
+		return
+	}
+	*l = append(*l, unsavedUpdates{changed, time.Now(), 1})
+}
+
+func (l *lag) saved(changed column.Gen) {
+	for len(*l) > 0 && (*l)[0].changed <= changed {
+		*l = (*l)[1:]
+	}
+}

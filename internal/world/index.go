@@ -1,0 +1,231 @@
+package world
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/internal/value"
+)
+
+// A search asks the file's own index, and a recentIndex for the rows that the file may lack. It then checks each
+// candidate against the cache. So it needs no scan and no flush, and memory holds no index of the whole table.
+type recentIndex struct {
+	column.Sorted[indexed]
+	tidied int // its size after it was last pruned
+}
+
+type indexed struct {
+	value value.Value
+	key   Key
+	field int
+	gen   column.Gen
+}
+
+func indexedLess(a, b indexed) bool {
+	if a.field != b.field {
+		return a.field < b.field
+	}
+	if order := value.Compare(a.value, b.value); order != 0 {
+		return order < 0
+	}
+	return compareKeys(a.key, b.key) < 0
+}
+
+func compareKeys(a, b Key) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) }
+
+// A clash is a unique value that a second row was given. It is an error if it lasts until a Try or the Update ends.
+type clash struct {
+	typeID  int64
+	fieldID int64
+	value   value.Value
+}
+
+// index enters a row that has just been written.
+func (tx *Tx) index(en *entry, k Key, row raw.Ptr) {
+	for _, field := range en.indexed {
+		v := en.Layout.Get(row, field)
+		en.recent.Set(&tx.access, indexed{v, k, field, tx.access.Gen()}, indexedLess)
+		if !en.Fields[field].Unique || v.IsNull() || v.IsNaN() {
+			continue
+		}
+		if keys, _ := tx.search(en, field, value.Test{Op: value.Eq, Operand: v}, 2); len(keys) != 1 {
+			tx.clashes = append(tx.clashes, clash{en.ID, en.FieldIDs[field], v})
+		}
+	}
+}
+
+// unindex takes out a row, which may be nil, that is about to change or go.
+func (tx *Tx) unindex(en *entry, k Key, row raw.Ptr) {
+	if row.IsNil() || en.recent.Len() == 0 {
+		return
+	}
+	for _, field := range en.indexed {
+		en.recent.Delete(&tx.access, indexed{value: en.Layout.Get(row, field), key: k, field: field})
+	}
+}
+
+// tidyIndexes forgets the recent rows that the transaction's connection has too.
+func (tx *Tx) tidyIndexes() {
+	for slot := range tx.tables {
+		en := &tx.tables[slot]
+		if en.recent.Len() == 0 || !tx.filed(en) {
+			continue
+		}
+		var kept recentIndex
+		if tx.changed > tx.pin.indexed {
+			if en.recent.Len() < 2*en.recent.tidied+1024 {
+				continue
+			}
+			for item := range en.recent.From(indexed{}) {
+				if item.gen > tx.pin.indexed {
+					kept.Set(&tx.access, item, indexedLess)
+				}
+			}
+		}
+		kept.tidied = kept.Len()
+		tx.unshare()
+		tx.tables[slot].recent = kept
+	}
+}
+
+// filed reports whether the transaction's connection has a table.
+func (tx *Tx) filed(en *entry) bool {
+	return tx.pin != nil && en.ID >= 0 && en.defined <= tx.pin.indexed
+}
+
+// Find returns, rising, the entities whose indexed field holds a Go value.
+func (tx *Tx) Find(ref *catalog.Ref, name string, x any) []Entity {
+	t := tx.Resolve(ref)
+	if t == nil {
+		return nil
+	}
+	en := tx.read(t)
+	field, err := t.FieldIndex(name)
+	if err != nil {
+		tx.Fail(err)
+		return nil
+	}
+	f := &t.Fields[field]
+	if !f.Index {
+		tx.Fail(fault.New(fault.ErrDefinition, "find in %v: field %q has no index; tag it index, or use a query", t.Def(), f.Name))
+		return nil
+	}
+	v, err := value.FromGo(f, x)
+	if err != nil {
+		tx.Fail(fault.New(fault.ErrValue, "find in %v: field %q: %w", t.Def(), f.Name, err))
+		return nil
+	}
+	var found []Entity
+	for _, k := range tx.equalTo(en, field, v) {
+		found = append(found, k.From)
+	}
+	return found
+}
+
+func (tx *Tx) equalTo(en *entry, field int, v value.Value) []Key {
+	test := value.Test{Op: value.Eq, Operand: v}
+	if v.IsNull() {
+		test.Op = value.IsNull
+	}
+	keys, _ := tx.search(en, field, test, math.MaxInt)
+	return keys
+}
+
+func (tx *Tx) search(en *entry, field int, test value.Test, limit int) (keys []Key, ok bool) {
+	start, bounded := indexed{field: field}, test.Op == value.IsNull
+	switch test.Op {
+	case value.Eq:
+		start.value, bounded = test.Operand, true
+	case value.Gt, value.Ge:
+		start.value = test.Operand
+	case value.Lt, value.Le:
+		bounded = true
+	}
+	for item := range en.recent.From(start) {
+		if item.field != field || bounded && value.Compare(item.value, test.Operand) > 0 || len(keys) > limit {
+			break
+		}
+		if test.Holds(item.value) {
+			keys = append(keys, item.key)
+		}
+	}
+	if tx.filed(en) && len(keys) <= limit {
+		keys = tx.searchFile(en, field, test, limit, keys)
+	}
+	if len(keys) > limit {
+		return nil, false
+	}
+	slices.SortFunc(keys, compareKeys)
+	return slices.DeleteFunc(slices.Compact(keys), func(k Key) bool {
+		row := en.row(&tx.access, k)
+		return row.IsNil() || !test.Holds(en.Layout.Get(row, field))
+	}), true
+}
+
+func (tx *Tx) searchFile(en *entry, field int, test value.Test, limit int, keys []Key) []Key {
+	err := (*owner)(tx).Read(func(c *sqlite.Conn) error {
+		rows, err := c.Prepare(en.sql().search(field, test))
+		if err != nil {
+			return err
+		}
+		defer rows.Release()
+		rows.Bind(0, value.ToSQL(&en.Fields[field], test.Operand))
+		for len(keys) <= limit {
+			if ok, err := rows.Step(); !ok {
+				return err
+			}
+			keys = append(keys, Key{Entity(rows.Int(0)), Entity(rows.Int(1))})
+		}
+		return nil
+	})
+	if err != nil {
+		tx.abort(fmt.Errorf("search table %q: %w", en.Name, err))
+	}
+	return keys
+}
+
+// checkUnique fails if any clash from the first on still stands.
+func (tx *Tx) checkUnique(first int) {
+	for _, c := range tx.clashes[first:] {
+		if tx.err != nil {
+			return
+		}
+		if en, field, keys := tx.holders(c); len(keys) > 1 {
+			tx.Fail(errTaken(en.Table, field, c.value, keys))
+		}
+	}
+	tx.clashes = tx.clashes[:first]
+}
+
+// holders returns the rows that hold a clash's value now.
+func (tx *Tx) holders(c clash) (en *entry, field int, keys []Key) {
+	if en = &tx.tables[nameSlot]; c.typeID != en.ID {
+		en = tx.byID(c.typeID)
+	}
+	if en == nil || !slices.Contains(en.FieldIDs, c.fieldID) {
+		return nil, 0, nil
+	}
+	field = slices.Index(en.FieldIDs, c.fieldID)
+	return en, field, tx.equalTo(en, field, c.value)
+}
+
+func errTaken(t *Table, field int, v value.Value, keys []Key) error {
+	a, b := keys[0], keys[1]
+	switch name := t.Fields[field].Name; {
+	case t.slot == nameSlot:
+		return fault.New(fault.ErrUnique, "entities %d and %d cannot both be named %v", a.From, b.From, v)
+	case t.edges:
+		return fault.New(fault.ErrUnique, "%v: field %q is unique, but the edges from entity %d to %d and from %d to %d both have %v",
+			t.Def(), name, a.From, a.To, b.From, b.To, v)
+	default:
+		return fault.New(fault.ErrUnique, "%v: field %q is unique, but entities %d and %d both have %v",
+			t.Def(), name, a.From, b.From, v)
+	}
+}

@@ -1,0 +1,244 @@
+package world
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/names"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// Open opens the world at path, or a new one in memory if that is empty. The program's schema may be nil.
+func Open(ctx context.Context, path string, program *schema.Schema, options Options) (*World, error) {
+	w, err := newWorld(path, program, options)
+	if err == nil {
+		err = w.open(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", cmp.Or(path, "a world in memory"), err)
+	}
+	return w, nil
+}
+
+// newWorld checks all that can be checked before the file is touched.
+func newWorld(path string, program *schema.Schema, options Options) (*World, error) {
+	if err := errors.Join(options.Err, program.Err(), checkSteps(options.Steps)); err != nil {
+		return nil, err
+	}
+	for _, def := range program.Types() {
+		t, err := catalog.New(0, def)
+		if err == nil {
+			_, err = newTable(0, t, def)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if options.Logger == nil {
+		options.Logger = slog.New(slog.DiscardHandler)
+	}
+	if options.ReadOnly || path == "" {
+		options.WriteBehind = 0
+	}
+	w := &World{
+		mode: sqlite.ReadWrite, options: options, program: program,
+		turn: lock{token: make(chan struct{}, 1)}, file: lock{token: make(chan struct{}, 1)},
+		pins: map[*pin]struct{}{}, retained: map[column.Gen]int{},
+	}
+	w.cache.SetLimit(options.CacheLimit, w.floor)
+	if path == "" {
+		return w, nil
+	}
+	var err error
+	w.path, err = filepath.Abs(path) // later connections must find it whatever the working directory is
+	return w, err
+}
+
+func (w *World) open(ctx context.Context) (err error) {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	interval, hadWAL := w.options.WriteBehind, hasWAL(w.path)
+	w.options.WriteBehind = 0 // migration steps are durable
+	found, err := w.connectWriter(ctx)
+	if err != nil && w.conn != nil && hadWAL {
+		w.conn.LeaveWAL() // closing would fold it into a file that is not ours to change
+	}
+	opened := false
+	defer func() { // a migration step may panic
+		if !opened && w.conn != nil {
+			_ = w.shut(context.WithoutCancel(ctx))
+		}
+	}()
+	if err != nil {
+		return err
+	}
+	if err := w.upgrade(ctx, found); err != nil {
+		return err
+	}
+	if w.options.WriteBehind = interval; w.behind() {
+		if err := w.takeLease(ctx); err != nil {
+			return err
+		}
+	}
+	opened = true
+	w.startFlusher()
+	return nil
+}
+
+func hasWAL(path string) bool {
+	info, err := os.Stat(path + "-wal")
+	return path != "" && err == nil && info.Size() > 0
+}
+
+// connectWriter opens the world's own connection, and looks at the file without changing it.
+func (w *World) connectWriter(ctx context.Context) (found survey, err error) {
+	mode, err := w.firstMode()
+	if err != nil {
+		return found, err
+	}
+	if w.conn, err = sqlite.Open(ctx, w.path, mode); err != nil {
+		return found, err
+	}
+	found, err = w.survey(ctx)
+	// SQLite cannot read a WAL database without making files beside it, unless it is told that no one will write.
+	if (errors.Is(err, sqlite.ErrCannotOpen) || errors.Is(err, fault.ErrReadOnly)) && !hasWAL(w.path) {
+		if !w.options.ReadOnly {
+			return found, fault.New(fault.ErrReadOnly, "the file or its folder cannot be written (%w); open it read-only", err)
+		}
+		_ = w.conn.Close()
+		if w.conn, err = sqlite.Open(ctx, w.path, sqlite.Immutable); err != nil {
+			return found, err
+		}
+		w.mode = sqlite.Immutable
+		found, err = w.survey(ctx)
+	}
+	if err != nil {
+		return found, err
+	}
+	if found.Empty && !w.inMemory() && (w.options.ReadOnly || w.options.MustExist) {
+		return found, fault.New(fault.ErrNotWorld, "the file is empty, and not a sqlecs world")
+	}
+	return found, w.configure()
+}
+
+func (w *World) firstMode() (sqlite.Mode, error) {
+	if w.inMemory() {
+		return sqlite.Create, nil
+	}
+	info, err := os.Stat(w.path)
+	if errors.Is(err, fs.ErrNotExist) && !w.options.ReadOnly && !w.options.MustExist {
+		if _, err = os.Stat(filepath.Dir(w.path)); err == nil {
+			return sqlite.Create, nil
+		}
+		return "", fmt.Errorf("its folder: %w", errors.Unwrap(err))
+	}
+	switch {
+	case err != nil:
+		return "", errors.Unwrap(err)
+	case !info.Mode().IsRegular():
+		return "", fault.New(fault.ErrNotWorld, "it is not a file, so it is not a sqlecs world")
+	case info.Size() == 1: // SQLite would take it for an empty database
+		return "", fault.New(fault.ErrNotWorld, "the file is not a sqlecs world")
+	}
+	return sqlite.ReadWrite, nil
+}
+
+func (w *World) configure() error {
+	pragmas := []string{"synchronous = NORMAL", "journal_size_limit = 67108864", "cache_size = -8192"}
+	if w.options.FullSync {
+		pragmas = append(pragmas, "synchronous = FULL", "fullfsync = ON")
+	}
+	for _, pragma := range pragmas {
+		if err := w.conn.Exec("PRAGMA " + pragma); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// takeLease reserves the first ids and ticks of a world that writes behind.
+func (w *World) takeLease(ctx context.Context) error {
+	h, err := w.lockFile(ctx, true)
+	if err != nil {
+		return err
+	}
+	defer w.unlockFile()
+	s, err := w.load(ctx, w.conn, h)
+	if err != nil {
+		return err
+	}
+	if err := dropDeadLeases(w.conn); err != nil {
+		return err
+	}
+	base, err := w.probe(ctx) // while the lock is held, so that it has this very edition
+	if err != nil {
+		return err
+	}
+	w.current, w.saved, w.base, w.lease = s, s, base, lease{lastID: h.lastID, lastTick: h.tick}
+	w.anchor(base, s)
+	if err := w.commitFile(ctx, &session{head: h}, s, true, func(saved func()) { saved() }); err != nil {
+		return err
+	}
+	return w.conn.Exec("PRAGMA wal_autocheckpoint = 0")
+}
+
+// load returns the state that a connection has, with every page cold.
+func (w *World) load(ctx context.Context, conn *sqlite.Conn, h head) (*state, error) {
+	types, err := catalog.Read(ctx, conn)
+	if err != nil {
+		return nil, err
+	}
+	return w.stateOf(conn, h, types)
+}
+
+func (w *World) stateOf(conn *sqlite.Conn, h head, types catalog.Catalog) (s *state, err error) {
+	content := coldEntry
+	if w.inMemory() {
+		content = func(t *Table) entry { return emptyEntry(t, 0) }
+	}
+	s = &state{tables: []entry{content(aliveTable), content(nameTable)}, next: h.lastID + 1, tick: h.tick}
+	s.removals.pruned = h.pruned
+	if s.cursors, err = readCursors(conn); err != nil {
+		return nil, err
+	}
+	declared := map[string]*schema.Type{}
+	for _, def := range w.declared {
+		declared[names.Fold(def.Name)] = def
+	}
+	for _, t := range types {
+		table, err := bestTable(len(s.tables), t, declared[names.Fold(t.Name)])
+		if err != nil {
+			return nil, err
+		}
+		s.tables = append(s.tables, content(table))
+		delete(declared, names.Fold(t.Name))
+	}
+	// What the file lacks is transient or, in a world that cannot be written, as good as that.
+	for _, def := range slices.DeleteFunc(slices.Clone(w.declared), func(def *schema.Type) bool {
+		return declared[names.Fold(def.Name)] == nil || !def.Is(schema.Transient) && !w.options.ReadOnly
+	}) {
+		t, err := catalog.New(0, def)
+		if err != nil {
+			return nil, err
+		}
+		t.Rules |= schema.Transient
+		if _, err := s.addTable(t, def, content); err != nil {
+			return nil, err
+		}
+	}
+	lastID, err := conn.Int("SELECT seq FROM sqlite_sequence WHERE name = 'ecs_types'")
+	s.indexTypes(lastID)
+	return s, err
+}

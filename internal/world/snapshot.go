@@ -1,0 +1,118 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/internal/value"
+)
+
+// A Snapshot is the world as it was at one moment of a transaction. Later writes do not show in it.
+// Its pages, and pointers into them, are good until Release.
+type Snapshot struct {
+	state
+	tx    *Tx
+	depth int // of Try
+	stop  *int
+}
+
+// StopOnFailure has a failure of the transaction set *end to 0, so that a loop need test nothing else for each row.
+func (s *Snapshot) StopOnFailure(end *int) { s.stop = end }
+
+// Snapshot freezes the live world. It returns nil if the transaction has failed or ended.
+func (tx *Tx) Snapshot() *Snapshot {
+	if tx.settle(); tx.Err() != nil {
+		return nil
+	}
+	s := &Snapshot{state: tx.freeze(), tx: tx, depth: len(tx.tries)}
+	tx.snapshots = append(tx.snapshots, s)
+	return s
+}
+
+// Release ends the snapshot.
+func (s *Snapshot) Release() {
+	tx := s.tx
+	if i := slices.Index(tx.snapshots, s); i >= 0 {
+		if tx.snapshots = slices.Delete(tx.snapshots, i, i+1); tx.writable {
+			tx.thaw()
+		}
+	}
+}
+
+// Err returns the transaction's failure, its cancellation included. A page that failed to load reads as empty.
+func (s *Snapshot) Err() error { return s.tx.Err() }
+
+// Table returns the table that a handle or a term names.
+func (s *Snapshot) Table(ref *catalog.Ref) (*Table, error) { return s.find(s.tx.world, ref) }
+
+// Lookup returns the entity of that name.
+func (s *Snapshot) Lookup(name string) (Entity, bool) { return s.tx.lookupName(&s.state, name) }
+
+// Search returns, in order, the keys of the rows whose indexed field passes a test, without a scan.
+// It gives up if there may be more than limit. It must be called before the transaction writes again.
+func (s *Snapshot) Search(t *Table, field int, test value.Test, limit int) (keys []Key, ok bool) {
+	return s.tx.search(&s.tables[t.slot], field, test, limit)
+}
+
+// Entities returns the column of living entities, whose rows are empty.
+func (s *Snapshot) Entities() Column { return s.Rows(aliveTable) }
+
+// Names returns the column of names, whose rows are strings.
+func (s *Snapshot) Names() Column { return s.Rows(nameTable) }
+
+// Rows returns a table's column. A relation's is by sources, and holds a symmetric edge under its lower end.
+func (s *Snapshot) Rows(t *Table) Column {
+	return Column{tree: &s.tables[t.slot].rows, access: &s.tx.access, at: -1}
+}
+
+// ByTargets returns a relation's other column, whose links have no values and no ticks.
+func (s *Snapshot) ByTargets(t *Table) Column {
+	return Column{tree: &s.tables[t.slot].back, access: &s.tx.access, at: -1}
+}
+
+// A Column reads one column of a snapshot. It remembers its last page, so that nearby ids are quick.
+type Column struct {
+	tree   *column.Tree
+	access *column.Access
+	at     int64
+	page   *column.Page
+}
+
+// Page returns a page. It may be empty, but is never nil.
+func (c *Column) Page(page int64) *column.Page {
+	if page != c.at || c.page == nil {
+		c.seek(page)
+	}
+	return c.page
+}
+
+func (c *Column) seek(page int64) { c.at, c.page = page, c.tree.Page(c.access, page) }
+
+// Next returns the first page from page on that may have rows. It loads no page.
+func (c *Column) Next(page int64) (int64, bool) { return c.tree.Next(c.access, page) }
+
+// NextChanged is Next for the pages in which a row may have been added or changed after since.
+func (c *Column) NextChanged(page int64, since Tick) (int64, bool) {
+	return c.tree.NextChanged(c.access, page, since)
+}
+
+// Has reports whether an entity has a row; in a relation, at least one edge.
+func (c *Column) Has(e Entity) bool { return c.Page(column.PageOf(e)).Rows.Has(uint8(e)) }
+
+// Row returns an entity's row in a component's column, or nil.
+func (c *Column) Row(e Entity) raw.Ptr { return c.Page(column.PageOf(e)).Row(uint8(e)) }
+
+// Links returns an entity's edges in a relation's column.
+func (c *Column) Links(e Entity) *column.Links { return c.Page(column.PageOf(e)).Links(uint8(e)) }
+
+// Value returns the row of a component or, from a relation's column by sources, of an edge; or nil.
+func (c *Column) Value(t *Table, k Key) raw.Ptr {
+	if !t.edges {
+		return c.Row(k.From)
+	}
+	k = t.canonical(k)
+	link, _ := c.Links(k.From).Find(k.To)
+	return link.Value
+}

@@ -1,0 +1,237 @@
+package world
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/migrations"
+)
+
+// Conn returns a connection on which SQL sees the live world, or nil on a failure. It must only be read from.
+func (tx *Tx) Conn() *sqlite.Conn {
+	switch {
+	case tx.Err() != nil:
+		return nil
+	case tx.writable && tx.sync():
+		return tx.world.conn
+	case tx.writable:
+		return nil
+	case tx.reader == nil:
+		if err := tx.findReader(); err != nil {
+			tx.abort(err)
+		}
+	}
+	return tx.reader
+}
+
+// findReader finds a database that holds a View's snapshot, which under write-behind the file may not.
+func (tx *Tx) findReader() error {
+	w := tx.world
+	if w.durable() {
+		tx.reader = tx.pin.conn
+		return nil
+	}
+	if w.behind() && (tx.pin.changed == tx.changed || w.flush(tx.ctx, tx.base) == nil) {
+		p, err := w.probe(tx.ctx) // not the View's own pin, which others may share
+		if err != nil {
+			return err
+		}
+		w.mu.Lock()
+		same := p.head.edition == w.edition && w.saved.changed == tx.changed
+		w.mu.Unlock()
+		if same || tx.pin.changed == tx.changed && p.head.edition == tx.pin.head.edition {
+			tx.reader, tx.cleanup = p.conn, func() { w.unpin(p) }
+			return nil
+		}
+		w.unpin(p)
+	}
+	return tx.useMirror()
+}
+
+// A mirror is a scratch database with a copy of one state, for a View whose snapshot no file has.
+// A world in memory keeps its last, and so pays only for what has changed since.
+type mirror struct {
+	conn  *sqlite.Conn
+	state *state // retained
+}
+
+func (tx *Tx) useMirror() (err error) {
+	w := tx.world
+	w.mu.Lock()
+	m := w.mirror
+	if m != nil && m.state.gen <= tx.base.gen && sameCatalog(m.state, tx.base) {
+		w.mirror = nil
+	} else {
+		m = &mirror{state: w.retain(emptyState())}
+	}
+	w.mu.Unlock()
+	if err := m.follow(tx); err != nil {
+		w.discard(m)
+		return fmt.Errorf("copy the world for SQL: %w", err)
+	}
+	tx.reader, tx.cleanup = m.conn, func() {
+		m.conn.CloseRows()
+		w.mu.Lock()
+		if w.inMemory() && !w.closed {
+			m, w.mirror = w.mirror, m
+		}
+		w.mu.Unlock()
+		w.discard(m)
+	}
+	return nil
+}
+
+func emptyState() *state {
+	s := &state{tables: []entry{emptyEntry(aliveTable, 0), emptyEntry(nameTable, 0)}, next: 1, tick: -1, gen: -1, changed: -1}
+	s.indexTypes(0)
+	return s
+}
+
+func (m *mirror) follow(tx *Tx) (err error) {
+	fresh := m.conn == nil
+	if fresh {
+		if m.conn, err = sqlite.Open(tx.ctx, "", sqlite.Create); err != nil {
+			return err
+		}
+	}
+	if err = m.conn.Exec("BEGIN"); err == nil && fresh {
+		err = migrations.Format(tx.ctx, m.conn)
+	}
+	if err == nil {
+		err = tx.write(m.conn, m.state, tx.base)
+	}
+	if err != nil {
+		return err
+	}
+	tx.world.release(m.state)
+	tx.world.mu.Lock()
+	m.state = tx.world.retain(tx.base)
+	tx.world.mu.Unlock()
+	return m.conn.Exec("COMMIT")
+}
+
+func (w *World) discard(m *mirror) {
+	if m == nil {
+		return
+	}
+	if w.release(m.state); m.conn != nil {
+		_ = m.conn.Close() // it has nothing to save
+	}
+}
+
+// A Stream is the rows of ids that one SELECT gives.
+type Stream struct {
+	tx          *Tx
+	rows        *sqlite.Stmt // nil once closed
+	stop        func()
+	interrupted func()
+}
+
+// Stream runs a SELECT on the live world, or returns nil on a failure. If the transaction has to write to the file
+// while the stream is open, it closes the stream and calls interrupted.
+func (tx *Tx) Stream(sql string, interrupted func()) *Stream {
+	conn := tx.Conn()
+	if conn == nil {
+		return nil
+	}
+	rows, err := conn.Prepare(sql)
+	if err != nil {
+		tx.Fail(fmt.Errorf("run the query as SQL: %w", err))
+		return nil
+	}
+	s := &Stream{tx: tx, rows: rows, stop: conn.Watch(tx.ctx), interrupted: interrupted}
+	tx.streams = append(tx.streams, s)
+	return s
+}
+
+// Next reads the first columns of the next row into ids, and reports whether there was one.
+func (s *Stream) Next(ids []column.Entity) bool {
+	if s.rows == nil {
+		return false
+	}
+	ok, err := s.rows.Step()
+	if err != nil {
+		s.tx.abort(fmt.Errorf("run the query as SQL: %w", err))
+	}
+	if !ok {
+		s.Close()
+		return false
+	}
+	for i := range ids {
+		ids[i] = column.Entity(s.rows.Int(i))
+	}
+	return true
+}
+
+// Close ends the stream.
+func (s *Stream) Close() {
+	if s.rows != nil {
+		s.stop()
+		s.rows.Release()
+		s.rows = nil
+		s.tx.streams = slices.DeleteFunc(s.tx.streams, func(o *Stream) bool { return o == s })
+	}
+}
+
+func (tx *Tx) interruptStreams() {
+	for len(tx.streams) > 0 {
+		s := tx.streams[0]
+		s.Close()
+		s.interrupted()
+	}
+}
+
+// closeSQL ends whatever the user left open.
+func (tx *Tx) closeSQL() {
+	for len(tx.streams) > 0 {
+		tx.streams[0].Close()
+	}
+	if tx.session != nil {
+		tx.world.conn.CloseRows()
+	}
+	if tx.cleanup != nil {
+		tx.cleanup()
+	}
+	tx.reader, tx.cleanup = nil, nil
+}
+
+// Version returns the number of the last of the program's migration steps that the world has had, or 0.
+func (tx *Tx) Version() int64 {
+	if !tx.open() {
+		return 0
+	}
+	var status migrations.Status
+	inspect := func(c *sqlite.Conn) (err error) {
+		status, err = migrations.Inspect(tx.ctx, c)
+		return err
+	}
+	var err error
+	if tx.pin != nil {
+		err = (*owner)(tx).Read(inspect)
+	} else {
+		status.Steps = []int64{tx.world.memoryVersion.Load()}
+	}
+	if err != nil {
+		tx.abort(err)
+	}
+	return slices.Max(append(status.Steps, 0))
+}
+
+// SetVersion records that the world's data has had the program's migration steps up to n.
+func (tx *Tx) SetVersion(n int64) {
+	if !tx.Writable() || !tx.openSession() {
+		return
+	}
+	tx.session.forced = true
+	err := errors.Join(tx.fatal, migrations.Step(tx.ctx, tx.world.conn, n, nil))
+	if tx.session.stale {
+		err = errOvertaken
+	}
+	if err != nil {
+		tx.abort(err)
+	}
+	tx.OnCommit(func() { tx.world.memoryVersion.Store(n) })
+}

@@ -1,0 +1,117 @@
+package world
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/names"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+type (
+	// An Entity is an id.
+	Entity = column.Entity
+	// A Tick orders writes.
+	Tick = column.Tick
+)
+
+// A state is one version of the world. Once published it is never changed, and nor is what it points to.
+type state struct {
+	tables   []entry // by slot
+	types    *typeSet
+	cursors  map[string]Tick
+	removals removalLog
+	next     Entity
+	tick     Tick // the last one used
+
+	gen     column.Gen // no node in it is newer
+	changed column.Gen // when it last changed in a way that the file must learn of
+	merges  int        // how many times outside edits were replayed over it
+}
+
+// An entry is a table and its content. The slot of a dropped type has no Table.
+type entry struct {
+	*Table
+	rows    column.Tree
+	back    column.Tree // a relation by its targets
+	recent  recentIndex
+	defined column.Gen // if later than a connection's floor, that connection lacks this table
+}
+
+// The first two slots hold the two halves of the entities table.
+const (
+	aliveSlot = iota
+	nameSlot
+	firstTypeSlot
+)
+
+func coldEntry(t *Table) entry {
+	switch {
+	case t == nil:
+		return entry{}
+	case t.Is(schema.Transient):
+		return emptyEntry(t, 0)
+	}
+	return entry{Table: t, rows: column.Cold(t.rowShape), back: column.Cold(t.backShape)}
+}
+
+func emptyEntry(t *Table, defined column.Gen) entry {
+	return entry{Table: t, rows: column.Empty(t.rowShape), back: column.Empty(t.backShape), defined: defined}
+}
+
+// A typeSet is what follows from the list of tables alone.
+type typeSet struct {
+	catalog catalog.Catalog
+	byName  map[string]int32
+	byID    map[int64]int32
+	lastID  int64
+	schema  func() *schema.Schema
+}
+
+// indexTypes brings s.types up to date with s.tables. No type id up to lastID will be given out.
+func (s *state) indexTypes(lastID int64) {
+	set := &typeSet{byName: map[string]int32{}, byID: map[int64]int32{}, lastID: lastID}
+	var all []*schema.Type
+	for _, en := range s.tables[firstTypeSlot:] {
+		if en.Table == nil {
+			continue
+		}
+		set.byName[names.Fold(en.Name)], set.byID[en.ID] = en.slot, en.slot
+		set.lastID, all = max(set.lastID, en.ID), append(all, en.Def())
+		if !en.Is(schema.Transient) {
+			set.catalog = append(set.catalog, en.Type)
+		}
+	}
+	slices.SortFunc(set.catalog, func(a, b *catalog.Type) int { return cmp.Compare(a.ID, b.ID) })
+	set.schema = sync.OnceValue(func() *schema.Schema {
+		slices.SortFunc(all, func(a, b *schema.Type) int { return cmp.Compare(a.Name, b.Name) })
+		s := schema.New()
+		for _, t := range all {
+			s.Add(t)
+		}
+		return s
+	})
+	s.types = set
+}
+
+// byID returns the entry of a stored type, or nil.
+func (s *state) byID(id int64) *entry {
+	if slot, ok := s.types.byID[id]; ok {
+		return &s.tables[slot]
+	}
+	return nil
+}
+
+// clone returns a state whose list of tables may be changed.
+func (s *state) clone() *state {
+	c := *s
+	c.tables = slices.Clone(s.tables)
+	return &c
+}
+
+func sameCatalog(a, b *state) bool {
+	return a.types == b.types || slices.EqualFunc(a.types.catalog, b.types.catalog, (*catalog.Type).Equal)
+}

@@ -1,0 +1,116 @@
+package world
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/names"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// tableSQL is the statements that write and search one table.
+type tableSQL struct {
+	table      *Table
+	upsert     *manyRows
+	deleteKeys *manyRows
+	deleteRun  string
+	deleteEdge string
+	searchFrom string
+	searchEq   map[int]string
+}
+
+func (t *Table) compile() *tableSQL {
+	keys := catalog.Keys(t.Kind)
+	if t.slot < firstTypeSlot {
+		keys = []string{"id"}
+	}
+	table, columns, unique := names.Quote(t.Name), t.rowShape.Columns(keys), keys
+	if t.Is(schema.Tree) {
+		unique = keys[:1]
+	}
+	// An upsert, unlike REPLACE, leaves alone a column that someone added, and a row that clashes in their index.
+	action, sets := "NOTHING", make([]string, 0, len(columns))
+	for _, c := range columns[len(unique):] {
+		sets = append(sets, c+" = excluded."+c)
+	}
+	if len(sets) > 0 {
+		action = "UPDATE SET " + strings.Join(sets, ", ")
+	}
+	s := &tableSQL{
+		table: t,
+		upsert: newManyRows(len(columns), fmt.Sprintf("INSERT OR FAIL INTO %s (%s) VALUES (", table, strings.Join(columns, ", ")),
+			"), (", fmt.Sprintf(") ON CONFLICT (%s) DO %s", strings.Join(unique, ", "), action)),
+		deleteKeys: newManyRows(1, fmt.Sprintf("DELETE FROM %s WHERE %s IN (", table, keys[0]), ", ", ")"),
+		deleteRun:  fmt.Sprintf("DELETE FROM %s WHERE %s BETWEEN ? AND ?", table, keys[0]),
+		deleteEdge: fmt.Sprintf("DELETE FROM %s WHERE source = ? AND target = ?", table),
+		searchFrom: fmt.Sprintf("SELECT %s, ?1 FROM %s WHERE ", strings.Join(append(keys, "0")[:2], ", "), table),
+		searchEq:   map[int]string{},
+	}
+	for _, field := range t.indexed {
+		s.searchEq[field] = s.search(field, value.Test{Op: value.Eq})
+	}
+	return s
+}
+
+// search returns the query for the keys of the rows that pass a test, whose operand is its one parameter.
+func (s *tableSQL) search(field int, test value.Test) string {
+	if sql, ok := s.searchEq[field]; ok && test.Op == value.Eq {
+		return sql
+	}
+	f := &s.table.Fields[field]
+	return s.searchFrom + test.SQL(f, names.Quote(f.Name), "?1")
+}
+
+// manyRows is one statement in a few sizes. Many rows to a statement is several times faster than one,
+// and a few fixed sizes keep the number of statements to compile small.
+type manyRows struct {
+	width int
+	sizes []int
+	texts []func() string
+}
+
+func newManyRows(width int, head, between, tail string) *manyRows {
+	const mostRows, mostParameters = 128, 4096
+	m := &manyRows{width: width}
+	row := strings.Repeat("?, ", width-1) + "?"
+	for n := max(1, min(mostRows, mostParameters/width)); ; n = max(1, n/8) {
+		rows := n
+		m.sizes = append(m.sizes, rows)
+		m.texts = append(m.texts, sync.OnceValue(func() string { return head + strings.Repeat(row+between, rows-1) + row + tail }))
+		if n == 1 {
+			return m
+		}
+	}
+}
+
+// A queue gathers the parameters of a manyRows.
+type queue struct {
+	*manyRows
+	conn   *sqlite.Conn
+	values []value.Value
+}
+
+// push adds one row's parameters, if they are not there already, and runs the statement when there are enough.
+func (q *queue) push(values ...value.Value) error {
+	if q.values = append(q.values, values...); len(q.values) < q.sizes[0]*q.width {
+		return nil
+	}
+	return q.flush()
+}
+
+func (q *queue) flush() error {
+	values := q.values
+	q.values = q.values[:0]
+	for i, rows := range q.sizes {
+		for n := rows * q.width; len(values) >= n; values = values[n:] {
+			if err := q.conn.Exec(q.texts[i](), values[:n]...); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

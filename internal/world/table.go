@@ -1,0 +1,185 @@
+package world
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/layout"
+	"github.com/sqlecs/sqlecs/internal/names"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// A Table is a type as an open world has it. It is immutable: a type that changes gets a new Table.
+type Table struct {
+	*catalog.Type
+	Layout *layout.Layout
+
+	slot                int32
+	edges               bool
+	indexed             []int        // fields
+	declared            *schema.Type // the program's definition, if it has one that fits
+	lastField           int64        // no field id up to this one may be given out
+	rowShape, backShape *column.Shape
+	sql                 func() *tableSQL
+}
+
+// A Key names a row: an entity's component, with To 0, or an edge.
+type Key struct{ From, To Entity }
+
+// ResourceKey is the key of a resource's value.
+var ResourceKey = Key{From: catalog.ResourceKey}
+
+func newTable(slot int, t *catalog.Type, declared *schema.Type) (*Table, error) {
+	l, err := layout.New(&t.Type, declared)
+	if err != nil {
+		return nil, fault.New(fault.ErrDefinition, "%v: %w", &t.Type, err)
+	}
+	table := &Table{
+		Type: t, Layout: l, slot: int32(slot), edges: t.Kind == schema.Relation, declared: declared,
+		lastField: slices.Max(append([]int64{0}, t.FieldIDs...)), rowShape: column.RowsOf(l),
+	}
+	for i, f := range t.Fields {
+		if f.Index {
+			table.indexed = append(table.indexed, i)
+		}
+	}
+	if table.edges {
+		table.backShape = column.ByTargets(t.Name)
+	}
+	table.sql = sync.OnceValue(table.compile)
+	return table, nil
+}
+
+// bestTable is newTable, but gives up the program's definition if that no longer fits.
+func bestTable(slot int, t *catalog.Type, declared *schema.Type) (*Table, error) {
+	if declared != nil && names.Equal(declared.Name, t.Name) && declared.Kind == t.Kind {
+		if table, err := newTable(slot, t, declared); err == nil {
+			return table, nil
+		}
+	}
+	return newTable(slot, t, nil)
+}
+
+var aliveTable, nameTable = entitiesTable(aliveSlot), entitiesTable(nameSlot,
+	schema.Field{Name: "name", Type: schema.String, Index: true, Unique: true})
+
+func entitiesTable(slot int, fields ...schema.Field) *Table {
+	t := &catalog.Type{ID: catalog.EntitiesID, Type: schema.Type{Name: "entities", Kind: schema.Component, Fields: fields}}
+	t.FieldIDs = make([]int64, len(fields))
+	table, _ := newTable(slot, t, nil) // with no Go type and no defaults it cannot fail
+	table.rowShape = column.OfEntities(table.Layout)
+	return table
+}
+
+// Def returns the type's definition.
+func (t *Table) Def() *schema.Type { return &t.Type.Type }
+
+// Handle returns a handle on the table, whose values are Records.
+func (t *Table) Handle() catalog.Handle { return catalog.NewHandle(nil, t.Def()) }
+
+// Handle returns a handle on the type of that kind and name, whose values are Records. It fails if there is none.
+func (tx *Tx) Handle(kind schema.Kind, name string) catalog.Handle {
+	h := catalog.NewHandle(nil, &schema.Type{Name: name, Kind: kind})
+	if t := tx.Resolve(catalog.RefIn(h)); t != nil {
+		return t.Handle()
+	}
+	return h
+}
+
+// Indexed reports whether any field has an index.
+func (t *Table) Indexed() bool { return len(t.indexed) > 0 }
+
+// canonical returns the key under which a row is stored: a symmetric edge leads from its lower end.
+func (t *Table) canonical(k Key) Key {
+	if t.edges && k.From > k.To && t.Is(schema.Symmetric) {
+		return Key{k.To, k.From}
+	}
+	return k
+}
+
+// Table returns the type of that name, in any case. If there is none, the error suggests the nearest.
+func (tx *Tx) Table(name string) (*Table, error) {
+	if tx.done {
+		return nil, fault.ErrTxDone
+	}
+	return tx.named(name)
+}
+
+func (s *state) named(name string) (*Table, error) {
+	slot, ok := s.types.byName[name]
+	if !ok {
+		slot, ok = s.types.byName[names.Fold(name)]
+	}
+	if ok {
+		return s.tables[slot].Table, nil
+	}
+	_, err := s.types.schema().Lookup(name)
+	return nil, err
+}
+
+// Schema returns the world's types as they are now, in the order of their names.
+func (tx *Tx) Schema() *schema.Schema {
+	if !tx.open() {
+		return schema.New()
+	}
+	return tx.types.schema()
+}
+
+// Resolve returns the table that a handle stands for, laid out for its Go type. On a failure it returns nil.
+func (tx *Tx) Resolve(ref *catalog.Ref) *Table {
+	if ref != nil {
+		if slot := int(ref.Slot.Load()); slot < len(tx.tables) {
+			if t := tx.tables[slot].Table; t != nil && t.declared == ref.Type {
+				return t
+			}
+		}
+	}
+	return tx.resolve(ref)
+}
+
+func (tx *Tx) resolve(ref *catalog.Ref) *Table {
+	if !tx.open() {
+		return nil
+	}
+	t, err := tx.find(tx.world, ref)
+	if err == nil && ref.Type.GoType != nil && ref.Type.GoType != t.Layout.Head {
+		t, err = tx.rebind(t, ref.Type)
+	}
+	if err != nil {
+		tx.Fail(err)
+		return nil
+	}
+	return t
+}
+
+// find returns the table that a handle names, whatever its layout.
+func (s *state) find(w *World, ref *catalog.Ref) (*Table, error) {
+	if ref == nil {
+		return nil, fault.New(fault.ErrDefinition, "the handle is its type's zero value; make one with Define")
+	}
+	def := ref.Type
+	if ref.Schema != nil && ref.Schema != w.program {
+		return nil, fault.New(fault.ErrUnknownType, "%v belongs to another schema than this world was opened with", def)
+	}
+	if slot := int(ref.Slot.Load()); slot >= firstTypeSlot && slot < len(s.tables) {
+		if t := s.tables[slot].Table; t != nil && t.Name == def.Name && t.Kind == def.Kind {
+			return t, nil
+		}
+	}
+	t, err := s.named(def.Name)
+	switch {
+	case err != nil && slices.Contains(w.declared, def):
+		return nil, fault.New(fault.ErrSchemaChanged, "%v has been dropped or renamed since the world was opened", def)
+	case err != nil && ref.Schema != nil:
+		return nil, fault.New(fault.ErrUnknownType, "the world has no %v; define types before Open", def)
+	case err != nil:
+		return nil, err
+	case t.Kind != def.Kind:
+		return nil, fault.New(fault.ErrUnknownType, "%q is a %s, not a %s", t.Name, t.Kind, def.Kind)
+	}
+	ref.Slot.Store(t.slot)
+	return t, nil
+}

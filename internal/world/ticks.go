@@ -1,0 +1,155 @@
+package world
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sort"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// endTick sees that later writes are newer than all so far.
+func (tx *Tx) endTick() {
+	if tx.writable && tx.tick >= tx.access.Now {
+		tx.access.Now = tx.tick + 1
+	}
+}
+
+// Mark returns a tick that every later write is newer than.
+func (tx *Tx) Mark() Tick {
+	if !tx.open() {
+		return 0
+	}
+	tx.settle()
+	tx.endTick()
+	mark := tx.tick
+	if tx.world.behind() {
+		if tx.writable && mark >= tx.world.leased().lastTick {
+			tx.openSession()
+		}
+		return mark // outside edits get this program's ticks as they are replayed
+	}
+	for _, l := range tx.otherLeases() {
+		mark = min(mark, l.Tick) // that program has yet to save what it stamped since
+	}
+	return mark
+}
+
+// Cursor returns the mark stored under a name, 0 at first, and stores a new one.
+func (tx *Tx) Cursor(name string) Tick {
+	if _, err := value.FromString(name); err != nil {
+		tx.Fail(fault.New(fault.ErrValue, "the name of a cursor: %w", err))
+	}
+	if !tx.Writable() {
+		return 0
+	}
+	last, known := tx.cursors[name]
+	if mark := tx.Mark(); !known || mark != last {
+		tx.editCursors()[name] = mark
+	}
+	return last
+}
+
+// DropCursor forgets a cursor, and reports whether there was one.
+func (tx *Tx) DropCursor(name string) bool {
+	if _, known := tx.cursors[name]; !tx.Writable() || !known {
+		return false
+	}
+	delete(tx.editCursors(), name)
+	return true
+}
+
+func (tx *Tx) editCursors() map[string]Tick {
+	cursors := make(map[string]Tick, len(tx.cursors)+1)
+	maps.Copy(cursors, tx.cursors)
+	tx.cursors, tx.changed = cursors, tx.access.Gen()
+	return cursors
+}
+
+func readCursors(c *sqlite.Conn) (map[string]Tick, error) {
+	cursors := map[string]Tick{}
+	return cursors, c.Each("SELECT name, tick FROM ecs_cursors", nil, func(row *sqlite.Stmt) error {
+		cursors[row.Column(0).Text()] = Tick(row.Int(1))
+		return nil
+	})
+}
+
+// A removalLog holds, in the order of their ticks, the removals that the file may lack.
+// Only the newest state appends, so older ones can share the arrays.
+type removalLog struct {
+	stored, transient []removal
+	pruned            Tick // nothing up to this tick is reported
+}
+
+type removal struct {
+	typeID int64
+	tick   Tick
+	key    Key
+}
+
+func (l *removalLog) of(t *Table) *[]removal {
+	if t.Is(schema.Transient) {
+		return &l.transient
+	}
+	return &l.stored
+}
+
+func (l *removalLog) add(t *Table, r removal) { *l.of(t) = append(*l.of(t), r) }
+
+// clip makes the next append copy, for a state that is not the only one to go on from here.
+func (l *removalLog) clip() { l.stored, l.transient = slices.Clip(l.stored), slices.Clip(l.transient) }
+
+func after(log []removal, t Tick) []removal {
+	if log = log[sort.Search(len(log), func(i int) bool { return log[i].tick > t }):]; len(log) == 0 {
+		return nil
+	}
+	return log
+}
+
+// prune forgets the removals that every cursor has passed. It runs as an Update ends, so that a consumer
+// can still read up to the cursor that it has just moved.
+func (s *state) prune() {
+	if len(s.cursors) > 0 {
+		s.removals.pruned = max(s.removals.pruned, slices.Min(slices.Collect(maps.Values(s.cursors))))
+	}
+	l := &s.removals
+	l.stored, l.transient = after(l.stored, l.pruned), after(l.transient, l.pruned)
+}
+
+// Removed returns, in order and once each, the keys that a tracked table has lost after since.
+func (tx *Tx) Removed(ref *catalog.Ref, since Tick) (keys []Key) {
+	t := tx.Resolve(ref)
+	if t == nil {
+		return nil
+	}
+	if !t.Is(schema.Tracked) {
+		tx.Fail(fault.New(fault.ErrDefinition, "%v does not log its removals; define it with schema.Tracked", t.Def()))
+		return nil
+	}
+	since = max(since, tx.removals.pruned)
+	for _, r := range after(*tx.removals.of(t), since) {
+		if r.typeID == t.ID {
+			keys = append(keys, r.key)
+		}
+	}
+	if tx.pin != nil && since < tx.pin.floorTick {
+		args := []value.Value{value.Int(t.ID), value.Int(int64(since)), value.Int(int64(tx.pin.floorTick))}
+		err := (*owner)(tx).Read(func(c *sqlite.Conn) error {
+			const sql = "SELECT source, target FROM ecs_removed WHERE type_id = ? AND tick > ? AND tick <= ?"
+			return c.Each(sql, args, func(row *sqlite.Stmt) error {
+				keys = append(keys, Key{Entity(row.Int(0)), Entity(row.Int(1))})
+				return nil
+			})
+		})
+		if err != nil {
+			tx.abort(fmt.Errorf("read the removals of %v: %w", t.Def(), err))
+		}
+	}
+	slices.SortFunc(keys, compareKeys)
+	return slices.Compact(keys)
+}

@@ -1,0 +1,81 @@
+package world
+
+import (
+	"errors"
+
+	"github.com/sqlecs/sqlecs/internal/fault"
+)
+
+// A try is an open nested transaction.
+type try struct {
+	before   state
+	clashes  int
+	onCommit int
+	written  *state // what the file had when its savepoint was set; nil if it has none
+}
+
+// Try runs f as a nested transaction. If f fails or panics its writes are undone, and the transaction goes on.
+func (tx *Tx) Try(f func() error) (err error) {
+	if f == nil {
+		tx.Fail(errNoFunc)
+	}
+	before := tx.freeze()
+	if err := tx.Err(); err != nil {
+		return err
+	}
+	t := &try{before: before, clashes: len(tx.clashes), onCommit: len(tx.onCommit)}
+	tx.tries = append(tx.tries, t)
+	kept := false
+	defer func() { tx.endTry(t, kept) }()
+	err = f()
+	tx.settle()
+	if err == nil {
+		tx.checkUnique(t.clashes)
+	}
+	err = tx.outcome(err)
+	kept = err == nil
+	return err
+}
+
+var errNoFunc = fault.New(fault.ErrValue, "the function is nil")
+
+// outcome merges what a transaction's function returned with the failure that the transaction kept,
+// which came first and is usually the cause.
+func (tx *Tx) outcome(returned error) error {
+	switch kept := tx.Err(); {
+	case kept == nil || errors.Is(returned, kept):
+		return returned
+	case returned == nil:
+		return kept
+	default:
+		return errors.Join(kept, returned)
+	}
+}
+
+func (tx *Tx) endTry(t *try, kept bool) {
+	tx.tries = tx.tries[:len(tx.tries)-1]
+	if tx.done {
+		return
+	}
+	if t.written != nil && tx.fatal == nil {
+		tx.endSavepoint(t, kept)
+	}
+	if !kept {
+		tx.undo(t)
+	}
+	if tx.writable {
+		tx.thaw()
+	}
+}
+
+func (tx *Tx) undo(t *try) {
+	was := tx.state
+	tx.state, tx.shared, tx.holder, tx.err = t.before, true, nil, tx.fatal
+	tx.clashes, tx.onCommit = tx.clashes[:t.clashes], tx.onCommit[:t.onCommit]
+	tx.removals.clip()
+	tx.access.Revive()
+	// Ids and marks that were handed out stay used.
+	if marked := min(was.tick, tx.access.Now-1); marked > tx.tick || was.next > tx.next {
+		tx.tick, tx.next, tx.changed = max(tx.tick, marked), was.next, tx.access.Gen()
+	}
+}

@@ -1,0 +1,246 @@
+package world
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+)
+
+// A Tx is a transaction. Its calls return no errors: the first failure is kept, and later writes do nothing.
+type Tx struct {
+	state  // live
+	access column.Access
+	world  *World
+	ctx    context.Context
+	base   *state // as the transaction began
+	pin    *pin   // where cold pages come from; nil in memory
+
+	writable bool
+	done     bool
+	err      error
+	fatal    error // a failure that Try cannot confine
+	shared   bool  // a snapshot has the tables slice
+
+	snapshots []*Snapshot
+	sealed    column.Gen // frozen for as long as the transaction lasts
+	tries     []*try
+	holder    Holder
+	held      []*Table
+	staged    []staging
+	clashes   []clash
+	onCommit  []func()
+	lastID    Entity // the last that may be given out without asking the file
+
+	session *session     // the open write transaction on the file, if any
+	reader  *sqlite.Conn // for a View's SQL, once it is asked for
+	cleanup func()       // lets go of reader
+	streams []*Stream
+}
+
+type staging struct {
+	table *Table
+	row   raw.Ptr
+}
+
+func (w *World) newTx(ctx context.Context, s *state, p *pin) *Tx {
+	tx := &Tx{state: *s, world: w, ctx: ctx, base: s, pin: p, shared: true}
+	tx.access = column.Access{Owner: (*owner)(tx), Cache: &w.cache}
+	return tx
+}
+
+// allowWrites makes the transaction a writer whose first writes get the tick now.
+func (tx *Tx) allowWrites(now Tick) {
+	tx.writable, tx.access.Now = true, now
+	tx.sealed = tx.access.Freeze()
+}
+
+// Context returns the context that the transaction was begun with.
+func (tx *Tx) Context() context.Context { return tx.ctx }
+
+// Checked reports whether the world was opened with extra checks.
+func (tx *Tx) Checked() bool { return tx.world.options.Checked }
+
+// Err returns the transaction's failure, or nil.
+func (tx *Tx) Err() error {
+	if tx.err == nil && tx.open() {
+		if err := tx.ctx.Err(); err != nil {
+			tx.abort(err)
+		}
+	}
+	return tx.err
+}
+
+// Fail records a failure, unless there is one already.
+func (tx *Tx) Fail(err error) {
+	if tx.err == nil {
+		tx.err = err
+		tx.stopLoops(len(tx.tries))
+	}
+}
+
+// stopLoops ends the loops that began within depth or more calls of Try.
+func (tx *Tx) stopLoops(depth int) {
+	for _, s := range tx.snapshots {
+		if s.depth >= depth && s.stop != nil {
+			*s.stop = 0
+		}
+	}
+}
+
+// abort records a failure that ends the whole transaction.
+func (tx *Tx) abort(err error) {
+	if cause := tx.ctx.Err(); cause != nil && !errors.Is(err, cause) {
+		err = cause // SQLite only says "interrupted"
+	}
+	if tx.Fail(err); tx.fatal == nil {
+		tx.fatal = err
+		tx.stopLoops(0)
+	}
+}
+
+func (tx *Tx) open() bool {
+	if tx.done || tx.world == nil {
+		tx.Fail(fault.ErrTxDone)
+		return false
+	}
+	return true
+}
+
+// Writable reports whether writes take effect. If this is a View, it fails.
+func (tx *Tx) Writable() bool {
+	if tx.err == nil && !tx.writable && tx.open() {
+		tx.Fail(fault.New(fault.ErrReadOnly, "a View cannot write; use Update"))
+	}
+	return tx.err == nil
+}
+
+// OnCommit arranges for f to run once the Update has succeeded.
+func (tx *Tx) OnCommit(f func()) {
+	if tx.Writable() && f != nil {
+		tx.onCommit = append(tx.onCommit, f)
+	}
+}
+
+// read returns the live entry of a table, or nil if the transaction cannot use that table.
+func (tx *Tx) read(t *Table) *entry {
+	if int(t.slot) >= len(tx.tables) || tx.tables[t.slot].Table != t || tx.holder != nil {
+		return tx.readSlow(t)
+	}
+	return &tx.tables[t.slot]
+}
+
+func (tx *Tx) readSlow(t *Table) *entry {
+	if !tx.open() {
+		return nil
+	}
+	if slices.Contains(tx.held, t) {
+		tx.settle()
+	}
+	if int(t.slot) >= len(tx.tables) || tx.tables[t.slot].Table != t {
+		tx.Fail(fault.New(fault.ErrDefinition, "%v was altered while it was in use", t.Def()))
+		return nil
+	}
+	return &tx.tables[t.slot]
+}
+
+// edit is read for a writer. The entry is good until the next snapshot.
+func (tx *Tx) edit(t *Table) *entry {
+	if !tx.Writable() || tx.read(t) == nil || tx.err != nil {
+		return nil
+	}
+	tx.unshare()
+	return &tx.tables[t.slot]
+}
+
+func (tx *Tx) unshare() {
+	if tx.shared {
+		tx.tables, tx.shared = slices.Clone(tx.tables), false
+	}
+}
+
+// stamped notes that the current tick has been used.
+func (tx *Tx) stamped() { tx.tick, tx.changed = tx.access.Now, tx.access.Gen() }
+
+// freeze returns the live state as one that later writes leave alone.
+func (tx *Tx) freeze() state {
+	if tx.writable {
+		tx.settle()
+		tx.gen, tx.shared = tx.access.Freeze(), true
+	}
+	return tx.state
+}
+
+// thaw frees what only the snapshots that have just ended were holding.
+func (tx *Tx) thaw() {
+	frozen := tx.sealed
+	for _, s := range tx.snapshots {
+		frozen = max(frozen, s.gen)
+	}
+	for _, t := range tx.tries {
+		frozen = max(frozen, t.before.gen)
+	}
+	tx.access.Thaw(frozen)
+}
+
+// seal is freeze for a state that outlives every loop and Try. Later writes get a later tick.
+func (tx *Tx) seal() *state {
+	s := tx.freeze()
+	tx.sealed = s.gen
+	tx.endTick()
+	return &s
+}
+
+// finish makes every later call an error.
+func (tx *Tx) finish() {
+	tx.closeSQL()
+	tx.done, tx.writable, tx.tables, tx.holder = true, false, nil, nil
+	tx.stopLoops(0)
+}
+
+// owner is a Tx as the cache sees it.
+type owner Tx
+
+func (o *owner) Abort(err error) { (*Tx)(o).abort(err) }
+
+func (o *owner) Read(read func(*sqlite.Conn) error) error {
+	if o.done {
+		return fault.ErrTxDone
+	}
+	if err := o.ctx.Err(); err != nil {
+		return err
+	}
+	o.world.reads.Add(1)
+	o.pin.mu.Lock()
+	defer o.pin.mu.Unlock()
+	return read(o.pin.conn)
+}
+
+func (o *owner) Trees() iter.Seq[column.Tree] {
+	o.world.mu.Lock()
+	states := []*state{&o.state, o.base, o.world.current, o.world.saved}
+	o.world.mu.Unlock()
+	for _, s := range o.snapshots {
+		states = append(states, &s.state)
+	}
+	for _, t := range o.tries {
+		states = append(states, &t.before)
+	}
+	if o.session != nil {
+		states = append(states, o.session.written)
+	}
+	return func(yield func(column.Tree) bool) {
+		for _, s := range states {
+			for _, en := range s.tables {
+				if en.Table != nil && (!yield(en.rows) || en.edges && !yield(en.back)) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,265 @@
+package world
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/migrations"
+)
+
+// A Step is one of a program's numbered migrations.
+type Step struct {
+	Version int64
+	Run     func(*Tx) error
+}
+
+// checkSteps puts steps in order.
+func checkSteps(steps []Step) error {
+	slices.SortFunc(steps, func(a, b Step) int { return cmp.Compare(a.Version, b.Version) })
+	for i, s := range steps {
+		switch {
+		case s.Version < 1 || s.Run == nil:
+			return fault.New(fault.ErrDefinition, "migration %d needs a number from 1 up, and a function", s.Version)
+		case i > 0 && steps[i-1].Version == s.Version:
+			return fault.New(fault.ErrDefinition, "two migrations have the number %d", s.Version)
+		}
+	}
+	return nil
+}
+
+// A survey is what a file holds, and what opening it will take.
+type survey struct {
+	migrations.Status
+	head    head
+	stored  catalog.Catalog
+	pending []Step
+}
+
+// survey looks at the file in a read transaction.
+func (w *World) survey(ctx context.Context) (found survey, err error) {
+	err = w.reading(ctx, func(s survey) error {
+		found = s
+		return nil
+	})
+	return found, err
+}
+
+func (w *World) look(ctx context.Context) (found survey, err error) {
+	if found.Status, err = migrations.Inspect(ctx, w.conn); err != nil || found.Empty {
+		return found, err
+	}
+	if found.pending, err = w.pendingSteps(found.Steps); err != nil {
+		return found, err
+	}
+	if found.head, err = readHead(w.conn); err != nil {
+		return found, err
+	}
+	found.stored, err = catalog.Read(ctx, w.conn)
+	return found, err
+}
+
+// pendingSteps returns the steps that a file has not had. One that was imported knows only its last step,
+// so whatever comes before a file's first counts as done. A tool with no types and no steps opens any world.
+func (w *World) pendingSteps(had []int64) ([]Step, error) {
+	steps := w.options.Steps
+	if len(steps) == 0 && len(w.program.Types()) == 0 {
+		return nil, nil
+	}
+	for _, n := range had {
+		if !slices.ContainsFunc(steps, func(s Step) bool { return s.Version == n }) {
+			return nil, fault.New(fault.ErrNewer, "the world has had migration %d, which this program does not know; use a newer one", n)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(steps), func(s Step) bool {
+		return len(had) > 0 && (s.Version < had[0] || slices.Contains(had, s.Version))
+	}), nil
+}
+
+// upgrade brings the file in line with the program: its format, then the numbered steps, then the safe changes.
+// Each part looks again once it has the lock, since another process may be doing the same.
+func (w *World) upgrade(ctx context.Context, found survey) (err error) {
+	if w.options.ReadOnly && !w.inMemory() {
+		return w.openAsItIs(ctx, found)
+	}
+	if found.Empty {
+		if err := w.useWAL(ctx); err != nil {
+			return err
+		}
+	}
+	if len(found.pending) > 0 || found.Empty {
+		if err := w.runSteps(ctx); err != nil {
+			return err
+		}
+	}
+	w.declared = w.program.Types()
+	settled := false
+	if !found.Empty && !found.Outdated && len(found.pending) == 0 {
+		if settled, err = w.settled(ctx); err != nil {
+			return err
+		}
+	}
+	if !settled {
+		if err := w.transact(ctx, func(found survey) error { return w.reconcile(ctx, found) }); err != nil {
+			return err
+		}
+	}
+	return w.useWAL(ctx)
+}
+
+// settled starts the world on the file as it is, if that needs no change.
+func (w *World) settled(ctx context.Context) (ok bool, err error) {
+	err = w.reading(ctx, func(found survey) error {
+		want, err := migrations.Reconcile(ctx, w.conn, found.stored, w.declared)
+		if ok = err == nil && slices.Equal(want, found.stored); ok {
+			return w.start(found.head, found.stored)
+		}
+		return err
+	})
+	return ok, err
+}
+
+func (w *World) openAsItIs(ctx context.Context, found survey) error {
+	if len(found.pending) > 0 {
+		return fault.New(fault.ErrMigration, "the world needs migration %d; open it once for writing", found.pending[0].Version)
+	}
+	w.declared = w.program.Types()
+	return w.reading(ctx, func(found survey) error {
+		for _, def := range w.declared {
+			t := found.stored.ByName(def.Name)
+			for _, former := range def.Was {
+				t = cmp.Or(t, found.stored.ByName(former))
+			}
+			if t == nil {
+				continue
+			}
+			if table, err := bestTable(0, t, def); err != nil || table.declared == nil {
+				return fault.New(fault.ErrMigration, "%v is stored in another form; open the world once for writing", def)
+			}
+		}
+		return w.start(found.head, found.stored)
+	})
+}
+
+// reading runs f in a read transaction.
+func (w *World) reading(ctx context.Context, f func(survey) error) error {
+	return sqlite.Retry(ctx, func() error {
+		if err := w.conn.Exec("BEGIN"); err != nil {
+			return err
+		}
+		found, err := w.look(ctx)
+		if err == nil {
+			err = f(found)
+		}
+		return errors.Join(err, w.conn.Rollback())
+	})
+}
+
+// transact runs f in a write transaction, on a file whose format is current. A new world has had every step.
+func (w *World) transact(ctx context.Context, f func(survey) error) (err error) {
+	if err := w.conn.Begin(ctx); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, w.conn.Rollback()) }()
+	found, err := w.look(ctx)
+	if err == nil && (found.Empty || found.Outdated) {
+		found, err = w.format(ctx, found.Empty)
+	}
+	if err == nil {
+		err = f(found)
+	}
+	if err != nil {
+		return err
+	}
+	return commitConn(ctx, w.conn)
+}
+
+func (w *World) format(ctx context.Context, empty bool) (survey, error) {
+	if err := migrations.Format(ctx, w.conn); err != nil {
+		return survey{}, err
+	}
+	if !empty {
+		return w.look(ctx)
+	}
+	for _, s := range w.options.Steps {
+		if err := migrations.Step(ctx, w.conn, s.Version, nil); err != nil {
+			return survey{}, err
+		}
+		w.memoryVersion.Store(s.Version)
+	}
+	// With its types, or a rival process could find the steps done and the types that they made missing.
+	want, err := migrations.Reconcile(ctx, w.conn, nil, w.program.Types())
+	if err == nil {
+		err = migrations.Apply(ctx, w.conn, nil, want)
+	}
+	if err != nil {
+		return survey{}, err
+	}
+	return w.look(ctx)
+}
+
+func (w *World) runSteps(ctx context.Context) error {
+	var pending []Step
+	err := w.transact(ctx, func(found survey) error {
+		pending = found.pending
+		return w.start(found.head, found.stored)
+	})
+	for _, s := range pending {
+		if err != nil {
+			break
+		}
+		err = w.update(ctx, func(tx *Tx) error {
+			tx.session.forced = true
+			return migrations.Step(ctx, w.conn, s.Version, func() error { return tx.outcome(s.Run(tx)) })
+		})
+		if err != nil {
+			return fmt.Errorf("migration %d: %w", s.Version, err)
+		}
+	}
+	return err
+}
+
+func (w *World) reconcile(ctx context.Context, found survey) error {
+	want, err := migrations.Reconcile(ctx, w.conn, found.stored, w.declared)
+	if err != nil {
+		return err
+	}
+	if !slices.Equal(want, found.stored) {
+		if err := migrations.Apply(ctx, w.conn, found.stored, want); err != nil {
+			return err
+		}
+		if found, err = w.look(ctx); err != nil {
+			return err
+		}
+	}
+	return w.start(found.head, found.stored)
+}
+
+// start makes the file, as the world's connection has it, the current state.
+func (w *World) start(h head, types catalog.Catalog) error {
+	s, err := w.stateOf(w.conn, h, types)
+	if err == nil {
+		w.current, w.saved, w.edition = s, s, h.edition
+	}
+	return err
+}
+
+// useWAL switches to WAL mode, which a world restored from a dump has lost.
+func (w *World) useWAL(ctx context.Context) error {
+	if w.inMemory() {
+		return nil
+	}
+	return sqlite.Retry(ctx, func() error {
+		return w.conn.Each("PRAGMA journal_mode = WAL", nil, func(row *sqlite.Stmt) error {
+			if mode := row.Column(0).Text(); mode != "wal" {
+				return fmt.Errorf("SQLite cannot use WAL mode here, only %q", mode)
+			}
+			return nil
+		})
+	})
+}

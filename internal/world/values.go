@@ -1,0 +1,219 @@
+package world
+
+import (
+	"reflect"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/layout"
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// A handle's values are of its Go type T, or are Records. The functions here carry both to and from rows.
+
+// A Record is a value by field name.
+type Record = layout.Record
+
+// Describe returns the definition of a type whose values are T.
+func Describe[T any](kind schema.Kind, name string, options []schema.Option) *schema.Type {
+	goType := reflect.TypeFor[T]()
+	if goType == reflect.TypeFor[Record]() {
+		goType = nil
+	}
+	return schema.Describe(kind, name, goType, options...)
+}
+
+// Declare adds a type to a program's schema, and returns its handle.
+func Declare(s *schema.Schema, def *schema.Type) catalog.Handle {
+	if s == nil {
+		s = schema.New() // which no world is opened with, so each use of the handle says so
+	}
+	s.Add(def)
+	return catalog.NewHandle(s, def)
+}
+
+// Get returns a copy of a live value.
+func Get[T any](tx *Tx, ref *catalog.Ref, k Key) (v T, ok bool) {
+	t := tx.Resolve(ref)
+	if t == nil {
+		return v, false
+	}
+	row := tx.Row(t, k)
+	switch {
+	case row.IsNil():
+		return v, false
+	case ref.Type.GoType != nil && !t.Layout.Deep:
+		return *raw.As[T](row), true
+	}
+	return copyOf[T](t.Layout, ref, row), true
+}
+
+func copyOf[T any](l *layout.Layout, ref *catalog.Ref, row raw.Ptr) T {
+	v := new(T)
+	CopyOut(l, ref.Type.GoType == nil, raw.Of(v), row)
+	return *v
+}
+
+// CopyOut sets the Go value or Record at dst to a copy of a row that shares no changeable memory with it.
+func CopyOut(l *layout.Layout, record bool, dst, row raw.Ptr) {
+	if record {
+		*raw.As[Record](dst) = l.Record(row)
+		return
+	}
+	l.CopyHead(dst, row)
+	l.Detach(dst)
+}
+
+// Has reports whether there is a live value.
+func (tx *Tx) Has(ref *catalog.Ref, k Key) bool {
+	t := tx.Resolve(ref)
+	return t != nil && !tx.Row(t, k).IsNil()
+}
+
+// Delete removes a value, and reports whether it was there.
+func (tx *Tx) Delete(ref *catalog.Ref, k Key) bool {
+	t := tx.Resolve(ref)
+	return t != nil && tx.Remove(t, k)
+}
+
+// Default returns the value that has each field's default.
+func Default[T any](ref *catalog.Ref) (v T) {
+	if ref == nil {
+		return v
+	}
+	t, err := catalog.New(0, ref.Type)
+	if err != nil {
+		return v // Open reports it
+	}
+	l, err := layout.New(&t.Type, ref.Type)
+	if err != nil {
+		return v
+	}
+	return copyOf[T](l, ref, l.Defaults())
+}
+
+// Resource returns a resource's value, or its defaults if it was never set.
+func Resource[T any](tx *Tx, ref *catalog.Ref) T {
+	v, ok := Get[T](tx, ref, ResourceKey)
+	if t := tx.Resolve(ref); !ok && t != nil {
+		return copyOf[T](t.Layout, ref, t.Layout.Defaults())
+	}
+	return v
+}
+
+// Set writes a value.
+func Set[T any](tx *Tx, ref *catalog.Ref, k Key, v T) {
+	t := tx.Resolve(ref)
+	if t == nil {
+		return
+	}
+	if ref.Type.GoType == nil {
+		record, _ := any(v).(Record)
+		tx.PutPart(t, k, &Part{Record: record})
+		return
+	}
+	row := tx.stage(t, k, t.Layout.Tail)
+	*raw.As[T](row) = v
+	tx.Put(t, k, row)
+}
+
+// Edit calls edit on a copy of a value, and stores it as a loop would. It reports whether there was a value.
+func Edit[T any](tx *Tx, ref *catalog.Ref, k Key, edit func(*T)) bool {
+	if edit == nil {
+		tx.Fail(errNoFunc)
+	}
+	t := tx.Resolve(ref)
+	if t == nil || !tx.Writable() {
+		return false
+	}
+	if t.Kind == schema.Resource && tx.Row(t, k).IsNil() {
+		tx.Put(t, k, t.Layout.NewRow())
+	}
+	live, l, record := tx.Row(t, k), t.Layout, ref.Type.GoType == nil
+	if live.IsNil() {
+		return false
+	}
+	original, v := l.Alloc(1), new(T)
+	l.Copy(original, live, 1)
+	CopyOut(l, record, raw.Of(v), live)
+	edit(v)
+	tx.PutBack(t, k, record, raw.Of(v), original)
+	return true
+}
+
+// stage returns the transaction's scratch row for a table. With fill, it holds the live row, or else the defaults.
+func (tx *Tx) stage(t *Table, k Key, fill bool) raw.Ptr {
+	var from raw.Ptr
+	if fill { // first, since reading may settle a loop, which uses the scratch row too
+		if from = tx.Row(t, k); from.IsNil() {
+			from = t.Layout.Defaults()
+		}
+	} else if tx.holder != nil {
+		tx.read(t)
+	}
+	if missing := int(t.slot) + 1 - len(tx.staged); missing > 0 {
+		tx.staged = append(tx.staged, make([]staging, missing)...)
+	}
+	s := &tx.staged[t.slot]
+	if s.table != t {
+		*s = staging{t, t.Layout.Alloc(1)}
+	}
+	if fill {
+		t.Layout.Copy(s.row, from, 1)
+	}
+	return s.row
+}
+
+// A Part is something to give an entity: a component, an edge, or a name.
+type Part struct {
+	Ref    *catalog.Ref
+	To     Entity
+	Head   raw.Ptr // the Go value, or nil for a Record
+	Record Record
+	Name   *string
+}
+
+// A Sealed is a Part whose fields users cannot see. The public Part is declared over it.
+type Sealed struct{ part Part }
+
+// Seal hides a part.
+func Seal(p Part) Sealed { return Sealed{p} }
+
+// Open returns the part.
+func (s *Sealed) Open() *Part { return &s.part }
+
+// PartOf returns a value of a handle's type as a part.
+func PartOf[T any](ref *catalog.Ref, to Entity, v T) Part {
+	if ref != nil && ref.Type.GoType == nil {
+		record, _ := any(v).(Record)
+		return Part{Ref: ref, To: to, Record: record}
+	}
+	return Part{Ref: ref, To: to, Head: raw.Of(new(v))}
+}
+
+// Overlay writes the part's value over a row.
+func (p *Part) Overlay(l *layout.Layout, row raw.Ptr) error {
+	if p.Head.IsNil() {
+		return l.SetRecord(row, p.Record)
+	}
+	l.CopyHead(row, p.Head)
+	return nil
+}
+
+// Whole reports whether the part gives every field of a row, so that the stored value does not matter.
+func (p *Part) Whole(l *layout.Layout) bool {
+	if p.Head.IsNil() {
+		return len(p.Record) == len(l.Type.Fields) && !l.Hidden
+	}
+	return !l.Tail
+}
+
+// PutPart writes a part's value. Fields that it lacks keep their stored values, or else take their defaults.
+func (tx *Tx) PutPart(t *Table, k Key, p *Part) {
+	row := tx.stage(t, k, p.Head.IsNil() || t.Layout.Tail)
+	if err := p.Overlay(t.Layout, row); err != nil {
+		tx.failAt(t, k, err)
+		return
+	}
+	tx.Put(t, k, row)
+}

@@ -1,0 +1,192 @@
+package world
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// Options say how a world is opened. The store package documents each.
+type Options struct {
+	ReadOnly    bool
+	FullSync    bool
+	Checked     bool
+	WriteBehind time.Duration
+	CacheLimit  int64
+	Logger      *slog.Logger
+	Steps       []Step
+	MustExist   bool  // a missing or empty file is an error, not a new world
+	Err         error // a mistake in the options
+}
+
+// A World is an open world. It is safe for concurrent use.
+type World struct {
+	path     string // absolute, or empty in memory
+	mode     sqlite.Mode
+	options  Options
+	program  *schema.Schema
+	declared []*schema.Type // the program's types, once the file has them
+	cache    column.Cache
+
+	turn     lock // one Update at a time; guards what follows
+	pool     column.Pool
+	lastTick Tick // used by any Update, even one that failed
+
+	file  lock // guards what follows
+	conn  *sqlite.Conn
+	pacer pacer
+
+	// committing is held from a COMMIT until saved and edition follow it, and while outside edits are taken in.
+	committing sync.Mutex
+	closing    sync.Mutex
+	flusher    *flusher // guarded by closing
+
+	mu       sync.Mutex // guards what follows
+	current  *state     // what the next transaction sees
+	saved    *state     // what the file has
+	edition  edition    // of the file that has saved
+	base     *pin       // under write-behind, the file as the cold pages of saved and current have it
+	lease    lease
+	lag      lag
+	failure  error // of the last flush, until it has been reported
+	readers  []*sqlite.Conn
+	mirror   *mirror
+	pins     map[*pin]struct{}
+	retained map[column.Gen]int
+	closed   bool
+
+	reads, rowsWritten atomic.Int64
+	memoryVersion      atomic.Int64 // the last migration step of a world in memory
+}
+
+func (w *World) inMemory() bool { return w.path == "" }
+
+// behind reports whether Updates return before the file has them.
+func (w *World) behind() bool { return w.options.WriteBehind > 0 }
+
+// durable reports whether each Update is a transaction on the file.
+func (w *World) durable() bool { return !w.behind() && !w.inMemory() }
+
+func (w *World) isClosed() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.closed || w.current == nil
+}
+
+// usable says why a transaction cannot begin.
+func (w *World) usable(ctx context.Context, f func(*Tx) error) error {
+	switch {
+	case w == nil || w.isClosed():
+		return fault.ErrClosed
+	case f == nil:
+		return errNoFunc
+	}
+	return ctx.Err()
+}
+
+// View runs f on a snapshot.
+func (w *World) View(ctx context.Context, f func(*Tx) error) error {
+	if err := w.usable(ctx, f); err != nil {
+		return err
+	}
+	tx, err := w.begin(ctx, false, func() (*pin, error) { return w.probe(ctx) })
+	if err != nil {
+		return err
+	}
+	defer tx.end()
+	return tx.outcome(f(tx))
+}
+
+// Update runs f as the one writer, and keeps all of its writes or none.
+func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
+	if err := w.usable(ctx, f); err != nil {
+		return err
+	}
+	if w.options.ReadOnly {
+		return fault.New(fault.ErrReadOnly, "the world was opened read-only")
+	}
+	if err := w.takeFailure(); err != nil {
+		return err
+	}
+	var onCommit []func()
+	err := w.inTurn(ctx, func() error {
+		return w.update(ctx, func(tx *Tx) error {
+			defer func() { onCommit = tx.onCommit }()
+			return f(tx)
+		})
+	})
+	for i := 0; err == nil && i < len(onCommit); i++ {
+		onCommit[i]()
+	}
+	return err
+}
+
+func (w *World) inTurn(ctx context.Context, f func() error) error {
+	if err := w.turn.take(ctx, false); err != nil {
+		return err
+	}
+	defer w.turn.give()
+	return f()
+}
+
+// Close saves what is unsaved and closes the world. If it cannot save, the world stays open for another try.
+// A View that is still running may finish.
+func (w *World) Close() error {
+	if w == nil {
+		return nil
+	}
+	w.closing.Lock()
+	defer w.closing.Unlock()
+	if w.isClosed() {
+		return nil
+	}
+	w.flusher.stop()
+	ctx := context.Background()
+	err := w.inTurn(ctx, func() error {
+		var err error
+		if w.behind() {
+			err = w.update(ctx, (*Tx).endLease)
+		}
+		switch hopeless := errors.Is(err, fault.ErrSchemaChanged); {
+		case !w.unsaved():
+			err = nil // a lease that could not be given back only leaves a gap in the ids
+		case err != nil && !hopeless:
+			return err
+		}
+		return errors.Join(err, w.shut(ctx))
+	})
+	if !w.isClosed() {
+		w.startFlusher()
+	}
+	return err
+}
+
+// shut closes the connections. The writer's goes last, so that it can fold the WAL into the file.
+func (w *World) shut(ctx context.Context) error {
+	if err := w.file.take(ctx, true); err != nil {
+		return err
+	}
+	defer w.file.give()
+	w.mu.Lock()
+	readers, base, mirror := w.readers, w.base, w.mirror
+	w.closed, w.readers, w.base, w.mirror = true, nil, nil, nil
+	w.current, w.saved, w.pool = &state{}, &state{gen: -1}, column.Pool{}
+	w.mu.Unlock()
+	w.unpin(base)
+	if mirror != nil {
+		readers = append(readers, mirror.conn)
+	}
+	var errs []error
+	for _, c := range append(readers, w.conn) {
+		errs = append(errs, c.Close())
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,90 @@
+// Package relations links entities with typed edges.
+//
+//   - To declare a relation, use [Define]; while the program runs, [DefineIn]; to reach one by name, [Lookup].
+//   - To make it a hierarchy, pass [schema.Tree]; to make its edges undirected, [schema.Symmetric].
+//   - To have a despawn take along what points to the entity, pass [schema.Cascade]; to refuse it, [schema.Restrict].
+//   - To add an edge, use [Relation.Set], or give [Relation.To] to Spawn.
+//   - To follow edges one step, use [Relation.Targets] and [Relation.Sources]; any number, [Relation.Reachable].
+//   - To walk a tree, use [Relation.Parent], [Relation.Children] and [Relation.Ancestors].
+//
+// To join across edges, or to visit parents before their children, use package query.
+package relations
+
+import (
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/schema"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+type handle = catalog.Handle
+
+// A Relation is a handle on a type of edges, each from one entity to another, with a value of type T.
+// There is at most one edge for each pair. Its method Type returns its definition.
+type Relation[T any] struct{ handle }
+
+// An Edge is the two ends of an edge.
+type Edge struct{ From, To store.Entity }
+
+// Define adds a relation to a schema. T is as for [store.Define]; use an empty struct for edges with no value.
+func Define[T any](s *schema.Schema, name string, options ...schema.Option) Relation[T] {
+	return Relation[T]{world.Declare(s, world.Describe[T](schema.Relation, name, options))}
+}
+
+// DefineIn defines a relation while the program runs, as [store.DefineIn] does a component.
+func DefineIn[T any](tx *store.Tx, name string, options ...schema.Option) Relation[T] {
+	return Relation[T]{inner(tx).DefineHandle(world.Describe[T](schema.Relation, name, options))}
+}
+
+// Lookup returns a handle on the relation of that name, whose values are Records.
+// If the world has none, the transaction fails.
+func Lookup(tx *store.Tx, name string) Relation[store.Record] {
+	return Relation[store.Record]{inner(tx).Handle(schema.Relation, name)}
+}
+
+func inner(tx *store.Tx) *world.Tx { return (*world.Tx)(tx) }
+
+func (r Relation[T]) reference() *catalog.Ref { return catalog.RefIn(r.handle) }
+
+// To returns an edge to target as a part, for Spawn, Clone or a batch.
+func (r Relation[T]) To(target store.Entity, v T) store.Part {
+	return store.Part(world.Seal(world.PartOf(r.reference(), target, v)))
+}
+
+// Default returns the value in which each field has its default, or else its zero.
+func (r Relation[T]) Default() T { return world.Default[T](r.reference()) }
+
+// Set adds an edge, or overwrites its value. In a tree it replaces the edge to the old parent.
+func (r Relation[T]) Set(tx *store.Tx, from, to store.Entity, v T) {
+	world.Set(inner(tx), r.reference(), world.Key{From: from, To: to}, v)
+}
+
+// Get returns an edge's value, and whether there is such an edge.
+func (r Relation[T]) Get(tx *store.Tx, from, to store.Entity) (T, bool) {
+	return world.Get[T](inner(tx), r.reference(), world.Key{From: from, To: to})
+}
+
+// Has reports whether there is an edge.
+func (r Relation[T]) Has(tx *store.Tx, from, to store.Entity) bool {
+	return inner(tx).Has(r.reference(), world.Key{From: from, To: to})
+}
+
+// Edit calls edit on a copy of an edge's value and stores the result. It reports whether there was such an edge.
+func (r Relation[T]) Edit(tx *store.Tx, from, to store.Entity, edit func(*T)) bool {
+	return world.Edit(inner(tx), r.reference(), world.Key{From: from, To: to}, edit)
+}
+
+// Remove removes an edge, and reports whether it was there.
+func (r Relation[T]) Remove(tx *store.Tx, from, to store.Entity) bool {
+	return inner(tx).Delete(r.reference(), world.Key{From: from, To: to})
+}
+
+// Removed returns, in order and once each, the edges that have gone after the tick since, by whatever route.
+// A symmetric edge is given from its lower end. The relation must be [schema.Tracked].
+func (r Relation[T]) Removed(tx *store.Tx, since store.Tick) []Edge {
+	var edges []Edge
+	for _, k := range inner(tx).Removed(r.reference(), since) {
+		edges = append(edges, Edge(k))
+	}
+	return edges
+}

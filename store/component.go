@@ -1,0 +1,77 @@
+package store
+
+import (
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// A Record is a map[string]any that holds a value by field name, for a type whose Go type is not at hand.
+// One that is read has every field, as the Go type that [schema.FieldType] gives, or nil for null.
+// In one that is written any number that fits will do; an unknown key is an error, and a missing key keeps the
+// stored value, or else takes the default.
+type Record = world.Record
+
+type handle = catalog.Handle
+
+// A Component is a handle on a type of which an entity has at most one value, a T. It is safe for concurrent use,
+// and serves every world that is opened with its schema. Its method Type returns its definition.
+//
+// Values are copied on the way in and on the way out, slices and maps included.
+type Component[T any] struct{ handle }
+
+// Define adds a component to a schema. T is a struct, whose exported fields are stored; an empty struct, for a tag;
+// any other storable type, as the one field "value"; or [Record], with the fields among the options.
+// A mistake comes back from [Open].
+func Define[T any](s *schema.Schema, name string, options ...schema.Option) Component[T] {
+	return Component[T]{world.Declare(s, world.Describe[T](schema.Component, name, options))}
+}
+
+func (c Component[T]) key(e Entity) (*catalog.Ref, world.Key) {
+	return catalog.RefIn(c.handle), world.Key{From: e}
+}
+
+// Of returns v as a part, for [Tx.Spawn], [Tx.Clone] or a batch.
+func (c Component[T]) Of(v T) Part {
+	return Part(world.Seal(world.PartOf(catalog.RefIn(c.handle), 0, v)))
+}
+
+// Default returns the value in which each field has its default, or else its zero.
+func (c Component[T]) Default() T { return world.Default[T](catalog.RefIn(c.handle)) }
+
+// Get returns an entity's value, and whether it has one.
+func (c Component[T]) Get(tx *Tx, e Entity) (T, bool) {
+	return world.Get[T](tx.inner(), catalog.RefIn(c.handle), world.Key{From: e})
+}
+
+// Has reports whether an entity has the component.
+func (c Component[T]) Has(tx *Tx, e Entity) bool { return tx.inner().Has(c.key(e)) }
+
+// Set gives an entity the component, or overwrites its value.
+func (c Component[T]) Set(tx *Tx, e Entity, v T) {
+	world.Set(tx.inner(), catalog.RefIn(c.handle), world.Key{From: e}, v)
+}
+
+// Edit calls edit on a copy of an entity's value and stores the result. It reports whether there was a value.
+func (c Component[T]) Edit(tx *Tx, e Entity, edit func(*T)) bool {
+	return world.Edit(tx.inner(), catalog.RefIn(c.handle), world.Key{From: e}, edit)
+}
+
+// Remove takes the component from an entity, and reports whether it had it.
+func (c Component[T]) Remove(tx *Tx, e Entity) bool { return tx.inner().Delete(c.key(e)) }
+
+// Find returns, in order, the entities whose field holds a value. The field must be indexed or unique,
+// and so Find needs no scan.
+func (c Component[T]) Find(tx *Tx, field string, value any) []Entity {
+	return tx.inner().Find(catalog.RefIn(c.handle), field, value)
+}
+
+// Removed returns, in order and once each, the entities that have lost the component after the tick since,
+// by whatever route. One of them may have it again. The component must be [schema.Tracked].
+func (c Component[T]) Removed(tx *Tx, since Tick) []Entity {
+	var entities []Entity
+	for _, k := range tx.inner().Removed(catalog.RefIn(c.handle), since) {
+		entities = append(entities, k.From)
+	}
+	return entities
+}

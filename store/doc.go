@@ -1,0 +1,34 @@
+// Package store is the open world: transactions, entities, components and resources, saved in one SQLite file.
+//
+// # Worlds
+//
+//   - To open or create a world, use [Open]; for one in memory, give it the path "".
+//   - To take the commit out of a game's tick, open it with [WriteBehind], and wait for the file with [World.Sync].
+//   - To bound memory, open it with [CacheLimit]; to survive a power cut, with [FullSync].
+//   - To find mistakes while developing, open it with [Checked].
+//   - To change stored data between versions of a program, add a [Migration].
+//   - To look after the file, use [World.Backup], [World.Check] and [World.Stats].
+//
+// # Transactions
+//
+//   - To write, use [World.Update]; to read beside the writer, [World.View].
+//   - To survive a failure inside an Update, use [Tx.Try]; to act once it has succeeded, [Tx.OnCommit].
+//   - To read with SQL, use [Tx.SQL].
+//
+// Calls inside a transaction return no errors. The first failure is kept: later writes do nothing, loops end, and
+// Update or View returns it. Match it against the Err variables with [errors.Is].
+//
+// # Entities and their values
+//
+//   - To make, copy and end entities, use [Tx.Spawn], [Tx.Clone] and [Tx.Despawn].
+//   - To name one, use [Named] or [Tx.SetName], and find it again with [Tx.Lookup].
+//   - To declare a component, use [Define]; a value for the whole world, [DefineResource].
+//   - To read and write one, use [Component.Get], [Component.Set], [Component.Edit] and [Component.Remove].
+//   - To find entities by a field's value, use [Component.Find].
+//   - To define types while the program runs, use [Tx.DefineComponent] or [DefineIn]; to reach one by name,
+//     [Tx.Component].
+//   - To learn what has changed, take a [Tx.Mark] or a [Tx.Cursor], and pass it to a query's Since or to
+//     [Component.Removed].
+//
+// Package relations links entities, query loops over them, and batch changes them in bulk.
+package store

@@ -1,0 +1,68 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+
+	"github.com/jmoiron/sqlx"
+
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+)
+
+// SQL reads the world's tables, as its transaction sees them, with the methods of sqlx. It is a
+// [sqlx.QueryerContext]. A statement that would write is an [ErrReadOnly]. Rows end with the transaction.
+type SQL struct{ tx *Tx }
+
+// SQL returns the way to read the world with SQL. In an Update, each query first writes the changes so far to the
+// file, uncommitted. Under [WriteBehind] it may cost a flush. Transient types have no tables.
+func (tx *Tx) SQL() SQL { return SQL{tx} }
+
+// with calls f on the transaction's database or, if it has none, on one whose every query gives the reason.
+func (s SQL) with(ctx context.Context, f func(context.Context, *sqlx.DB)) {
+	if conn := s.tx.inner().Conn(); conn != nil {
+		f(sqlite.ForUser(ctx), conn.DB)
+		return
+	}
+	db := sqlx.NewDb(sql.OpenDB(failing{s.tx.Err()}), "sqlite")
+	defer db.Close()
+	f(context.WithoutCancel(ctx), db)
+}
+
+// failing is the only way to put an error in a sqlx.Row.
+type failing struct{ err error }
+
+func (f failing) Connect(context.Context) (driver.Conn, error) { return nil, f.err }
+func (f failing) Open(string) (driver.Conn, error)             { return nil, f.err }
+func (f failing) Driver() driver.Driver                        { return f }
+
+// GetContext scans one row into dest, as [sqlx.GetContext] does.
+func (s SQL) GetContext(ctx context.Context, dest any, query string, args ...any) error {
+	return sqlx.GetContext(ctx, s, dest, query, args...)
+}
+
+// SelectContext scans every row into the slice that dest points to, as [sqlx.SelectContext] does.
+func (s SQL) SelectContext(ctx context.Context, dest any, query string, args ...any) error {
+	return sqlx.SelectContext(ctx, s, dest, query, args...)
+}
+
+// QueryContext runs a query.
+func (s SQL) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	rows, err := s.QueryxContext(ctx, query, args...) //nolint:rowserrcheck // the caller's to check
+	if err != nil {
+		return nil, err
+	}
+	return rows.Rows, nil
+}
+
+// QueryxContext runs a query whose rows can be scanned into structs.
+func (s SQL) QueryxContext(ctx context.Context, query string, args ...any) (rows *sqlx.Rows, err error) {
+	s.with(ctx, func(ctx context.Context, db *sqlx.DB) { rows, err = db.QueryxContext(ctx, query, args...) })
+	return rows, err
+}
+
+// QueryRowxContext runs a query for one row.
+func (s SQL) QueryRowxContext(ctx context.Context, query string, args ...any) (row *sqlx.Row) {
+	s.with(ctx, func(ctx context.Context, db *sqlx.DB) { row = db.QueryRowxContext(ctx, query, args...) })
+	return row
+}

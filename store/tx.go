@@ -1,0 +1,35 @@
+package store
+
+import (
+	"github.com/sqlecs/sqlecs/internal/world"
+)
+
+// A Tx is a transaction: an Update's or a View's. It belongs to one goroutine, and ends when its function returns.
+type Tx world.Tx
+
+func (tx *Tx) inner() *world.Tx { return (*world.Tx)(tx) }
+
+// Err returns the transaction's first failure, or nil.
+func (tx *Tx) Err() error { return tx.inner().Err() }
+
+// Try runs f as a nested transaction, and returns its error or its first failure. Then its writes are undone and
+// the outer transaction goes on. A failure of the file, or the end of the context, ends the outer one too.
+func (tx *Tx) Try(f func() error) error { return tx.inner().Try(f) }
+
+// OnCommit has f called once the Update has succeeded, just before it returns. The next Update may already have
+// begun, and f may begin one. If the Update or the enclosing Try fails, f is not called.
+func (tx *Tx) OnCommit(f func()) { tx.inner().OnCommit(f) }
+
+// A Tick is an integer that orders writes. Every row carries the ticks at which it was added and last changed.
+type Tick = world.Tick
+
+// Mark returns a tick that every later write is newer than. Writing an equal value is no change.
+func (tx *Tx) Mark() Tick { return tx.inner().Mark() }
+
+// Cursor returns the mark that it stored under name the last time, or 0 at first, and stores a new one.
+// That commits or rolls back with the Update, so a consumer of changes misses nothing, across a restart too.
+func (tx *Tx) Cursor(name string) Tick { return tx.inner().Cursor(name) }
+
+// DropCursor forgets a cursor, and reports whether there was one. Removals are logged back to the oldest cursor,
+// so drop one that is no longer read.
+func (tx *Tx) DropCursor(name string) bool { return tx.inner().DropCursor(name) }

@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// A World is an open world. It is safe for concurrent use, and several processes may open one file.
+type World world.World
+
+func (w *World) inner() *world.World { return (*world.World)(w) }
+
+// Open opens the world in the file at path, and creates it if there is none. With the path "" the world is in memory.
+//
+// It brings the stored types in line with s, which may be nil: first by the program's [Migration] steps, then by
+// the changes that lose nothing. Any other change is an error, and so is a file that is not a world; either leaves
+// the file as it was. Types and fields that s lacks are kept.
+func Open(ctx context.Context, path string, s *schema.Schema, options ...Option) (*World, error) {
+	var o world.Options
+	for _, option := range options {
+		if option.apply != nil {
+			option.apply(&o)
+		}
+	}
+	w, err := world.Open(ctx, path, s, o)
+	return (*World)(w), err
+}
+
+// Update runs f as the world's one writer. If f returns an error or panics, or a call in it fails, memory and file
+// are left as they were. Once Update returns nil the change survives the death of the process, unless the world was
+// opened with [WriteBehind].
+func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
+	return w.inner().Update(ctx, inner(f))
+}
+
+// View runs f on a snapshot of the world. It runs beside the writer and other Views, and blocks none of them.
+func (w *World) View(ctx context.Context, f func(*Tx) error) error {
+	return w.inner().View(ctx, inner(f))
+}
+
+func inner(f func(*Tx) error) func(*world.Tx) error {
+	if f == nil {
+		return nil
+	}
+	return func(tx *world.Tx) error { return f((*Tx)(tx)) }
+}
+
+// Sync waits until the file has every Update that has returned. Only [WriteBehind] leaves it anything to do.
+func (w *World) Sync(ctx context.Context) error { return w.inner().Sync(ctx) }
+
+// Close saves what is unsaved and closes the world. If it cannot save, it returns the error and leaves the world
+// open, so that it can be called again. Closing a closed world does nothing.
+func (w *World) Close() error { return w.inner().Close() }
+
+// Backup writes a consistent copy of the world, with every Update so far, to a new file. Updates go on meanwhile.
+// The copy is a world of its own, so this is also the way to fork one. Backup never overwrites.
+func (w *World) Backup(ctx context.Context, path string) error { return w.inner().Backup(ctx, path) }
+
+// Check verifies the file and every rule. What is wrong comes back as an [ErrCorrupt] that lists tables and rows.
+func (w *World) Check(ctx context.Context) error { return w.inner().Check(ctx) }
+
+// Stats are a world's counters.
+type Stats struct {
+	CacheBytes  int64         // an estimate of the memory that the current world's loaded pages take
+	Reads       int64         // pages, directories and index lookups read from the file since Open
+	RowsWritten int64         // rows inserted, updated or deleted since Open
+	Unsaved     int           // Updates that have returned and that the file lacks
+	Lag         time.Duration // the age of the oldest of those
+}
+
+// Stats returns the world's counters.
+func (w *World) Stats() Stats {
+	s := w.inner().Stats()
+	return Stats{CacheBytes: s.CacheBytes, Reads: s.Reads, RowsWritten: s.RowsWritten, Unsaved: s.Unsaved, Lag: s.Lag}
+}
