@@ -1,0 +1,135 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/world"
+)
+
+const (
+	// The planner tries every way to a short list within a small budget before it tries any within a larger one,
+	// so the cost of planning follows the best of them.
+	firstBudget, budgetGrowth = 128, 4
+	// scanGain is about how many entities a scan gets through in the time that it takes to list and sort one.
+	scanGain = 32
+	// longestProbe is the largest budget for scanning a target just to see whether it has few matches.
+	longestProbe = 8192
+)
+
+// candidates are all that a target may be, rising, if that is known. They may hold more than what matches.
+type candidates struct {
+	list  []world.Entity
+	known bool
+}
+
+func (c *candidates) has(e world.Entity) bool {
+	_, found := slices.BinarySearch(c.list, e)
+	return found
+}
+
+// next drops the candidates before a page, and returns the first page that has any.
+func (c *candidates) next(page int64) int64 {
+	if !c.known {
+		return page
+	}
+	for len(c.list) > 0 && column.PageOf(c.list[0]) < page {
+		c.list = c.list[1:]
+	}
+	if len(c.list) == 0 {
+		return noPages
+	}
+	return column.PageOf(c.list[0])
+}
+
+// take removes the candidates of the first page.
+func (c *candidates) take(page int64) (rows column.Bits) {
+	if !c.known {
+		return column.Full
+	}
+	for ; len(c.list) > 0 && column.PageOf(c.list[0]) == page; c.list = c.list[1:] {
+		rows.Add(uint8(c.list[0]))
+	}
+	return rows
+}
+
+// narrow finds candidates for the least target of a group, if some target has few, and for those on the way between.
+// It asks the indexes, so it must run before the transaction writes again.
+func (p *plan) narrow(group targetSet) (lists [maxTargets]candidates) {
+	seeds := p.seeds(group)
+	for budget := firstBudget; ; budget *= budgetGrowth {
+		for _, r := range seeds {
+			if l := &lists[r.target]; !l.known {
+				l.list, l.known = p.sow(r, budget)
+			}
+		}
+		if p.propagate(&lists, group, budget) {
+			return lists
+		}
+		if !group.single() && budget <= longestProbe {
+			p.probe(&lists, group, budget)
+			if p.propagate(&lists, group, budget) {
+				return lists
+			}
+		}
+		if len(seeds) == 0 && group.single() {
+			return lists
+		}
+		if _, large := p.living[0].Next(column.PageOf(world.Entity(budget * scanGain))); !large {
+			return lists
+		}
+	}
+}
+
+// sow returns what a seed gives, unless that is more than limit.
+func (p *plan) sow(r route, limit int) ([]world.Entity, bool) {
+	c := &p.conds[r.cond]
+	if !r.indexed {
+		return p.expand(nil, r, []world.Entity{c.entity(r.side.other(), &p.pins)}, limit)
+	}
+	keys, ok := p.snapshot.Search(c.table, c.field, c.test, limit)
+	list := make([]world.Entity, 0, len(keys))
+	for _, key := range keys {
+		for _, s := range c.stored(r.side) {
+			list = append(list, [...]world.Entity{key.From, key.To}[s])
+		}
+	}
+	slices.Sort(list)
+	return slices.Compact(list), ok
+}
+
+func (p *plan) probe(lists *[maxTargets]candidates, group targetSet, limit int) {
+	for target := range p.targets {
+		if l := &lists[target]; group.has(target) && !l.known {
+			if l.list, l.known = p.scan(target, candidates{}).collect(limit); l.known {
+				return
+			}
+		}
+	}
+}
+
+// propagate carries known candidates along edges to the group's least target, and reports whether they got there.
+func (p *plan) propagate(lists *[maxTargets]candidates, group targetSet, limit int) bool {
+	root := &lists[group.first()]
+	for from := 0; from < p.targets && !root.known; from++ {
+		if !lists[from].known {
+			continue
+		}
+		at := from
+		for _, r := range p.way(1<<from, group, group.first()) {
+			if l := &lists[r.target]; !l.known {
+				if l.list, l.known = p.expand(nil, r, p.keep(at, lists[at].list), limit); !l.known {
+					break
+				}
+			}
+			at = r.target
+		}
+	}
+	return root.known
+}
+
+// keep returns those of a list that meet the terms about one target alone.
+func (p *plan) keep(target int, list []world.Entity) []world.Entity {
+	kept, _ := p.scan(target, candidates{list, true}).collect(unlimited)
+	return kept
+}

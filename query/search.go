@@ -1,0 +1,163 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/world"
+)
+
+// A search finds the rows of one group of joined targets by backtracking. It binds them from the least to the
+// greatest, each to rising candidates, so the rows come in order with no sort.
+type search struct {
+	*plan
+	group  targetSet
+	root   *scan // gives the candidates of the first level
+	levels []level
+	at     int // the level to go on from
+	row    tuple
+}
+
+// A level is one target of a search.
+type level struct {
+	target int
+	edges  []route // from the targets before it
+	way    []route // if there is no such edge: a path, or steps through later targets
+	among  candidates
+	checks []*cond
+
+	// The commonest level, one edge to an entity with some components, skips the general case and takes half the time.
+	sole  *world.Column // has the edges from row[from], if they are the only source of candidates
+	from  int
+	needs []*world.Column // the checks that only ask for a component
+
+	list    []world.Entity // the candidates for the rows before it, from tried on
+	tried   int
+	buffer  []world.Entity
+	settled *cond // a term that the whole list is known to meet
+}
+
+func (p *plan) search(group targetSet) *search {
+	lists, first := p.narrow(group), group.first()
+	s := &search{plan: p, group: group, root: p.scan(first, lists[first]), row: p.pins}
+	s.levels = append(make([]level, 0, p.targets), level{target: first})
+	for bound := targetSet(1) << first; bound != group; {
+		target := (group &^ bound).first()
+		s.levels = append(s.levels, s.level(bound, target, lists[target]))
+		bound |= 1 << target
+	}
+	return s
+}
+
+func (s *search) level(bound targetSet, target int, among candidates) level {
+	l := level{target: target, among: among}
+	l.edges = slices.DeleteFunc(s.steps(bound, 1<<target), func(r route) bool { return s.conds[r.cond].path })
+	switch {
+	case len(l.edges) == 0:
+		l.way = s.way(bound, s.group, target)
+	case len(l.edges) == 1 && !among.known:
+		if c, near := &s.conds[l.edges[0].cond], l.edges[0].side.other(); c.oneWay() && !c.narrowed() {
+			l.sole, l.from, l.settled = &c.columns[near], c.end(near).Target, c
+		}
+	}
+	for i := range s.conds {
+		switch c := &s.conds[i]; {
+		case c == l.settled || c.kind == KindEntity || c.optional || !c.targets.has(target) || !s.within(c, bound|1<<target):
+		case c.kind == KindComponent && !c.filters():
+			l.needs = append(l.needs, &c.columns[fromSide])
+		default:
+			l.checks = append(l.checks, c)
+		}
+	}
+	return l
+}
+
+// next moves on to the next row, and reports whether there is one.
+func (s *search) next() bool {
+	for s.alive() {
+		l := &s.levels[s.at]
+		switch {
+		case l.tried < len(l.list):
+			e := l.list[l.tried]
+			if s.row[l.target], l.tried = e, l.tried+1; s.at > 0 && !s.accepts(l, e) {
+				continue
+			}
+			if s.at == len(s.levels)-1 {
+				return true
+			}
+			s.at++
+			if l = &s.levels[s.at]; l.sole != nil {
+				l.list, l.tried = l.sole.Links(s.row[l.from]).AppendEnds(l.list[:0]), 0
+			} else {
+				s.fill(l)
+			}
+		case s.at > 0:
+			s.at--
+		default:
+			page, rows, ok := s.root.next()
+			if !ok {
+				return false
+			}
+			l.list, l.tried = appendRows(l.list[:0], page, rows), 0
+		}
+	}
+	return false
+}
+
+func (s *search) accepts(l *level, e world.Entity) bool {
+	for _, c := range l.needs {
+		if !c.Has(e) {
+			return false
+		}
+	}
+	for _, c := range l.checks {
+		if c != l.settled && !s.holds(c, &s.row) {
+			return false
+		}
+	}
+	return !l.among.known || l.among.has(e)
+}
+
+// fill lists a level's candidates: its own, or those that the targets before it lead to, whichever are fewer.
+func (s *search) fill(l *level) {
+	l.list, l.tried, l.settled = l.among.list, 0, nil
+	limit, way := unlimited, l.way
+	if l.among.known {
+		limit = len(l.list)
+	}
+	if way == nil {
+		way = s.narrowest(l.edges)
+	}
+	reached, ok := s.start(way[0]), true
+	for _, r := range way[:len(way)-1] {
+		if reached, ok = s.expand(nil, r, reached, limit); !ok {
+			return
+		}
+		reached = s.keep(r.target, reached)
+	}
+	last := way[len(way)-1]
+	if l.buffer, ok = s.expand(l.buffer, last, reached, limit); !ok {
+		return
+	}
+	l.list = l.buffer
+	if c := &s.conds[last.cond]; !c.narrowed() {
+		l.settled = c
+	}
+}
+
+// start returns the bound entity that a route leads from, as a list.
+func (s *search) start(r route) []world.Entity {
+	from := s.conds[r.cond].end(r.side.other()).Target
+	return s.row[from : from+1]
+}
+
+// narrowest returns the one of some edges that has the fewest ends.
+func (s *search) narrowest(edges []route) []route {
+	best, least := 0, unlimited
+	for i := 0; len(edges) > 1 && i < len(edges); i++ {
+		r := edges[i]
+		if n := s.degree(&s.conds[r.cond], r.side, s.start(r)[0]); n < least {
+			best, least = i, n
+		}
+	}
+	return edges[best : best+1]
+}

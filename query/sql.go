@@ -1,0 +1,181 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sqlecs/sqlecs/internal/names"
+)
+
+// maxColumns is SQLite's limit on the columns of a result.
+const maxColumns = 2000
+
+// A statement is the SQL of one plan, as it is being written. Every name that it makes up starts with _,
+// which no type's or field's does.
+type statement struct {
+	*plan
+	with    []string
+	depths  map[string]string // the CTE that has the depths in each tree
+	aliases int
+}
+
+// sql returns one SELECT whose first columns are the targets' ids. With values, the terms' fields follow.
+func (p *plan) sql(values bool) string {
+	s := &statement{plan: p, depths: map[string]string{}}
+	b := s.newBlock(values)
+	groups, orders := p.groups(), p.orders()
+	if len(orders) > 0 { // the group with the first order leads
+		i := slices.IndexFunc(groups, func(g targetSet) bool { return g.has(orders[0].ranked()) })
+		groups[0], groups[i] = groups[i], groups[0]
+	}
+	for target := range p.targets {
+		if p.pinned.has(target) {
+			b.where = append(b.where, fmt.Sprintf("EXISTS (SELECT 1 FROM entities WHERE id = %s)", b.at[target]))
+		}
+	}
+	b.settle()
+	var keys []string
+	for i, group := range groups {
+		switch {
+		case i == 0 && len(orders) > 0:
+			keys = append(keys, b.rootByDepth(orders[0], group))
+		case len(groups) > 1:
+			b.rootInOrder(group, i > 0)
+		}
+		b.cover(group)
+	}
+	for _, c := range orders[len(keys):] {
+		depth := fmt.Sprintf("(SELECT _depth FROM %s WHERE _id = %s)", s.treeCTE(c), b.at[c.ranked()])
+		keys = append(keys, depth+c.direction())
+	}
+	columns := make([]string, p.targets)
+	for target := range columns {
+		columns[target] = b.at[target] + " AS " + names.Quote(heading(Term{from: End{Target: target}}))
+		if !p.pinned.has(target) {
+			keys = append(keys, b.at[target])
+		}
+	}
+	if values {
+		columns = append(columns, b.fields()...)
+	}
+	return s.finish(b.selecting(columns[:min(len(columns), maxColumns)], "\n"), keys)
+}
+
+func (s *statement) finish(query string, order []string) string {
+	if len(s.with) > 0 {
+		query = "WITH RECURSIVE " + strings.Join(s.with, ",\n") + "\n" + query
+	}
+	if len(order) > 0 {
+		query += "\nORDER BY " + strings.Join(order, ", ")
+	}
+	return query
+}
+
+func (s *statement) alias() string {
+	s.aliases++
+	return fmt.Sprint("_", s.aliases)
+}
+
+// rootInOrder starts one group of a product from its least target, so that the rows need no sort and so stream.
+// What narrows the group is worked out once, rather than again for each row of the groups before it.
+func (b *block) rootInOrder(group targetSet, inner bool) {
+	root := group.first()
+	if inner {
+		b.where = append(b.where, "EXISTS ("+b.matches(group, root)+" LIMIT 1)")
+	}
+	filtered := inner && slices.ContainsFunc(b.conds, func(c cond) bool { return c.filters() && b.within(&c, group) })
+	if seed, ok := b.seed(group); filtered || ok && seed.target != root {
+		b.bindTo(root, b.matches(group, root))
+		return
+	}
+	b.move(1 << root)
+}
+
+// rootByDepth starts a group from the depths of a tree, and returns the key to sort by. Joined any later,
+// they would need an automatic index, which SQLite builds only when its guess at the row count is high.
+func (b *block) rootByDepth(c *cond, group targetSet) string {
+	alias, root := b.alias(), c.ranked()
+	var on []string
+	if _, ok := b.seed(group); ok {
+		on = append(on, fmt.Sprintf("%s._id IN (%s)", alias, b.matches(group, root)))
+	}
+	b.add(b.treeCTE(c), alias, on)
+	b.bind(root, alias+"._id")
+	return alias + "._depth" + c.direction()
+}
+
+// matches returns a SELECT of what one target may be, going by the terms of its own group.
+func (s *statement) matches(group targetSet, target int) string {
+	b := s.newBlock(false)
+	for i := range b.conds {
+		b.done[i] = !s.within(&b.conds[i], group)
+	}
+	b.cover(group)
+	return b.selecting([]string{b.at[target]}, " ")
+}
+
+// treeCTE returns the name of a CTE with the depth of each entity in a term's tree. It visits each edge once.
+func (s *statement) treeCTE(c *cond) string {
+	table := c.tableSQL()
+	if s.depths[table] == "" {
+		s.depths[table] = "_tree" + s.alias()
+		s.with = append(s.with, fmt.Sprintf(`%[1]s (_id, _depth) AS (
+  SELECT DISTINCT target, 0 FROM %[2]s WHERE target NOT IN (SELECT source FROM %[2]s)
+  UNION ALL SELECT source, _depth + 1 FROM %[1]s CROSS JOIN %[2]s ON target = _id)`, s.depths[table], table))
+	}
+	return s.depths[table]
+}
+
+// fields returns a column for each field of each term that gives a value.
+func (b *block) fields() []string {
+	var columns []string
+	seen := map[string]bool{}
+	for i := range b.conds {
+		c := &b.conds[i]
+		head := heading(*c.Term)
+		if !c.GivesValue() || len(c.def.Fields) == 0 || seen[head] || len(columns) >= maxColumns {
+			continue
+		}
+		seen[head] = true
+		alias, joined := b.joined[c]
+		if !joined {
+			alias = b.alias()
+		}
+		source := fmt.Sprintf("%s AS %s", c.tableSQL(), alias)
+		if !joined && 0 < len(b.from) && len(b.from) < maxTables {
+			b.from, joined = append(b.from, "LEFT JOIN "+source+" ON "+all(b.keys(c, alias))), true
+		}
+		for _, f := range c.def.Fields {
+			column := alias + "." + names.Quote(f.Name)
+			if !joined {
+				column = fmt.Sprintf("(SELECT %s FROM %s WHERE %s)", column, source, all(b.keys(c, alias)))
+			}
+			columns = append(columns, column+" AS "+names.Quote(head+"."+f.Name))
+		}
+	}
+	return columns
+}
+
+// heading names a term's columns: its type and its targets, unless those are the usual ones.
+func heading(t Term) string {
+	name := "entity"
+	if t.ref != nil {
+		name = t.ref.Type.Name
+	}
+	switch from, to := t.ends(); {
+	case from == 0 && (to == 1 || t.kind != KindRelation):
+		return name
+	case t.kind != KindRelation:
+		return fmt.Sprintf("%s(%d)", name, from)
+	default:
+		return fmt.Sprintf("%s(%d, %d)", name, from, to)
+	}
+}
+
+func (c *cond) direction() string {
+	if c.traversal == up {
+		return " DESC"
+	}
+	return ""
+}

@@ -1,0 +1,120 @@
+package query
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/names"
+	"github.com/sqlecs/sqlecs/internal/value"
+)
+
+func (c *cond) tableSQL() string { return names.Quote(c.def.Name) }
+
+func (c *cond) keySQL(alias string, s side) string { return alias + "." + catalog.Keys(c.def.Kind)[s] }
+
+// known returns the SQL for one end of a term, or nothing if that is * or not yet bound.
+func (b *block) known(c *cond, s side) string {
+	switch target := c.end(s).Target; {
+	case target == Fixed:
+		return strconv.FormatInt(int64(c.fixed), 10)
+	case target >= 0:
+		return b.at[target]
+	}
+	return ""
+}
+
+// keys returns the conditions that tie a row of a term's table to the ends that are known.
+func (b *block) keys(c *cond, alias string) []string {
+	var conditions, ends []string
+	for _, s := range c.sides() {
+		if end := b.known(c, s); end != "" {
+			conditions, ends = append(conditions, c.keySQL(alias, s)+" = "+end), append(ends, end)
+		}
+	}
+	switch {
+	case !c.bothWays():
+		return conditions
+	case len(ends) == 1:
+		return []string{fmt.Sprintf("(%[1]s.source = %[2]s OR %[1]s.target = %[2]s)", alias, ends[0])}
+	}
+	return []string{fmt.Sprintf("%[1]s.source = min(%[2]s) AND %[1]s.target = max(%[2]s)", alias, strings.Join(ends, ", "))}
+}
+
+// filter returns the conditions that a term puts on a row's ticks and fields.
+func (s *statement) filter(c *cond, alias string) []string {
+	var conditions []string
+	if c.event != "" {
+		conditions = append(conditions, fmt.Sprintf("%s._%s > %d", alias, c.event, s.since))
+	}
+	if c.comparison != nil {
+		f := &c.def.Fields[c.field]
+		operand := value.Literal(value.ToSQL(f, c.test.Operand))
+		conditions = append(conditions, c.test.SQL(f, alias+"."+names.Quote(f.Name), operand))
+	}
+	return conditions
+}
+
+func (b *block) conditions(c *cond, alias string) []string {
+	return append(b.keys(c, alias), b.filter(c, alias)...)
+}
+
+// holds returns the condition for a term whose targets are all bound, or none if it always holds.
+func (b *block) holds(c *cond) []string {
+	var condition string
+	switch {
+	case c.kind == KindEntity || c.optional:
+		return nil
+	case c.kind == KindAnyOf:
+		var alternatives []string
+		for i := range c.anyOf {
+			alternatives = append(alternatives, b.holds(&c.anyOf[i])...)
+		}
+		return []string{"(" + chain(alternatives, " OR ") + ")"}
+	case c.path:
+		// A walk from a constant is made once. The + keeps SQLite from looping over it for each row.
+		s := toSide
+		if b.constant(c, toSide) {
+			s = fromSide
+		}
+		condition = fmt.Sprintf("+%s IN (%s)", b.known(c, s), b.reach(c, s))
+	default:
+		alias := b.alias()
+		condition = fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS %s WHERE %s)", c.tableSQL(), alias, all(b.conditions(c, alias)))
+	}
+	if c.negated {
+		condition = "NOT " + condition
+	}
+	return []string{condition}
+}
+
+// passing returns a SELECT of one end of the rows that pass a term's filter. With no ORDER BY, it uses the index.
+func (b *block) passing(c *cond, s side) string {
+	var selects []string
+	for _, column := range c.stored(s) {
+		alias := b.alias()
+		selects = append(selects,
+			fmt.Sprintf("SELECT %s FROM %s AS %s WHERE %s", c.keySQL(alias, column), c.tableSQL(), alias, all(b.filter(c, alias))))
+	}
+	return strings.Join(selects, " UNION ALL ")
+}
+
+// reach returns a SELECT of what may stand at one end of a relation term whose other end is known.
+func (b *block) reach(c *cond, s side) string {
+	hop := func(from, start string) string {
+		var selects []string
+		for _, column := range c.stored(s) {
+			alias := b.alias()
+			on := append([]string{c.keySQL(alias, column.other()) + " = " + start}, b.filter(c, alias)...)
+			selects = append(selects,
+				fmt.Sprintf("SELECT %s FROM %s%s AS %s WHERE %s", c.keySQL(alias, column), from, c.tableSQL(), alias, all(on)))
+		}
+		return strings.Join(selects, " UNION ")
+	}
+	first := hop("", b.known(c, s.other()))
+	if !c.path {
+		return first
+	}
+	return fmt.Sprintf("WITH RECURSIVE _walk (_id) AS (%s UNION %s) SELECT _id FROM _walk", first, hop("_walk CROSS JOIN ", "_id"))
+}

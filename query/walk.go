@@ -1,0 +1,161 @@
+package query
+
+import (
+	"math"
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/world"
+)
+
+const (
+	unlimited = math.MaxInt
+	// shortWalk is how far a tree is climbed, or a list searched, before it pays to build something that remembers.
+	shortWalk = 32
+)
+
+// A memory is what the walks along one term's edges have found, in this run.
+type memory struct {
+	start   world.Entity
+	reached []world.Entity // by paths from start, rising
+	depths  map[world.Entity]int
+}
+
+// degree returns how many edges have e at the other side from s.
+func (p *plan) degree(c *cond, s side, e world.Entity) (n int) {
+	for _, stored := range c.stored(s.other()) {
+		n += c.columns[stored].Links(e).Len()
+	}
+	return n
+}
+
+// appendEnds appends, rising, what is at side s of the edges that have e at the other, whatever their values.
+func (p *plan) appendEnds(list []world.Entity, c *cond, s side, e world.Entity) []world.Entity {
+	if !c.bothWays() {
+		return c.columns[s.other()].Links(e).AppendEnds(list)
+	}
+	// The sources of e are no greater than it, and its targets no less. A self-edge is among both.
+	start := len(list)
+	if list = c.columns[toSide].Links(e).AppendEnds(list); len(list) > start && list[len(list)-1] == e {
+		list = list[:len(list)-1]
+	}
+	return c.columns[fromSide].Links(e).AppendEnds(list)
+}
+
+// expand returns, rising, where a route leads from any of some entities, unless that is more than limit.
+// It reuses the room of buffer.
+func (p *plan) expand(buffer []world.Entity, r route, starts []world.Entity, limit int) ([]world.Entity, bool) {
+	c, list := &p.conds[r.cond], buffer[:0]
+	if c.path {
+		return p.closure(list, c, r.side, starts, limit)
+	}
+	for _, e := range starts {
+		if limit != unlimited && len(list)+p.degree(c, r.side, e) > limit {
+			return list, false
+		}
+		list = p.appendEnds(list, c, r.side, e)
+	}
+	if len(starts) > 1 {
+		slices.Sort(list)
+		list = slices.Compact(list)
+	}
+	return list, true
+}
+
+// closure is expand for paths: a search by breadth, in which the result is also the queue.
+func (p *plan) closure(list []world.Entity, c *cond, s side, starts []world.Entity, limit int) ([]world.Entity, bool) {
+	var seen map[world.Entity]bool // once the list is long
+	for i := -len(starts); i < len(list) && p.alive(); i++ {
+		var e world.Entity
+		if i < 0 {
+			e = starts[len(starts)+i]
+		} else {
+			e = list[i]
+		}
+		if limit != unlimited && len(list)+p.degree(c, s, e) > limit {
+			return list, false
+		}
+		n := len(list)
+		if list = p.appendEnds(list, c, s, e); seen == nil && len(list) > shortWalk {
+			seen = make(map[world.Entity]bool, len(list))
+			for _, old := range list[:n] {
+				seen[old] = true
+			}
+		}
+		for _, end := range list[n:] {
+			if seen != nil && !seen[end] {
+				seen[end], list[n], n = true, end, n+1
+			} else if seen == nil && !slices.Contains(list[:n], end) {
+				list[n], n = end, n+1
+			}
+		}
+		list = list[:n]
+	}
+	slices.Sort(list)
+	return list, true
+}
+
+// connected reports whether a path leads from one entity to another. It walks from the end that changes less often
+// from row to row, and remembers what it reached.
+func (p *plan) connected(c *cond, from, to world.Entity) bool {
+	s, start, goal := toSide, from, to
+	if !p.constant(c, fromSide) && (p.constant(c, toSide) || c.to.Target < c.from.Target) {
+		s, start, goal = fromSide, to, from
+	}
+	m := c.remembered()
+	if m.start != start || start == 0 {
+		if found, sure := p.climb(c, from, to); sure {
+			return found
+		}
+		m.start = start
+		m.reached, _ = p.closure(m.reached[:0], c, s, []world.Entity{start}, unlimited)
+	}
+	_, found := slices.BinarySearch(m.reached, goal)
+	return found
+}
+
+// climb looks for an ancestor in a shallow tree, which is quicker than listing all that lies under it.
+func (p *plan) climb(c *cond, e, ancestor world.Entity) (found, sure bool) {
+	for i := 0; i < shortWalk && c.tree(); i++ {
+		parent, ok := p.parent(c, e)
+		if !ok || parent == ancestor {
+			return ok, true
+		}
+		e = parent
+	}
+	return false, false
+}
+
+func (p *plan) parent(c *cond, e world.Entity) (world.Entity, bool) {
+	link, ok := c.columns[fromSide].Links(e).First()
+	return link.To, ok
+}
+
+// depth returns the number of e's ancestors. It climbs each edge once in a run, and stops on a cycle,
+// which only a damaged file has.
+func (p *plan) depth(c *cond, e world.Entity) int {
+	m := c.remembered()
+	if m.depths == nil {
+		m.depths = map[world.Entity]int{}
+	}
+	var buffer [shortWalk]world.Entity
+	trail, depth := buffer[:0], -1
+	for more := true; more; e, more = p.parent(c, e) {
+		if known, ok := m.depths[e]; ok {
+			depth = known
+			break
+		}
+		m.depths[e], trail = 0, append(trail, e)
+	}
+	for _, below := range slices.Backward(trail) {
+		depth++
+		m.depths[below] = depth
+	}
+	return depth
+}
+
+func (c *cond) remembered() *memory {
+	if c.memory == nil {
+		c.memory = new(memory)
+	}
+	return c.memory
+}
