@@ -19,29 +19,28 @@ import (
 
 const targetSuffix = ".ark.relation.Target"
 
-// A Save is a surveyed file.
-type Save struct {
-	Types []*Type           // those that something in the save has
-	Alive []schema.EntityID // in the order of the save
-	Next  schema.EntityID   // the first id that Ark never used
+// A save is a surveyed file.
+type save struct {
+	types []*goType         // those that something in the save has
+	alive []schema.EntityID // in the order of the save
 
 	file        *input.File
-	byKey       map[string]*Type
+	byKey       map[string]*goType
 	generations []uint32 // by id
 }
 
-// An Item is a component, an edge or a resource.
-type Item struct {
-	Type   *Type
-	At     input.Place
-	Entity schema.EntityID
-	Target schema.EntityID // 0 for a relation that points nowhere
-	Value  jsonwalk.Value
+// An item is a component, an edge or a resource.
+type item struct {
+	goType *goType
+	at     input.Place
+	entity schema.EntityID
+	target schema.EntityID // 0 for a relation that points nowhere
+	value  jsonwalk.Value
 }
 
-// Open reads a save once, to learn its entities and types.
-func Open(f *input.File) (*Save, error) {
-	s := &Save{file: f, byKey: map[string]*Type{}}
+// open reads a save once, to learn its entities and types.
+func open(f *input.File) (*save, error) {
+	s := &save{file: f, byKey: map[string]*goType{}}
 	entries := 0
 	err := s.walk(true, func(kind schema.Kind, at input.Place, v jsonwalk.Value) error {
 		if kind == schema.Component {
@@ -52,52 +51,51 @@ func Open(f *input.File) (*Save, error) {
 	if err != nil {
 		return nil, err
 	}
-	if entries != len(s.Alive) {
-		return nil, f.At(0).Errorf("World.Alive lists %d entities, but Components has %d", len(s.Alive), entries)
+	if entries != len(s.alive) {
+		return nil, f.At(0).Errorf("World.Alive lists %d entities, but Components has %d", len(s.alive), entries)
 	}
 	seen := make([]bool, len(s.generations))
-	for _, id := range s.Alive {
+	for _, id := range s.alive {
 		if int(id) >= len(seen) || seen[id] {
 			return nil, f.At(0).Errorf("World.Alive lists the entity %d twice, or World.Entities lacks it", id)
 		}
 		seen[id] = true
 	}
-	s.Next = schema.EntityID(len(s.generations))
 	return s, f.At(0).Wrap(s.nameTypes())
 }
 
-// Items reads the save again, and calls visit with everything in it.
-func (s *Save) Items(visit func(Item) error) error {
+// items reads the save again, and calls visit with everything in it.
+func (s *save) items(visit func(item) error) error {
 	entry := 0
 	return s.walk(false, func(kind schema.Kind, at input.Place, all jsonwalk.Value) error {
-		item := Item{At: at}
+		it := item{at: at}
 		if kind == schema.Component {
-			if entry++; entry > len(s.Alive) {
+			if entry++; entry > len(s.alive) {
 				return errChanged
 			}
-			item.Entity = s.Alive[entry-1]
+			it.entity = s.alive[entry-1]
 		}
 		return all.Members(func(key string, v jsonwalk.Value) (err error) {
 			if strings.HasSuffix(key, targetSuffix) {
 				return nil
 			}
-			if item.Type, item.Value, item.Target = s.byKey[typeKey(kind, key)], v, 0; item.Type == nil {
+			if it.goType, it.value, it.target = s.byKey[typeKey(kind, key)], v, 0; it.goType == nil {
 				return errChanged
 			}
-			if item.Type.Kind == schema.Relation {
-				item.Target, err = s.target(all, key)
+			if it.goType.Kind == schema.Relation {
+				it.target, err = s.target(all, key)
 			}
 			if err != nil {
-				return fmt.Errorf("entity %d: %s: %w", item.Entity, fault.Brief(key), err)
+				return fmt.Errorf("entity %d: %s: %w", it.entity, fault.Brief(key), err)
 			}
-			return visit(item)
+			return visit(it)
 		})
 	})
 }
 
 var errChanged = errors.New("the file changed while it was being read")
 
-func (s *Save) target(all jsonwalk.Value, relation string) (schema.EntityID, error) {
+func (s *save) target(all jsonwalk.Value, relation string) (schema.EntityID, error) {
 	pair := jsonwalk.Null
 	_ = all.Members(func(key string, v jsonwalk.Value) error { // the caller is in the middle of these same members
 		if rest, ok := strings.CutPrefix(key, relation); ok && rest == targetSuffix {
@@ -109,11 +107,19 @@ func (s *Save) target(all jsonwalk.Value, relation string) (schema.EntityID, err
 	switch {
 	case err != nil:
 		return 0, fmt.Errorf("its target: %w", err)
-	case id != 0 && (id >= int64(len(s.generations)) || int64(s.generations[id]) != generation):
+	case id != 0 && !s.current(id, generation):
 		return 0, fault.New(fault.ErrNoEntity, "its target [%d, %d] is not alive", id, generation)
 	}
 	return schema.EntityID(id), nil
 }
+
+// current reports whether an id has not been given up since it had that generation.
+func (s *save) current(id, generation int64) bool {
+	return id < int64(len(s.generations)) && int64(s.generations[id]) == generation
+}
+
+// next returns the first id that Ark never used.
+func (s *save) next() schema.EntityID { return schema.EntityID(len(s.generations)) }
 
 func readPair(v jsonwalk.Value) (id, generation int64, err error) {
 	pair := make([]int64, 0, 2)
@@ -132,7 +138,7 @@ func readPair(v jsonwalk.Value) (id, generation int64, err error) {
 }
 
 // walk calls visit with the object of each entity, and with that of the resources. If asked, it keeps World.
-func (s *Save) walk(keep bool, visit func(schema.Kind, input.Place, jsonwalk.Value) error) error {
+func (s *save) walk(keep bool, visit func(schema.Kind, input.Place, jsonwalk.Value) error) error {
 	r := newStream(s.file)
 	each := func(kind schema.Kind) func(jsonwalk.Value) error {
 		return func(v jsonwalk.Value) error { return visit(kind, r.at, v) }
@@ -156,7 +162,7 @@ func (s *Save) walk(keep bool, visit func(schema.Kind, input.Place, jsonwalk.Val
 
 func ignore(jsonwalk.Value) error { return nil }
 
-func (s *Save) readWorld(r *stream, keep bool) error {
+func (s *save) readWorld(r *stream, keep bool) error {
 	return r.object([]string{"Entities", "Alive", "Next", "Available"}, func(key string) error {
 		switch {
 		case key != "Entities" && key != "Alive":
@@ -166,7 +172,7 @@ func (s *Save) readWorld(r *stream, keep bool) error {
 		case key == "Alive":
 			return r.array(func(v jsonwalk.Value) error {
 				id, err := v.Int(1, math.MaxUint32)
-				s.Alive = append(s.Alive, schema.EntityID(id))
+				s.alive = append(s.alive, schema.EntityID(id))
 				return err
 			})
 		}

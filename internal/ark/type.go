@@ -10,6 +10,7 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/ingest"
 	"github.com/sqlecs/sqlecs/internal/jsonwalk"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/sheet"
@@ -24,12 +25,15 @@ const (
 	maxKeys  = 200
 )
 
-// A Type is a Go type of the save, with the definition inferred for it.
-type Type struct {
+// A goType is a Go type of the save, with the definition inferred for it.
+type goType struct {
 	schema.Type
 	goName string
 	shape  shape
 	count  int // of its values
+
+	table   *ingest.Table
+	dropped int // values of a relation that had no target
 }
 
 // A shape is what has been seen at one place in a type's values.
@@ -51,15 +55,15 @@ func typeKey(kind schema.Kind, goName string) string {
 	return goName
 }
 
-func (s *Save) observe(kind schema.Kind, key string, v jsonwalk.Value) error {
+func (s *save) observe(kind schema.Kind, key string, v jsonwalk.Value) error {
 	goName, isTarget := strings.CutSuffix(key, targetSuffix)
 	t := s.byKey[typeKey(kind, goName)]
 	if t == nil {
-		if len(s.Types) == maxTypes {
+		if len(s.types) == maxTypes {
 			return fmt.Errorf("the save has more than the limit of %d types", maxTypes)
 		}
-		t = &Type{Type: schema.Type{Kind: kind}, goName: strings.Clone(goName)}
-		s.Types, s.byKey[typeKey(kind, t.goName)] = append(s.Types, t), t
+		t = &goType{Type: schema.Type{Kind: kind}, goName: strings.Clone(goName)}
+		s.types, s.byKey[typeKey(kind, t.goName)] = append(s.types, t), t
 	}
 	if isTarget && kind == schema.Component {
 		t.Kind = schema.Relation
@@ -149,14 +153,14 @@ func (h *shape) widen(kind schema.FieldType) schema.FieldType {
 var packagePath = regexp.MustCompile(`[\pL\pN_./-]*\.`)
 
 // nameTypes gives each type its name and fields. A name keeps its package only where it would clash without.
-func (s *Save) nameTypes() error {
+func (s *save) nameTypes() error {
 	uses := map[string]int{}
-	for _, t := range s.Types {
+	for _, t := range s.types {
 		t.Name = sheet.FieldName(packagePath.ReplaceAllString(t.goName, ""))
 		uses[t.Name]++
 	}
 	taken := map[string]bool{}
-	for _, t := range s.Types {
+	for _, t := range s.types {
 		if uses[t.Name] > 1 || t.Err() != nil {
 			t.Name = sheet.FieldName(t.goName)
 		}
@@ -176,7 +180,7 @@ func (s *Save) nameTypes() error {
 }
 
 // addFields flattens a struct as the store does, to outer_inner. What some of the values lack is nullable.
-func (t *Type) addFields(h *shape, name string, values int) {
+func (t *goType) addFields(h *shape, name string, values int) {
 	if h.kind == structure && (name == "" || len(h.keys) > 0) {
 		for _, key := range h.keys {
 			t.addFields(h.members[key], strings.TrimPrefix(name+"_"+sheet.FieldName(key), "_"), values)
@@ -194,11 +198,7 @@ func (t *Type) addFields(h *shape, name string, values int) {
 	t.Fields = append(t.Fields, schema.Field{Name: h.field, Type: h.kind, Null: h.seen < values && h.kind != schema.JSON})
 }
 
-// Leaves calls visit with each field's part of the item's value.
-func (i Item) Leaves(visit func(field string, v jsonwalk.Value) error) error {
-	return i.Type.shape.leaves(i.Value, visit)
-}
-
+// leaves calls visit with each field's part of a value.
 func (h *shape) leaves(v jsonwalk.Value, visit func(string, jsonwalk.Value) error) error {
 	switch {
 	case h == nil:

@@ -1,0 +1,100 @@
+// Package jsonl reads and writes a world as JSON Lines: for prefabs, fixtures, mods, and a world in version control.
+// The format is that of the sqlecs command, and docs/import.md describes it.
+//
+//   - To write a world as text, use [Export]; for a part of it, pass [Only].
+//   - To load a fixture or an export, use [Import].
+//   - To stamp out a prefab as often as you like, pass [Append].
+//   - To lay a mod over a world, pass [Replace]; to fill in only what is missing, [Keep].
+//   - To try an import out, return an error from the Update that runs it.
+package jsonl
+
+import (
+	"io"
+
+	"github.com/sqlecs/sqlecs/internal/ingest"
+	"github.com/sqlecs/sqlecs/internal/input"
+	"github.com/sqlecs/sqlecs/internal/lines"
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+// ErrConflict means that an import would overwrite a stored value with another or, if the text has a header as an
+// export does, alter a living entity at all.
+var ErrConflict = ingest.ErrConflict
+
+// An ImportOption adjusts an [Import].
+type ImportOption func(*ingest.Options)
+
+// Keep settles a conflict in favour of the world.
+func Keep() ImportOption { return func(o *ingest.Options) { o.OnConflict = ingest.Keep } }
+
+// Replace settles a conflict in favour of the text.
+func Replace() ImportOption { return func(o *ingest.Options) { o.OnConflict = ingest.Replace } }
+
+// Append gives every entity of the text a new id, and makes the references among them follow.
+// A reference by id to any other entity is then an error.
+func Append() ImportOption { return func(o *ingest.Options) { o.Append = true } }
+
+// A Result says what an [Import] did.
+type Result struct {
+	Added, Changed, Left int            // rows: components, edges and resources
+	Created              []store.Entity // in the order of their lines
+}
+
+// Import merges JSON Lines, gzipped or not, into the world. It does all of it or, with an error that names the line,
+// none, and the transaction can go on. Text of more than a few megabytes passes through a temporary file.
+func Import(tx *store.Tx, r io.Reader, options ...ImportOption) (Result, error) {
+	var result Result
+	o := ingest.Options{
+		Advice:  "pass jsonl.Keep or jsonl.Replace, or jsonl.Append for new entities",
+		Created: func(e store.Entity) { result.Created = append(result.Created, e) },
+	}
+	for _, option := range options {
+		if option != nil {
+			option(&o)
+		}
+	}
+	err := tx.Try(func() error {
+		engine := (*world.Tx)(tx)
+		f, err := input.Read(engine.Context(), "", r, input.Options{Format: input.JSONL})
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		report, err := ingest.Run(engine, o, lines.Source{File: f})
+		result.Added, result.Changed, result.Left = report.Added, report.Changed, report.Left
+		return err
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	return result, nil
+}
+
+// An ExportOption adjusts an [Export].
+type ExportOption func(*export)
+
+type export struct{ chosen func(store.Entity) bool }
+
+// Only limits an export to some entities, such as a query's, and the edges among them. Resources are left out.
+func Only(entities ...store.Entity) ExportOption {
+	return func(e *export) {
+		var set ingest.IDSet
+		for _, id := range entities {
+			set.Add(id)
+		}
+		e.chosen = set.Has
+	}
+}
+
+// Export writes the world as the transaction sees it, less its transient types. The text is canonical: it does not
+// depend on the order in which the world was built, and a new world that imports it exports the same bytes.
+func Export(tx *store.Tx, w io.Writer, options ...ExportOption) error {
+	var e export
+	for _, option := range options {
+		if option != nil {
+			option(&e)
+		}
+	}
+	return lines.Write((*world.Tx)(tx), w, e.chosen)
+}
