@@ -250,6 +250,25 @@ func TestTransientTypesStayOut(t *testing.T) {
 	}
 }
 
+func TestGoValuesShareNothing(t *testing.T) {
+	type bag struct {
+		Gold  *int
+		Items map[string]int
+	}
+	s := schema.New()
+	store.Define[bag](s, "bag")
+	opened, err := store.Open(t.Context(), "", s)
+	testkit.Must(t, err)
+	defer opened.Close()
+	w := world{opened, t}
+	w.load(`{"components":{"bag":{"gold":1,"items":{"a":1}}}}` + "\n" + `{"components":{"bag":{"gold":2,"items":{"b":2}}}}`)
+	w.load(`{"entity":1,"components":{"bag":{"gold":3,"items":{"c":3}}}}`, jsonl.Keep())
+	want := "{entity:1,components:{bag:{gold:1,items:{a:1}}}}\n{entity:2,components:{bag:{gold:2,items:{b:2}}}}"
+	if got := w.entities(); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestManyForwardReferences(t *testing.T) {
 	const count, ahead = 20000, 7
 	var text strings.Builder

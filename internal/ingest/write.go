@@ -50,7 +50,9 @@ func (im *Import) apply(w *write) error {
 		return err
 	}
 	im.noteLink(w)
-	t.layout.Copy(t.row, cmp.Or(stored, t.layout.Defaults()), 1)
+	if !stored.IsNil() || len(w.cells) < len(t.Fields) || t.layout.Hidden { // else every field is about to be set
+		t.layout.Copy(t.row, cmp.Or(stored, t.layout.Defaults()), 1)
+	}
 	differs := -1
 	for _, c := range w.cells {
 		if !stored.IsNil() && same(&t.Fields[c.field], t.layout.Get(stored, c.field), c.value) {

@@ -6,6 +6,8 @@ import (
 	"math"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
@@ -48,7 +50,7 @@ var hints = map[string]bool{"1": true, "0": false, "t": true, "f": false, "on": 
 func spelling(c Cell) Reading { return spell(c, false) }
 
 func spell(c Cell, shortYears bool) Reading {
-	s := trim(c.Text)
+	s := narrow(trim(c.Text))
 	switch {
 	case s == "":
 		return 0
@@ -71,6 +73,14 @@ func spell(c Cell, shortYears bool) Reading {
 		}
 	}
 	return dateSpelling(s, shortYears)
+}
+
+// narrow undoes typing in full-width forms, whose encodings all start with one byte.
+func narrow(s string) string {
+	if s == "" || s[0] != "０"[0] {
+		return s
+	}
+	return width.Narrow.String(s)
 }
 
 // lookUp finds an ASCII word in any case, without allocating.
@@ -143,13 +153,13 @@ func (c *Column) parse(s string) (value.Value, error) {
 		}
 		return value.Parse(f, s)
 	case schema.Time:
-		if t, ok := parseTime(s, c.reading, c.shortYears); ok {
+		if t, ok := parseTime(narrow(s), c.reading, c.shortYears); ok {
 			return value.FromTime(t)
 		}
 		return value.Null, errors.New(fault.Brief(s) + " is not a date such as 2006-01-02 or 2006-01-02T15:04:05Z, " +
 			"nor one in the order of the column's other dates, which --date-order sets")
 	}
-	return c.parseNumber(s)
+	return c.parseNumber(narrow(s))
 }
 
 func (c *Column) parseNumber(s string) (value.Value, error) {

@@ -51,7 +51,7 @@ func (s *Sheet) findHeader() (Row, error) {
 		return Row{}, fmt.Errorf("there are no headings at or after line %d", first)
 	}
 	if s.delimiter = best.delimiter; s.told.HeaderRow != 0 {
-		return best.rows[0], nil
+		return best.top(), nil
 	}
 	return s.belowTitle(best)
 }
@@ -129,7 +129,7 @@ func (s *Sheet) belowTitle(m *sample) (Row, error) {
 				"seem to be missing; add them, or use --header-row %d", fault.Brief(top.Cells[0].Text), top.Line)
 		}
 		for i := 1; i < min(len(m.rows), 6); i++ {
-			if m.afterGap(i) && m.covers(i) && m.allWords(i) && m.headsValues(i) && !m.typedAbove(i) {
+			if m.rivals(i) {
 				return top, s.file.At(m.rows[i].Line).Errorf("either this line or line %d could hold the headings; "+
 					"say which with --header-row", top.Line)
 			}
@@ -147,7 +147,29 @@ func (s *Sheet) belowTitle(m *sample) (Row, error) {
 		}
 		break
 	}
-	return top, nil
+	return m.top(), nil
+}
+
+// top returns the first row as headings. Tools that number their rows leave that first column without one.
+func (m *sample) top() Row {
+	cells := m.rows[0].Cells
+	if cells[0].Text == "" && !m.covers(0) {
+		if cells[0].Text = "column_1"; !m.covers(0) {
+			cells[0].Text = ""
+		}
+	}
+	return m.rows[0]
+}
+
+// rivals reports whether row i looks more like the headings than a first row that is wide enough to be them.
+func (m *sample) rivals(i int) bool {
+	if !m.covers(i) || !m.allWords(i) || m.typedAbove(i) {
+		return false
+	}
+	if m.width == 1 && i == 1 && m.afterGap(i) && strings.Contains(m.rows[0].Cells[0].Text, " ") {
+		return true
+	}
+	return m.headsValues(i) && (m.afterGap(i) || !m.allWords(0))
 }
 
 // covers reports whether row i has a heading for every column that the usual rows below it use.

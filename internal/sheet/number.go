@@ -98,9 +98,13 @@ func plainShape(s string) (before, after int, digits int64, ok bool) {
 
 // numberSpelling returns the ways in which s is a number.
 func numberSpelling(s string) Reading {
-	if before, after, _, ok := plainShape(s); ok && after == 0 {
+	switch before, after, digits, ok := plainShape(s); {
+	case !ok:
+	case after == 0:
 		return number | whole
-	} else if ok && (after != 3 || before > 3) {
+	case after == 3 && before <= 3 && (digits >= 1000 || digits <= -1000): // the point may set off thousands
+		return number | wholeComma
+	default:
 		return Point
 	}
 	var ways Reading

@@ -165,7 +165,8 @@ func (s *Sheet) scan(visit func(*Row) error) error {
 func (s *Sheet) checkShape(r *Row) error {
 	const advice = "if the headings are not those of line %d, split at %q, use --header-row or --delimiter"
 	if len(r.Cells) < s.width {
-		return fmt.Errorf("the row ends after %d of %d columns; "+advice, len(r.Cells), s.width, s.Header, s.delimiter)
+		return fmt.Errorf("the row ends after %d of %d columns, at %s; "+advice,
+			len(r.Cells), s.width, fault.Brief(r.Cells[len(r.Cells)-1].Text), s.Header, s.delimiter)
 	}
 	stray := func(i int) error {
 		if i >= len(r.Cells) || r.Cells[i].Text == "" {

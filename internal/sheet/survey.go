@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/value"
@@ -156,7 +157,7 @@ func (s *Sheet) decimalOf(t *tally, elsewhere Reading) (Reading, error) {
 		return Point, nil
 	case s.delimiter == ',' && !strings.Contains(doubt.text, ","):
 		return Point, nil
-	case elsewhere == Point || elsewhere == Comma:
+	case elsewhere == Comma, elsewhere == Point && (s.delimiter != ';' || !strings.Contains(doubt.text, ",")):
 		return elsewhere, nil
 	case s.delimiter != ';' && elsewhere == 0 && !strings.Contains(doubt.text, ","):
 		return Point, nil
@@ -186,9 +187,20 @@ func (s *Sheet) explainText(t *tally) {
 	case t.Field.Type != schema.String:
 	case t.words > 0 && t.values > t.words && t.some&code == 0:
 		s.note(t.word.line, "column %s is text, because of %s", fault.Brief(t.Heading), fault.Brief(t.word.text))
+	case t.words > 0 && dateSpelling(t.word.text, true) != 0:
+		s.note(t.word.line, "column %s is text; if %s is a date, pass --date-order",
+			fault.Brief(t.Heading), fault.Brief(t.word.text))
+	case t.words > 0 && hasUnit(t.word.text):
+		s.note(t.word.line, "column %s is text, because of the unit in %s", fault.Brief(t.Heading), fault.Brief(t.word.text))
 	case t.words == 0 && (t.shown&number == number || t.shown&date == date):
 		s.note(s.Header, "column %s is text, because its cells are not all spelt one way", fault.Brief(t.Heading))
 	}
+}
+
+// hasUnit reports whether s is an amount of money or a percentage.
+func hasUnit(s string) bool {
+	bare := trim(strings.TrimFunc(s, func(r rune) bool { return r == '%' || unicode.Is(unicode.Sc, r) }))
+	return bare != s && bare != "" && numberSpelling(bare) != 0
 }
 
 // checkUnits refuses a first row with no label, whose words alone keep two columns or more from being numbers.
