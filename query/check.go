@@ -53,7 +53,7 @@ func (ts Terms) locate() (targets, culprit int, err error) {
 	gap := bits.TrailingZeros32(^uint32(used))
 	for i, t := range ts {
 		if t.targetSet()>>gap != 0 {
-			return 0, i, fmt.Errorf("%v leaves a gap: no term has target %d; number the targets from 0, or add Entity(%[2]d)", t, gap)
+			return 0, i, fmt.Errorf("%v leaves a gap: no term has target %d; renumber, or add Entity(%[2]d)", t, gap)
 		}
 	}
 	return max(gap, 1), 0, nil

@@ -81,7 +81,10 @@ func badOperand(def *schema.Type, f *schema.Field, cause error) error {
 }
 
 func (c *comparison) equal(o *comparison) bool {
-	return c == o || c != nil && o != nil && c.op == o.op && c.operand == o.operand && names.Equal(c.field.Name, o.field.Name)
+	if c == nil || o == nil {
+		return c == o
+	}
+	return c.op == o.op && c.operand == o.operand && names.Equal(c.field.Name, o.field.Name)
 }
 
 // literalOf returns the literal that stands for a Go value in a comparison with f.

@@ -62,6 +62,9 @@ func (c *cond) sideOf(target int) side {
 	return toSide
 }
 
+// vacuous reports whether the term always holds.
+func (c *cond) vacuous() bool { return c.kind == KindEntity || c.optional }
+
 // required reports whether every row has a stored row of the term's type behind it.
 func (c *cond) required() bool { return c.def != nil && !c.negated && !c.optional }
 
@@ -86,6 +89,9 @@ func (c *cond) filters() bool { return c.narrowed() || c.kind != KindEntity && !
 
 // indexed reports whether an index finds the rows that pass the term's comparison.
 func (c *cond) indexed() bool {
-	op := c.test.Op
-	return c.comparison != nil && c.def.Fields[c.field].Index && op != value.Ne && op != value.NotNull && op != value.Always
+	switch c.test.Op {
+	case value.Ne, value.NotNull, value.Always:
+		return false
+	}
+	return c.comparison != nil && c.def.Fields[c.field].Index
 }

@@ -36,7 +36,7 @@ func (p *plan) allHold(conds []*cond, row *tuple) bool {
 // holds reports whether a row that binds all of a term's targets meets it.
 func (p *plan) holds(c *cond, row *tuple) bool {
 	switch {
-	case c.kind == KindEntity || c.optional:
+	case c.vacuous():
 		return true
 	case c.kind == KindComponent:
 		e := row[c.from.Target]

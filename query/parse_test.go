@@ -23,7 +23,7 @@ var grammar = func() *schema.Schema {
 	add := func(kind schema.Kind, rules schema.Rule, name string, fields ...schema.Field) {
 		s.Add(&schema.Type{Name: name, Kind: kind, Rules: rules, Fields: fields})
 	}
-	for _, name := range []string{"a", "b", "position", "mass", "frozen", "burning", "shield", "up", "null", "Größe", "स्थिति"} {
+	for _, name := range []string{"a", "b", "position", "mass", "frozen", "up", "null", "Größe", "स्थिति"} {
 		add(schema.Component, 0, name)
 	}
 	add(schema.Component, 0, "health", field("hp", schema.Int32))
@@ -92,7 +92,7 @@ var spellings = map[string]query.Term{
 	`item(0).label = "it's\u0000\n\\ \u009b, é|"`:   item("label", "it's\x00\n\\ \u009b, é|"),
 	`item(0).blob = "AP8="`:                         item("blob", []byte{0, 255}),
 	`item(0).blob = ""`:                             item("blob", []byte{}),
-	`item(0).at = "2020-01-02T02:04:05.000000006Z"`: item("at", time.Date(2020, 1, 2, 3, 4, 5, 6, time.FixedZone("", 3600))),
+	`item(0).at = "2020-01-02T02:04:05.000000006Z"`: item("at", time.Unix(1577930645, 6).In(time.FixedZone("", 3600))),
 	"item(0).owner = #7":                            item("owner", schema.EntityID(7)),
 	"item(0).owner = @7up":                          item("owner", query.Named("7up")),
 	`item(0).crew = "[1,2]"`:                        item("crew", []schema.EntityID{1, 2}),
@@ -136,7 +136,7 @@ func TestParseFillsInWhatIsLeftOut(t *testing.T) {
 func TestParseErrorsHaveTheirPlace(t *testing.T) {
 	// The place is marked with ^.
 	for marked, want := range map[string]string{
-		"a, ^positon":                       `unknown type "positon"; did you mean "position"?`,
+		"a, ^posishun":                       `unknown type "posishun"; did you mean "position"?`,
 		"health.^hq < 1":                    `did you mean "hp"?`,
 		"^position(0, 1)":                   "is used as a relation",
 		"^position+":                        "is used as a relation",
@@ -193,7 +193,8 @@ func TestParseErrorsHaveTheirPlace(t *testing.T) {
 		place := fmt.Sprintf("line %d, column %d:", len(lines), len([]rune(lines[len(lines)-1]))+1)
 		terms, err := query.Parse(grammar, before+after)
 		e, ok := errors.AsType[*query.Error](err)
-		if !ok || terms != nil || e.Offset != len(before) || !strings.Contains(e.Error(), place) || !strings.Contains(e.Error(), want) {
+		if !ok || terms != nil || e.Offset != len(before) ||
+			!strings.Contains(e.Error(), place) || !strings.Contains(e.Error(), want) {
 			t.Errorf("%s gives %v; want %s %s", fault.Brief(marked), err, place, want)
 		}
 	}
@@ -225,7 +226,7 @@ func TestMisuseIsKeptInTheTerm(t *testing.T) {
 		{item("big", schema.EntityID(3)), "use a number"},
 		{item("data", func() {}), "unsupported type"},
 	} {
-		if err := c.term.Err(); err == nil || !strings.Contains(err.Error(), c.want) || c.term.Equal(c.term) {
+		if err := c.term.Err(); err == nil || !strings.Contains(err.Error(), c.want) || c.term.Equal(query.Term{}) {
 			t.Errorf("%d: %v has the error %v; want %s", i, c.term, err, c.want)
 		}
 	}

@@ -118,7 +118,8 @@ func (r *reader) quoted() (s string, ok bool) {
 	}
 	decoder := json.NewDecoder(strings.NewReader(r.rest()))
 	if decoder.Decode(&s) != nil {
-		r.fail(r.at, fmt.Errorf("%s is no JSON string; close it, and escape any backslash or line break", fault.Brief(r.rest())))
+		const advice = "close it, and escape any backslash or line break"
+		r.fail(r.at, fmt.Errorf("%s is no JSON string; %s", fault.Brief(r.rest()), advice))
 		return "", true
 	}
 	r.advance(int(decoder.InputOffset()))

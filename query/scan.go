@@ -49,7 +49,7 @@ func (p *plan) scan(target int, among candidates) *scan {
 	s := &scan{plan: p, target: target, among: among, row: p.pins, guides: make([]guide, 0, len(p.conds))}
 	for i := range p.conds {
 		c := &p.conds[i]
-		if !c.targets.has(target) || c.kind == KindEntity || c.optional {
+		if !c.targets.has(target) || c.vacuous() {
 			continue
 		}
 		if c.required() {

@@ -61,7 +61,7 @@ func (s *search) level(bound targetSet, target int, among candidates) level {
 	}
 	for i := range s.conds {
 		switch c := &s.conds[i]; {
-		case c == l.settled || c.kind == KindEntity || c.optional || !c.targets.has(target) || !s.within(c, bound|1<<target):
+		case c == l.settled || c.vacuous() || !c.targets.has(target) || !s.within(c, bound|1<<target):
 		case c.kind == KindComponent && !c.filters():
 			l.needs = append(l.needs, &c.columns[fromSide])
 		default:
@@ -127,7 +127,8 @@ func (s *search) fill(l *level) {
 	if way == nil {
 		way = s.narrowest(l.edges)
 	}
-	reached, ok := s.start(way[0]), true
+	var ok bool
+	reached := s.start(way[0])
 	for _, r := range way[:len(way)-1] {
 		if reached, ok = s.expand(nil, r, reached, limit); !ok {
 			return

@@ -142,14 +142,14 @@ func (b *block) fields() []string {
 		if !joined {
 			alias = b.alias()
 		}
-		source := fmt.Sprintf("%s AS %s", c.tableSQL(), alias)
 		if !joined && 0 < len(b.from) && len(b.from) < maxTables {
-			b.from, joined = append(b.from, "LEFT JOIN "+source+" ON "+all(b.keys(c, alias))), true
+			b.from = append(b.from, fmt.Sprintf("LEFT JOIN %s AS %s ON %s", c.tableSQL(), alias, all(b.keys(c, alias))))
+			joined = true
 		}
 		for _, f := range c.def.Fields {
 			column := alias + "." + names.Quote(f.Name)
 			if !joined {
-				column = fmt.Sprintf("(SELECT %s FROM %s WHERE %s)", column, source, all(b.keys(c, alias)))
+				column = "(" + subquery(column, c.tableSQL(), alias, b.keys(c, alias)) + ")"
 			}
 			columns = append(columns, column+" AS "+names.Quote(head+"."+f.Name))
 		}

@@ -64,7 +64,7 @@ func (b *block) conditions(c *cond, alias string) []string {
 func (b *block) holds(c *cond) []string {
 	var condition string
 	switch {
-	case c.kind == KindEntity || c.optional:
+	case c.vacuous():
 		return nil
 	case c.kind == KindAnyOf:
 		var alternatives []string
@@ -81,7 +81,7 @@ func (b *block) holds(c *cond) []string {
 		condition = fmt.Sprintf("+%s IN (%s)", b.known(c, s), b.reach(c, s))
 	default:
 		alias := b.alias()
-		condition = fmt.Sprintf("EXISTS (SELECT 1 FROM %s AS %s WHERE %s)", c.tableSQL(), alias, all(b.conditions(c, alias)))
+		condition = "EXISTS (" + subquery("1", c.tableSQL(), alias, b.conditions(c, alias)) + ")"
 	}
 	if c.negated {
 		condition = "NOT " + condition
@@ -94,8 +94,7 @@ func (b *block) passing(c *cond, s side) string {
 	var selects []string
 	for _, column := range c.stored(s) {
 		alias := b.alias()
-		selects = append(selects,
-			fmt.Sprintf("SELECT %s FROM %s AS %s WHERE %s", c.keySQL(alias, column), c.tableSQL(), alias, all(b.filter(c, alias))))
+		selects = append(selects, subquery(c.keySQL(alias, column), c.tableSQL(), alias, b.filter(c, alias)))
 	}
 	return strings.Join(selects, " UNION ALL ")
 }
@@ -107,8 +106,7 @@ func (b *block) reach(c *cond, s side) string {
 		for _, column := range c.stored(s) {
 			alias := b.alias()
 			on := append([]string{c.keySQL(alias, column.other()) + " = " + start}, b.filter(c, alias)...)
-			selects = append(selects,
-				fmt.Sprintf("SELECT %s FROM %s%s AS %s WHERE %s", c.keySQL(alias, column), from, c.tableSQL(), alias, all(on)))
+			selects = append(selects, subquery(c.keySQL(alias, column), from+c.tableSQL(), alias, on))
 		}
 		return strings.Join(selects, " UNION ")
 	}
@@ -116,5 +114,10 @@ func (b *block) reach(c *cond, s side) string {
 	if !c.path {
 		return first
 	}
-	return fmt.Sprintf("WITH RECURSIVE _walk (_id) AS (%s UNION %s) SELECT _id FROM _walk", first, hop("_walk CROSS JOIN ", "_id"))
+	further := hop("_walk CROSS JOIN ", "_id")
+	return fmt.Sprintf("WITH RECURSIVE _walk (_id) AS (%s UNION %s) SELECT _id FROM _walk", first, further)
+}
+
+func subquery(column, table, alias string, conditions []string) string {
+	return fmt.Sprintf("SELECT %s FROM %s AS %s WHERE %s", column, table, alias, all(conditions))
 }

@@ -161,7 +161,10 @@ func (t Term) Equal(o Term) bool {
 }
 
 func (t Term) sameType(o Term) bool {
-	return t.kind == o.kind && (t.ref == o.ref || t.ref != nil && o.ref != nil && names.Equal(t.ref.Type.Name, o.ref.Type.Name))
+	if t.ref == nil || o.ref == nil {
+		return t.kind == o.kind && t.ref == o.ref
+	}
+	return t.kind == o.kind && names.Equal(t.ref.Type.Name, o.ref.Type.Name)
 }
 
 // Equal reports whether two lists have equal terms in the same order.

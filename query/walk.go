@@ -48,10 +48,12 @@ func (p *plan) expand(buffer []world.Entity, r route, starts []world.Entity, lim
 	if c.path {
 		return p.closure(list, c, r.side, starts, limit)
 	}
-	for _, e := range starts {
-		if limit != unlimited && len(list)+p.degree(c, r.side, e) > limit {
+	for i := 0; limit != unlimited && i < len(starts); i++ {
+		if limit -= p.degree(c, r.side, starts[i]); limit < 0 {
 			return list, false
 		}
+	}
+	for _, e := range starts {
 		list = p.appendEnds(list, c, r.side, e)
 	}
 	if len(starts) > 1 {
