@@ -36,12 +36,19 @@ func (tx *Tx) Page(t *Table, page int64) *column.Page {
 	return new(column.Page)
 }
 
-// Draft copies some rows of a live page, all of which it must have, into d. The table must have no tail.
+// Gather copies some rows of a page into d, shallowly.
+func (tx *Tx) Gather(t *Table, p *column.Page, rows column.Bits, d *column.Draft) {
+	d.Prepare(&tx.access, t.Layout, rows.Len())
+	p.Gather(t.Layout, d.Values, rows.And(p.Rows))
+}
+
+// CanDraft reports whether a loop may edit whole pages.
+func (tx *Tx) CanDraft() bool { return tx.writable && !tx.Checked() }
+
+// Draft is Gather for rows that are to be edited. The table must have no tail.
 func (tx *Tx) Draft(t *Table, p *column.Page, rows column.Bits, d *column.Draft) {
-	l, n := t.Layout, rows.Len()
-	d.Prepare(&tx.access, l, n)
-	p.Gather(l, d.Values, rows)
-	for i := 0; l.Deep && i < n; i++ {
+	tx.Gather(t, p, rows, d)
+	for i, l := 0, t.Layout; l.Deep && i < rows.Len(); i++ {
 		l.Detach(l.At(d.Values, i))
 	}
 }

@@ -1,0 +1,28 @@
+// Package query finds entities by what they have and how they are linked, and loops over them.
+//
+// A query is a list of terms over numbered targets. A row is one entity for each target such that every term holds.
+// Make a query once, and run it in any transaction.
+//
+//   - To loop over components, use [New1] to [New4] with [Read], [Mut] and [Opt], and range over All.
+//   - To loop fastest, range over Chunks, which hands out slices.
+//   - To filter, pass terms to Where: [With], [Without], [Compare], [AnyOf].
+//   - To join entities, use [Related], [Unrelated] and [Path], and place arguments with [Arg.At].
+//   - To meet parents before their children, use [Term.Down].
+//   - To see only what has changed, use [Added] or [Changed], and Since.
+//   - To ask about one entity, use Pin.
+//   - To build a query while the program runs, use [Parse] or the term functions with [New], and read [Row.Record].
+//   - To count the rows or list their entities, use Count or Entities.
+//   - To see a query as SQL, use SQL; to choose the engine, Using.
+//
+// # Loops
+//
+// A loop's rows, their order and its Read values are fixed when it begins. Its body may spawn, despawn, set, remove,
+// relate and run other loops. These act at once on the live world, and neither add a row to the loop nor take one
+// from it.
+//
+// [Mut] hands out a copy of the live value as the loop reaches the row, and stores it, if it differs, when the loop
+// moves on or breaks. Other arguments of that type are then live too. A row that is gone by then shows its old value,
+// and an edit to it is dropped. A row that is edited and also written by other means is a store.ErrConflict.
+//
+// Pointers, slices and rows expire when the loop moves on.
+package query

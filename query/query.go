@@ -1,0 +1,215 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+// An Engine is a way to answer queries. Each gives the same rows in the same order.
+type Engine uint8
+
+// The engines.
+const (
+	// Auto lets the library choose.
+	Auto Engine = iota
+	// Cache matches bitmaps and follows edges in memory, and loads pages as it needs them.
+	Cache
+	// SQL runs one SELECT. In an Update it first writes the changes so far to the file, uncommitted.
+	// A query that names a transient type runs on the cache all the same.
+	SQL
+)
+
+// core is what every query has, whatever its arguments.
+type core struct {
+	spec   *spec
+	pins   []pin
+	since  store.Tick
+	engine Engine
+}
+
+func newCore(args ...argument) core { return core{spec: newSpec(args, nil)} }
+
+var errZeroQuery = errors.New("the query is its type's zero value; make one with New")
+
+func (q core) where(terms []Term) core {
+	if q.spec != nil {
+		q.spec = newSpec(q.spec.args, slices.Concat(q.spec.where, terms))
+	}
+	return q
+}
+
+func (q core) pin(target int, e store.Entity) core {
+	q.pins = append(slices.Clip(q.pins), pin{target, e})
+	return q
+}
+
+func (q core) after(since store.Tick) core {
+	q.since = since
+	return q
+}
+
+func (q core) using(e Engine) core {
+	q.engine = e
+	return q
+}
+
+// Err returns the mistake in the query, or nil. A transaction that runs such a query fails with it too.
+func (q core) Err() error {
+	switch {
+	case q.spec == nil:
+		return errZeroQuery
+	case q.spec.err != nil:
+		return fmt.Errorf("query: %w", q.spec.err)
+	case q.engine > SQL:
+		return fmt.Errorf("query: there is no engine %d", q.engine)
+	}
+	for _, p := range q.pins {
+		if err := q.spec.checkTarget(p.target); err != nil {
+			return fmt.Errorf("pin: %w", err)
+		}
+	}
+	return nil
+}
+
+func (s *spec) checkTarget(target int) error {
+	if target < 0 || target >= s.targets {
+		return fmt.Errorf("there is no target %d; the query's targets are 0 to %d", target, s.targets-1)
+	}
+	return nil
+}
+
+// Terms returns the query's terms, those of its arguments included, with every target filled in.
+func (q core) Terms() Terms {
+	if q.spec == nil {
+		return nil
+	}
+	return slices.Clone(q.spec.terms)
+}
+
+// bind freezes the world and plans the query on it. On a failure it returns nil.
+func (q core) bind(tx *world.Tx) *plan {
+	if err := q.Err(); err != nil {
+		tx.Fail(err)
+	}
+	snapshot := tx.Snapshot()
+	if snapshot == nil {
+		return nil
+	}
+	p, err := bind(snapshot, q.spec.terms, q.pins, q.since)
+	if err != nil {
+		snapshot.Release()
+		tx.Fail(fmt.Errorf("query: %w", err))
+		return nil
+	}
+	return p
+}
+
+// SQL returns the query as one SELECT, with its values written in, that gives the same rows in the sqlite3 shell.
+// Its first columns are the targets' ids. The transaction supplies the entities that terms name.
+func (q core) SQL(tx *store.Tx) string {
+	p := q.bind((*world.Tx)(tx))
+	if p == nil {
+		return ""
+	}
+	defer p.snapshot.Release()
+	if p.transient {
+		(*world.Tx)(tx).Fail(fault.New(fault.ErrUnknownType, "query: %v names a transient type, which has no table", q.spec.terms))
+		return ""
+	}
+	return p.sql(true)
+}
+
+// Count returns the number of rows.
+func (q core) Count(tx *store.Tx) (n int) {
+	var m matcher
+	if !m.open(q, (*world.Tx)(tx)) {
+		return 0
+	}
+	defer m.close()
+	for m.scan != nil {
+		b, ok := m.nextBlock()
+		if !ok {
+			return n
+		}
+		n += b.Rows.Len()
+	}
+	for m.nextRow() != nil {
+		n++
+	}
+	return n
+}
+
+// Entities returns the entities of target 0, each once, in the order in which the rows first have them.
+func (q core) Entities(tx *store.Tx) []store.Entity { return q.EntitiesAt(tx, 0) }
+
+// EntitiesAt is Entities for any target.
+func (q core) EntitiesAt(tx *store.Tx, target int) (entities []store.Entity) {
+	if q.Err() == nil {
+		if err := q.spec.checkTarget(target); err != nil {
+			(*world.Tx)(tx).Fail(err)
+		}
+	}
+	var m matcher
+	if !m.open(q, (*world.Tx)(tx)) {
+		return nil
+	}
+	defer m.close()
+	if m.paged {
+		return m.allEntities()
+	}
+	seen := map[int64]*column.Bits{}
+	for row := m.nextRow(); row != nil; row = m.nextRow() {
+		e := row[target]
+		page := seen[column.PageOf(e)]
+		if page == nil {
+			page = new(column.Bits)
+			seen[column.PageOf(e)] = page
+		}
+		if !page.Has(uint8(e)) {
+			page.Add(uint8(e))
+			entities = append(entities, e)
+		}
+	}
+	return entities
+}
+
+// A Query is a list of terms whose values are read as Records. Like every query it is an immutable value:
+// Where, Pin, Since and Using each return a new one.
+type Query struct{ core }
+
+// New returns the query of some terms. With none it matches every entity.
+func New(terms ...Term) Query { return Query{core{spec: newSpec(nil, slices.Clone(terms))}} }
+
+// Where adds terms.
+func (q Query) Where(terms ...Term) Query { return Query{q.where(terms)} }
+
+// Pin fixes a target to one entity. If that is not alive there are no rows.
+func (q Query) Pin(target int, e store.Entity) Query { return Query{q.pin(target, e)} }
+
+// Since sets the tick after which [Added] and [Changed] look. It is 0 unless told.
+func (q Query) Since(t store.Tick) Query { return Query{q.after(t)} }
+
+// Using forces an engine.
+func (q Query) Using(e Engine) Query { return Query{q.using(e)} }
+
+// All yields each row, with the entity of its target 0.
+func (q Query) All(tx *store.Tx) iter.Seq2[store.Entity, Row] {
+	return func(yield func(store.Entity, Row) bool) {
+		c := q.loop(tx, byRows)
+		for c.next() {
+			for i := c.at; i < c.end; i++ {
+				if c.at = i; !yield(c.entity(i), Row{c, uint8(i)}) {
+					c.close()
+					return
+				}
+			}
+		}
+	}
+}

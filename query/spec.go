@@ -1,0 +1,94 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// A spec is a query's arguments and terms, and all that follows from them alone. It is immutable.
+type spec struct {
+	args  []argument
+	where Terms
+
+	terms   Terms // merged and resolved
+	placed  Terms // of each argument
+	values  Terms // those of terms that give a value
+	targets int
+	err     error
+}
+
+func newSpec(args []argument, where Terms) *spec {
+	s := &spec{args: args, where: where}
+	if s.err = s.merge(); s.err == nil {
+		s.targets, s.err = s.terms.check()
+	}
+	if s.err == nil {
+		s.err = s.checkAliases()
+	}
+	for _, t := range s.terms {
+		if t.GivesValue() {
+			s.values = append(s.values, t)
+		}
+	}
+	return s
+}
+
+// merge resolves the arguments that have no At against the terms, and adds those that have.
+func (s *spec) merge() error {
+	var open Terms
+	for _, a := range s.args {
+		switch {
+		case a.alloc == nil:
+			return errors.New("an argument is the zero Arg; make one with Read, Mut or Opt")
+		case !a.placed:
+			open = append(open, a.term)
+		}
+	}
+	terms, matched := resolve(s.where, open)
+	var err error
+	next := 0
+	for _, a := range s.args {
+		t := a.term
+		if !a.placed {
+			if t = open[next]; err == nil && !matched[next] {
+				err = checkInherited(t, open[:next])
+			}
+			next++
+		} else if !slices.ContainsFunc(terms, t.givenBy) {
+			terms = append(terms, t)
+		}
+		s.placed = append(s.placed, t)
+	}
+	s.terms = terms
+	return err
+}
+
+// checkInherited refuses an argument that has a target other than 0 only because some Where term came before it.
+func checkInherited(t Term, earlier Terms) error {
+	target := t.from.Target
+	if t.err != nil || target == 0 ||
+		slices.ContainsFunc(earlier, func(e Term) bool { return e.kind == KindRelation && e.to.Target == target }) {
+		return nil
+	}
+	return fmt.Errorf("the argument %q would only inherit target %d from a Where term; give it its target with At",
+		t.ref.Type.Name, target)
+}
+
+// givenBy reports whether o already asks for all that an argument's term t does.
+func (t Term) givenBy(o Term) bool {
+	return t.err == nil && o.plain() && t.sameValue(o) && (t.optional || !o.optional)
+}
+
+func (t Term) sameValue(o Term) bool { return t.sameType(o) && t.from == o.from && t.to == o.to }
+
+func (s *spec) checkAliases() error {
+	for i, t := range s.placed {
+		for j, earlier := range s.placed[:i] {
+			if (s.args[i].mut || s.args[j].mut) && t.sameValue(earlier) {
+				return fmt.Errorf("%v is named twice, once with Mut; drop one, or give each its own target with At", t)
+			}
+		}
+	}
+	return nil
+}

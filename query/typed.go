@@ -1,0 +1,282 @@
+package query
+
+import (
+	"iter"
+
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+// The four arities repeat each other on purpose. The compiler inlines All and Get into the user's loop only while
+// they stay this small, with no defer and no call through a shared generic function.
+
+// A Query1 is a query with one argument.
+type Query1[A any] struct{ core }
+
+// New1 returns the query of one argument.
+func New1[A any](a Arg[A]) Query1[A] {
+	return Query1[A]{newCore(a.argument)}
+}
+
+// Where adds terms, which [Resolve] merges with those of the arguments.
+func (q Query1[A]) Where(terms ...Term) Query1[A] { return Query1[A]{q.where(terms)} }
+
+// Pin is [Query.Pin].
+func (q Query1[A]) Pin(target int, e store.Entity) Query1[A] {
+	return Query1[A]{q.pin(target, e)}
+}
+
+// Since is [Query.Since].
+func (q Query1[A]) Since(t store.Tick) Query1[A] { return Query1[A]{q.after(t)} }
+
+// Using is [Query.Using].
+func (q Query1[A]) Using(e Engine) Query1[A] { return Query1[A]{q.using(e)} }
+
+// All yields each row, with the entity of its target 0.
+func (q Query1[A]) All(tx *store.Tx) iter.Seq2[store.Entity, Row1[A]] {
+	return func(yield func(store.Entity, Row1[A]) bool) {
+		c := q.loop(tx, byRows)
+		for c.next() {
+			for i := c.at; i < c.end; i++ {
+				if c.at = i; !yield(c.entity(i), Row1[A]{Row{c, uint8(i)}}) {
+					c.close()
+					return
+				}
+			}
+		}
+	}
+}
+
+// Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
+func (q Query1[A]) Chunks(tx *store.Tx) iter.Seq[Chunk1[A]] {
+	return func(yield func(Chunk1[A]) bool) {
+		c := q.loop(tx, byChunks)
+		for c.next() && yield(Chunk1[A]{Chunk{c}}) {
+		}
+		c.close()
+	}
+}
+
+// A Row1 is a row of a [Query1].
+type Row1[A any] struct{ Row }
+
+// Get returns the row's value.
+func (r Row1[A]) Get() *A {
+	if int(r.i) < r.c.dense {
+		return raw.At[A](r.c.values[0], int(r.i))
+	}
+	return raw.As[A](r.c.pointers[0][r.i])
+}
+
+// A Chunk1 is some rows of a [Query1].
+type Chunk1[A any] struct{ Chunk }
+
+// Get returns the rows' values.
+func (c Chunk1[A]) Get() []A {
+	return raw.Slice[A](c.c.values[0], c.c.dense)
+}
+
+// A Query2 is a query with two arguments.
+type Query2[A, B any] struct{ core }
+
+// New2 returns the query of two arguments.
+func New2[A, B any](a Arg[A], b Arg[B]) Query2[A, B] {
+	return Query2[A, B]{newCore(a.argument, b.argument)}
+}
+
+// Where adds terms, which [Resolve] merges with those of the arguments.
+func (q Query2[A, B]) Where(terms ...Term) Query2[A, B] { return Query2[A, B]{q.where(terms)} }
+
+// Pin is [Query.Pin].
+func (q Query2[A, B]) Pin(target int, e store.Entity) Query2[A, B] {
+	return Query2[A, B]{q.pin(target, e)}
+}
+
+// Since is [Query.Since].
+func (q Query2[A, B]) Since(t store.Tick) Query2[A, B] { return Query2[A, B]{q.after(t)} }
+
+// Using is [Query.Using].
+func (q Query2[A, B]) Using(e Engine) Query2[A, B] { return Query2[A, B]{q.using(e)} }
+
+// All yields each row, with the entity of its target 0.
+func (q Query2[A, B]) All(tx *store.Tx) iter.Seq2[store.Entity, Row2[A, B]] {
+	return func(yield func(store.Entity, Row2[A, B]) bool) {
+		c := q.loop(tx, byRows)
+		for c.next() {
+			for i := c.at; i < c.end; i++ {
+				if c.at = i; !yield(c.entity(i), Row2[A, B]{Row{c, uint8(i)}}) {
+					c.close()
+					return
+				}
+			}
+		}
+	}
+}
+
+// Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
+func (q Query2[A, B]) Chunks(tx *store.Tx) iter.Seq[Chunk2[A, B]] {
+	return func(yield func(Chunk2[A, B]) bool) {
+		c := q.loop(tx, byChunks)
+		for c.next() && yield(Chunk2[A, B]{Chunk{c}}) {
+		}
+		c.close()
+	}
+}
+
+// A Row2 is a row of a [Query2].
+type Row2[A, B any] struct{ Row }
+
+// Get returns the row's values.
+func (r Row2[A, B]) Get() (*A, *B) {
+	if int(r.i) < r.c.dense {
+		return raw.At[A](r.c.values[0], int(r.i)), raw.At[B](r.c.values[1], int(r.i))
+	}
+	return raw.As[A](r.c.pointers[0][r.i]), raw.As[B](r.c.pointers[1][r.i])
+}
+
+// A Chunk2 is some rows of a [Query2].
+type Chunk2[A, B any] struct{ Chunk }
+
+// Get returns the rows' values.
+func (c Chunk2[A, B]) Get() ([]A, []B) {
+	return raw.Slice[A](c.c.values[0], c.c.dense), raw.Slice[B](c.c.values[1], c.c.dense)
+}
+
+// A Query3 is a query with three arguments.
+type Query3[A, B, C any] struct{ core }
+
+// New3 returns the query of three arguments.
+func New3[A, B, C any](a Arg[A], b Arg[B], c Arg[C]) Query3[A, B, C] {
+	return Query3[A, B, C]{newCore(a.argument, b.argument, c.argument)}
+}
+
+// Where adds terms, which [Resolve] merges with those of the arguments.
+func (q Query3[A, B, C]) Where(terms ...Term) Query3[A, B, C] { return Query3[A, B, C]{q.where(terms)} }
+
+// Pin is [Query.Pin].
+func (q Query3[A, B, C]) Pin(target int, e store.Entity) Query3[A, B, C] {
+	return Query3[A, B, C]{q.pin(target, e)}
+}
+
+// Since is [Query.Since].
+func (q Query3[A, B, C]) Since(t store.Tick) Query3[A, B, C] { return Query3[A, B, C]{q.after(t)} }
+
+// Using is [Query.Using].
+func (q Query3[A, B, C]) Using(e Engine) Query3[A, B, C] { return Query3[A, B, C]{q.using(e)} }
+
+// All yields each row, with the entity of its target 0.
+func (q Query3[A, B, C]) All(tx *store.Tx) iter.Seq2[store.Entity, Row3[A, B, C]] {
+	return func(yield func(store.Entity, Row3[A, B, C]) bool) {
+		c := q.loop(tx, byRows)
+		for c.next() {
+			for i := c.at; i < c.end; i++ {
+				if c.at = i; !yield(c.entity(i), Row3[A, B, C]{Row{c, uint8(i)}}) {
+					c.close()
+					return
+				}
+			}
+		}
+	}
+}
+
+// Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
+func (q Query3[A, B, C]) Chunks(tx *store.Tx) iter.Seq[Chunk3[A, B, C]] {
+	return func(yield func(Chunk3[A, B, C]) bool) {
+		c := q.loop(tx, byChunks)
+		for c.next() && yield(Chunk3[A, B, C]{Chunk{c}}) {
+		}
+		c.close()
+	}
+}
+
+// A Row3 is a row of a [Query3].
+type Row3[A, B, C any] struct{ Row }
+
+// Get returns the row's values.
+func (r Row3[A, B, C]) Get() (*A, *B, *C) {
+	if int(r.i) < r.c.dense {
+		return raw.At[A](r.c.values[0], int(r.i)), raw.At[B](r.c.values[1], int(r.i)), raw.At[C](r.c.values[2], int(r.i))
+	}
+	return raw.As[A](r.c.pointers[0][r.i]), raw.As[B](r.c.pointers[1][r.i]), raw.As[C](r.c.pointers[2][r.i])
+}
+
+// A Chunk3 is some rows of a [Query3].
+type Chunk3[A, B, C any] struct{ Chunk }
+
+// Get returns the rows' values.
+func (c Chunk3[A, B, C]) Get() ([]A, []B, []C) {
+	return raw.Slice[A](c.c.values[0], c.c.dense), raw.Slice[B](c.c.values[1], c.c.dense), raw.Slice[C](c.c.values[2], c.c.dense)
+}
+
+// A Query4 is a query with four arguments.
+type Query4[A, B, C, D any] struct{ core }
+
+// New4 returns the query of four arguments.
+func New4[A, B, C, D any](a Arg[A], b Arg[B], c Arg[C], d Arg[D]) Query4[A, B, C, D] {
+	return Query4[A, B, C, D]{newCore(a.argument, b.argument, c.argument, d.argument)}
+}
+
+// Where adds terms, which [Resolve] merges with those of the arguments.
+func (q Query4[A, B, C, D]) Where(terms ...Term) Query4[A, B, C, D] {
+	return Query4[A, B, C, D]{q.where(terms)}
+}
+
+// Pin is [Query.Pin].
+func (q Query4[A, B, C, D]) Pin(target int, e store.Entity) Query4[A, B, C, D] {
+	return Query4[A, B, C, D]{q.pin(target, e)}
+}
+
+// Since is [Query.Since].
+func (q Query4[A, B, C, D]) Since(t store.Tick) Query4[A, B, C, D] {
+	return Query4[A, B, C, D]{q.after(t)}
+}
+
+// Using is [Query.Using].
+func (q Query4[A, B, C, D]) Using(e Engine) Query4[A, B, C, D] { return Query4[A, B, C, D]{q.using(e)} }
+
+// All yields each row, with the entity of its target 0.
+func (q Query4[A, B, C, D]) All(tx *store.Tx) iter.Seq2[store.Entity, Row4[A, B, C, D]] {
+	return func(yield func(store.Entity, Row4[A, B, C, D]) bool) {
+		c := q.loop(tx, byRows)
+		for c.next() {
+			for i := c.at; i < c.end; i++ {
+				if c.at = i; !yield(c.entity(i), Row4[A, B, C, D]{Row{c, uint8(i)}}) {
+					c.close()
+					return
+				}
+			}
+		}
+	}
+}
+
+// Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
+func (q Query4[A, B, C, D]) Chunks(tx *store.Tx) iter.Seq[Chunk4[A, B, C, D]] {
+	return func(yield func(Chunk4[A, B, C, D]) bool) {
+		c := q.loop(tx, byChunks)
+		for c.next() && yield(Chunk4[A, B, C, D]{Chunk{c}}) {
+		}
+		c.close()
+	}
+}
+
+// A Row4 is a row of a [Query4].
+type Row4[A, B, C, D any] struct{ Row }
+
+// Get returns the row's values.
+func (r Row4[A, B, C, D]) Get() (*A, *B, *C, *D) {
+	if int(r.i) < r.c.dense {
+		return raw.At[A](r.c.values[0], int(r.i)), raw.At[B](r.c.values[1], int(r.i)),
+			raw.At[C](r.c.values[2], int(r.i)), raw.At[D](r.c.values[3], int(r.i))
+	}
+	return raw.As[A](r.c.pointers[0][r.i]), raw.As[B](r.c.pointers[1][r.i]),
+		raw.As[C](r.c.pointers[2][r.i]), raw.As[D](r.c.pointers[3][r.i])
+}
+
+// A Chunk4 is some rows of a [Query4].
+type Chunk4[A, B, C, D any] struct{ Chunk }
+
+// Get returns the rows' values.
+func (c Chunk4[A, B, C, D]) Get() ([]A, []B, []C, []D) {
+	return raw.Slice[A](c.c.values[0], c.c.dense), raw.Slice[B](c.c.values[1], c.c.dense),
+		raw.Slice[C](c.c.values[2], c.c.dense), raw.Slice[D](c.c.values[3], c.c.dense)
+}
