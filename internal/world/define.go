@@ -8,6 +8,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/layout"
+	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/schema"
 )
@@ -48,10 +49,11 @@ func (tx *Tx) Define(def *schema.Type) *Table {
 		tx.Fail(err)
 		return nil
 	}
-	t, _ := tx.Table(def.Name)
-	if t == nil {
+	slot, exists := tx.types.byName[names.Fold(def.Name)]
+	if !exists {
 		return tx.create(want, def)
 	}
+	t := tx.tables[slot].Table
 	merged, err := merge(t, want)
 	switch {
 	case err != nil:
