@@ -199,6 +199,21 @@ func TestBadLines(t *testing.T) {
 	}
 }
 
+func TestLimits(t *testing.T) {
+	var many strings.Builder
+	for i := range 2049 {
+		fmt.Fprintf(&many, `{"component":"c%d"}`+"\n", i)
+	}
+	for text, want := range map[string]string{
+		many.String(): "line 2049: the import has more than the limit of 2048 types",
+		types + `{"components":{"ref":{"many":[` + strings.Repeat("1,", 4e6) + "1]}}}": "the limit of 4000000 items",
+	} {
+		if _, err := open(t, "").try(text); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
 func TestDeadIDsStayUnused(t *testing.T) {
 	w := open(t, "")
 	w.load("{}\n{}")

@@ -11,6 +11,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/ingest"
+	"github.com/sqlecs/sqlecs/internal/input"
 	"github.com/sqlecs/sqlecs/internal/jsonwalk"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/sheet"
@@ -19,7 +20,6 @@ import (
 )
 
 const (
-	maxTypes = 4096 // Ark itself stops at 256 components
 	// An object that is deeper, or has more keys, is likelier a tree or a map than a struct, and stays json.
 	maxDepth = 8
 	maxKeys  = 200
@@ -59,8 +59,8 @@ func (s *save) observe(kind schema.Kind, key string, v jsonwalk.Value) error {
 	goName, isTarget := strings.CutSuffix(key, targetSuffix)
 	t := s.byKey[typeKey(kind, goName)]
 	if t == nil {
-		if len(s.types) == maxTypes {
-			return fmt.Errorf("the save has more than the limit of %d types", maxTypes)
+		if len(s.types) == input.MaxTypes {
+			return fmt.Errorf("the save has more than the limit of %d types", input.MaxTypes)
 		}
 		t = &goType{Type: schema.Type{Kind: kind}, goName: strings.Clone(goName)}
 		s.types, s.byKey[typeKey(kind, t.goName)] = append(s.types, t), t

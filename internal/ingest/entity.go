@@ -48,19 +48,25 @@ func (im *Import) describe(e schema.EntityID) string {
 // Entity returns the entity that a row is about, and brings it to life if need be.
 func (im *Import) Entity(ref Ref) (schema.EntityID, error) {
 	e, known := im.resolve(im.file, ref, false)
+	var holder schema.EntityID
+	if ref.ID == 0 && !im.options.Append {
+		holder = e
+	} else if ref.Name != "" {
+		holder, _ = im.tx.Lookup(ref.Name)
+	}
 	if !known || e == 0 || !im.tx.Alive(e) {
 		var err error
 		if e, err = im.create(ref.ID); err != nil {
 			return 0, err
 		}
 	}
-	if ref.Name == "" {
-		return e, im.tx.Err()
-	}
-	if im.options.Append {
+	if ref.Name != "" && im.options.Append {
 		im.file.names[ref.Name] = e
 	}
-	return e, im.name(e, ref.Name)
+	if ref.Name == "" || holder == e {
+		return e, im.tx.Err()
+	}
+	return e, im.name(e, ref.Name, holder)
 }
 
 func (im *Import) create(id schema.EntityID) (schema.EntityID, error) {
@@ -98,11 +104,9 @@ func (im *Import) setAsideIDs() error {
 	return nil
 }
 
-func (im *Import) name(e schema.EntityID, name string) error {
-	holder, taken := im.tx.Lookup(name)
-	if taken && holder == e {
-		return nil
-	}
+// name gives e a name that is now holder's, or no one's if that is 0.
+func (im *Import) name(e schema.EntityID, name string, holder schema.EntityID) error {
+	taken := holder != 0
 	if renames := im.tx.Name(e) != ""; taken || renames || im.file.guards(e) {
 		yields, err := im.yields(func() string {
 			switch {

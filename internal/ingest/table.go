@@ -1,7 +1,10 @@
 package ingest
 
 import (
+	"fmt"
+
 	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/input"
 	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/world"
@@ -55,6 +58,9 @@ func (im *Import) adopt(handle *world.Table) *Table {
 
 // Define adds a type that a file spells out, or what it has beyond the world's.
 func (im *Import) Define(def *schema.Type) (*Table, error) {
+	if len(im.tables) >= input.MaxTypes && im.Stored(def.Name) == nil {
+		return nil, fmt.Errorf("the import has more than the limit of %d types", input.MaxTypes)
+	}
 	handle := im.tx.Define(def)
 	if handle == nil {
 		return nil, im.tx.Err()

@@ -12,9 +12,14 @@ import (
 const (
 	// MaxLine is the longest line, CSV row or JSON value, in bytes.
 	MaxLine = 64 << 20
-	// Tables and exports shrink some tenfold, and gzip can do a thousand. Past freeGrowth, maxGrowth tells them apart.
-	maxGrowth  = 200
-	freeGrowth = 2 * MaxLine
+	// MaxItems is the longest list of edges or ids in a line. A line of real ones reaches MaxLine about as soon.
+	MaxItems = 4_000_000
+	// MaxTypes is how many types an import may define. SQLite takes longer over each table than over the last.
+	MaxTypes = 2048
+	// Tables and exports shrink some tenfold, and gzip can do a thousand. Past either allowance, maxGrowth tells them apart.
+	maxGrowth = 200
+	freeBytes = 2 * MaxLine
+	freeLines = 2_000_000
 )
 
 // ErrLong reports text that goes on past [MaxLine].
@@ -39,9 +44,9 @@ func (s *shortLines) Read(p []byte) (int, error) {
 }
 
 type unpacker struct {
-	packed *io.SectionReader
-	gzip   *gzip.Reader
-	given  int64
+	packed       *io.SectionReader
+	gzip         *gzip.Reader
+	given, lines int64
 }
 
 func gunzip(packed *io.SectionReader) io.Reader {
@@ -55,9 +60,11 @@ func gunzip(packed *io.SectionReader) io.Reader {
 func (u *unpacker) Read(p []byte) (int, error) {
 	n, err := u.gzip.Read(p)
 	u.given += int64(n)
-	if taken, _ := u.packed.Seek(0, io.SeekCurrent); u.given > freeGrowth && u.given > maxGrowth*taken {
-		return 0, fmt.Errorf("it unpacks to more than %d MiB and %d times its size, which is the limit; "+
-			"if that is meant, unpack it first", freeGrowth>>20, maxGrowth)
+	u.lines += int64(max(bytes.Count(p[:n], []byte("\n")), bytes.Count(p[:n], []byte("\r"))))
+	taken, _ := u.packed.Seek(0, io.SeekCurrent)
+	if (u.given > freeBytes || u.lines > freeLines) && u.given > maxGrowth*taken {
+		return 0, fmt.Errorf("it unpacks to more than the limit of %d times its size; if that is meant, unpack it first",
+			maxGrowth)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = damaged(err)

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/input"
 	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
 )
@@ -88,7 +89,10 @@ func (v Value) Elements(visit func(Value) error) error {
 	if v[0] != '[' {
 		return v.Want("an array")
 	}
-	for rest := skip(v[1:]); rest[0] != ']'; {
+	for rest, n := skip(v[1:]), 0; rest[0] != ']'; n++ {
+		if n == input.MaxItems {
+			return fmt.Errorf("the array has more than the limit of %d items", input.MaxItems)
+		}
 		var element Value
 		element, rest = cut(rest)
 		if err := visit(element); err != nil {
