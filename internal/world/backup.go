@@ -39,12 +39,11 @@ func vacant(path string) error {
 
 // withCopy calls use on a temporary copy of the world that lies beside near.
 func (w *World) withCopy(ctx context.Context, near string, use func(copied string) error) error {
-	folder, err := os.MkdirTemp(filepath.Dir(near), ".sqlecs-")
+	copied, discard, err := draftBeside(near)
 	if err != nil {
-		return fmt.Errorf("its folder: %w", errors.Unwrap(err))
+		return err
 	}
-	defer os.RemoveAll(folder)
-	copied := filepath.Join(folder, "copy.db")
+	defer discard()
 	uri, err := sqlite.URI(copied, sqlite.Create)
 	if err != nil {
 		return err

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+// cacheLimit lets a world that is larger than memory stream through it.
+const cacheLimit = 256 << 20
+
+// The ways to open a world that exists.
+var (
+	reading = world.Options{CacheLimit: cacheLimit, ReadOnly: true}
+	writing = world.Options{CacheLimit: cacheLimit, MustExist: true}
+)
+
+// errDryRun, from the function of an update, rolls it back without making the command fail.
+var errDryRun = errors.New("dry run")
+
+// withWorld keeps a world open while use runs.
+func withWorld(ctx context.Context, path string, how world.Options, use func(*world.World) error) error {
+	w, err := world.Open(ctx, path, nil, how)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(w), w.Close())
+}
+
+// view runs f on a snapshot of a world.
+func view(ctx context.Context, path string, f func(*store.Tx) error) error {
+	return withWorld(ctx, path, reading, func(w *world.World) error { return w.View(ctx, public(f)) })
+}
+
+// update runs f as one transaction on a world that exists.
+func update(ctx context.Context, path string, f func(*store.Tx) error) error {
+	return withWorld(ctx, path, writing, func(w *world.World) error { return unlessDry(w.Update(ctx, public(f))) })
+}
+
+// updateOrCreate is update for a world that may be missing, and then appears only if f succeeds.
+// It may run f twice: see [world.UpdateOrCreate].
+func updateOrCreate(ctx context.Context, path string, f func(*store.Tx) error) error {
+	return unlessDry(world.UpdateOrCreate(ctx, path, world.Options{CacheLimit: cacheLimit}, public(f)))
+}
+
+func public(f func(*store.Tx) error) func(*world.Tx) error {
+	return func(tx *world.Tx) error { return f((*store.Tx)(tx)) }
+}
+
+func unlessDry(err error) error {
+	if errors.Is(err, errDryRun) {
+		return nil
+	}
+	return err
+}
