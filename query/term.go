@@ -128,8 +128,6 @@ func (t Term) GivesValue() bool {
 	return !t.negated && (t.kind == KindComponent || t.joins() && !t.transitive)
 }
 
-func (t Term) givesValue() bool { return t.GivesValue() }
-
 // joins reports whether the term is a relation between two targets.
 func (t Term) joins() bool { return t.kind == KindRelation && t.from.isTarget() && t.to.isTarget() }
 

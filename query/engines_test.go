@@ -1,0 +1,249 @@
+package query_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sqlecs/sqlecs/internal/testkit"
+	"github.com/sqlecs/sqlecs/query"
+	"github.com/sqlecs/sqlecs/relations"
+	"github.com/sqlecs/sqlecs/schema"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+var engines = map[string]query.Engine{"cache": query.Cache, "SQL": query.SQL}
+
+// build returns the question's query, and its number of targets.
+func (q question) build(t *testing.T, tx *store.Tx) (query.Query, int) {
+	t.Helper()
+	terms, err := query.Parse(tx.Schema(), q.Query)
+	if err != nil {
+		t.Fatalf("%s: %v", q.Query, err)
+	}
+	built, targets := query.New(terms...).Since(q.since), 1
+	for target, e := range q.Pins {
+		built = built.Pin(target, e)
+	}
+	for _, term := range terms {
+		targets = max(targets, slices.Max(term.Targets())+1)
+	}
+	return built, targets
+}
+
+// ask fails the test unless both engines give the question's rows, or begin with them if it is partial.
+func (q question) ask(t *testing.T, tx *store.Tx) {
+	t.Helper()
+	built, targets := q.build(t, tx)
+	for name, engine := range engines {
+		var rows [][]store.Entity
+		for _, row := range built.Using(engine).All(tx) {
+			ids := make([]store.Entity, targets)
+			for target := range ids {
+				ids[target] = row.Entity(target)
+			}
+			if rows = append(rows, ids); q.partial && len(rows) == len(q.Rows) {
+				break
+			}
+		}
+		if !q.partial && built.Using(engine).Count(tx) != len(rows) {
+			t.Errorf("%s engine: %.500s: Count differs from the %d rows", name, q.Query, len(rows))
+		}
+		if tx.Err() != nil || !slices.EqualFunc(rows, q.Rows, slices.Equal) {
+			t.Fatalf("%s engine: %.500s, pins %v, since %d: %v\n got %.500s\nwant %.500s",
+				name, q.Query, q.Pins, q.since, tx.Err(), fmt.Sprint(rows), fmt.Sprint(q.Rows))
+		}
+	}
+}
+
+// askShell runs the SQL of each question in the stock shell, and compares the ids that its rows begin with.
+func askShell(t *testing.T, tx *store.Tx, path string, questions ...question) {
+	t.Helper()
+	script := []string{".mode quote"}
+	for _, q := range questions {
+		built, _ := q.build(t, tx)
+		sql := built.SQL(tx)
+		testkit.Must(t, tx.Err())
+		if q.partial {
+			sql += fmt.Sprint(" LIMIT ", len(q.Rows))
+		}
+		script = append(script, sql+";", ".print END")
+	}
+	printed := testkit.Shell(t, path, strings.Join(script, "\n"))
+	for i, out := range strings.Split(printed, "END")[:len(questions)] {
+		// A line that does not begin with an id is the rest of some text.
+		lines := slices.DeleteFunc(strings.Split(out, "\n"), func(line string) bool {
+			return strings.IndexAny(line, "123456789") != 0
+		})
+		begins := func(line string, row []store.Entity) bool {
+			return strings.HasPrefix(line+",", strings.ReplaceAll(strings.Trim(fmt.Sprint(row), "[]"), " ", ",")+",")
+		}
+		if q := questions[i]; !slices.EqualFunc(lines, q.Rows, begins) {
+			t.Fatalf("shell: %.500s, pins %v\n got %.500s\nwant %.500s", q.Query, q.Pins, out, fmt.Sprint(q.Rows))
+		}
+	}
+}
+
+// A trial makes the same random writes to a world and to the model.
+type trial struct {
+	model
+	schema     *schema.Schema
+	components map[*modelType]store.Component[store.Record]
+	relations  map[*modelType]relations.Relation[store.Record]
+	marks      []store.Tick // before each round of writes
+}
+
+func newTrial(seed uint64) *trial {
+	tr := &trial{
+		model:      model{Rand: rand.New(rand.NewPCG(seed, 0)), rows: map[modelKey]modelRow{}},
+		schema:     schema.New(),
+		components: map[*modelType]store.Component[store.Record]{},
+		relations:  map[*modelType]relations.Relation[store.Record]{},
+	}
+	options := func(t *modelType) []schema.Option {
+		options := []schema.Option{t.rules}
+		for _, f := range t.fields {
+			f.Index = t.indexed
+			options = append(options, f.Field)
+		}
+		return options
+	}
+	for _, t := range modelComponents {
+		tr.components[t] = store.Define[store.Record](tr.schema, t.name, options(t)...)
+	}
+	for _, t := range modelRelations {
+		tr.relations[t] = relations.Define[store.Record](tr.schema, t.name, options(t)...)
+	}
+	return tr
+}
+
+// write spawns n entities, some far apart, despawns one, and sets or removes rows, each at most once.
+func (tr *trial) write(tx *store.Tx, n int) {
+	tr.marks = append(tr.marks, tx.Mark())
+	if len(tr.entities) == 0 {
+		tr.entities = append(tr.entities, tx.Spawn(store.Named("first")))
+	}
+	for range n {
+		tr.entities = append(tr.entities, tx.Spawn())
+		for range tr.IntN(n) / (n - 2) * tr.IntN(600) {
+			tx.Despawn(tx.Spawn())
+		}
+	}
+	i := 1 + tr.IntN(len(tr.entities)-1)
+	dead := tr.entities[i]
+	tx.Despawn(dead)
+	tr.entities = slices.Delete(tr.entities, i, i+1)
+	tr.unlink(func(k modelKey) bool { return k.from == dead || k.to == dead })
+
+	touched := map[modelKey]bool{}
+	for _, t := range slices.Concat(modelComponents, modelRelations) {
+		for range 1 + len(tr.entities)*t.percent/100 {
+			from, to := pick(&tr.model, tr.entities), pick(&tr.model, tr.entities)
+			if slices.Contains(modelComponents, t) {
+				to = from
+			}
+			k, slot := keyOf(t, from, to), keyOf(t, from, to)
+			if t.rules == schema.Tree {
+				slot.to = 0
+			}
+			if !touched[slot] {
+				touched[slot] = true
+				tr.writeRow(tx, k)
+			}
+		}
+	}
+	tr.reached = map[modelKey]map[store.Entity]bool{}
+}
+
+func (tr *trial) writeRow(tx *store.Tx, k modelKey) {
+	component, isComponent := tr.components[k.t]
+	old, present := tr.rows[k]
+	if present && tr.chance(25) {
+		if delete(tr.rows, k); isComponent {
+			component.Remove(tx, k.from)
+		} else {
+			tr.relations[k.t].Remove(tx, k.from, k.to)
+		}
+		return
+	}
+	if k.t.rules == schema.Tree {
+		if k.from == k.to || slices.Contains(tr.relations[k.t].Ancestors(tx, k.to), k.from) {
+			return
+		}
+		tr.unlink(func(o modelKey) bool { return o.t == k.t && o.from == k.from })
+	}
+	row, record := modelRow{added: len(tr.marks), changed: len(tr.marks)}, store.Record{}
+	for _, f := range k.t.fields {
+		i := tr.IntN(len(f.samples))
+		row.samples, record[f.Name] = append(row.samples, i), f.samples[i].value
+	}
+	if present {
+		if row.added = old.added; slices.Equal(row.samples, old.samples) {
+			row.changed = old.changed
+		}
+	}
+	if tr.rows[k] = row; isComponent {
+		component.Set(tx, k.from, record)
+	} else {
+		tr.relations[k.t].Set(tx, k.from, k.to, record)
+	}
+}
+
+func (tr *trial) questions(t *testing.T, tx *store.Tx, n, targets int) (asked []question) {
+	t.Helper()
+	for range n {
+		tr.since = tr.IntN(len(tr.marks))
+		q := tr.question(targets)
+		q.since = tr.marks[tr.since]
+		q.ask(t, tx)
+		asked = append(asked, q)
+	}
+	return asked
+}
+
+func TestEnginesAgreeWithNestedLoops(t *testing.T) {
+	for seed, c := range []struct {
+		name                       string
+		spawns, targets, questions int
+		options                    []store.Option
+	}{
+		{"file", 5, 4, 100, nil},
+		{"large", 110, 2, 12, nil},
+		{"memory", 5, 3, 100, nil},
+		{"write-behind", 8, 3, 60, []store.Option{store.WriteBehind(time.Hour)}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			tr, path := newTrial(uint64(seed)), filepath.Join(t.TempDir(), "world.db")
+			if c.name == "memory" {
+				path = ""
+			}
+			w := openWorld(t, path, tr.schema, c.options...)
+			ask := func(tx *store.Tx) error { tr.questions(t, tx, c.questions, c.targets); return nil }
+			for range 2 {
+				testkit.Must(t, w.Update(t.Context(), func(tx *store.Tx) error { tr.write(tx, c.spawns); return ask(tx) }))
+				testkit.Must(t, w.View(t.Context(), ask))
+			}
+			if path == "" {
+				return
+			}
+			testkit.Must(t, w.Close())
+			testkit.Must(t, openWorld(t, path, nil).View(t.Context(), func(tx *store.Tx) error {
+				askShell(t, tx, path, tr.questions(t, tx, c.questions, c.targets)...)
+				return nil
+			}))
+		})
+	}
+}
+
+func openWorld(t *testing.T, path string, s *schema.Schema, options ...store.Option) *store.World {
+	t.Helper()
+	w, err := store.Open(t.Context(), path, s, options...)
+	testkit.Must(t, err)
+	t.Cleanup(func() { _ = w.Close() }) // a test may have closed it
+	return w
+}
