@@ -136,7 +136,7 @@ func TestParseFillsInWhatIsLeftOut(t *testing.T) {
 func TestParseErrorsHaveTheirPlace(t *testing.T) {
 	// The place is marked with ^.
 	for marked, want := range map[string]string{
-		"a, ^posishun":                       `unknown type "posishun"; did you mean "position"?`,
+		"a, ^posishun":                      `unknown type "posishun"; did you mean "position"?`,
 		"health.^hq < 1":                    `did you mean "hp"?`,
 		"^position(0, 1)":                   "is used as a relation",
 		"^position+":                        "is used as a relation",
