@@ -1,0 +1,45 @@
+package main
+
+import (
+	"math"
+
+	"github.com/sqlecs/sqlecs/query"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+const (
+	stride = 2.2
+	nearby = 14
+)
+
+var (
+	walkers = query.New2(query.Mut(position), query.Mut(errand))
+	// Each of these is a villager, target 0, who is done at a place, and the villager's home, target 1.
+	finished = query.New1(query.Read(errand).At(0)).Where(
+		query.Compare(errand, 0, "stay", query.LessOrEqual, 0), query.Related(belongsTo, 0, 1))
+)
+
+// walk moves every villager. It is the hot loop, so it takes them by chunks, as plain slices.
+func walk(t turn) {
+	for chunk := range walkers.Chunks(t.tx) {
+		positions, errands := chunk.Get()
+		for i, p := range positions {
+			e := &errands[i]
+			distance, heading := p.distance(e.At), p.angle(e.At)
+			if distance < nearby {
+				e.Stay--
+				heading += math.Pi/2 + t.dice.NormFloat64() - 0.5*distance/nearby // mill about
+			} else {
+				// Keeping to one side parts the way out from the way back, and the ground bends both.
+				heading += 0.3 + 0.35*math.Sin(p.X/37)*math.Cos(p.Y/43) + 0.15*t.dice.NormFloat64()
+			}
+			positions[i] = p.towards(heading, stride)
+		}
+	}
+}
+
+// errandTo returns the errand of going to a place and spending a little while there.
+func errandTo(t turn, place store.Entity) Errand {
+	at, _ := position.Get(t.tx, place)
+	return Errand{Place: place, At: at, Stay: t.between(8, 30)}
+}
