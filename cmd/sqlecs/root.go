@@ -12,7 +12,8 @@ var version string
 // commands returns the verbs, in the order in which the help lists them.
 func commands() []*cobra.Command {
 	return []*cobra.Command{
-		// one line a verb
+		importCommand(),
+		exportCommand(),
 	}
 }
 

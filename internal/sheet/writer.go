@@ -6,8 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/sqlecs/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
 )
@@ -32,7 +32,7 @@ func (w *Writer) Text(s string) {
 		s = "'" + s
 	}
 	if w.Terminal {
-		s = spellControls(s)
+		s = terminal.EscapeLines(s)
 	}
 	if !needsQuotes(s) {
 		w.row = append(w.row, s...)
@@ -89,16 +89,4 @@ func isFormula(s string) bool {
 // needsQuotes also quotes the other delimiters, lest a spreadsheet that splits on them find a formula inside the cell.
 func needsQuotes(s string) bool {
 	return strings.ContainsAny(s, "\",;|\t\r\n") || len(trim(s)) != len(s)
-}
-
-func spellControls(s string) string {
-	var b strings.Builder
-	for _, r := range s {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
 }

@@ -1,0 +1,162 @@
+package main
+
+import (
+	"compress/gzip"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sqlecs/sqlecs/internal/ingest"
+	"github.com/sqlecs/sqlecs/internal/lines"
+	"github.com/sqlecs/sqlecs/internal/sheet"
+	"github.com/sqlecs/sqlecs/internal/table"
+	"github.com/sqlecs/sqlecs/internal/terminal"
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/query"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+type exporter struct{ output, query, format, typeName string }
+
+func exportCommand() *cobra.Command {
+	c := &exporter{format: "jsonl"}
+	cmd := &cobra.Command{
+		Use:   "export WORLD",
+		Short: "Write a world as JSON Lines, or one type's table as CSV",
+		Example: `  sqlecs export w.db -o world.jsonl
+  sqlecs export w.db --query 'child_of+(0, @harbor)'
+  sqlecs export w.db --format csv --type health`,
+		Args: operands,
+		RunE: c.run,
+	}
+	cmd.Flags().StringVarP(&c.output, "output", "o", "", "write to `FILE`, gzipped if it ends in .gz, and replace it only when done")
+	cmd.Flags().StringVar(&c.query, "query", "", "only the entities that target 0 of `QUERY` matches, and the edges among them")
+	choiceVar(cmd, &c.format, "format", "the format", "jsonl", "csv")
+	cmd.Flags().StringVar(&c.typeName, "type", "", "the `TYPE` whose table to write as CSV")
+	return cmd
+}
+
+func (c *exporter) run(cmd *cobra.Command, args []string) error {
+	if (c.format == "csv") != (c.typeName != "") {
+		return usagef("--format csv and --type go together: a CSV file is one type's table")
+	}
+	export := func(out io.Writer) error {
+		shown, bar := terminal.Is(out), newProgress(cmd)
+		if c.output != "" && !shown { // a pager at the end of a pipe would share the terminal
+			out = io.MultiWriter(out, bar)
+		}
+		defer bar.clear()
+		return view(cmd.Context(), args[0], func(tx *store.Tx) error { return c.write(tx, out, shown) })
+	}
+	if c.output == "" || c.output == "-" {
+		return export(cmd.OutOrStdout())
+	}
+	if err := checkOutput(c.output, args[0]); err != nil {
+		return err
+	}
+	return replaceFile(c.output, func(out io.Writer) error {
+		if !strings.EqualFold(filepath.Ext(c.output), ".gz") {
+			return export(out)
+		}
+		z := gzip.NewWriter(out)
+		if err := export(z); err != nil {
+			return err
+		}
+		return z.Close()
+	})
+}
+
+func (c *exporter) write(tx *store.Tx, out io.Writer, shown bool) error {
+	var chosen func(store.Entity) bool
+	if c.query != "" {
+		terms, err := query.Parse(tx.Schema(), c.query)
+		if err != nil {
+			return err
+		}
+		var set ingest.IDSet
+		for _, e := range query.New(terms...).Entities(tx) {
+			set.Add(e)
+		}
+		chosen = set.Has
+	}
+	if c.format == "jsonl" {
+		return lines.Write((*world.Tx)(tx), out, chosen)
+	}
+	w := sheet.NewWriter(out)
+	w.Terminal = shown
+	return table.Write((*world.Tx)(tx), w, c.typeName, chosen)
+}
+
+// checkOutput refuses to put text in the place of any database, or of a file that SQLite keeps beside one.
+// It must run before the world is opened, as closing a file drops the locks that the process has on it.
+func checkOutput(output, worldPath string) error {
+	output, worldPath = followLinks(output), followLinks(worldPath)
+	database := output
+	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
+		database = strings.TrimSuffix(database, suffix)
+	}
+	if output == worldPath || isDatabase(output) || isDatabase(database) {
+		return fmt.Errorf("%s is a database or a part of one, and an export never replaces that; choose another name", output)
+	}
+	return nil
+}
+
+func isDatabase(path string) bool {
+	const magic = "SQLite format 3\x00"
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	head, _ := io.ReadAll(io.LimitReader(f, int64(len(magic)))) // what cannot be read is not known to be one
+	return string(head) == magic
+}
+
+func followLinks(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+// replaceFile puts what write gives at path, all of it or none. A device or a pipe is simply written to.
+func replaceFile(path string, write func(io.Writer) error) error {
+	old, err := os.Stat(path)
+	if err == nil && !old.Mode().IsRegular() {
+		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(f), f.Close())
+	}
+	path = followLinks(path)
+	temp := filepath.Join(filepath.Dir(path), ".sqlecs-"+rand.Text())
+	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot write %s: %w", path, failure.Err)
+	}
+	defer os.Remove(temp)
+	if old != nil {
+		err = f.Chmod(old.Mode().Perm())
+	}
+	if err == nil {
+		err = write(f)
+	}
+	if err == nil {
+		err = f.Sync()
+	}
+	if err := errors.Join(err, f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp, path)
+}

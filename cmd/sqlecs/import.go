@@ -1,0 +1,178 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sqlecs/sqlecs/internal/ark"
+	"github.com/sqlecs/sqlecs/internal/ingest"
+	"github.com/sqlecs/sqlecs/internal/input"
+	"github.com/sqlecs/sqlecs/internal/layout"
+	"github.com/sqlecs/sqlecs/internal/lines"
+	"github.com/sqlecs/sqlecs/internal/table"
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+var policies = map[string]ingest.Policy{"error": ingest.Refuse, "keep": ingest.Keep, "replace": ingest.Replace}
+
+type importer struct {
+	format, onConflict string
+	append, dryRun     bool
+	csv                csvFlags
+}
+
+func importCommand() *cobra.Command {
+	c := &importer{onConflict: "error"}
+	cmd := &cobra.Command{
+		Use:   "import WORLD FILE...",
+		Short: "Read JSON Lines, CSV or an Ark save into a world",
+		Long: `Read JSON Lines, CSV or Ark saves, gzipped or not, into a world, which is created if it is missing.
+All the files are one transaction, and may refer to each other. - is standard input.`,
+		Example: `  sqlecs import w.db harbor.jsonl
+  sqlecs import w.db goods.csv --key id:goods --link made_from=input:goods --on-conflict replace --prune
+  sqlecs import w.db sells.csv --relation sells --from port:port --to goods:goods
+  sqlecs export a.db --query 'leaving' | sqlecs import b.db - --append`,
+		Args: operands,
+		RunE: c.run,
+	}
+	cmd.Flags().SortFlags = false
+	choiceVar(cmd, &c.format, "format", "the files' format, if not what they look like", "jsonl", "csv", "ark")
+	choiceVar(cmd, &c.onConflict, "on-conflict", "what to do where a file and the world disagree", "error", "keep", "replace")
+	cmd.Flags().BoolVar(&c.append, "append", false, "give every entity of a file a new id")
+	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "say what would change, and change nothing")
+	c.csv.register(cmd)
+	return cmd
+}
+
+func (c *importer) run(cmd *cobra.Command, args []string) error {
+	tableOptions, inputOptions, err := c.csv.options()
+	if err != nil {
+		return err
+	}
+	if c.append && tableOptions.Prune {
+		return usagef("--prune would despawn all that --append leaves alone; use one of them")
+	}
+	inputOptions.Format = input.Format(c.format)
+	files, err := openFiles(cmd, args[1:], inputOptions)
+	defer closeFiles(files)
+	if err != nil {
+		return err
+	}
+	if err := c.csv.checkUsed(files); err != nil {
+		return err
+	}
+	options := ingest.Options{
+		OnConflict: policies[c.onConflict], Append: c.append,
+		Advice: "choose with --on-conflict keep or --on-conflict replace, or give the file's entities new ids with --append",
+	}
+	if c.append || tableOptions.Key.Column != "" {
+		options.Advice = "choose with --on-conflict keep or --on-conflict replace"
+	}
+	var report ingest.Report
+	bar := newProgress(cmd)
+	err = updateOrCreate(cmd.Context(), args[0], func(tx *store.Tx) (err error) {
+		sources := make([]ingest.Source, len(files))
+		for i, f := range files {
+			f.Progress = func(offset int64) { bar.show(f.Name, offset, f.Size) }
+			sources[i] = source(f, tableOptions)
+		}
+		if report, err = ingest.Run((*world.Tx)(tx), options, sources...); err == nil && c.dryRun {
+			return errDryRun
+		}
+		return err
+	})
+	if bar.clear(); err == nil {
+		c.tell(cmd, &report)
+	}
+	return err
+}
+
+func source(f *input.File, o table.Options) ingest.Source {
+	switch f.Format {
+	case input.CSV:
+		return table.Source{File: f, Options: o, Unnamed: f.Name == standardInput || strings.HasPrefix(f.Name, "/dev/")}
+	case input.Ark:
+		return ark.NewSource(f)
+	}
+	return lines.Source{File: f}
+}
+
+// tell reports what was done. It lists inferred types in full, since a wrong guess is best seen at once.
+func (c *importer) tell(cmd *cobra.Command, r *ingest.Report) {
+	for _, note := range r.Notes {
+		notef(cmd, "%s", note)
+	}
+	for _, t := range r.Inferred {
+		fields := make([]string, len(t.Fields))
+		for i, f := range t.Fields {
+			fields[i] = f.Name + " " + layout.Spell(&f)
+		}
+		notef(cmd, "%s", strings.TrimSuffix(fmt.Sprintf("new %s %s: %s", t.Kind, t.Name, strings.Join(fields, ", ")), ": "))
+	}
+	summary := fmt.Sprintf("rows: %d added, %d changed, %d left unchanged", r.Added, r.Changed, r.Left)
+	for _, count := range []struct {
+		n      int
+		format string
+	}{
+		{r.Removed, ", %d removed"}, {r.Created, "; entities created: %d"}, {r.Renamed, "; entities named anew: %d"},
+		{r.Despawned, "; entities despawned: %d"}, {r.Kept, "; conflicts settled for the world: %d"},
+	} {
+		if count.n > 0 {
+			summary += fmt.Sprintf(count.format, count.n)
+		}
+	}
+	if c.dryRun {
+		summary += " (dry run: nothing was written)"
+	}
+	notef(cmd, "%s", summary)
+}
+
+const standardInput = "standard input"
+
+// openFiles returns the files that it has opened, even with an error.
+func openFiles(cmd *cobra.Command, paths []string, o input.Options) (files []*input.File, err error) {
+	for i, path := range paths {
+		if path == "-" && slices.Contains(paths[:i], path) {
+			return files, usagef("standard input can be read only once")
+		}
+		f, err := openFile(cmd, path, o)
+		if err != nil {
+			return files, err
+		}
+		if files = append(files, f); f.Size == 0 {
+			notef(cmd, "%s is empty", f.Name)
+		}
+	}
+	return files, nil
+}
+
+// openFile does not wait past Ctrl-C for a terminal or a pipe, whose reads cannot be interrupted.
+func openFile(cmd *cobra.Command, path string, o input.Options) (*input.File, error) {
+	var f *input.File
+	opened := make(chan error, 1)
+	go func() {
+		var err error
+		if path == "-" {
+			f, err = input.Read(cmd.Context(), standardInput, cmd.InOrStdin(), o)
+		} else {
+			f, err = input.Open(cmd.Context(), path, o)
+		}
+		opened <- err
+	}()
+	select {
+	case err := <-opened:
+		return f, err
+	case <-cmd.Context().Done():
+		return nil, cmd.Context().Err()
+	}
+}
+
+func closeFiles(files []*input.File) {
+	for _, f := range files {
+		_ = f.Close() // it was only read
+	}
+}
