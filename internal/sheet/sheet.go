@@ -36,6 +36,7 @@ type Sheet struct {
 	file      *input.File
 	told      Options
 	delimiter byte
+	exported  bool  // it starts as a [Writer]'s table does
 	width     int   // of a row that has every column
 	headless  []int // the columns before width that have no heading
 }
@@ -47,7 +48,8 @@ func Open(f *input.File, o Options) (*Sheet, error) {
 	if err != nil {
 		return nil, f.At(0).Wrap(err)
 	}
-	s.Header = header.Line
+	first := header.Cells[0]
+	s.Header, s.exported = header.Line, !first.quoted && (first.Text == "entity" || first.Text == "source")
 	return s, f.At(s.Header).Wrap(s.readHeadings(header.Cells))
 }
 

@@ -31,6 +31,7 @@ type tally struct {
 	shown         Reading // the ways that some cell can be read and its rival cannot
 	values, words int
 	empty         bool
+	heedQuotes    bool // quotes that a cell does not need say that it is text
 	substance     bool // some cell is more than a lone letter or "nan", which may as well be a name
 	letter        byte
 	torn, word    sighting
@@ -40,6 +41,8 @@ type tally struct {
 func (t *tally) add(line int, cell Cell) {
 	ways := spell(cell, t.shortYears)
 	switch {
+	case t.heedQuotes && cell.quoted && ways != 0 && !strings.Contains(cell.Text, ","):
+		ways = code
 	case ways == 0 && trim(cell.Text) == "":
 		t.empty = true
 		return
@@ -74,7 +77,7 @@ func (s *Sheet) Survey() error {
 	for _, c := range s.Columns {
 		if f := c.Field; f != nil && (f.Type == "" || f.Type == schema.Time || value.IsNumber(f.Type)) {
 			c.shortYears = s.told.DateOrder != 0 || f.Type == schema.Time
-			tallies = append(tallies, &tally{Column: c, all: ^remarks})
+			tallies = append(tallies, &tally{Column: c, all: ^remarks, heedQuotes: s.exported && f.Type == ""})
 		}
 	}
 	var first, last Row

@@ -26,7 +26,9 @@ type Writer struct {
 func NewWriter(w io.Writer) *Writer { return &Writer{out: bufio.NewWriterSize(w, 64<<10)} }
 
 // Text adds a cell of text, such as a heading or a name, to the row.
-func (w *Writer) Text(s string) {
+func (w *Writer) Text(s string) { w.text(s, false) }
+
+func (w *Writer) text(s string, quoted bool) {
 	w.separate()
 	if isFormula(s) {
 		s = "'" + s
@@ -34,7 +36,7 @@ func (w *Writer) Text(s string) {
 	if w.Terminal {
 		s = terminal.EscapeLines(s)
 	}
-	if !needsQuotes(s) {
+	if !quoted && !needsQuotes(s) {
 		w.row = append(w.row, s...)
 		return
 	}
@@ -51,7 +53,8 @@ func (w *Writer) Int(n int64) {
 func (w *Writer) Value(f *schema.Field, v value.Value) {
 	switch kind := v.Kind(); {
 	case kind == value.KindText && f.Type != schema.Time && v.Text() != "":
-		w.Text(v.Text())
+		ways := spelling(Cell{Text: v.Text()})
+		w.text(v.Text(), ways != 0 && ways&code == 0) // the quotes keep "12" text in a world that lacks the type
 	case kind == value.KindBlob && v.Text() != "", kind == value.KindFloat && math.IsInf(v.Float(), 0):
 		w.Text(string(value.AppendText(nil, f, v)))
 	case kind >= value.KindText && v.Text() == "" && value.HoldsNull(f):

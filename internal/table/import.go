@@ -122,7 +122,7 @@ func (l *loader) plan(def *schema.Type) (err error) {
 	spent := map[*sheet.Column]bool{} // the columns that are no field
 	switch def.Kind {
 	case schema.Component:
-		err = l.planEntities(spent)
+		err = l.planEntities(def, spent)
 	case schema.Relation:
 		err = l.planEdges(spent)
 	}
@@ -188,13 +188,18 @@ func fieldOf(def *schema.Type, c *sheet.Column) (int, error) {
 	return 0, fmt.Errorf("%w (to add the field: sqlecs define WORLD %s %s %s:TYPE)", err, def.Kind, def.Name, c.Name)
 }
 
-func (l *loader) planEntities(spent map[*sheet.Column]bool) (err error) {
+func (l *loader) planEntities(def *schema.Type, spent map[*sheet.Column]bool) (err error) {
 	o := l.options
 	if o.Key.Column != "" {
 		if l.name, err = l.keyed(o.Key); err != nil {
 			return err
 		}
 		l.required = true
+		// An exported table has these two as well, which the key overrules.
+		spent[headed(l.sheet, sheet.NameHeading)] = true
+		if _, err := def.FieldIndex("entity_"); err != nil && l.im.Stored(def.Name) != nil {
+			spent[headed(l.sheet, "entity")] = true
+		}
 	} else {
 		l.id = &reference{column: headed(l.sheet, "entity"), byID: true}
 		l.name = &reference{column: headed(l.sheet, sheet.NameHeading)}

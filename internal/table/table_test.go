@@ -73,6 +73,18 @@ func TestExportedTablesImportBack(t *testing.T) {
 	}
 }
 
+func TestTextStaysTextInANewWorld(t *testing.T) {
+	const text = `{"sqlecs":1,"next":2}
+{"component":"t","fields":[{"name":"a","type":"string"},{"name":"b","type":"string"},{"name":"c","type":"string"},{"name":"d","type":"string"}]}
+{"entity":1,"components":{"t":{"a":"1.50","b":"yes","c":"01/02/2024","d":"-Inf"}}}
+`
+	bare := open(t, "")
+	report, err := bare.load("t", open(t, text).export("t"), table.Options{}, ingest.Refuse)
+	if got := bare.export(""); got != text || len(report.Notes) > 0 {
+		t.Errorf("got %s, %q, %v", got, report.Notes, err)
+	}
+}
+
 func TestSheetsAgainstAWorld(t *testing.T) {
 	const types = `{"component":"hero","fields":[{"name":"maxHP","type":"int8"},{"name":"mp","type":"int8","default":9},{"name":"foe","type":"entity"}]}
 		{"relation":"up","tree":true,"on_despawn":"cascade"}
@@ -98,6 +110,7 @@ func TestSheetsAgainstAWorld(t *testing.T) {
 		"key twice":      {"", "id,to\na,\nb,\na,\n", up, ingest.Replace, "", `t.csv:4: the same key twice: the entity named "t/a" already has a row, on line 2`},
 		"key empty":      {"", "id,to\n,a\n", up, ingest.Refuse, "", `t.csv:2: column 1 ("id"): the key is empty`},
 		"no such column": {"", "idd,to\n", up, ingest.Refuse, "", `no column "id"; did you mean "idd"?`},
+		"export, keyed":  {tree, "entity,_name,id,to\n4,t/c,c,b\n", up, ingest.Refuse, "up", "target\n3,2\n4,3\n"},
 		"link changed":   {tree, "id,to\nc,a\n", up, ingest.Refuse, "", `t.csv:2: conflict: relation "up" leads from entity 4 ("t/c") to entity 3`},
 		"link emptied":   {tree, "id,to\nc,\n", up, ingest.Refuse, "", "conflict"},
 		"link kept":      {tree, "id,to\nc,a\n", up, ingest.Keep, "up", "target\n3,2\n4,3\n"},
