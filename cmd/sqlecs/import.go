@@ -41,7 +41,7 @@ All the files are one transaction, and may refer to each other. - is standard in
 	}
 	cmd.Flags().SortFlags = false
 	choiceVar(cmd, &c.format, "format", "the files' format, if not what they look like", "jsonl", "csv", "ark")
-	choiceVar(cmd, &c.onConflict, "on-conflict", "what to do where a file and the world disagree", "error", "keep", "replace")
+	choiceVar(cmd, &c.onConflict, "on-conflict", "what to do if file and world disagree", "error", "keep", "replace")
 	cmd.Flags().BoolVar(&c.append, "append", false, "give every entity of a file a new id")
 	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "say what would change, and change nothing")
 	c.csv.register(cmd)
@@ -113,7 +113,7 @@ func (c *importer) tell(cmd *cobra.Command, r *ingest.Report) {
 		}
 		notef(cmd, "%s", strings.TrimSuffix(fmt.Sprintf("new %s %s: %s", t.Kind, t.Name, strings.Join(fields, ", ")), ": "))
 	}
-	summary := fmt.Sprintf("rows: %d added, %d changed, %d left unchanged", r.Added, r.Changed, r.Left)
+	summary := fmt.Appendf(nil, "rows: %d added, %d changed, %d left unchanged", r.Added, r.Changed, r.Left)
 	for _, count := range []struct {
 		n      int
 		format string
@@ -122,11 +122,11 @@ func (c *importer) tell(cmd *cobra.Command, r *ingest.Report) {
 		{r.Despawned, "; entities despawned: %d"}, {r.Kept, "; conflicts settled for the world: %d"},
 	} {
 		if count.n > 0 {
-			summary += fmt.Sprintf(count.format, count.n)
+			summary = fmt.Appendf(summary, count.format, count.n)
 		}
 	}
 	if c.dryRun {
-		summary += " (dry run: nothing was written)"
+		summary = append(summary, " (dry run: nothing was written)"...)
 	}
 	notef(cmd, "%s", summary)
 }

@@ -37,7 +37,7 @@ func (c *csvFlags) register(cmd *cobra.Command) {
 	c.set = f
 	f.StringVar(&c.table.Component, "component", "", csvUsage+"the `NAME` of the rows' component, if not the file's")
 	f.StringVar(&c.key, "key", "", csvUsage+"the `COLUMN[:PREFIX]` that names each row's entity, as PREFIX/cell")
-	f.StringArrayVar(&c.links, "link", nil, csvUsage+"turn a column into edges, as `RELATION=COLUMN[:PREFIX]`; may be repeated")
+	f.StringArrayVar(&c.links, "link", nil, csvUsage+"a column of edges, as `RELATION=COLUMN[:PREFIX]`; repeatable")
 	f.BoolVar(&c.table.Prune, "prune", false, csvUsage+"despawn the entities of the key's prefix that the file lacks")
 	f.StringVar(&c.table.Relation, "relation", "", csvUsage+"the rows are edges of the relation `NAME`")
 	f.StringVar(&c.from, "from", "", csvUsage+"the `COLUMN[:PREFIX]` that names each edge's source")

@@ -43,7 +43,7 @@ func (p *progress) show(name string, done, total int64) {
 		}
 		p.name, p.bar = name, progressbar.NewOptions64(total,
 			progressbar.OptionSetWriter(p.out), progressbar.OptionSetDescription(terminal.Escape(filepath.Base(name))),
-			progressbar.OptionShowBytes(true), progressbar.OptionSetWidth(20), progressbar.OptionSetPredictTime(false),
+			progressbar.OptionSetWidth(20), progressbar.OptionSetPredictTime(false),
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))
 	}
 	_ = p.bar.Set64(done) // a bar that cannot be drawn is no reason to stop

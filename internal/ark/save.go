@@ -42,7 +42,7 @@ type item struct {
 func open(f *input.File) (*save, error) {
 	s := &save{file: f, byKey: map[string]*goType{}}
 	entries := 0
-	err := s.walk(true, func(kind schema.Kind, at input.Place, v jsonwalk.Value) error {
+	err := s.walk(true, func(kind schema.Kind, _ input.Place, v jsonwalk.Value) error {
 		if kind == schema.Component {
 			entries++
 		}

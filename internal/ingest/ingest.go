@@ -44,7 +44,7 @@ type Report struct {
 
 // A Source is a file in some format.
 type Source interface {
-	// Highest returns the greatest id that the file gives an entity, or 0.
+	// Highest returns the greatest id that the file uses or declares used, or 0.
 	Highest() (schema.EntityID, error)
 	// Load hands the file's content to the import, after calling [Import.Begin].
 	Load(*Import) error

@@ -16,7 +16,7 @@ const (
 	MaxItems = 4_000_000
 	// MaxTypes is how many types an import may define. SQLite takes longer over each table than over the last.
 	MaxTypes = 2048
-	// Tables and exports shrink some tenfold, and gzip can do a thousand. Past either allowance, maxGrowth tells them apart.
+	// Real files shrink some tenfold, and a bomb a thousand. Past either allowance, maxGrowth tells them apart.
 	maxGrowth = 200
 	freeBytes = 2 * MaxLine
 	freeLines = 2_000_000

@@ -86,16 +86,26 @@ type Source struct{ *input.File }
 // Highest implements [ingest.Source]. What is wrong with a line is left for Load to say.
 func (s Source) Highest() (highest schema.EntityID, err error) {
 	err = s.Lines(func(_ input.Place, text string) error {
-		if !strings.Contains(text, `"entity"`) && !strings.Contains(text, `\u`) {
-			return nil
-		}
-		if line, err := readLine(text); err == nil && line.get("entity") != "" {
-			id, _ := line.get("entity").Int(1, value.MaxEntity)
-			highest = max(highest, schema.EntityID(id))
+		if strings.Contains(text, `"entity"`) || strings.Contains(text, `"next"`) || strings.Contains(text, `\u`) {
+			highest = max(highest, lastUsed(text))
 		}
 		return nil
 	})
 	return highest, err
+}
+
+// lastUsed returns an entity line's id, or the id before a header's next, or else 0.
+func lastUsed(text string) schema.EntityID {
+	var id int64
+	switch line, err := readLine(text); {
+	case err != nil:
+	case line.get("entity") != "":
+		id, _ = line.get("entity").Int(1, value.MaxEntity)
+	case line.get("next") != "":
+		next, _ := line.get("next").Int(1, value.MaxEntity+1)
+		id = max(next-1, 0)
+	}
+	return schema.EntityID(id)
 }
 
 // Load implements [ingest.Source].
@@ -121,7 +131,7 @@ func readLine(text string) (object, error) {
 	v, err := jsonwalk.Parse(text)
 	switch {
 	case text[0] == '[':
-		return object{}, errors.New("this is a JSON array, but JSON Lines has one object on each line; jq -c '.[]' converts it")
+		return object{}, errors.New("this is a JSON array, but JSON Lines has an object a line; jq -c '.[]' converts it")
 	case text == "{":
 		return object{}, errors.New("the object goes on past its line, but JSON Lines has one on each; jq -c . converts it")
 	case err != nil:
@@ -210,7 +220,9 @@ func identity(line *object) (ref ingest.Ref, err error) {
 }
 
 // each calls visit with every type under a key of an entity's line.
-func (r *reader) each(line *object, key string, kind schema.Kind, visit func(*ingest.Table, jsonwalk.Value) error) error {
+func (r *reader) each(
+	line *object, key string, kind schema.Kind, visit func(*ingest.Table, jsonwalk.Value) error,
+) error {
 	all := line.get(key)
 	if all == "" {
 		return nil

@@ -15,7 +15,9 @@ import (
 const maxListed = 10000
 
 var (
-	typeKeys  = []string{"component", "relation", "resource", "tree", "symmetric", "on_despawn", "tracked", "fields", "value"}
+	typeKeys = []string{
+		"component", "relation", "resource", "tree", "symmetric", "on_despawn", "tracked", "fields", "value",
+	}
 	fieldKeys = []string{"name", "type", "null", "default", "index", "unique"}
 	despawns  = map[string]schema.Rule{"unlink": 0, "cascade": schema.Cascade, "restrict": schema.Restrict}
 )
@@ -142,8 +144,8 @@ func readField(v jsonwalk.Value) (f schema.Field, err error) {
 	return f, under("default", err)
 }
 
-// appendType writes a type's line, less its closing brace.
-func appendType(b []byte, t *schema.Type) []byte {
+// AppendType writes a type's line, less its closing brace.
+func AppendType(b []byte, t *schema.Type) []byte {
 	b = value.AppendQuoted(fmt.Appendf(b, `{"%s":`, t.Kind), t.Name)
 	for _, rule := range ruleFlags {
 		if t.Is(rule.meaning) {

@@ -93,7 +93,7 @@ func (w *writer) types(tx *world.Tx, s *world.Snapshot) (parts []*part, err erro
 		for _, f := range def.Fields {
 			p.keys = append(p.keys, keyOf(f.Name))
 		}
-		if w.out = appendType(w.out, def); def.Kind == schema.Resource {
+		if w.out = AppendType(w.out, def); def.Kind == schema.Resource {
 			row := p.rows.Row(world.ResourceKey.From)
 			if row.IsNil() {
 				row = t.Layout.Defaults()

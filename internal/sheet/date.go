@@ -9,8 +9,8 @@ import (
 
 var (
 	// A date is three numbers or two and a month's name; a time of day may follow.
-	datePattern = regexp.MustCompile(`^(\d{1,4}|[A-Za-z]{3,9})(\.? |[-/.])(\d{1,2}|[A-Za-z]{3,9})(?:[.,]? |[-/.])(\d{1,4})` +
-		`(?:(?:[Tt]|,? )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?[ \x{202f}]?([AaPp][Mm])?` +
+	datePattern = regexp.MustCompile(`^(\d{1,4}|[A-Za-z]{3,9})(\.? |[-/.])(\d{1,2}|[A-Za-z]{3,9})(?:[.,]? |[-/.])` +
+		`(\d{1,4})(?:(?:[Tt]|,? )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?[ \x{202f}]?([AaPp][Mm])?` +
 		` ?(?:[Zz]|UTC|GMT|([-+]\d\d)(?::?(\d\d))?)?)?$`)
 	isoLayouts = map[int]string{len(time.DateOnly): time.DateOnly, len(time.DateTime): time.DateTime}
 )

@@ -141,7 +141,8 @@ func (s *Sheet) belowTitle(m *sample) (Row, error) {
 			continue
 		}
 		remark := strings.HasPrefix(m.rows[i-1].Cells[0].Text, "#")
-		if m.allWords(i) && (m.afterGap(i) || remark || m.headsValues(i)) {
+		title := m.filled(i-1) == 1 && m.filled(i) > 2 // two could be one value with a stray delimiter
+		if m.allWords(i) && (m.afterGap(i) || remark || title || m.headsValues(i)) {
 			s.note(m.rows[i].Line, "the headings are here; the lines above were passed over")
 			return m.rows[i], nil
 		}
@@ -183,6 +184,15 @@ func (m *sample) covers(i int) bool {
 		}
 	}
 	return true
+}
+
+func (m *sample) filled(i int) (cells int) {
+	for _, c := range m.rows[i].Cells {
+		if c.Text != "" {
+			cells++
+		}
+	}
+	return cells
 }
 
 func (m *sample) allWords(i int) bool {

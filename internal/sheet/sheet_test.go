@@ -114,7 +114,8 @@ func TestReading(t *testing.T) {
 		{"a,b\nx;y;z,5\" nail\n", none, `a:string b:string | "x;y;z" "5\" nail"`},
 		{"2nd (m),#\n", none, `n2nd_m:string column_2:string`},
 
-		{"a;b\nx;1,234\n", none, `t.csv:2: column 2 ("b"): "1,234" may have a decimal mark or a thousands mark; use --decimal`},
+		{"a;b\nx;1,234\n", none,
+			`t.csv:2: column 2 ("b"): "1,234" may have a decimal mark or a thousands mark; use --decimal`},
 		{"a;b\nx;1.234\n", none, `"1.234" may have a decimal mark`},
 		{"a,b\nx,\"1,234\"\n", none, `"1,234" may have a decimal mark`},
 		{"a,b\nx,\"1,5\"\n", none, `"1,5" may be a number with a decimal comma, or text; use --decimal`},
@@ -122,7 +123,8 @@ func TestReading(t *testing.T) {
 		{"a;b\nx;1,234\n", sheet.Options{Decimal: sheet.Comma}, `| "x" 1.234`},
 		{"a;b\nx;1,234\n", sheet.Options{Decimal: sheet.Point}, `| "x" 1234`},
 
-		{"a\n01/02/2024\n", none, `t.csv:2: column 1 ("a"): "01/02/2024" may have the day or the month first; use --date-order`},
+		{"a\n01/02/2024\n", none,
+			`t.csv:2: column 1 ("a"): "01/02/2024" may have the day or the month first; use --date-order`},
 		{"a\n01/02/2024\n13/02/2024\n", none, `a:time | "2024-02-01T00:00:00Z"`},
 		{"a,b\n01/02/2024,2/13/2024 1:05 PM\n", none, `| "2024-01-02T00:00:00Z" "2024-02-13T13:05:00Z"`},
 		{"a\n1/2/24\n", sheet.Options{DateOrder: sheet.MonthFirst}, `a:time | "2024-01-02T00:00:00Z"`},
@@ -137,6 +139,7 @@ func TestReading(t *testing.T) {
 		{"Crew\nname;port\nJo;Oslo\n", none, `--header-row`},
 		{"Crew\nname;port\nJo;Oslo\n", sheet.Options{HeaderRow: 2}, `name:string port:string | "Jo" "Oslo"`},
 		{"Made by,Jo\n\nname,hp\nAl,3\n", none, `t.csv:3: either this line or line 1 could hold the headings`},
+		{"Crew,,\nname,rank,port\nJo,mate,Oslo\n", none, `name:string rank:string port:string | "Jo"`},
 		{"Crew, 2024\nname,hp\nAl,3\n", none, `--header-row`},
 		{"Crew list\n\nname\nAl\n", none, `--header-row`},
 		{",a,b\n0,x,１２\n", none, `column_1:int64 a:string b:int64 | 0 "x" 12`},

@@ -153,7 +153,7 @@ func (s *Sheet) decimalOf(t *tally, elsewhere Reading) (Reading, error) {
 		if t.comma.line == 0 || elsewhere&Point != 0 {
 			return Point, nil // such as the list "1,2" beside real decimals: text
 		}
-		return 0, s.doubt(t, t.comma, "may be a number with a decimal comma, or text; use --decimal comma, or --decimal point")
+		return 0, s.doubt(t, t.comma, "may be a number with a decimal comma, or text; use --decimal comma or point")
 	case own == Comma:
 		return Comma, nil
 	case own != 0 || doubt.line == 0:
