@@ -32,7 +32,7 @@ func found(tx *store.Tx, population int) error {
 }
 
 func foundVillage(t turn, name string, at Position, beds int) {
-	home := t.tx.Spawn(store.Named(name), position.Of(at), village.Of(Village{beds}))
+	home := t.tx.Spawn(store.Named(name), position.Of(at), village.Of(Village{Beds: beds}))
 	for _, kind := range foods.Entities(t.tx) {
 		give(t.tx, home, kind, beds)
 	}

@@ -40,18 +40,21 @@ func grow(t turn) {
 	}
 }
 
-// sprout makes a grove within a walk of a village.
+// sprout makes a grove within a walk of a village. Each is a golden angle from the last, like a sunflower's seeds.
 func sprout(t turn, home store.Entity) {
 	at, _ := position.Get(t.tx, home)
 	v, _ := village.Get(t.tx, home)
+	v.Groves++
+	village.Set(t.tx, home, v)
+	angle := float64(v.Groves+int(home)) * 2 * math.Pi / (math.Phi * math.Phi)
 	growth := 1.25 * float64(v.Beds) / portionLasts / grovesPerVillage // a little more than a full village eats
 	t.tx.Spawn(
-		position.Of(at.towards(2*math.Pi*t.dice.Float64(), float64(t.between(80, 170)))),
+		position.Of(at.towards(angle, float64(t.between(100, 180)))),
 		grove.Of(Grove{
 			Food:    t.pick(foods.Entities(t.tx)),
 			Ripe:    growth * ripeFor,
 			Growth:  growth,
-			Withers: t.now + t.between(year/4, year),
+			Withers: t.now + t.between(year/2, year),
 		}),
 		belongsTo.To(home, tag{}),
 	)

@@ -39,8 +39,8 @@ type tag struct{}
 // A Position is a point on the map.
 type Position struct{ X, Y float64 }
 
-// A Village has room for so many villagers.
-type Village struct{ Beds int }
+// A Village has room for so many villagers, and has had so many groves.
+type Village struct{ Beds, Groves int }
 
 // A Grove grows one kind of food until it withers.
 type Grove struct {

@@ -9,7 +9,7 @@ import (
 
 const (
 	stride = 2.2
-	nearby = 14
+	nearby = 18
 )
 
 var (
@@ -31,7 +31,7 @@ func walk(t turn) {
 				heading += math.Pi/2 + t.dice.NormFloat64() - 0.5*distance/nearby // mill about
 			} else {
 				// Keeping to one side parts the way out from the way back, and the ground bends both.
-				heading += 0.3 + 0.35*math.Sin(p.X/37)*math.Cos(p.Y/43) + 0.15*t.dice.NormFloat64()
+				heading += 0.3 + 0.35*math.Sin(p.X/37)*math.Cos(p.Y/43) + 0.1*t.dice.NormFloat64()
 			}
 			positions[i] = p.towards(heading, stride)
 		}
