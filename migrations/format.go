@@ -13,10 +13,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
-const (
-	applicationID = 0x53454353 // "SECS"
-	formatVersion = 1          // the number of the last file in format/
-)
+const formatVersion = 1 // the number of the last file in format/
 
 //go:embed format/*.sql
 var formats embed.FS
@@ -43,7 +40,7 @@ func Inspect(ctx context.Context, conn *sqlite.Conn) (Status, error) {
 		return Status{}, err
 	}
 	lacking := slices.IndexFunc(essential, func(table string) bool { return !slices.Contains(objects, table) })
-	switch marked := id == applicationID; {
+	switch marked := id == catalog.ApplicationID; {
 	case !marked && (id != 0 || len(objects) > 0 && lacking >= 0): // a .dump loses the mark, but no table
 		return Status{}, fault.New(fault.ErrNotWorld, "the file is some other program's database, not a sqlecs world")
 	case len(objects) == 0:
@@ -67,7 +64,7 @@ func Inspect(ctx context.Context, conn *sqlite.Conn) (Status, error) {
 	case version == 0:
 		return Status{}, fault.New(fault.ErrCorrupt, "the world has lost the rows of %s; restore a backup", formatTable)
 	}
-	status := Status{Outdated: version < formatVersion || id != applicationID}
+	status := Status{Outdated: version < formatVersion || id != catalog.ApplicationID}
 	if slices.Contains(objects, stepTable) {
 		status.Steps, err = applied(ctx, conn, stepTable)
 	}
@@ -98,5 +95,5 @@ func Format(ctx context.Context, conn *sqlite.Conn) error {
 	if err := ddl.Sync(ctx, conn, c, c); err != nil {
 		return err
 	}
-	return ddl.Exec(ctx, conn, fmt.Sprintf("PRAGMA application_id = %d", applicationID))
+	return ddl.Exec(ctx, conn, fmt.Sprintf("PRAGMA application_id = %d", catalog.ApplicationID))
 }

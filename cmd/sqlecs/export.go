@@ -15,11 +15,11 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/ingest"
 	"github.com/sqlecs/sqlecs/internal/lines"
+	"github.com/sqlecs/sqlecs/internal/operand"
 	"github.com/sqlecs/sqlecs/internal/sheet"
 	"github.com/sqlecs/sqlecs/internal/table"
 	"github.com/sqlecs/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/world"
-	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/store"
 )
 
@@ -36,8 +36,8 @@ func exportCommand() *cobra.Command {
 		Args: operands,
 		RunE: c.run,
 	}
-	cmd.Flags().StringVarP(&c.output, "output", "o", "", "write to `FILE`, gzipped if it ends in .gz, and replace it only when done")
-	cmd.Flags().StringVar(&c.query, "query", "", "only the entities that target 0 of `QUERY` matches, and the edges among them")
+	cmd.Flags().StringVarP(&c.output, "output", "o", "", "write to `FILE`, whole or not at all; gzipped if it is .gz")
+	cmd.Flags().StringVar(&c.query, "query", "", "only the entities of `QUERY`'s target 0, and the edges among them")
 	choiceVar(cmd, &c.format, "format", "the format", "jsonl", "csv")
 	cmd.Flags().StringVar(&c.typeName, "type", "", "the `TYPE` whose table to write as CSV")
 	return cmd
@@ -76,12 +76,12 @@ func (c *exporter) run(cmd *cobra.Command, args []string) error {
 func (c *exporter) write(tx *store.Tx, out io.Writer, shown bool) error {
 	var chosen func(store.Entity) bool
 	if c.query != "" {
-		terms, err := query.Parse(tx.Schema(), c.query)
+		q, err := operand.Query(tx, c.query)
 		if err != nil {
 			return err
 		}
 		var set ingest.IDSet
-		for _, e := range query.New(terms...).Entities(tx) {
+		for _, e := range q.Entities(tx) {
 			set.Add(e)
 		}
 		chosen = set.Has

@@ -14,6 +14,18 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		importCommand(),
 		exportCommand(),
+		queryCommand(),
+		explainCommand(),
+		batchCommand(),
+		defineCommand(),
+		renameCommand(),
+		dropCommand(),
+		showCommand(),
+		infoCommand(),
+		checkCommand(),
+		backupCommand(),
+		restoreCommand(),
+		completionCommand(),
 	}
 }
 
@@ -22,12 +34,17 @@ func newRoot() *cobra.Command {
 		Use:   "sqlecs",
 		Short: "Work with an entity-component world that is one SQLite file",
 		Example: `  sqlecs define w.db component position x:float64 y:float64
-  sqlecs import w.db planets.jsonl
-  sqlecs query w.db 'position, child_of(0, @sol)'`,
+  sqlecs import w.db harbor.jsonl
+  sqlecs query w.db 'position, child_of(0, @harbor)'`,
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cmd.PrintErrln(cmd.UsageString())
+			return usagef("a verb is missing")
+		},
 	}
+	root.SetHelpCommand(helpCommand())
 	cobra.EnableCommandSorting = false
 	for _, cmd := range commands() {
 		run := cmd.RunE
@@ -37,9 +54,28 @@ func newRoot() *cobra.Command {
 			}
 			return nil
 		}
+		cmd.Flags().SortFlags = false
 		root.AddCommand(cmd)
 	}
 	return root
+}
+
+// helpCommand differs from cobra's in that an unknown verb is wrong usage.
+func helpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "help [VERB]",
+		Short:   "Print the help of a verb",
+		Example: "  sqlecs help query",
+		Args:    operands,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			verb, _, err := cmd.Root().Find(args)
+			if err != nil {
+				return err
+			}
+			verb.InitDefaultHelpFlag()
+			return verb.Help()
+		},
+	}
 }
 
 func buildVersion() string {

@@ -12,6 +12,8 @@ import (
 )
 
 const (
+	// ApplicationID marks a file as a world, in its header. It spells SECS.
+	ApplicationID = 0x53454353
 	// EntitiesID stands for the entities table in the log of changed pages.
 	EntitiesID = 0
 	// PageShift turns an entity into the number of its page, in the cache and in that log.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"io"
 	"iter"
+	"math"
 
 	"github.com/sqlecs/sqlecs/internal/sheet"
 	"github.com/sqlecs/sqlecs/internal/terminal"
@@ -13,10 +14,10 @@ import (
 )
 
 // NoLimit is a limit on rows that no query reaches.
-const NoLimit = 1<<64 - 1
+const NoLimit = math.MaxInt64
 
 // first yields the first rows, and does not wait for one more.
-func (r *Rows) first(limit uint64) iter.Seq[*Row] {
+func (r *Rows) first(limit int64) iter.Seq[*Row] {
 	return func(yield func(*Row) bool) {
 		if limit == 0 {
 			return
@@ -30,11 +31,11 @@ func (r *Rows) first(limit uint64) iter.Seq[*Row] {
 }
 
 // Count returns the number of rows, or limit as soon as there are that many.
-func (r *Rows) Count(limit uint64) (n uint64, err error) {
+func (r *Rows) Count(limit int64) (n int64, err error) {
 	switch limit {
 	case 0:
 	case NoLimit:
-		n = uint64(r.query.Count(r.tx))
+		n = int64(r.query.Count(r.tx))
 	default:
 		for range r.query.All(r.tx) {
 			if n++; n == limit {
@@ -46,7 +47,7 @@ func (r *Rows) Count(limit uint64) (n uint64, err error) {
 }
 
 // WriteJSONL writes up to limit rows, one JSON object a line.
-func (r *Rows) WriteJSONL(w io.Writer, limit uint64) error {
+func (r *Rows) WriteJSONL(w io.Writer, limit int64) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	var line []byte
 	for row := range r.first(limit) {
@@ -59,7 +60,7 @@ func (r *Rows) WriteJSONL(w io.Writer, limit uint64) error {
 }
 
 // WriteCSV writes the headings and up to limit rows.
-func (r *Rows) WriteCSV(w io.Writer, limit uint64) error {
+func (r *Rows) WriteCSV(w io.Writer, limit int64) error {
 	out, columns := sheet.NewWriter(w), r.Columns()
 	out.Terminal = terminal.Is(w)
 	for _, c := range columns {
@@ -82,7 +83,7 @@ func (r *Rows) WriteCSV(w io.Writer, limit uint64) error {
 }
 
 // WriteTable writes the headings and up to limit rows, aligned. It returns how many columns did not fit a terminal.
-func (r *Rows) WriteTable(w io.Writer, limit uint64) (hidden int, err error) {
+func (r *Rows) WriteTable(w io.Writer, limit int64) (hidden int, err error) {
 	columns, out := r.Columns(), terminal.NewTable(w, terminal.Width(w))
 	for _, c := range columns {
 		out.AddColumn(c.Heading, value.IsNumber(c.Field.Type) || c.Field.Type == schema.Entity)

@@ -20,7 +20,15 @@ type Error struct {
 	Message string
 }
 
-func (e *Error) Error() string { return e.Message }
+func (e *Error) Error() string {
+	switch e.Code {
+	case lib.SQLITE_CORRUPT:
+		return "the file is damaged: " + e.Message
+	case lib.SQLITE_NOTADB:
+		return "the file is not a sqlecs world, or its start is damaged: " + e.Message
+	}
+	return e.Message
+}
 
 func (e *Error) Unwrap() error {
 	switch e.Code {

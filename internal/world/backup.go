@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/value"
 )
@@ -31,7 +32,7 @@ func vacant(path string) error {
 	}
 	for _, name := range []string{path, path + "-wal", path + "-journal"} {
 		if _, err := os.Lstat(name); err == nil {
-			return fmt.Errorf("%s: %w", filepath.Base(name), fs.ErrExist)
+			return fault.New(fs.ErrExist, "%s already exists; choose another name, or remove it first", filepath.Base(name))
 		}
 	}
 	return nil
@@ -78,9 +79,14 @@ func place(from, to string) error {
 	if err != nil {
 		return err
 	}
-	if folder, err := os.Open(filepath.Dir(to)); err == nil {
+	syncFolder(to)
+	return nil
+}
+
+// syncFolder makes the name of a new file last.
+func syncFolder(path string) {
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
 		_ = folder.Sync() // not every system can sync a folder
 		_ = folder.Close()
 	}
-	return nil
 }

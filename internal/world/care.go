@@ -45,8 +45,10 @@ func (w *World) Stats() (stats Stats) {
 
 // onFile runs f on a connection that has every Update so far, outside any transaction.
 func (w *World) onFile(ctx context.Context, f func(*sqlite.Conn) error) error {
-	if err := w.Sync(ctx); err != nil {
-		return err
+	if !w.examined {
+		if err := w.Sync(ctx); err != nil {
+			return err
+		}
 	}
 	if w.inMemory() {
 		return w.inTurn(ctx, func() error {
@@ -97,14 +99,44 @@ func (w *World) Check(ctx context.Context) error {
 	return fault.New(fault.ErrCorrupt, "the world breaks its rules; sqlecs check --fix repairs what it can:%s", list.String())
 }
 
-// Fix repairs what it can, and lists what it removed or reset. The world must be durable.
+// Fix repairs what it can, and lists what it removed or reset. The world takes that in as an outside edit.
 func (w *World) Fix(ctx context.Context) (fixed []verify.Problem, err error) {
-	if err := w.conn.Begin(ctx); err != nil {
+	if w.options.ReadOnly || w.inMemory() {
+		return nil, fault.New(fault.ErrReadOnly, "only a file that is open for writing can be repaired")
+	}
+	err = w.onFile(ctx, func(c *sqlite.Conn) error {
+		if err := c.Exec("BEGIN IMMEDIATE"); err != nil {
+			return err
+		}
+		if fixed, err = verify.Fix(ctx, c); err != nil {
+			return err
+		}
+		return commitConn(ctx, c)
+	})
+	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, w.conn.Rollback()) }()
-	if fixed, err = verify.Fix(ctx, w.conn); err != nil {
-		return nil, err
+	return fixed, nil
+}
+
+// Examine calls use on the world at path, even if that is too damaged for [Open], as long as SQLite can read it.
+// The world has no state, so it serves only [World.Problems], [World.Fix] and copies. Nothing else changes its file.
+func Examine(ctx context.Context, path string, readOnly bool, use func(*World) error) error {
+	w, err := newWorld(path, nil, Options{ReadOnly: readOnly, MustExist: true})
+	if err != nil {
+		return err
 	}
-	return fixed, commitConn(ctx, w.conn)
+	hadWAL := hasWAL(w.path)
+	_, err = w.connectWriter(ctx)
+	if w.conn != nil && hadWAL {
+		w.conn.LeaveWAL()
+	}
+	if w.conn != nil && (err == nil || errors.Is(err, fault.ErrCorrupt)) {
+		w.examined = true
+		return errors.Join(use(w), w.conn.Close())
+	}
+	if w.conn != nil {
+		_ = w.conn.Close() // nothing was written
+	}
+	return fmt.Errorf("open %s: %w", path, err)
 }

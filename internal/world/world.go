@@ -35,6 +35,7 @@ type World struct {
 	program  *schema.Schema
 	declared []*schema.Type // the program's types, once the file has them
 	cache    column.Cache
+	examined bool // it has a file and no state: see Examine
 
 	turn     lock // one Update at a time; guards what follows
 	pool     column.Pool

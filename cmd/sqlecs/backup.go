@@ -1,0 +1,24 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/sqlecs/sqlecs/internal/world"
+)
+
+func backupCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "backup WORLD DEST",
+		Short: "Copy a world to a new file, even while a program writes to it",
+		Long: `Copy a world to a new file, even while a program writes to it. DEST is never overwritten.
+The copy is a world of its own, so this is also the way to fork one.`,
+		Example:           "  sqlecs backup w.db monday.db",
+		Args:              operands,
+		ValidArgsFunction: completeOperands(files, files),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return withWorld(cmd.Context(), args[0], reading, func(w *world.World) error {
+				return w.Backup(cmd.Context(), args[1])
+			})
+		},
+	}
+}

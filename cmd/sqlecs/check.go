@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/terminal"
+	"github.com/sqlecs/sqlecs/internal/verify"
+	"github.com/sqlecs/sqlecs/internal/world"
+)
+
+func checkCommand() *cobra.Command {
+	var fix bool
+	cmd := &cobra.Command{
+		Use:   "check WORLD",
+		Short: "Verify the file and every rule",
+		Long:  "Verify the file and every rule. Print ok, or list each problem with its table and row, and exit with 1.",
+		Example: `  sqlecs check w.db
+  sqlecs check w.db --fix`,
+		Args:              operands,
+		ValidArgsFunction: completeOperands(files),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			opened := false
+			err := world.Examine(cmd.Context(), args[0], !fix, func(w *world.World) error {
+				opened = true
+				return check(cmd, args[0], w, fix)
+			})
+			if !opened && errors.Is(err, fault.ErrCorrupt) {
+				return fmt.Errorf("%w; that is beyond --fix, so restore a backup", err)
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&fix, "fix", false, "repair what can be, and print what was removed or reset")
+	return cmd
+}
+
+func check(cmd *cobra.Command, path string, w *world.World, fix bool) error {
+	ctx, advice := cmd.Context(), "--fix repairs what it can, and restore brings back a backup"
+	if fix {
+		fixed, err := w.Fix(ctx)
+		if err != nil {
+			return fmt.Errorf("fix %s: %w", path, err)
+		}
+		list(cmd, fixed)
+		ctx = context.WithoutCancel(ctx) // it is too late to roll back
+		advice = "--fix could not repair that; restore a backup"
+	}
+	problems, err := w.Problems(ctx)
+	if err != nil {
+		return fmt.Errorf("check %s: %w", path, err)
+	}
+	if list(cmd, problems); len(problems) > 0 {
+		return fmt.Errorf("%s has the problems listed; %s", path, advice)
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), "ok")
+	return err
+}
+
+// list prints problems. A closed pipe must not hide from the exit code that there were some.
+func list(cmd *cobra.Command, problems []verify.Problem) {
+	var b strings.Builder
+	for _, p := range problems {
+		b.WriteString(terminal.Escape(p.String()) + "\n")
+	}
+	_, _ = fmt.Fprint(cmd.OutOrStdout(), b.String())
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/names"
+	"github.com/sqlecs/sqlecs/schema"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+const noFiles = cobra.ShellCompDirectiveNoFileComp
+
+var (
+	files  = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	shells = []string{"bash", "zsh", "fish", "powershell"}
+)
+
+func completionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "completion " + strings.Join(shells, "|"),
+		Short: "Print a script with which a shell completes verbs, flags and types",
+		Example: `  source <(sqlecs completion bash)
+  sqlecs completion fish > ~/.config/fish/completions/sqlecs.fish`,
+		Args:              operands,
+		ValidArgsFunction: completeOperands(cobra.FixedCompletions(shells, noFiles)),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch root, out := cmd.Root(), cmd.OutOrStdout(); args[0] {
+			case "bash":
+				return root.GenBashCompletionV2(out, true)
+			case "zsh":
+				return root.GenZshCompletion(out)
+			case "fish":
+				return root.GenFishCompletion(out, true)
+			case "powershell":
+				return root.GenPowerShellCompletionWithDesc(out)
+			}
+			return usagef("%s is not one of %s", fault.Brief(args[0]), strings.Join(shells, ", "))
+		},
+	}
+}
+
+// completeOperands completes each operand in its own way, and offers nothing for further ones.
+func completeOperands(each ...cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) >= len(each) {
+			return nil, noFiles
+		}
+		return each[len(args)](cmd, args, typed)
+	}
+}
+
+func completeType(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return offer(cmd, args, "", typed, false), noFiles
+}
+
+func completeTypeOrField(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	return offer(cmd, args, "", typed, strings.Contains(typed, ".")), noFiles
+}
+
+// completeQuery completes the type or field at the end of a query.
+func completeQuery(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	before := strings.TrimRightFunc(typed, func(r rune) bool { return r == '.' || names.Continues(r) })
+	word := typed[len(before):]
+	return offer(cmd, args, before, word, strings.Contains(word, ".")), noFiles | cobra.ShellCompDirectiveNoSpace
+}
+
+// offer returns the world's types, or its fields as TYPE.FIELD, that begin with word. Each comes after before.
+func offer(cmd *cobra.Command, args []string, before, word string, fields bool) (offers []string) {
+	var types []*schema.Type
+	if len(args) > 0 && args[0] != "" { // where there is no world there is nothing to offer, and no one to tell
+		_ = view(cmd.Context(), args[0], func(tx *store.Tx) error { types = tx.Schema().Types(); return nil })
+	}
+	for _, t := range types {
+		if !fields {
+			offers = append(offers, before+t.Name)
+			continue
+		}
+		for _, f := range t.Fields {
+			offers = append(offers, before+t.Name+"."+f.Name)
+		}
+	}
+	return slices.DeleteFunc(offers, func(s string) bool { return !strings.HasPrefix(s, before+word) })
+}

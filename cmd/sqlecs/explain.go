@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sqlecs/sqlecs/internal/render"
+	"github.com/sqlecs/sqlecs/query"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+type explainer struct {
+	selection
+	plan bool
+}
+
+func explainCommand() *cobra.Command {
+	c := &explainer{}
+	cmd := &cobra.Command{
+		Use:   "explain WORLD QUERY",
+		Short: "Print a query as one SELECT for the sqlite3 shell",
+		Example: `  sqlecs explain w.db 'position, child_of+(0, @harbor)' --plan
+  sqlecs explain w.db 'health.hp < 50' | sqlite3 w.db`,
+		Args:              operands,
+		ValidArgsFunction: completeOperands(files, completeQuery),
+		RunE:              c.run,
+	}
+	c.register(cmd)
+	cmd.Flags().BoolVar(&c.plan, "plan", false, "add SQLite's plan, as comments")
+	return cmd
+}
+
+func (c *explainer) run(cmd *cobra.Command, args []string) error {
+	explain, err := c.within(cmd, args[1], func(tx *store.Tx, q query.Query) (err error) {
+		sql, plan := q.SQL(tx), ""
+		if err = tx.Err(); err == nil && c.plan {
+			plan, err = render.Plan(tx, sql)
+		}
+		if err == nil {
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s;\n%s", sql, plan)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return view(cmd.Context(), args[0], explain)
+}

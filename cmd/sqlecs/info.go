@@ -1,0 +1,34 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/sqlecs/sqlecs/internal/render"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+func infoCommand() *cobra.Command {
+	format := "table"
+	cmd := &cobra.Command{
+		Use:   "info WORLD",
+		Short: "Print a world's types, fields, row counts and size",
+		Example: `  sqlecs info w.db
+  sqlecs info w.db --format json`,
+		Args:              operands,
+		ValidArgsFunction: completeOperands(files),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return view(cmd.Context(), args[0], func(tx *store.Tx) error {
+				summary, err := render.Summarize(tx)
+				switch {
+				case err != nil:
+					return err
+				case format == "json":
+					return summary.WriteJSON(cmd.OutOrStdout())
+				}
+				return summary.WriteTable(cmd.OutOrStdout())
+			})
+		},
+	}
+	choiceVar(cmd, &format, "format", "how to print it", "table", "json")
+	return cmd
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sqlecs/sqlecs/internal/render"
+	"github.com/sqlecs/sqlecs/query"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+// engines has SQL for auto: a command starts with a cold cache, and ends before a warm one would pay.
+var engines = map[string]query.Engine{"auto": query.SQL, "sql": query.SQL, "cache": query.Cache}
+
+type querier struct {
+	selection
+	format, engine string
+	count          bool
+	limit          int64
+}
+
+func queryCommand() *cobra.Command {
+	c := &querier{format: "table", engine: "auto"}
+	cmd := &cobra.Command{
+		Use:   "query WORLD QUERY",
+		Short: "Print the rows of a query",
+		Long:  "Print the rows of a query. The empty query matches every entity, and - reads the query from standard input.",
+		Example: `  sqlecs query w.db 'position, ?health, !moored'
+  sqlecs query w.db 'child_of(0, 1), position(1)' --pin 0=@ada --format jsonl
+  sqlecs query w.db 'health.hp < 50' --count`,
+		Args:              operands,
+		ValidArgsFunction: completeOperands(files, completeQuery),
+		RunE:              c.run,
+	}
+	choiceVar(cmd, &c.format, "format", "how to print the rows", "table", "jsonl", "csv")
+	cmd.Flags().BoolVar(&c.count, "count", false, "print only the number of rows")
+	cmd.Flags().Int64Var(&c.limit, "limit", 0, "stop after `N` rows")
+	c.register(cmd)
+	choiceVar(cmd, &c.engine, "engine", "what answers the query; the rows are the same", "auto", "sql", "cache")
+	return cmd
+}
+
+func (c *querier) run(cmd *cobra.Command, args []string) error {
+	if !cmd.Flags().Changed("limit") {
+		c.limit = render.NoLimit
+	} else if c.limit < 0 {
+		return usagef("--limit takes a number of rows, which is 0 or more")
+	}
+	printRows, err := c.within(cmd, args[1], func(tx *store.Tx, q query.Query) error {
+		rows, err := render.Query(tx, q.Using(engines[c.engine]))
+		if err != nil {
+			return err
+		}
+		return c.print(cmd, rows)
+	})
+	if err != nil {
+		return err
+	}
+	return view(cmd.Context(), args[0], printRows)
+}
+
+func (c *querier) print(cmd *cobra.Command, rows *render.Rows) error {
+	out := cmd.OutOrStdout()
+	switch {
+	case c.count:
+		n, err := rows.Count(c.limit)
+		if err == nil {
+			_, err = fmt.Fprintln(out, n)
+		}
+		return err
+	case c.format == "jsonl":
+		return rows.WriteJSONL(out, c.limit)
+	case c.format == "csv":
+		return rows.WriteCSV(out, c.limit)
+	}
+	hidden, err := rows.WriteTable(out, c.limit)
+	if hidden > 0 {
+		notef(cmd, "no room for %s; pipe the table, or use --format jsonl", counted(int64(hidden), "more column"))
+	}
+	return err
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/operand"
+	"github.com/sqlecs/sqlecs/query"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+// mostQueryBytes is well past what the parser takes, so that it is the parser that states the limit.
+const mostQueryBytes = 1 << 20
+
+// A selection is a QUERY operand with the flags that narrow it.
+type selection struct {
+	pins  []string
+	since int64
+}
+
+type pin struct {
+	target int
+	entity string
+}
+
+func (s *selection) register(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&s.pins, "pin", nil, "fix a target to one entity, as `TARGET=ENTITY`; may be repeated")
+	cmd.Flags().Int64Var(&s.since, "since", 0, "the `TICK` after which added and changed look; info gives the present one")
+}
+
+// within returns the function of a transaction that gives f the query. What needs no world is checked at once.
+func (s *selection) within(
+	cmd *cobra.Command, text string, f func(*store.Tx, query.Query) error,
+) (func(*store.Tx) error, error) {
+	pins, err := s.check()
+	if err == nil && text == "-" {
+		text, err = readQuery(cmd)
+	}
+	return func(tx *store.Tx) error {
+		q, err := operand.Query(tx, text)
+		if err != nil {
+			return err
+		}
+		for _, p := range pins {
+			e, err := operand.Entity(tx, p.entity)
+			if err != nil {
+				return fmt.Errorf("--pin: %w", err)
+			}
+			q = q.Pin(p.target, e)
+		}
+		return f(tx, q.Since(store.Tick(s.since)))
+	}, err
+}
+
+func (s *selection) check() (pins []pin, err error) {
+	if s.since < 0 {
+		return nil, usagef("--since takes a tick, which is 0 or more")
+	}
+	for _, text := range s.pins {
+		number, entity, _ := strings.Cut(text, "=")
+		target, err := strconv.Atoi(number)
+		if err != nil || entity == "" {
+			return nil, usagef("--pin takes TARGET=ENTITY, as in 0=@harbor, not %s", fault.Brief(text))
+		}
+		pins = append(pins, pin{target, entity})
+	}
+	return pins, nil
+}
+
+// readQuery reads standard input. It does not wait past Ctrl-C, though the read cannot be interrupted.
+func readQuery(cmd *cobra.Command) (string, error) {
+	var text []byte
+	read := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = io.ReadAll(io.LimitReader(cmd.InOrStdin(), mostQueryBytes))
+		read <- err
+	}()
+	select {
+	case err := <-read:
+		return strings.TrimRight(string(text), "\r\n"), err
+	case <-cmd.Context().Done():
+		return "", cmd.Context().Err()
+	}
+}

@@ -1,0 +1,158 @@
+package world
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/migrations"
+)
+
+// Restore puts a copy of a backup at path, whole or not at all, and leaves the backup as it is. A file that is
+// there already is [fs.ErrExist] unless replace is set, and another program's database is never replaced.
+func Restore(ctx context.Context, backup, path string, replace bool) error {
+	if err := restore(ctx, backup, path, replace); err != nil {
+		return fmt.Errorf("restore to %s: %w", path, err)
+	}
+	return nil
+}
+
+func restore(ctx context.Context, backup, path string, replace bool) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	old, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return withWholeCopy(ctx, backup, path, func(copied string) error {
+			if err := removeSideFiles(path); err != nil {
+				return err
+			}
+			return place(copied, path)
+		})
+	case err != nil:
+		return errors.Unwrap(err)
+	case !old.Mode().IsRegular():
+		return errors.New("it is not a file")
+	case isPartOf(old, backup):
+		return errors.New("that is the backup itself")
+	case !replace:
+		return fault.New(fs.ErrExist, "it already exists")
+	}
+	return withWholeCopy(ctx, backup, path, func(copied string) error {
+		err := overwrite(ctx, copied, path)
+		if errors.Is(err, errUnreadable) {
+			return replaceDamaged(copied, path, old.Mode())
+		}
+		return err
+	})
+}
+
+var sideSuffixes = []string{"-wal", "-shm", "-journal"}
+
+func isPartOf(file fs.FileInfo, database string) bool {
+	for _, suffix := range append([]string{""}, sideSuffixes...) {
+		if part, err := os.Stat(database + suffix); err == nil && os.SameFile(file, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// removeSideFiles removes what SQLite would replay into the next database at path.
+func removeSideFiles(path string) error {
+	for _, suffix := range sideSuffixes {
+		if err := os.Remove(path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// withWholeCopy is withCopy for the world in a backup, if that passes every check.
+func withWholeCopy(ctx context.Context, backup, near string, use func(copied string) error) error {
+	return Examine(ctx, backup, true, func(w *World) error {
+		problems, err := w.Problems(ctx)
+		if err != nil {
+			return fmt.Errorf("check %s: %w", backup, err)
+		}
+		if len(problems) > 0 {
+			return fault.New(fault.ErrCorrupt, "%s is not a whole world (%v); use another backup, "+
+				"or repair a copy of this one with sqlecs check --fix", backup, problems[0])
+		}
+		return w.withCopy(ctx, near, use)
+	})
+}
+
+var errUnreadable = errors.New("SQLite cannot read the file")
+
+// overwrite copies a world over another as one commit, in which a running program finds a new lineage.
+func overwrite(ctx context.Context, copied, path string) (err error) {
+	hadWAL := hasWAL(path)
+	to, err := sqlite.Open(ctx, path, sqlite.ReadWrite)
+	if err != nil {
+		return unreadableIfDamaged(err)
+	}
+	defer func() {
+		if err != nil && hadWAL {
+			to.LeaveWAL()
+		}
+		err = errors.Join(err, to.Close())
+	}()
+	err = sqlite.Retry(ctx, func() error {
+		_, err := migrations.Inspect(ctx, to)
+		return err
+	})
+	if err != nil && !errors.Is(err, fault.ErrCorrupt) {
+		return err
+	}
+	from, err := sqlite.Open(ctx, copied, sqlite.ReadWrite)
+	if err != nil {
+		return err
+	}
+	return errors.Join(unreadableIfDamaged(to.Overwrite(ctx, from)), from.Close())
+}
+
+func unreadableIfDamaged(err error) error {
+	if errors.Is(err, fault.ErrCorrupt) || errors.Is(err, fault.ErrNotWorld) {
+		return errUnreadable
+	}
+	return err
+}
+
+// replaceDamaged puts a world in the place of a file that SQLite cannot read, and so no program can be using.
+func replaceDamaged(copied, path string, mode fs.FileMode) error {
+	if foreign, err := hasForeignHeader(path); err != nil {
+		return err
+	} else if foreign {
+		return fault.New(fault.ErrNotWorld, "the file is a damaged database that does not have the mark of a "+
+			"sqlecs world; move it away first")
+	}
+	if err := errors.Join(os.Chmod(copied, mode.Perm()), removeSideFiles(path)); err != nil {
+		return err
+	}
+	defer syncFolder(path)
+	return os.Rename(copied, path)
+}
+
+// hasForeignHeader reports whether a file begins as a database does, without a world's application id.
+func hasForeignHeader(path string) (bool, error) {
+	const magic, idOffset = "SQLite format 3\x00", 68
+	f, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer f.Close()
+	header, err := io.ReadAll(io.LimitReader(f, idOffset+4))
+	return len(header) == idOffset+4 && bytes.HasPrefix(header, []byte(magic)) &&
+		binary.BigEndian.Uint32(header[idOffset:]) != catalog.ApplicationID, err
+}
