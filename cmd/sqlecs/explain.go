@@ -32,18 +32,20 @@ func explainCommand() *cobra.Command {
 }
 
 func (c *explainer) run(cmd *cobra.Command, args []string) error {
+	var sql, plan string
 	explain, err := c.within(cmd, args[1], func(tx *store.Tx, q query.Query) (err error) {
-		sql, plan := q.SQL(tx), ""
-		if err = tx.Err(); err == nil && c.plan {
+		if sql = q.SQL(tx); tx.Err() == nil && c.plan {
 			plan, err = render.Plan(tx, sql)
-		}
-		if err == nil {
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s;\n%s", sql, plan)
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return view(cmd.Context(), args[0], explain)
+	if err := view(cmd.Context(), args[0], explain); err != nil {
+		return err
+	}
+	// Only now: closing the world locks it for a moment, and a shell at the end of the pipe would not wait.
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s;\n%s", sql, plan)
+	return err
 }
