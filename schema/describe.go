@@ -4,14 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/structs"
 )
 
 // Describe returns the type whose values have the Go type goType, or are Records if that is nil.
-// A mistake is reported by [Type.Err].
+// A mistake is reported by [Type.Err]. It is for a Go type that is known only by reflection;
+// store.Define calls it for you.
 func Describe(kind Kind, name string, goType reflect.Type, options ...Option) *Type {
 	t := &Type{Name: name, Kind: kind, GoType: goType}
 	for _, o := range options {
@@ -24,21 +27,25 @@ func Describe(kind Kind, name string, goType reflect.Type, options ...Option) *T
 	case len(t.Fields) > 0:
 		t.err = fmt.Errorf("its fields come from %v; list fields only for a type of Records", goType)
 	default:
-		t.Fields, t.err = fieldsOf(goType, t.Is(Transient))
+		t.Fields, t.err = t.fieldsOf(goType)
 	}
 	return t
 }
 
 // fieldsOf lists the fields of a Go type. A transient type needs no fields but for queries, so it keeps the plain ones.
-func fieldsOf(goType reflect.Type, transient bool) ([]Field, error) {
+func (t *Type) fieldsOf(goType reflect.Type) ([]Field, error) {
 	leaves, _ := structs.Flatten(goType)
 	var fields []Field
 	for _, leaf := range leaves {
 		f := Field{Name: leaf.Name}
 		var err error
 		f.Type, f.Null, err = fieldTypeOf(leaf.Type)
-		if transient && (err != nil || f.Type == JSON || f.Null && structs.MarshalsText(leaf.Type.Elem())) {
-			continue
+		if t.Is(Transient) {
+			opaque := err != nil || f.Type == JSON || f.Null && structs.MarshalsText(leaf.Type.Elem())
+			taken := slices.ContainsFunc(fields, func(o Field) bool { return names.Equal(o.Name, f.Name) })
+			if opaque || taken || t.Kind.isKey(f.Name) {
+				continue
+			}
 		}
 		if err != nil {
 			return nil, fmt.Errorf(`field %s: %w; tag it ecs:"-", or make the type Transient`, leaf.Path, err)

@@ -60,9 +60,8 @@ func (f Field) check(kind Kind) error {
 			return err
 		}
 	}
-	key := names.Fold(f.Name)
-	if kind == Component && key == "entity" || kind == Relation && (key == "source" || key == "target") {
-		return fmt.Errorf("a %s's table keeps that name for its key; choose another", kind)
+	if kind.isKey(f.Name) {
+		return fmt.Errorf(`a %s's table keeps that name for its key; choose another (in Go, with a tag: ecs:"other")`, kind)
 	}
 	if !slices.Contains(fieldTypes, string(f.Type)) {
 		hint := fault.Hint(string(f.Type), fieldTypes)

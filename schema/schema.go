@@ -24,6 +24,9 @@ func New() *Schema { return &Schema{} }
 // Add puts a type in the schema; store.Define and relations.Define call it for you.
 // A mistake is kept for [Schema.Err], and so comes back from store.Open.
 func (s *Schema) Add(t *Type) {
+	if s == nil {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := t.Err(); err != nil {

@@ -23,6 +23,12 @@ const (
 	Resource  Kind = "resource"  // one value for the world
 )
 
+// isKey reports whether the kind's tables have a key column of that name.
+func (k Kind) isKey(name string) bool {
+	name = names.Fold(name)
+	return k == Component && name == "entity" || k == Relation && (name == "source" || name == "target")
+}
+
 // A Type describes a component, a relation or a resource.
 type Type struct {
 	Name   string
@@ -36,14 +42,22 @@ type Type struct {
 }
 
 // Is reports whether the type has any of the given rules.
-func (t *Type) Is(r Rule) bool { return t.Rules&r != 0 }
+func (t *Type) Is(r Rule) bool { return t != nil && t.Rules&r != 0 }
 
 // String returns the type as errors name it: component "health".
-func (t *Type) String() string { return fmt.Sprintf("%s %s", t.Kind, fault.Brief(t.Name)) }
+func (t *Type) String() string {
+	if t == nil {
+		return "no type"
+	}
+	return fmt.Sprintf("%s %s", t.Kind, fault.Brief(t.Name))
+}
 
 // FieldIndex returns the place in Fields of the field of that name, in any case.
 // If there is none, the error suggests the nearest.
 func (t *Type) FieldIndex(name string) (int, error) {
+	if t == nil {
+		return -1, t.Err()
+	}
 	for i := range t.Fields {
 		if t.Fields[i].Name == name {
 			return i, nil

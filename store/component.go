@@ -17,7 +17,8 @@ type handle = catalog.Handle
 // A Component is a handle on a type of which an entity has at most one value, a T. It is safe for concurrent use,
 // and serves every world that is opened with its schema. Its method Type returns its definition.
 //
-// Values are copied on the way in and on the way out, slices and maps included.
+// Values are copied on the way in and on the way out, slices and maps included. Those of a
+// [schema.Transient] type, and fields that are not stored, are copied shallowly.
 type Component[T any] struct{ handle }
 
 // Define adds a component to a schema. T is a struct, whose exported fields are stored; an empty struct, for a tag;
@@ -31,7 +32,7 @@ func (c Component[T]) key(e Entity) (*catalog.Ref, world.Key) {
 	return catalog.RefIn(c.handle), world.Key{From: e}
 }
 
-// Of returns v as a part, for [Tx.Spawn], [Tx.Clone] or a batch.
+// Of returns a copy of v as a part, for [Tx.Spawn], [Tx.Clone] or a batch.
 func (c Component[T]) Of(v T) Part {
 	return Part(world.Seal(world.PartOf(catalog.RefIn(c.handle), 0, v)))
 }
@@ -53,6 +54,7 @@ func (c Component[T]) Set(tx *Tx, e Entity, v T) {
 }
 
 // Edit calls edit on a copy of an entity's value and stores the result. It reports whether there was a value.
+// To change the copy and also write the row by other means is an [ErrConflict].
 func (c Component[T]) Edit(tx *Tx, e Entity, edit func(*T)) bool {
 	return world.Edit(tx.inner(), catalog.RefIn(c.handle), world.Key{From: e}, edit)
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // A Resource is a handle on a type with one value for the whole world: a clock, a random state, the settings.
-// Its method Type returns its definition.
+// Its method Type returns its definition, a [schema.Type].
 type Resource[T any] struct{ handle }
 
 // DefineResource adds a resource to a schema. T is as for [Define].

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"reflect"
 	"sync/atomic"
 
 	"github.com/sqlecs/sqlecs/schema"
@@ -11,6 +12,7 @@ type Ref struct {
 	Type   *schema.Type
 	Schema *schema.Schema // the program's schema that it belongs to, or nil if it is known by name alone
 	Slot   atomic.Int32   // where the type was last found; only a hint
+	Layout atomic.Value   // the *layout.Layout of Type by itself, made when first needed
 }
 
 // A Handle is embedded by the public handles, which so become [Referrer]s without exporting anything.
@@ -37,7 +39,7 @@ type Referrer interface {
 
 // RefOf returns what a handle refers to, or nil for a nil or zero handle.
 func RefOf(r Referrer) *Ref {
-	if r == nil {
+	if v := reflect.ValueOf(r); r == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 		return nil
 	}
 	return r.ref()

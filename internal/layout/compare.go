@@ -6,6 +6,7 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/schema"
 )
 
 // A comparer lists the parts of a row that count as its value. It leaves out padding, whose bytes are arbitrary.
@@ -83,7 +84,11 @@ func (f *field) same(a, b raw.Ptr) bool {
 	// Unequal Go values may still be one stored value: a time in two zones, a pointer to NaN.
 	xv, xErr := f.encode(x)
 	yv, yErr := f.encode(y)
-	return xErr == nil && yErr == nil && xv == yv
+	if xErr != nil || yErr != nil || xv != yv {
+		return false
+	}
+	// An encoding that loses something must not hide a write, which Admit is to refuse.
+	return !f.text && f.def.Type != schema.JSON || survived(x, y) && survived(y, x)
 }
 
 // SameHidden reports whether two rows that are the [Layout.Same] also agree in what the file does not hold.

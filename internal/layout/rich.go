@@ -57,6 +57,7 @@ func (f *field) decode(r reflect.Value, v value.Value) error {
 		if err := u.UnmarshalText([]byte(v.Text())); err != nil && v.Text() != "" { // "" fills a new column
 			return fmt.Errorf("%v is no %v: %w", v, r.Type(), err)
 		}
+	case f.def.Type == schema.JSON && v.Text() == "null" && r.Kind() == reflect.Slice: // a nil RawMessage stays nil
 	case f.def.Type == schema.JSON:
 		if err := json.Unmarshal([]byte(v.Text()), r.Addr().Interface()); err != nil && v.Text() != "null" {
 			return fmt.Errorf("%v is no %v: %w", v, r.Type(), err)
@@ -79,9 +80,12 @@ func (f *field) admitRich(r reflect.Value) error {
 	if err := f.decode(back, v); err != nil {
 		return err
 	}
-	if f.def.Type == schema.JSON && !survived(r, back) {
-		return errors.New("the value would not come back equal from JSON; " +
-			"look for invalid UTF-8, an unexported field, or an interface that holds other than what JSON decodes to")
+	switch {
+	case f.text && !survived(r, back):
+		return fmt.Errorf("the value would not come back equal from its text, %v; check its MarshalText", v)
+	case f.def.Type == schema.JSON && !survived(r, back):
+		return errors.New("the value would not come back equal from JSON; look for invalid UTF-8, an unexported " +
+			"field, omitempty, or an interface that holds other than what JSON decodes to")
 	}
 	r.Set(back)
 	return nil
@@ -89,7 +93,7 @@ func (f *field) admitRich(r reflect.Value) error {
 
 var marshalers sync.Map // reflect.Type to bool
 
-// marshalsItself reports whether values of t are to be trusted with their own encoding, and not looked into.
+// marshalsItself reports whether t has an encoding of its own, so that its parts are not to be looked into.
 func marshalsItself(t reflect.Type) bool {
 	if t.PkgPath() == "" && t.Kind() != reflect.Struct {
 		return false
@@ -102,13 +106,22 @@ func marshalsItself(t reflect.Type) bool {
 	return known == true
 }
 
-// survived reports whether b, decoded from the JSON of a, equals it.
+// survived reports whether b, decoded from the text or JSON of a, equals it.
 func survived(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
 		return !a.IsValid() && !b.IsValid()
 	}
-	if marshalsItself(a.Type()) {
-		return true
+	switch {
+	case a.CanFloat():
+		return value.Float(a.Float()) == value.Float(b.Float())
+	case a.Kind() <= reflect.Complex128 || a.Kind() == reflect.String:
+		return a.Equal(b)
+	case a.Type() == reflect.TypeFor[time.Time]() && a.CanInterface(): // its text drops the seconds of a zone
+		x, _ := reflect.TypeAssert[time.Time](a)
+		y, _ := reflect.TypeAssert[time.Time](b)
+		return x.Equal(y)
+	case marshalsItself(a.Type()):
+		return a.CanInterface() || a.IsZero() // JSON skips an unexported field
 	}
 	switch a.Kind() {
 	case reflect.Pointer, reflect.Interface:
@@ -141,7 +154,8 @@ func elementsSurvived(a, b reflect.Value) bool {
 		return true
 	}
 	for key, element := range a.Seq2() {
-		if !marshalsItself(key.Type()) && !survived(element, b.MapIndex(key)) {
+		// A key that marshals itself may come back equal and yet not ==.
+		if back := b.MapIndex(key); (back.IsValid() || !marshalsItself(key.Type())) && !survived(element, back) {
 			return false
 		}
 	}

@@ -2,10 +2,12 @@ package layout
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/schema"
 )
 
 // Alloc returns an array of n zero rows.
@@ -115,6 +117,22 @@ func (l *Layout) Record(row raw.Ptr) Record {
 	return r
 }
 
+// CopyRecord returns a copy of r that shares with it only the values that are wrong for the type.
+func CopyRecord(t *schema.Type, r Record) Record {
+	r = maps.Clone(r)
+	for name, x := range r {
+		if x == nil || flat(reflect.TypeOf(x)) {
+			continue
+		}
+		if i, err := t.FieldIndex(name); err == nil {
+			if v, err := value.FromGo(&t.Fields[i], x); err == nil {
+				r[name] = value.ToGo(&t.Fields[i], v)
+			}
+		}
+	}
+	return r
+}
+
 // SetRecord writes the fields that r names into a row.
 func (l *Layout) SetRecord(row raw.Ptr, r Record) error {
 	for name, x := range r {
@@ -129,7 +147,7 @@ func (l *Layout) SetRecord(row raw.Ptr, r Record) error {
 			}
 		}
 		v, err := value.FromGo(f.def, x)
-		if err == nil {
+		if err == nil && v != f.get(row) { // so -0, or a NaN's own bits, read as a Record and put back is no edit
 			err = f.set(row, v)
 		}
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"encoding"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -113,7 +114,14 @@ func splitTag(tag string) (name string, options []string) {
 
 // visible reports whether a field is exported, or is an embedded struct that promotes exported fields.
 func visible(f reflect.StructField) bool {
+	if f.Anonymous && f.Type.Kind() == reflect.Pointer {
+		return f.IsExported() || hasExported(f.Type.Elem())
+	}
 	return f.IsExported() || f.Anonymous && nested(f.Type)
+}
+
+func hasExported(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported)
 }
 
 // nested reports whether t is a struct whose fields are stored one by one.
@@ -123,7 +131,7 @@ func nested(t reflect.Type) bool {
 	}
 	exported, promoted := false, false
 	for f := range t.Fields() {
-		exported = exported || f.IsExported() || f.Anonymous && nested(f.Type)
+		exported = exported || visible(f)
 		promoted = promoted || f.Anonymous && (MarshalsJSON(f.Type) || MarshalsText(f.Type))
 	}
 	// A marshaler promoted from an embedded field knows nothing of that field's siblings.

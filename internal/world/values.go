@@ -78,18 +78,25 @@ func (tx *Tx) Delete(ref *catalog.Ref, k Key) bool {
 
 // Default returns the value that has each field's default.
 func Default[T any](ref *catalog.Ref) (v T) {
+	if l := layoutOf(ref); l != nil {
+		return copyOf[T](l, ref, l.Defaults())
+	}
+	return v
+}
+
+// layoutOf returns the layout of a handle's own definition, or nil if that has a mistake, which Open reports.
+func layoutOf(ref *catalog.Ref) *layout.Layout {
 	if ref == nil {
-		return v
+		return nil
 	}
-	t, err := catalog.New(0, ref.Type)
-	if err != nil {
-		return v // Open reports it
+	l, known := ref.Layout.Load().(*layout.Layout)
+	if !known {
+		if t, err := catalog.New(0, ref.Type); err == nil {
+			l, _ = layout.New(&t.Type, ref.Type)
+		}
+		ref.Layout.Store(l)
 	}
-	l, err := layout.New(&t.Type, ref.Type)
-	if err != nil {
-		return v
-	}
-	return copyOf[T](l, ref, l.Defaults())
+	return l
 }
 
 // Resource returns a resource's value, or its defaults if it was never set.
@@ -182,13 +189,17 @@ func Seal(p Part) Sealed { return Sealed{p} }
 // Open returns the part.
 func (s *Sealed) Open() *Part { return &s.part }
 
-// PartOf returns a value of a handle's type as a part.
+// PartOf returns a copy of a value of a handle's type as a part. A bad value is left for the write to refuse.
 func PartOf[T any](ref *catalog.Ref, to Entity, v T) Part {
 	if ref != nil && ref.Type.GoType == nil {
 		record, _ := any(v).(Record)
-		return Part{Ref: ref, To: to, Record: record}
+		return Part{Ref: ref, To: to, Record: layout.CopyRecord(ref.Type, record)}
 	}
-	return Part{Ref: ref, To: to, Head: raw.Of(new(v))}
+	head := raw.Of(new(v))
+	if l := layoutOf(ref); l != nil && l.Deep {
+		_ = l.Admit(head)
+	}
+	return Part{Ref: ref, To: to, Head: head}
 }
 
 // Overlay writes the part's value over a row.
