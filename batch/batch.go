@@ -22,7 +22,7 @@ import (
 	"github.com/sqlecs/sqlecs/store"
 )
 
-// A Query is any query of package query, with or without arguments.
+// A Query is any query of package query, with or without arguments. It is not for other packages to implement.
 type Query interface {
 	Err() error
 	Terms() query.Terms

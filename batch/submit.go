@@ -13,7 +13,7 @@ import (
 
 // Submit makes the changes, and returns the number of entities that matched. After a failure it returns 0.
 func (b Batch) Submit(public *store.Tx) int {
-	tx := (*world.Tx)(public)
+	tx := (*world.Tx)(public).OrEnded()
 	if !tx.Writable() {
 		return 0
 	}

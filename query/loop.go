@@ -78,7 +78,7 @@ func (c *cursor) entity(i int) world.Entity { return c.first + c.offsets[uint8(i
 // loop starts a loop. After a failure it has no rows.
 func (q core) loop(tx *store.Tx, s stride) *cursor {
 	c := &cursor{spec: q.spec, stride: s, offsets: &fullPage, closed: true}
-	c.tx, c.pointers = (*world.Tx)(tx), [maxArgs]*[maxBatch]raw.Ptr{noPointers, noPointers, noPointers, noPointers}
+	c.tx, c.pointers = inner(tx), [maxArgs]*[maxBatch]raw.Ptr{noPointers, noPointers, noPointers, noPointers}
 	if q.Err() == nil {
 		for _, t := range q.spec.placed {
 			c.tx.Resolve(t.ref) // which lays the table out for the argument's Go type
@@ -101,7 +101,7 @@ func (c *cursor) next() bool {
 	if c.closed {
 		return false
 	}
-	if c.endRun(c.n); c.tx.Err() != nil || c.done == c.n && !c.fetch() {
+	if c.endRun(c.n); c.tx.Err() != nil || c.plan.snapshot.Void() || c.done == c.n && !c.fetch() {
 		c.close()
 		return false
 	}
@@ -127,6 +127,9 @@ func (c *cursor) next() bool {
 // endRun stores the run's edits. If it was drafted, the body has had its first visited rows.
 func (c *cursor) endRun(visited int) {
 	phase := c.phase
+	if c.plan.snapshot.Void() {
+		phase = reading // its edits went with the Try
+	}
 	switch c.phase = reading; phase {
 	case drafting:
 		c.tx.Hold(nil, nil)

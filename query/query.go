@@ -36,6 +36,8 @@ type core struct {
 
 func newCore(args ...argument) core { return core{spec: newSpec(args, nil)} }
 
+func inner(tx *store.Tx) *world.Tx { return (*world.Tx)(tx).OrEnded() }
+
 var errZeroQuery = errors.New("the query is its type's zero value; make one with New")
 
 func (q core) where(terms []Term) core {
@@ -114,13 +116,13 @@ func (q core) bind(tx *world.Tx) *plan {
 // SQL returns the query as one SELECT, with its values written in, that gives the same rows in the sqlite3 shell.
 // Its first columns are the targets' ids. The transaction supplies the entities that terms name.
 func (q core) SQL(tx *store.Tx) string {
-	p := q.bind((*world.Tx)(tx))
+	p := q.bind(inner(tx))
 	if p == nil {
 		return ""
 	}
 	defer p.snapshot.Release()
 	if p.transient {
-		(*world.Tx)(tx).Fail(fault.New(fault.ErrUnknownType, "query: %v names a transient type, which has no table", q.spec.terms))
+		inner(tx).Fail(fault.New(fault.ErrUnknownType, "query: %v names a transient type, which has no table", q.spec.terms))
 		return ""
 	}
 	return p.sql(true)
@@ -129,7 +131,7 @@ func (q core) SQL(tx *store.Tx) string {
 // Count returns the number of rows.
 func (q core) Count(tx *store.Tx) (n int) {
 	var m matcher
-	if !m.open(q, (*world.Tx)(tx)) {
+	if !m.open(q, inner(tx)) {
 		return 0
 	}
 	defer m.close()
@@ -153,11 +155,11 @@ func (q core) Entities(tx *store.Tx) []store.Entity { return q.EntitiesAt(tx, 0)
 func (q core) EntitiesAt(tx *store.Tx, target int) (entities []store.Entity) {
 	if q.Err() == nil {
 		if err := q.spec.checkTarget(target); err != nil {
-			(*world.Tx)(tx).Fail(err)
+			inner(tx).Fail(err)
 		}
 	}
 	var m matcher
-	if !m.open(q, (*world.Tx)(tx)) {
+	if !m.open(q, inner(tx)) {
 		return nil
 	}
 	defer m.close()

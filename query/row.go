@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
 )
@@ -93,11 +94,27 @@ func (r Row) Set(i int, v store.Record) {
 type Chunk struct{ c *cursor }
 
 // Len returns the number of rows.
-func (c Chunk) Len() int { return c.c.n }
+func (c Chunk) Len() int {
+	if c.c == nil {
+		return 0
+	}
+	return c.c.n
+}
+
+// slice returns the chunk's values of one argument.
+func slice[T any](c Chunk, arg int) []T {
+	if c.c == nil {
+		return nil
+	}
+	return raw.Slice[T](c.c.values[arg], c.c.dense)
+}
 
 // Entities returns the entity of each row.
 func (c Chunk) Entities() []store.Entity {
-	if len(c.c.ids) == 0 && !c.c.closed {
+	if c.Len() == 0 {
+		return nil
+	}
+	if len(c.c.ids) == 0 {
 		c.c.ids = appendRows(c.c.ids, c.c.block.Page, c.c.block.Rows)
 	}
 	return c.c.ids[:c.c.n]

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/schema"
@@ -122,10 +121,7 @@ func edge(relation Handle, from, to End) Term {
 }
 
 func (t Term) about(h Handle) Term {
-	if r := reflect.ValueOf(h); r.Kind() != reflect.Pointer || !r.IsNil() {
-		t.ref = catalog.RefOf(h)
-	}
-	if t.Type() == nil {
+	if t.ref = catalog.RefOf(h); t.Type() == nil {
 		t.ref = nil
 		return t.fail(fmt.Errorf("a %v term has a nil or zero handle; use one that Define returned", t.kind))
 	}

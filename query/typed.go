@@ -73,7 +73,7 @@ type Chunk1[A any] struct{ Chunk }
 
 // Get returns the rows' values.
 func (c Chunk1[A]) Get() []A {
-	return raw.Slice[A](c.c.values[0], c.c.dense)
+	return slice[A](c.Chunk, 0)
 }
 
 // A Query2 is a query with two arguments.
@@ -139,7 +139,7 @@ type Chunk2[A, B any] struct{ Chunk }
 
 // Get returns the rows' values.
 func (c Chunk2[A, B]) Get() ([]A, []B) {
-	return raw.Slice[A](c.c.values[0], c.c.dense), raw.Slice[B](c.c.values[1], c.c.dense)
+	return slice[A](c.Chunk, 0), slice[B](c.Chunk, 1)
 }
 
 // A Query3 is a query with three arguments.
@@ -205,7 +205,7 @@ type Chunk3[A, B, C any] struct{ Chunk }
 
 // Get returns the rows' values.
 func (c Chunk3[A, B, C]) Get() ([]A, []B, []C) {
-	return raw.Slice[A](c.c.values[0], c.c.dense), raw.Slice[B](c.c.values[1], c.c.dense), raw.Slice[C](c.c.values[2], c.c.dense)
+	return slice[A](c.Chunk, 0), slice[B](c.Chunk, 1), slice[C](c.Chunk, 2)
 }
 
 // A Query4 is a query with four arguments.
@@ -277,6 +277,5 @@ type Chunk4[A, B, C, D any] struct{ Chunk }
 
 // Get returns the rows' values.
 func (c Chunk4[A, B, C, D]) Get() ([]A, []B, []C, []D) {
-	return raw.Slice[A](c.c.values[0], c.c.dense), raw.Slice[B](c.c.values[1], c.c.dense),
-		raw.Slice[C](c.c.values[2], c.c.dense), raw.Slice[D](c.c.values[3], c.c.dense)
+	return slice[A](c.Chunk, 0), slice[B](c.Chunk, 1), slice[C](c.Chunk, 2), slice[D](c.Chunk, 3)
 }

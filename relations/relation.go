@@ -42,7 +42,7 @@ func Lookup(tx *store.Tx, name string) Relation[store.Record] {
 	return Relation[store.Record]{inner(tx).Handle(schema.Relation, name)}
 }
 
-func inner(tx *store.Tx) *world.Tx { return (*world.Tx)(tx) }
+func inner(tx *store.Tx) *world.Tx { return (*world.Tx)(tx).OrEnded() }
 
 func (r Relation[T]) reference() *catalog.Ref { return catalog.RefIn(r.handle) }
 

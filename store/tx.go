@@ -7,7 +7,7 @@ import (
 // A Tx is a transaction: an Update's or a View's. It belongs to one goroutine, and ends when its function returns.
 type Tx world.Tx
 
-func (tx *Tx) inner() *world.Tx { return (*world.Tx)(tx) }
+func (tx *Tx) inner() *world.Tx { return (*world.Tx)(tx).OrEnded() }
 
 // Err returns the transaction's first failure, or nil.
 func (tx *Tx) Err() error { return tx.inner().Err() }

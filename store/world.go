@@ -11,7 +11,12 @@ import (
 // A World is an open world. It is safe for concurrent use, and several processes may open one file.
 type World world.World
 
-func (w *World) inner() *world.World { return (*world.World)(w) }
+func (w *World) inner() *world.World {
+	if w == nil {
+		return new(world.World) // which is closed
+	}
+	return (*world.World)(w)
+}
 
 // Open opens the world in the file at path, and creates it if there is none. With the path "" the world is in memory.
 //

@@ -16,10 +16,14 @@ type Snapshot struct {
 	tx    *Tx
 	depth int // of Try
 	stop  *int
+	void  bool // the Try that took it was undone
 }
 
 // StopOnFailure has a failure of the transaction set *end to 0, so that a loop need test nothing else for each row.
 func (s *Snapshot) StopOnFailure(end *int) { s.stop = end }
+
+// Void reports whether the snapshot shows a world that a Try has since undone.
+func (s *Snapshot) Void() bool { return s.void }
 
 // Snapshot freezes the live world. It returns nil if the transaction has failed or ended.
 func (tx *Tx) Snapshot() *Snapshot {

@@ -102,7 +102,7 @@ func (t *Table) canonical(k Key) Key {
 
 // Table returns the type of that name, in any case. If there is none, the error suggests the nearest.
 func (tx *Tx) Table(name string) (*Table, error) {
-	if tx.done {
+	if !tx.open() {
 		return nil, fault.ErrTxDone
 	}
 	return tx.named(name)

@@ -61,7 +61,13 @@ func (tx *Tx) endTry(t *try, kept bool) {
 		tx.endSavepoint(t, kept)
 	}
 	if !kept {
+		tx.stopLoops(len(tx.tries) + 1)
 		tx.undo(t)
+	}
+	for _, s := range tx.snapshots { // a loop that is pulled can outlast the Try that began it
+		if s.depth > len(tx.tries) {
+			s.depth, s.void = len(tx.tries), s.void || !kept
+		}
 	}
 	if tx.writable {
 		tx.thaw()

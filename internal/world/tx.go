@@ -54,6 +54,14 @@ func (w *World) newTx(ctx context.Context, s *state, p *pin) *Tx {
 	return tx
 }
 
+// OrEnded returns tx or, for nil, a transaction that has ended.
+func (tx *Tx) OrEnded() *Tx {
+	if tx == nil {
+		return new(Tx)
+	}
+	return tx
+}
+
 // allowWrites makes the transaction a writer whose first writes get the tick now.
 func (tx *Tx) allowWrites(now Tick) {
 	tx.writable, tx.access.Now = true, now

@@ -1,0 +1,105 @@
+package store_test
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	wt "github.com/sqlecs/sqlecs/internal/worldtest"
+	"github.com/sqlecs/sqlecs/query"
+	"github.com/sqlecs/sqlecs/schema"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+func isBadDefinition[T any](t *testing.T, words ...string) {
+	t.Helper()
+	s, path := schema.New(), filepath.Join(t.TempDir(), "world.db")
+	c := store.Define[T](s, "thing")
+	c.Of(c.Default())
+	_, err := store.Open(t.Context(), path, s)
+	wt.Fails(t, err, store.ErrDefinition, append(words, `component "thing"`)...)
+	_, err = os.Stat(path)
+	wt.Fails(t, err, os.ErrNotExist)
+}
+
+func TestABadDefinitionComesBackFromOpen(t *testing.T) {
+	isBadDefinition[struct{ OnHit func() }](t, "OnHit", `ecs:"-"`, "Transient")
+	isBadDefinition[struct{ In struct{ Wake chan int } }](t, "In.Wake")
+	isBadDefinition[struct{ Out io.Writer }](t, "Out")
+	isBadDefinition[struct{ Any any }](t, "Any")
+	isBadDefinition[struct{ Lock sync.Mutex }](t, "Lock", "unexported")
+	isBadDefinition[struct{ n int }](t, "unexported")
+	isBadDefinition[struct{ Hooks []struct{ F func() } }](t, "Hooks")
+	isBadDefinition[struct{ Grid map[point]int }](t, "Grid", "keys")
+	isBadDefinition[struct{ Z complex128 }](t, "Z")
+	isBadDefinition[struct{ Entity store.Entity }](t, `"entity"`, "tag")
+	isBadDefinition[struct {
+		point
+		X int
+	}](t, `two fields are called "x"`)
+	isBadDefinition[struct {
+		HP int8 `ecs:",default=300"`
+	}](t, `"hp"`, "300")
+	isBadDefinition[struct {
+		Suit suit `ecs:",default=cups"`
+	}](t, `"suit"`, "cups")
+	isBadDefinition[struct {
+		HP int `ecs:",indexed"`
+	}](t, "HP", "indexed")
+	isBadDefinition[struct {
+		HP int `ecs:"hit points"`
+	}](t, "hit points")
+}
+
+func TestTypesDefinedAtRunTime(t *testing.T) {
+	w := wt.Open(t, nil)
+	var home, goal store.Component[point]
+	w.Undo(func(tx *store.Tx) {
+		home = store.DefineIn[point](tx, "home")
+		tx.Spawn(home.Of(point{9, 9}))
+	})
+	wt.Fails(t, w.Attempt(func(tx *store.Tx) { home.Has(tx, 1) }), store.ErrUnknownType, `"home"`)
+	w.Write(func(tx *store.Tx) {
+		goal = store.DefineIn[point](tx, "goal")
+		store.DefineIn[point](tx, "home")
+		tx.Spawn(home.Of(point{1, 2}), goal.Of(point{3, 4}))
+	})
+	w.Verify(func(tx *store.Tx) {
+		wt.Equal(t, wt.Value(tx.Component("goal").Get(tx, 1)), store.Record{"x": 3.0, "y": 4.0})
+		wt.Equal(t, wt.Value(home.Get(tx, 1)), point{1, 2})
+		wt.Equal(t, wt.Value(store.DefineIn[point](tx, "GOAL").Get(tx, 1)), point{3, 4})
+		wt.Equal(t, len(tx.Components(1)), 2)
+	})
+	w.Undo(func(tx *store.Tx) { home.Set(tx, 1, point{}) })
+	w.Write(func(tx *store.Tx) {
+		tx.DefineComponent("home", schema.Field{Name: "z", Type: schema.Bool, Default: true},
+			schema.Field{Name: "x", Type: schema.Float64}, schema.Field{Name: "y", Type: schema.Float64})
+		for _, row := range query.New2(query.Mut(home), query.Read(goal)).All(tx) {
+			h, g := row.Get()
+			h.X += g.X
+		}
+	})
+	w.Verify(func(tx *store.Tx) {
+		wt.Equal(t, wt.Value(tx.Component("home").Get(tx, 1)), store.Record{"x": 4.0, "y": 2.0, "z": true})
+	})
+	for name, contradict := range map[string]func(*store.Tx){
+		"another field type": func(tx *store.Tx) { store.DefineIn[struct{ X, Y int }](tx, "goal") },
+		"other fields":       func(tx *store.Tx) { store.DefineIn[account](tx, "goal") },
+		"other rules":        func(tx *store.Tx) { store.DefineIn[point](tx, "goal", schema.Transient) },
+		"another kind":       func(tx *store.Tx) { tx.Define(schema.Type{Name: "goal", Kind: schema.Relation}) },
+		"a bad type":         func(tx *store.Tx) { store.DefineIn[func()](tx, "goal") },
+	} {
+		t.Run(name, func(t *testing.T) { wt.Fails(t, w.Attempt(contradict), store.ErrDefinition, `"goal"`) })
+	}
+}
+
+func TestOneSchemaServesManyWorlds(t *testing.T) {
+	full, empty := openGuild(t), wt.Open(t, guild)
+	empty.Write(func(tx *store.Tx) {
+		tx.Spawn(coins.Of(1))
+		full.Read(isAsOpened(t))
+		wt.Equal(t, wt.Value(coins.Get(tx, 1)), 1)
+	})
+}
