@@ -17,7 +17,7 @@ import (
 func (w *World) Backup(ctx context.Context, path string) error {
 	err := vacant(path)
 	if err == nil {
-		err = w.withCopy(ctx, path, func(copied string) error { return place(copied, path) })
+		err = w.withCopy(ctx, path, func(copied string) error { return install(copied, path) })
 	}
 	if err != nil {
 		return fmt.Errorf("back up to %s: %w", path, err)
@@ -32,7 +32,7 @@ func vacant(path string) error {
 	}
 	for _, name := range []string{path, path + "-wal", path + "-journal"} {
 		if _, err := os.Lstat(name); err == nil {
-			return fault.New(fs.ErrExist, "%s already exists; choose another name, or remove it first", filepath.Base(name))
+			return fault.New(fs.ErrExist, "%s already exists; choose another name", filepath.Base(name))
 		}
 	}
 	return nil
@@ -49,7 +49,8 @@ func (w *World) withCopy(ctx context.Context, near string, use func(copied strin
 	if err != nil {
 		return err
 	}
-	if err := w.onFile(ctx, func(c *sqlite.Conn) error { return c.Exec("VACUUM INTO ?", value.Text(uri)) }); err != nil {
+	err = w.onFile(ctx, func(c *sqlite.Conn) error { return c.Exec("VACUUM INTO ?", value.Text(uri)) })
+	if err != nil {
 		return err
 	}
 	c, err := sqlite.Open(ctx, copied, sqlite.ReadWrite)
@@ -68,8 +69,8 @@ func (w *World) withCopy(ctx context.Context, near string, use func(copied strin
 	return use(copied)
 }
 
-// place gives a finished file its name, unless that is taken, and makes the name last.
-func place(from, to string) error {
+// install gives a finished file its name, unless that is taken, and makes the name last.
+func install(from, to string) error {
 	err := os.Link(from, to)
 	if err != nil && !errors.Is(err, fs.ErrExist) { // not every file system has links
 		if err = vacant(to); err == nil {

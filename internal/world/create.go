@@ -23,7 +23,7 @@ func UpdateOrCreate(ctx context.Context, path string, options Options, f func(*T
 		if err := updateOnce(ctx, draft, options, f); err != nil {
 			return err
 		}
-		if vacant(path) == nil && place(draft, path) == nil {
+		if vacant(path) == nil && install(draft, path) == nil {
 			return nil
 		}
 		discard()

@@ -37,7 +37,7 @@ func restore(ctx context.Context, backup, path string, replace bool) error {
 			if err := removeSideFiles(path); err != nil {
 				return err
 			}
-			return place(copied, path)
+			return install(copied, path)
 		})
 	case err != nil:
 		return errors.Unwrap(err)
