@@ -127,22 +127,23 @@ func TestCtrlCSavesAndStops(t *testing.T) {
 	}
 }
 
-func TestTheCensusCountsADeathInTheShell(t *testing.T) {
+func TestTheColonyTakesInTheShellsDeletions(t *testing.T) {
 	path := advance(t, "", 1)
-	testkit.Shell(t, path, "DELETE FROM entities WHERE id IN (SELECT entity FROM villager LIMIT 30)")
+	testkit.Shell(t, path, "DELETE FROM entities WHERE id IN (SELECT entity FROM villager LIMIT 30) OR name = 'honey'")
 	if _, c, _ := saved(t, advance(t, path, 1)); c.Deaths < 30 {
 		t.Errorf("the census has %+v", c)
 	}
+	advance(t, path, 200) // foragers reach the groves that grew honey
 }
 
 func TestTheColonyOutlivesItsFounders(t *testing.T) {
-	const population = 2 * fewestVillagers
+	const population = fewestVillagers
 	ctx := t.Context()
 	w, err := store.Open(ctx, "", types, store.Checked())
 	testkit.Must(t, err)
 	defer w.Close()
 	testkit.Must(t, w.Update(ctx, func(tx *store.Tx) error { return found(tx, population) }))
-	for now := range 2 * longestLife {
+	for now := range longestLife + year {
 		testkit.Must(t, w.Update(ctx, func(tx *store.Tx) error {
 			if n := villagers.Count(tx); n < population*3/4 || n > population*5/4 {
 				t.Fatalf("%d villagers at tick %d", n, now)

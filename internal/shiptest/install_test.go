@@ -80,7 +80,8 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 	home.write("gitconfig", []byte("[user]\nname = test\nemail = test@example.com\n"))
 
 	repository := place{t, home.path("repository"), home.env}
-	for name := range strings.SplitSeq(source.run(git, "ls-files", "-z", "--cached", "--others", "--exclude-standard"), "\x00") {
+	files := source.run(git, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	for name := range strings.SplitSeq(files, "\x00") {
 		if content, err := os.ReadFile(source.path(name)); err == nil { // else it is deleted, but not yet in git
 			repository.write(name, content)
 		}
@@ -94,13 +95,14 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 
 func TestTheLibraryLinksNoneOfTheCommand(t *testing.T) {
 	p := outside(t, append(offline(t), "GOFLAGS=-mod=mod -trimpath", "CGO_ENABLED=0")...)
-	program := "package main\n"
-	for line := range strings.Lines(checkout(t).run("go", "list", "-f", "{{.ImportPath}} {{.Name}} {{len .GoFiles}}", "./...")) {
+	program := []byte("package main\n")
+	packages := checkout(t).run("go", "list", "-f", "{{.ImportPath}} {{.Name}} {{len .GoFiles}}", "./...")
+	for line := range strings.Lines(packages) {
 		if f := strings.Fields(line); f[1] != "main" && f[2] != "0" && !strings.Contains(f[0], "/internal/") {
-			program += fmt.Sprintf("import _ %q\n", f[0])
+			program = fmt.Appendf(program, "import _ %q\n", f[0])
 		}
 	}
-	p.write("main.go", []byte(program+"func main() {}\n"))
+	p.write("main.go", append(program, "func main() {}\n"...))
 	p.write("go.sum", fromCheckout(t, "go.sum"))
 	p.run("go", "mod", "init", "example.com/game")
 	p.run("go", "mod", "edit", "-require", module+"@v0.0.0", "-replace", module+"="+testkit.Root())

@@ -65,7 +65,7 @@ func TestAZoneOutlivesItsDisk(t *testing.T) {
 	for _, mode := range []string{durable, writeBehind} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
-			// Before 0.5.15 Litestream can miss a commit that races its checkpoint, so here it makes none.
+			// Litestream 0.5.10 can miss a commit that races its checkpoint, so here it makes none.
 			z := newZone(t, "min-checkpoint-page-count: 1000000")
 			usedBy := map[store.Entity]int{}
 			survived := 0

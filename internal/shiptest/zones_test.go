@@ -47,3 +47,26 @@ func TestTheZonesPagesCommands(t *testing.T) {
 		p.run(sqlecs(t), "check", path)
 	}
 }
+
+func TestAMoveThatCannotArriveWholeIsRefused(t *testing.T) {
+	const types = `{"component":"ship","fields":[{"name":"port","type":"entity"}]}` + "\n"
+	for complaint, north := range map[string]string{
+		"tern": `{"name":"tern","components":{"ship":{}}}`,
+		"port": `{"name":"pier"}` + "\n" + `{"components":{"ship":{"port":"pier"}}}`,
+	} {
+		p := outside(t)
+		p.write("north.jsonl", []byte(types+north))
+		p.write("south.jsonl", []byte(types+`{"name":"tern"}`))
+		p.run(sqlecs(t), "import", "north.db", "north.jsonl")
+		p.run(sqlecs(t), "import", "south.db", "south.jsonl")
+		p.run(sqlecs(t), "export", "north.db", "--query", "ship", "-o", "moving.jsonl")
+		before := p.run(sqlecs(t), "export", "south.db")
+		out, err := p.command(sqlecs(t), "import", "south.db", "moving.jsonl", "--append").CombinedOutput()
+		if err == nil || !strings.Contains(string(out), complaint) {
+			t.Errorf("got %v: %s\nwant a complaint about %s", err, out, complaint)
+		}
+		if after := p.run(sqlecs(t), "export", "south.db"); after != before {
+			t.Errorf("the new zone has become:\n%s", after)
+		}
+	}
+}
