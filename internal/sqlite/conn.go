@@ -27,6 +27,9 @@ const (
 	ReadWrite Mode = "mode=rw"
 	ReadOnly  Mode = "mode=ro"
 	Immutable Mode = "mode=ro&immutable=1" // for a folder in which SQLite cannot make its side files
+
+	// Exclusive keeps everyone else out, and so reads a WAL without making an index beside it.
+	Exclusive Mode = "mode=rw&_pragma=locking_mode(EXCLUSIVE)"
 )
 
 // A Conn is used by one goroutine at a time. Triggers and foreign keys are off on it, and it never waits for a
@@ -90,6 +93,19 @@ func URI(path string, mode Mode) (string, error) {
 		abs = "/" + abs // before a drive letter
 	}
 	return (&url.URL{Scheme: "file", Path: abs, RawQuery: string(mode)}).String(), nil
+}
+
+// Writable reports whether this process may write a file. Opening it to find out would drop SQLite's locks on it.
+func Writable(path string) bool {
+	const writeOK = 2
+	name, err := libc.CString(path)
+	if err != nil {
+		return false
+	}
+	tls := libc.NewTLS()
+	defer tls.Close()
+	defer libc.Xfree(tls, name)
+	return libc.Xaccess(tls, name, writeOK) == 0
 }
 
 // disableTriggers lets the library write without paying for the guards that are meant for other writers.

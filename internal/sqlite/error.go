@@ -21,11 +21,8 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	switch e.Code {
-	case lib.SQLITE_CORRUPT:
+	if e.Code == lib.SQLITE_CORRUPT {
 		return "the file is damaged: " + e.Message
-	case lib.SQLITE_NOTADB:
-		return "the file is not a sqlecs world, or its start is damaged: " + e.Message
 	}
 	return e.Message
 }

@@ -96,7 +96,7 @@ func (w *World) Check(ctx context.Context) error {
 	for _, p := range problems {
 		fmt.Fprintf(&list, "\n  %v", p)
 	}
-	return fault.New(fault.ErrCorrupt, "the world breaks its rules; sqlecs check --fix repairs what it can:%s", list.String())
+	return fault.New(fault.ErrCorrupt, "the world breaks its rules; sqlecs check --fix repairs what it can:%s", &list)
 }
 
 // Fix repairs what it can, and lists what it removed or reset. The world takes that in as an outside edit.
@@ -127,16 +127,16 @@ func Examine(ctx context.Context, path string, readOnly bool, use func(*World) e
 		return err
 	}
 	hadWAL := hasWAL(w.path)
-	_, err = w.connectWriter(ctx)
-	if w.conn != nil && hadWAL {
+	if _, err = w.admit(ctx); errors.Is(err, fault.ErrCorrupt) {
+		if conn, again := sqlite.Open(ctx, w.path, w.mode); again == nil {
+			w.conn, err = conn, nil
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("open %s: %w", path, err)
+	}
+	if w.examined = true; hadWAL {
 		w.conn.LeaveWAL()
 	}
-	if w.conn != nil && (err == nil || errors.Is(err, fault.ErrCorrupt)) {
-		w.examined = true
-		return errors.Join(use(w), w.conn.Close())
-	}
-	if w.conn != nil {
-		_ = w.conn.Close() // nothing was written
-	}
-	return fmt.Errorf("open %s: %w", path, err)
+	return errors.Join(use(w), w.conn.Close())
 }

@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/column"
-	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/schema"
@@ -69,19 +66,19 @@ func (w *World) open(ctx context.Context) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	interval, hadWAL := w.options.WriteBehind, hasWAL(w.path)
+	interval := w.options.WriteBehind
 	w.options.WriteBehind = 0 // migration steps are durable
-	found, err := w.connectWriter(ctx)
-	if err != nil && w.conn != nil && hadWAL {
-		w.conn.LeaveWAL() // closing would fold it into a file that is not ours to change
+	found, err := w.admit(ctx)
+	if err != nil {
+		return err
 	}
 	opened := false
 	defer func() { // a migration step may panic
-		if !opened && w.conn != nil {
+		if !opened {
 			_ = w.shut(context.WithoutCancel(ctx))
 		}
 	}()
-	if err != nil {
+	if err := w.configure(); err != nil {
 		return err
 	}
 	if err := w.upgrade(ctx, found); err != nil {
@@ -95,64 +92,6 @@ func (w *World) open(ctx context.Context) (err error) {
 	opened = true
 	w.startFlusher()
 	return nil
-}
-
-func hasWAL(path string) bool {
-	info, err := os.Stat(path + "-wal")
-	return path != "" && err == nil && info.Size() > 0
-}
-
-// connectWriter opens the world's own connection, and looks at the file without changing it.
-func (w *World) connectWriter(ctx context.Context) (found survey, err error) {
-	mode, err := w.firstMode()
-	if err != nil {
-		return found, err
-	}
-	if w.conn, err = sqlite.Open(ctx, w.path, mode); err != nil {
-		return found, err
-	}
-	found, err = w.survey(ctx)
-	// SQLite cannot read a WAL database without making files beside it, unless it is told that no one will write.
-	if (errors.Is(err, sqlite.ErrCannotOpen) || errors.Is(err, fault.ErrReadOnly)) && !hasWAL(w.path) {
-		if !w.options.ReadOnly {
-			return found, fault.New(fault.ErrReadOnly, "the file or its folder cannot be written (%w); open it read-only", err)
-		}
-		_ = w.conn.Close()
-		if w.conn, err = sqlite.Open(ctx, w.path, sqlite.Immutable); err != nil {
-			return found, err
-		}
-		w.mode = sqlite.Immutable
-		found, err = w.survey(ctx)
-	}
-	if err != nil {
-		return found, err
-	}
-	if found.Empty && !w.inMemory() && (w.options.ReadOnly || w.options.MustExist) {
-		return found, fault.New(fault.ErrNotWorld, "the file is empty, and not a sqlecs world")
-	}
-	return found, w.configure()
-}
-
-func (w *World) firstMode() (sqlite.Mode, error) {
-	if w.inMemory() {
-		return sqlite.Create, nil
-	}
-	info, err := os.Stat(w.path)
-	if errors.Is(err, fs.ErrNotExist) && !w.options.ReadOnly && !w.options.MustExist {
-		if _, err = os.Stat(filepath.Dir(w.path)); err == nil {
-			return sqlite.Create, nil
-		}
-		return "", fmt.Errorf("its folder: %w", errors.Unwrap(err))
-	}
-	switch {
-	case err != nil:
-		return "", errors.Unwrap(err)
-	case !info.Mode().IsRegular():
-		return "", fault.New(fault.ErrNotWorld, "it is not a file, so it is not a sqlecs world")
-	case info.Size() == 1: // SQLite would take it for an empty database
-		return "", fault.New(fault.ErrNotWorld, "the file is not a sqlecs world")
-	}
-	return sqlite.ReadWrite, nil
 }
 
 func (w *World) configure() error {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	lib "modernc.org/sqlite/lib"
+
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
@@ -156,6 +158,9 @@ func (w *World) reading(ctx context.Context, f func(survey) error) error {
 		if err == nil {
 			err = f(found)
 		}
+		if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code == lib.SQLITE_ERROR && !errors.Is(err, fault.ErrCorrupt) {
+			err = fault.New(fault.ErrCorrupt, "the world's own tables are damaged (%w); run sqlecs check --fix", err)
+		}
 		return errors.Join(err, w.conn.Rollback())
 	})
 }
@@ -213,7 +218,7 @@ func (w *World) runSteps(ctx context.Context) error {
 		if err != nil {
 			break
 		}
-		err = w.update(ctx, func(tx *Tx) error {
+		err = w.Update(ctx, func(tx *Tx) error {
 			tx.session.forced = true
 			return migrations.Step(ctx, w.conn, s.Version, func() error { return tx.outcome(s.Run(tx)) })
 		})
