@@ -2,6 +2,7 @@ package migrations
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 
 	"github.com/pressly/goose/v3"
@@ -33,6 +34,9 @@ func Step(ctx context.Context, conn *sqlite.Conn, version int64, run func() erro
 	if run != nil { // not from within goose, which would turn a panic into an error
 		if err := run(); err != nil {
 			return err
+		}
+		if !conn.InTransaction() { // the record would commit by itself
+			return errors.New("SQLite rolled the step back, after a failure that the step did not return")
 		}
 	}
 	_, err = provider.ApplyVersion(ctx, version, true)
