@@ -3,6 +3,7 @@ package world
 import (
 	"fmt"
 
+	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/raw"
@@ -97,11 +98,27 @@ func (tx *Tx) Clone(e Entity) Entity {
 		}
 		for _, to := range ends {
 			if from := (Key{e, to}); !tx.Row(t, from).IsNil() {
-				tx.Put(t, Key{clone, to}, tx.stage(t, from, true))
+				row := tx.stage(t, from, true)
+				tx.resetUndeclaredUnique(t, row)
+				tx.Put(t, Key{clone, to}, row)
 			}
 		}
 	}
 	return clone
+}
+
+// resetUndeclaredUnique gives a copied row the default in each unique field that the program lacks, and so could not
+// override.
+func (tx *Tx) resetUndeclaredUnique(t *Table, row raw.Ptr) {
+	for _, i := range t.indexed {
+		f := &t.Fields[i]
+		if !f.Unique || t.declared == nil {
+			continue
+		}
+		if _, lacking := t.declared.FieldIndex(f.Name); lacking != nil {
+			_ = t.Layout.Set(row, i, catalog.Default(f)) // a field holds its own default
+		}
+	}
 }
 
 // Components returns the components that an entity has, in the order of their names.
