@@ -26,7 +26,12 @@ type (
 
 	boxed[T any] struct{ V T }
 	point        struct{ X, Y float64 }
-	family       struct {
+	// stamp has the marshalers of its time, which leave out the note.
+	stamp struct {
+		time.Time
+		Note string
+	}
+	family struct {
 		Name string
 		Kids []*family
 	}
@@ -70,7 +75,8 @@ func comesBack[T any](t *testing.T, values ...T) {
 		w.Verify(func(tx *store.Tx) {
 			for i, want := range values {
 				e := store.Entity(i + 1)
-				for _, got := range []T{wt.Value(whole.Get(tx, e)), wt.Value(field.Get(tx, e)).V, wt.Value(copied.Get(tx, e)).V} {
+				all := []T{wt.Value(whole.Get(tx, e)), wt.Value(field.Get(tx, e)).V, wt.Value(copied.Get(tx, e)).V}
+				for _, got := range all {
 					if !reflect.DeepEqual(got, want) && (!isNaN(got) || !isNaN(want)) {
 						t.Errorf("got %#v, want %#v", got, want)
 					}
@@ -98,15 +104,13 @@ func TestEveryValueComesBackEqual(t *testing.T) {
 		blob   []byte
 		moment time.Time
 		crew   []store.Entity
+		purse  struct{ *big.Int }
 		base   struct{ N int }
 		mixed  struct {
 			point
 			*base
 			At    point
-			Stamp struct {
-				time.Time
-				Note string
-			}
+			Stamp stamp
 		}
 	)
 	first, last := time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(9999, 12, 31, 23, 59, 59, 999999999, time.UTC)
@@ -141,7 +145,7 @@ func TestEveryValueComesBackEqual(t *testing.T) {
 	comesBack(t, nil, &first)
 	comesBack(t, nil, new(store.Entity(0)), new(store.Entity(9)))
 	comesBack(t, nil, &point{}, &point{1, 2})
-	comesBack(t, mixed{}, mixed{point: point{1, 2}, base: &base{3}, At: point{inf, 5}})
+	comesBack(t, mixed{}, mixed{point: point{1, 2}, base: &base{3}, At: point{inf, 5}, Stamp: stamp{last, "x"}})
 	comesBack(t, nil, []string{}, []string{"\x00", "<&>\u2028"})
 	comesBack(t, [][]uint64{nil, {}, {math.MaxUint64}})
 	comesBack(t, [2]float32{0.1, math.MaxFloat32})
@@ -155,6 +159,7 @@ func TestEveryValueComesBackEqual(t *testing.T) {
 	comesBack(t, span{}, span{1, 2})
 	comesBack(t, nil, new(big.Int).Lsh(big.NewInt(-3), 200))
 	comesBack(t, *big.NewInt(7))
+	comesBack(t, purse{}, purse{big.NewInt(7)})
 	comesBack(t, netip.Addr{}, netip.MustParseAddr("fe80::1%eth0"))
 	comesBack(t, nil, net.ParseIP("192.0.2.1"))
 	comesBack(t, nil, json.RawMessage(`{"b":1e999,"a":"\u0000"}`), nestedJSON(1000))
@@ -216,6 +221,8 @@ func TestWhatCannotComeBackIsRefused(t *testing.T) {
 	isRefused(t, map[suit]any{1: 1})
 	isRefused(t, []secretive{{when: time.Now()}})
 	isRefused(t, []terse{{List: []int{}}})
+	isRefused(t, []stamp{{Note: "x"}})
+	isRefused(t, &stamp{Note: "x"})
 	isRefused(t, loop)
 	isRefused[suit](t, 2)
 	isRefused(t, []suit{2})
@@ -254,7 +261,8 @@ func TestDefaultsFillOnlyWhatWasLeftOut(t *testing.T) {
 func TestRecordsMergeAndAreChecked(t *testing.T) {
 	s := schema.New()
 	c := store.Define[store.Record](s, "mana", schema.Field{Name: "points", Type: schema.Int8},
-		schema.Field{Name: "rate", Type: schema.Float32, Default: 1.5}, schema.Field{Name: "note", Type: schema.String, Null: true})
+		schema.Field{Name: "rate", Type: schema.Float32, Default: 1.5},
+		schema.Field{Name: "note", Type: schema.String, Null: true})
 	w := wt.Open(t, s)
 	w.Write(func(tx *store.Tx) {
 		c.Set(tx, tx.Spawn(c.Of(store.Record{"POINTS": 5.0})), store.Record{"note": "hi"})
@@ -263,7 +271,8 @@ func TestRecordsMergeAndAreChecked(t *testing.T) {
 	wt.Fails(t, w.Attempt(func(tx *store.Tx) { c.Set(tx, 1, store.Record{"pionts": 1}) }),
 		store.ErrUnknownType, `"mana"`, `did you mean "points"`)
 	for _, bad := range []any{128, 1.5, math.NaN(), "5", nil, true, []int{1}, func() {}} {
-		wt.Fails(t, w.Attempt(func(tx *store.Tx) { tx.Spawn(c.Of(store.Record{"points": bad})) }), store.ErrValue, `"points"`)
+		part := c.Of(store.Record{"points": bad})
+		wt.Fails(t, w.Attempt(func(tx *store.Tx) { tx.Spawn(part) }), store.ErrValue, `"points"`)
 	}
 	w.Verify(func(tx *store.Tx) {
 		wt.Equal(t, wt.Value(c.Get(tx, 1)), store.Record{"points": int8(5), "rate": float32(1.5), "note": "hi"})

@@ -74,7 +74,7 @@ func (l *Layout) placeHead(declared *schema.Type) error {
 	if l.Head = declared.GoType; l.Head != nil {
 		var leaves []structs.Leaf
 		leaves, l.Hidden = structs.Flatten(l.Head)
-		for _, leaf := range slices.Backward(leaves) { // of two with one name, a transient type keeps the first
+		for _, leaf := range slices.Backward(leaves) { // of two with one name, a transient type has the first
 			byName[names.Fold(leaf.Name)] = leaf
 		}
 		l.HeadSize = int(l.Head.Size())

@@ -100,7 +100,7 @@ func marshalsItself(t reflect.Type) bool {
 	}
 	known, ok := marshalers.Load(t)
 	if !ok {
-		known = structs.MarshalsJSON(t) || structs.MarshalsText(t)
+		known = structs.MarshalsItself(t)
 		marshalers.Store(t, known)
 	}
 	return known == true
@@ -198,8 +198,8 @@ func detach(r reflect.Value) {
 }
 
 func detachFields(r reflect.Value) {
-	for i := range r.NumField() {
-		if f := r.Field(i); f.CanSet() {
+	for _, f := range r.Fields() {
+		if f.CanSet() {
 			detach(f)
 		} else if f.Kind() == reflect.Struct {
 			detachFields(f) // an embedded struct may promote exported fields

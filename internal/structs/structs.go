@@ -129,17 +129,25 @@ func nested(t reflect.Type) bool {
 	if t.Kind() != reflect.Struct {
 		return false
 	}
-	exported, promoted := false, false
-	for f := range t.Fields() {
-		exported = exported || visible(f)
-		promoted = promoted || f.Anonymous && (MarshalsJSON(f.Type) || MarshalsText(f.Type))
-	}
-	// A marshaler promoted from an embedded field knows nothing of that field's siblings.
-	if (MarshalsJSON(t) || MarshalsText(t)) && (!promoted || t.NumField() == 1) {
-		return false
-	}
-	return exported || t.Size() == 0
+	return !MarshalsItself(t) && (slices.ContainsFunc(slices.Collect(t.Fields()), visible) || t.Size() == 0)
 }
+
+// MarshalsItself reports whether t has an encoding that stands for the whole of it. One that is promoted from an
+// embedded field knows nothing of that field's siblings, and cannot be read into a nil pointer.
+func MarshalsItself(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct {
+		return marshals(t)
+	}
+	for f := range t.Fields() {
+		pointer := f.Type.Kind() == reflect.Pointer
+		if f.Anonymous && (pointer && marshals(f.Type.Elem()) || t.NumField() > 1 && marshals(f.Type)) {
+			return false
+		}
+	}
+	return marshals(t)
+}
+
+func marshals(t reflect.Type) bool { return MarshalsJSON(t) || MarshalsText(t) }
 
 // MarshalsText reports whether t both writes and reads itself as text.
 func MarshalsText(t reflect.Type) bool {
