@@ -105,7 +105,8 @@ func TestModesAreCheckedAgainstTheTermsAlone(t *testing.T) {
 		[]string{"!shades(0, #2)", "!shades(#1, 0)", "!shades(0, 1)"}, batch.ErrAddConflict, "add !shades(0, #1)",
 	}, {
 		func(b batch.Batch) batch.Batch { return b.Unrelate(touches, 1) },
-		[]string{"touches(0, #1)", "touches(@elder, 0)"}, []string{"touches(0, *)", "touches(0, #2)", "touches+(0, #1)"},
+		[]string{"touches(0, #1)", "touches(@elder, 0)"},
+		[]string{"touches(0, *)", "touches(0, #2)", "touches+(0, #1)"},
 		batch.ErrRemoveConflict, "add touches(0, #1)",
 	}, {
 		func(b batch.Batch) batch.Batch { return b.UnrelateAll(shades) },
@@ -175,7 +176,9 @@ func TestTheMatchIsTakenOnceAndABatchIsAValue(t *testing.T) {
 		note := tx.Component("bears").Of(store.Record{"note": "sweet"}) // the other field stays, or takes its default
 		over(t, orchard, "age").OnAdd(batch.Replace).Add(note).Submit(tx)
 	})
-	counts(t, w, 0, map[string]int{"water": 0, "bears.ripe = 7": 300, "bears.ripe = 0": 300, `bears.note = "sweet"`: 600})
+	counts(t, w, 0, map[string]int{
+		"water": 0, "bears.ripe = 7": 300, "bears.ripe = 0": 300, `bears.note = "sweet"`: 600,
+	})
 }
 
 func TestEdges(t *testing.T) {

@@ -40,7 +40,8 @@ func (b Batch) check(tx *world.Tx) error {
 		return invalid("OnRemove takes Disallow or Allow")
 	}
 	terms := b.query.Terms()
-	if b.target != 0 && !slices.ContainsFunc(terms, func(t query.Term) bool { return slices.Contains(t.Targets(), b.target) }) {
+	hasTarget := func(t query.Term) bool { return slices.Contains(t.Targets(), b.target) }
+	if b.target != 0 && !slices.ContainsFunc(terms, hasTarget) {
 		return invalid("the query has no target %d", b.target)
 	}
 	for i, c := range b.changes {
@@ -82,18 +83,21 @@ func (c change) check(alone bool) error {
 
 // overlaps reports whether two changes name one component, or one edge.
 func (c change) overlaps(o change) bool {
-	return names.Equal(c.Ref.Type.Name, o.Ref.Type.Name) && (c.To == o.To || c.verb == unrelateAll || o.verb == unrelateAll)
+	sameEnd := c.To == o.To || c.verb == unrelateAll || o.verb == unrelateAll
+	return sameEnd && names.Equal(c.Ref.Type.Name, o.Ref.Type.Name)
 }
 
 func (b Batch) checkMode(k key, terms query.Terms) error {
 	switch k.verb {
 	case add, relate:
 		if b.onAdd == Disallow && !slices.ContainsFunc(terms, k.excludedBy) {
-			return fault.New(ErrAddConflict, "%v: the query does not exclude it; add !%s, or use preserve or replace", k.change, k.term())
+			return fault.New(ErrAddConflict,
+				"%v: the query does not exclude it; add !%s, or use preserve or replace", k.change, k.term())
 		}
 	case remove, unrelate, unrelateAll:
 		if b.onRemove == Disallow && !slices.ContainsFunc(terms, k.requiredBy) {
-			return fault.New(ErrRemoveConflict, "%v: the query does not require it; add %s, or use allow", k.change, k.term())
+			return fault.New(ErrRemoveConflict,
+				"%v: the query does not require it; add %s, or use allow", k.change, k.term())
 		}
 	case despawn:
 	}

@@ -176,7 +176,8 @@ func inFleet(f func(*store.Tx)) {
 		ship := tx.Spawn(store.Named("ship"), position.Of(Vec{X: 10}), velocity.Of(Vec{1, 2}), health.Of(Health{30}))
 		turret := tx.Spawn(store.Named("turret"), position.Of(Vec{X: 2}), health.Of(Health{5}), childOf.To(ship, Tag{}))
 		tx.Spawn(store.Named("barrel"), position.Of(Vec{X: 1}), childOf.To(turret, Tag{}))
-		tx.Spawn(store.Named("comet"), position.Of(Vec{}), velocity.Of(Vec{X: 5}), frozen.Of(Tag{}), attacks.To(ship, 7))
+		tx.Spawn(store.Named("comet"), position.Of(Vec{}), velocity.Of(Vec{X: 5}), frozen.Of(Tag{}),
+			attacks.To(ship, 7))
 		f(tx)
 		return nil
 	})

@@ -45,7 +45,8 @@ func inArena(t *testing.T, test func(*testing.T, *wt.World, query.Engine), optio
 func TestLoopAttackersAllWoundOneTarget(t *testing.T) {
 	inArena(t, func(t *testing.T, w *wt.World, engine query.Engine) {
 		w.Write(func(tx *store.Tx) {
-			for _, row := range query.New3(query.Read(stamina), query.Mut(strikes), query.Mut(stamina)).Using(engine).All(tx) {
+			q := query.New3(query.Read(stamina), query.Mut(strikes), query.Mut(stamina))
+			for _, row := range q.Using(engine).All(tx) {
 				own, damage, victim := row.Get()
 				*victim -= *own * *damage
 				*damage = int(row.Entity(0))
@@ -110,7 +111,8 @@ func TestLoopHandsOutEachOfFourArguments(t *testing.T) {
 			badge.Remove(tx, 2)
 		})
 		w.Verify(func(tx *store.Tx) {
-			for e, row := range query.New3(query.Opt(badge), query.Read(stamina), query.Read(reach)).Using(engine).All(tx) {
+			q := query.New3(query.Opt(badge), query.Read(stamina), query.Read(reach))
+			for e, row := range q.Using(engine).All(tx) {
 				b, s, r := row.Get()
 				wt.Equal(t, []any{b == nil, e == 2 || *b == "brc", *s, *r}, []any{e == 2, true, 3, 2 * float64(e)})
 			}
@@ -159,7 +161,8 @@ func TestLoopDynamicRows(t *testing.T) {
 				row.Set(1, store.Record{"value": "new"})
 				wt.Equal(t, []any{row.Record(0), row.Record(1) == nil}, []any{store.Record{"value": int64(1)}, e == 2})
 			}
-			wt.Equal(t, []any{wt.Value(stamina.Get(tx, 300)), wt.Value(badge.Get(tx, 2)), badge.Has(tx, 3)}, []any{300, "new", false})
+			wt.Equal(t, []any{wt.Value(stamina.Get(tx, 300)), wt.Value(badge.Get(tx, 2))}, []any{300, "new"})
+			wt.Equal(t, badge.Has(tx, 3), false)
 		})
 		for words, misuse := range map[string]func(row, earlier query.Row){
 			"no value 2":   func(row, _ query.Row) { row.Record(2) },
@@ -186,8 +189,10 @@ func TestLoopRowsAndChunksExpire(t *testing.T) {
 		var chunk query.Chunk1[int]
 		wt.Fails(t, w.Attempt(func(tx *store.Tx) {
 			for chunk = range q.Chunks(tx) {
+				break
 			}
 			for _, row = range q.All(tx) {
+				break
 			}
 			row.Entity(0)
 		}), nil, "expired")

@@ -155,8 +155,7 @@ func TestLoopEndsAtAFailure(t *testing.T) {
 						a.wounded.Set(tx, 0, struct{}{})
 					}
 				}
-				for last = range loop(tx) {
-				}
+				loop(tx)(func(store.Entity, *int) bool { panic("a loop begins after the failure") })
 			}), store.ErrNoEntity)
 			wt.Equal(t, last, end)
 

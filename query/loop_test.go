@@ -62,7 +62,8 @@ func newArmy(t *testing.T, engine query.Engine, f formation) *army {
 			}
 		}
 		if f == "tail" {
-			tx.Define(schema.Type{Name: "vigor", Kind: schema.Component, Fields: []schema.Field{{Name: "more", Type: schema.String}}})
+			more := []schema.Field{{Name: "more", Type: schema.String}}
+			tx.Define(schema.Type{Name: "vigor", Kind: schema.Component, Fields: more})
 		}
 		records = tx.Component("vigor")
 	})
@@ -149,7 +150,7 @@ func (a *army) expect(t *testing.T, want func(id int) int) {
 	}
 	a.Read(func(tx *store.Tx) {
 		var rows []struct{ Entity, N int }
-		wt.Equal(t, tx.SQL().SelectContext(t.Context(), &rows, "SELECT entity, n FROM vigor WHERE entity <= ?", troops), nil)
+		wt.Equal(t, tx.SQL().SelectContext(t.Context(), &rows, "SELECT entity, n FROM vigor"), nil)
 		filed := make([]int, troops+1)
 		for _, row := range rows {
 			filed[row.Entity] = row.N

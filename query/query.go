@@ -122,7 +122,8 @@ func (q core) SQL(tx *store.Tx) string {
 	}
 	defer p.snapshot.Release()
 	if p.transient {
-		inner(tx).Fail(fault.New(fault.ErrUnknownType, "query: %v names a transient type, which has no table", q.spec.terms))
+		inner(tx).Fail(fault.New(fault.ErrUnknownType,
+			"query: %v names a transient type, which has no table", q.spec.terms))
 		return ""
 	}
 	return p.sql(true)

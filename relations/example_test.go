@@ -70,7 +70,8 @@ func Example_restrict() {
 		tx.Spawn(dockedAt.To(port, Tag{}))
 		tx.Despawn(port)
 	})
-	// Output: despawn entity 1: entity 2 points to it through relation "docked_at", which restricts; remove that edge first
+	// Output:
+	// despawn entity 1: entity 2 points to it through relation "docked_at", which restricts; remove that edge first
 }
 
 func ExampleRelation_Reachable() {

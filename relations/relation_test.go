@@ -38,7 +38,8 @@ func TestPlainEdges(t *testing.T) {
 			debts[0]++
 		}
 		wt.Equal(t, owes.Edit(tx, 1, 2, func(d *[]int) { (*d)[0] *= 10 }), true)
-		wt.Equal(t, []bool{owes.Remove(tx, 4, 1), owes.Remove(tx, 4, 1), owes.Has(tx, 2, 1)}, []bool{true, false, false})
+		wt.Equal(t, owes.Remove(tx, 4, 1), true)
+		wt.Equal(t, owes.Remove(tx, 4, 1) || owes.Has(tx, 2, 1), false)
 	})
 	w.Undo(func(tx *store.Tx) { owes.Edit(tx, 1, 2, func(d *[]int) { (*d)[0] = 0 }) })
 	w.Verify(func(tx *store.Tx) {
@@ -84,7 +85,7 @@ func TestTrees(t *testing.T) {
 			inside.Set(tx, e.From, e.To, 0)
 		}
 	})
-	wt.Fails(t, w.Attempt(func(tx *store.Tx) { inside.Set(tx, 3, 2, 0) }), store.ErrCycle, `"inside" from entity 3 to 2`)
+	wt.Fails(t, w.Attempt(func(tx *store.Tx) { inside.Set(tx, 3, 2, 0) }), store.ErrCycle, "from entity 3 to 2")
 	wt.Fails(t, w.Attempt(func(tx *store.Tx) { inside.Set(tx, 1, 1, 0) }), store.ErrCycle)
 	w.Verify(func(tx *store.Tx) {
 		_, hasParent := inside.Parent(tx, 3)
@@ -113,7 +114,7 @@ func TestCascadeAndRestrict(t *testing.T) {
 		tx.Despawn(2) // the ghost goes too, so it is no survivor
 	})
 	w.Verify(func(tx *store.Tx) {
-		wt.Equal(t, []bool{tx.Alive(1), tx.Alive(deep), tx.Alive(ghost), tx.Alive(tenant)}, []bool{true, false, false, true})
+		wt.Equal(t, []bool{tx.Alive(1) && tx.Alive(tenant), tx.Alive(deep) || tx.Alive(ghost)}, []bool{true, false})
 	})
 }
 

@@ -59,7 +59,8 @@ func walk(tx *world.Tx, t *world.Table, e store.Entity) (found []store.Entity) {
 func (r Relation[T]) tree(tx *store.Tx, method, instead string) *world.Table {
 	t := inner(tx).Resolve(r.reference())
 	if t != nil && !t.Is(schema.Tree) {
-		inner(tx).Fail(fault.New(fault.ErrDefinition, "%s needs a tree, and %v is not one; use %s", method, t.Def(), instead))
+		inner(tx).Fail(fault.New(fault.ErrDefinition,
+			"%s needs a tree, and %v is not one; use %s", method, t.Def(), instead))
 		return nil
 	}
 	return t

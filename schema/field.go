@@ -61,7 +61,7 @@ func (f Field) check(kind Kind) error {
 		}
 	}
 	if kind.isKey(f.Name) {
-		return fmt.Errorf(`a %s's table keeps that name for its key; choose another (in Go, with a tag: ecs:"other")`, kind)
+		return fmt.Errorf(`a %s's table keeps that name for its key; choose another, or give it one in a tag`, kind)
 	}
 	if !slices.Contains(fieldTypes, string(f.Type)) {
 		hint := fault.Hint(string(f.Type), fieldTypes)

@@ -84,8 +84,10 @@ func TestAnEditInPlaceReachesNoSnapshotAndSurvivesNoRollback(t *testing.T) {
 	s := schema.New()
 	bag := store.Define[satchel](s, "bag")
 	for name, edit := range map[string]func(*store.Tx){
-		"Edit":   func(tx *store.Tx) { bag.Edit(tx, 1, (*satchel).scribble) },
-		"Record": func(tx *store.Tx) { tx.Component("bag").Edit(tx, 1, func(r *store.Record) { scribbleOnRecord(*r) }) },
+		"Edit": func(tx *store.Tx) { bag.Edit(tx, 1, (*satchel).scribble) },
+		"Record": func(tx *store.Tx) {
+			tx.Component("bag").Edit(tx, 1, func(r *store.Record) { scribbleOnRecord(*r) })
+		},
 		"rows": func(tx *store.Tx) {
 			for _, row := range query.New1(query.Mut(bag)).Pin(0, 1).All(tx) {
 				row.Get().scribble()

@@ -57,8 +57,8 @@ var (
 		store.Component[int]{}, store.Component[store.Record]{}, store.Resource[int]{}, relations.Relation[int]{},
 		query.Query{}, query.Query1[int]{}, query.Query2[int, int]{}, query.Query3[int, int, int]{},
 		query.Query4[int, int, int, int]{}, query.Arg[int]{}, query.Term{}, query.Terms{}, query.Row{},
-		query.Chunk1[int]{}, query.Chunk2[int, int]{}, query.Chunk3[int, int, int]{}, query.Chunk4[int, int, int, int]{},
-		batch.Batch{},
+		query.Chunk1[int]{}, query.Chunk2[int, int]{}, query.Chunk3[int, int, int]{},
+		query.Chunk4[int, int, int, int]{}, batch.Batch{},
 	}
 )
 

@@ -48,7 +48,7 @@ func (s SQL) SelectContext(ctx context.Context, dest any, query string, args ...
 
 // QueryContext runs a query.
 func (s SQL) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	rows, err := s.QueryxContext(ctx, query, args...) //nolint:rowserrcheck // the caller's to check
+	rows, err := s.QueryxContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -124,7 +124,8 @@ func TestWhatIsAbsentIsNoFailure(t *testing.T) {
 	openGuild(t).Write(func(tx *store.Tx) {
 		for _, e := range []store.Entity{tx.Spawn(), 0, -1, 257, 1 << 53, 1<<63 - 1, -1<<63 + 1} {
 			had := coins.Has(tx, e) || coins.Remove(tx, e) || coins.Edit(tx, e, func(*int) {}) || tx.Name(e) != "" ||
-				serves.Remove(tx, e, 1) || serves.Remove(tx, 2, e) || tx.Components(e) != nil || serves.Ancestors(tx, e) != nil
+				serves.Remove(tx, e, 1) || serves.Remove(tx, 2, e) ||
+				tx.Components(e) != nil || serves.Ancestors(tx, e) != nil
 			wt.Equal(t, had, false)
 			wt.Equal(t, tx.Despawn(e), e == 3)
 			wt.Equal(t, tx.Alive(e), false)
@@ -161,7 +162,8 @@ func TestTryConfinesAFailure(t *testing.T) {
 		isAsOpened(t)(tx)
 		testkit.Must(t, tx.Try(func() error {
 			coins.Set(tx, 2, 21)
-			wt.Fails(t, tx.Try(func() error { coins.Set(tx, 2, 22); serves.Set(tx, 1, 2, 0); return nil }), store.ErrCycle)
+			err := tx.Try(func() error { coins.Set(tx, 2, 22); serves.Set(tx, 1, 2, 0); return nil })
+			wt.Fails(t, err, store.ErrCycle)
 			return nil
 		}))
 	})

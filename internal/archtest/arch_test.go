@@ -40,7 +40,8 @@ func TestImportsPointDownAndLinkOnlyTheLibrary(t *testing.T) {
 	for i, name := range library {
 		for _, dependency := range goList(t, "-deps", module+name) {
 			above := slices.Contains(library[:i], strings.TrimPrefix(dependency, module))
-			if above || slices.ContainsFunc(barred, func(part string) bool { return strings.Contains(dependency, part) }) {
+			has := func(part string) bool { return strings.Contains(dependency, part) }
+			if above || slices.ContainsFunc(barred, has) {
 				t.Errorf("%s depends on %s", name, dependency)
 			}
 		}
