@@ -137,9 +137,9 @@ func readRemove(tx *store.Tx, b batch.Batch, name string) (batch.Batch, error) {
 
 func readRelate(tx *store.Tx, b batch.Batch, text string) (batch.Batch, error) {
 	name, rest, _ := strings.Cut(text, "=")
-	entity, object := rest, "{}"
-	if i := strings.Index(rest, "={"); i >= 0 {
-		entity, object = rest[:i], rest[i+1:]
+	entity, members, given := strings.Cut(rest, "={") // a name may hold =
+	if !given {
+		members = "}"
 	}
 	relation := relations.Lookup(tx, name)
 	if tx.Err() != nil || entity == "" {
@@ -149,7 +149,7 @@ func readRelate(tx *store.Tx, b batch.Batch, text string) (batch.Batch, error) {
 	if err != nil {
 		return b, err
 	}
-	record, err := operand.Record(tx, relation.Type(), object)
+	record, err := operand.Record(tx, relation.Type(), "{"+members)
 	return b.Add(relation.To(to, record)), err
 }
 

@@ -2,13 +2,11 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/verify"
 	"github.com/sqlecs/sqlecs/internal/world"
@@ -19,21 +17,15 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check WORLD",
 		Short: "Verify the file and every rule",
-		Long:  "Verify the file and every rule. Print ok, or list each problem with its table and row, and exit with 1.",
+		Long:  "Verify the file and every rule. Print ok, or list each problem by table and row, and exit 1.",
 		Example: `  sqlecs check w.db
   sqlecs check w.db --fix`,
 		Args:              operands,
 		ValidArgsFunction: completeOperands(files),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			opened := false
-			err := world.Examine(cmd.Context(), args[0], !fix, func(w *world.World) error {
-				opened = true
+			return world.Examine(cmd.Context(), args[0], !fix, func(w *world.World) error {
 				return check(cmd, args[0], w, fix)
 			})
-			if !opened && errors.Is(err, fault.ErrCorrupt) {
-				return fmt.Errorf("%w; that is beyond --fix, so restore a backup", err)
-			}
-			return err
 		},
 	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "repair what can be, and print what was removed or reset")

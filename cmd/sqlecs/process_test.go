@@ -17,7 +17,7 @@ import (
 )
 
 // everyTuple has more rows, in the sample world, than any test could wait for.
-const everyTuple = "position(0), position(1), position(2), position(3), position(4), position(5), position(6), position(7)"
+const everyTuple = "Entity(0), Entity(1), Entity(2), Entity(3), Entity(4), Entity(5), Entity(6), Entity(7)"
 
 func newHarbor(t *testing.T) *desk {
 	d := newDesk(t)
@@ -37,7 +37,8 @@ func (d *desk) interrupt(busy func(stdout io.Reader), args ...string) {
 	busy(stdout)
 	testkit.Must(d, cmd.Process.Signal(os.Interrupt))
 	_, _ = io.Copy(io.Discard, stdout)
-	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != exitFailure || !strings.Contains(stderr.String(), "interrupted") {
+	err = cmd.Wait()
+	if cmd.ProcessState.ExitCode() != exitFailure || !strings.Contains(stderr.String(), "interrupted") {
 		d.Errorf("%v ended with %v and %q", args, err, stderr.String())
 	}
 }

@@ -25,7 +25,7 @@ func queryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "query WORLD QUERY",
 		Short: "Print the rows of a query",
-		Long:  "Print the rows of a query. The empty query matches every entity, and - reads the query from standard input.",
+		Long:  "Print the rows of a query. The empty query matches every entity, and - is standard input.",
 		Example: `  sqlecs query w.db 'position, ?health, !moored'
   sqlecs query w.db 'child_of(0, 1), position(1)' --pin 0=@ada --format jsonl
   sqlecs query w.db 'health.hp < 50' --count`,

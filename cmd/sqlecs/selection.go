@@ -30,7 +30,7 @@ type pin struct {
 
 func (s *selection) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&s.pins, "pin", nil, "fix a target to one entity, as `TARGET=ENTITY`; may be repeated")
-	cmd.Flags().Int64Var(&s.since, "since", 0, "the `TICK` after which added and changed look; info gives the present one")
+	cmd.Flags().Int64Var(&s.since, "since", 0, "the `TICK` after which added and changed look; see info")
 }
 
 // within returns the function of a transaction that gives f the query. What needs no world is checked at once.

@@ -98,7 +98,7 @@ func (e *Entity) appendFans(b []byte, fans []fan, key string) []byte {
 	return append(b, '}')
 }
 
-// WriteTable writes the entity for people. Nothing is cut: this is where one reads what a query's table has no room for.
+// WriteTable writes the entity for people. Nothing is cut: here one reads what a query had no room for.
 func (e *Entity) WriteTable(w io.Writer) error {
 	if _, err := fmt.Fprintf(w, "%s\n\n", terminal.Escape(e.label(e.id))); err != nil {
 		return err

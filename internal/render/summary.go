@@ -85,7 +85,8 @@ func (s *Summary) WriteTable(w io.Writer) error {
 	out.AddColumn("rows", true)
 	out.AddColumn("fields", false)
 	for i, t := range s.types {
-		if err := addGroup(out, []string{t.Name, kindOf(t), strconv.FormatInt(s.rows[i], 10)}, fieldsOf(t)); err != nil {
+		cells := []string{t.Name, kindOf(t), strconv.FormatInt(s.rows[i], 10)}
+		if err := addGroup(out, cells, fieldsOf(t)); err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,9 @@ import (
 
 func TestEscape(t *testing.T) {
 	for text, want := range map[string]string{
-		`plain "é" \ 灯`: `plain "é" \ 灯`, "a\x1b[2J\r\n\x7f": `a\x1b[2J\r\n\x7f`, "\x9b\u009b\u202e": `\x9b\u009b\u202e`,
+		`plain "é" \ 灯`:    `plain "é" \ 灯`,
+		"a\x1b[2J\r\n\x7f": `a\x1b[2J\r\n\x7f`,
+		"\x9b\u009b\u202e": `\x9b\u009b\u202e`,
 	} {
 		if got := terminal.Escape(text); got != want {
 			t.Errorf("Escape(%q) = %s, want %s", text, got, want)
@@ -23,7 +25,7 @@ func TestEscape(t *testing.T) {
 
 func TestCaretStandsUnderThePlace(t *testing.T) {
 	for before, want := range map[string]string{
-		"a,\n\t灯, ":             "  \\t灯, bad\n        ^",
+		"a,\n\t灯,":              "  \\t灯,bad\n       ^",
 		strings.Repeat("x", 99): "  …" + strings.Repeat("x", 36) + "bad\n" + strings.Repeat(" ", 39) + "^",
 	} {
 		if got := terminal.Caret(before+"bad\nrest", len(before)); got != want {
@@ -46,7 +48,8 @@ func TestTableFitsAnyTerminal(t *testing.T) {
 				t.Errorf("%q is wider than %d", line, room)
 			}
 		}
-		if shown := strings.Contains(out.String(), "123456789.25"); shown != (table.Hidden() == 0) || shown != (room >= 30) {
+		shown := strings.Contains(out.String(), "123456789.25")
+		if shown != (table.Hidden() == 0) || shown != (room >= 30) {
 			t.Errorf("%d columns are hidden in a room of %d:\n%s", table.Hidden(), room, out.String())
 		}
 	}
@@ -64,7 +67,8 @@ func TestTableStreamsAndCutsNothingForAPipe(t *testing.T) {
 		t.Error("nothing is written before Flush")
 	}
 	testkit.Must(t, table.Flush())
-	if lines, whole := strings.Count(out.String(), "\n"), strings.Count(out.String(), long); lines != 2501 || whole != 2500 {
+	lines, whole := strings.Count(out.String(), "\n"), strings.Count(out.String(), long)
+	if lines != 2501 || whole != 2500 {
 		t.Errorf("got %d lines, %d of them whole rows", lines, whole)
 	}
 }

@@ -17,6 +17,11 @@ import (
 	"github.com/sqlecs/sqlecs/migrations"
 )
 
+var (
+	errExists     = fault.New(fs.ErrExist, "it already exists")
+	errUnreadable = errors.New("SQLite cannot read the file")
+)
+
 // Restore puts a copy of a backup at path, whole or not at all, and leaves the backup as it is. A file that is
 // there already is [fs.ErrExist] unless replace is set, and another program's database is never replaced.
 func Restore(ctx context.Context, backup, path string, replace bool) error {
@@ -34,6 +39,9 @@ func restore(ctx context.Context, backup, path string, replace bool) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return withWholeCopy(ctx, backup, path, func(copied string) error {
+			if _, err := os.Lstat(path); err == nil { // made during the copy, so the side files are someone's
+				return errExists
+			}
 			if err := removeSideFiles(path); err != nil {
 				return err
 			}
@@ -46,7 +54,9 @@ func restore(ctx context.Context, backup, path string, replace bool) error {
 	case isPartOf(old, backup):
 		return errors.New("that is the backup itself")
 	case !replace:
-		return fault.New(fs.ErrExist, "it already exists")
+		return errExists
+	case !sqlite.Writable(path):
+		return fault.New(fault.ErrReadOnly, "the file is write-protected")
 	}
 	return withWholeCopy(ctx, backup, path, func(copied string) error {
 		err := overwrite(ctx, copied, path)
@@ -92,8 +102,6 @@ func withWholeCopy(ctx context.Context, backup, near string, use func(copied str
 		return w.withCopy(ctx, near, use)
 	})
 }
-
-var errUnreadable = errors.New("SQLite cannot read the file")
 
 // overwrite copies a world over another as one commit, in which a running program finds a new lineage.
 func overwrite(ctx context.Context, copied, path string) (err error) {
