@@ -98,7 +98,7 @@ func (l *lane) readBlock(c *cursor) raw.Ptr {
 		return l.copies
 	}
 	page := l.column.Page(c.block.Page)
-	if page.Rows == c.block.Rows {
+	if page.Rows.Is(c.block.Rows) {
 		return page.Values()
 	}
 	if c.n == 1 {

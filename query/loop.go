@@ -29,13 +29,14 @@ const (
 // ahead, and compared and stored in one go when the run ends. If the body touches a drafted table, Settle cuts the
 // run short. From there on, and in loops that cannot draft, each run is one row that is held by itself.
 type cursor struct {
-	// What the loop reads for each row comes first.
-	at, end  int // the row that the body has, and the end of its run
-	dense    int // below this, a row's values are in the arrays; else they are behind the pointers
+	// These three lie as a window does.
 	values   [maxArgs]raw.Ptr
 	pointers [maxArgs]*[maxBatch]raw.Ptr
-	first    world.Entity
-	offsets  *[maxBatch]world.Entity // from first, of each row's target 0
+	dense    int // below this, a row's values are in the arrays; else they are behind the pointers
+
+	at, end int // the row that the body has, and the end of its run
+	first   world.Entity
+	offsets *[maxBatch]world.Entity // from first, of each row's target 0
 
 	matcher
 	spec    *spec
@@ -52,6 +53,20 @@ type cursor struct {
 	phase   phase
 	own     *[maxBatch]world.Entity // offsets, for a batch that is no full page
 	ids     []world.Entity          // for Chunk.Entities
+}
+
+// A window is the start of a cursor, seen with the types of its arguments. With it a row's Get is mere indexing,
+// and so is cheap enough to be inlined.
+type window[A, B, C, D any] struct {
+	a     *[maxBatch]A
+	b     *[maxBatch]B
+	c     *[maxBatch]C
+	d     *[maxBatch]D
+	pa    *[maxBatch]*A
+	pb    *[maxBatch]*B
+	pc    *[maxBatch]*C
+	pd    *[maxBatch]*D
+	dense int
 }
 
 // A phase says what the present run has out.
@@ -222,7 +237,10 @@ func (c *cursor) listOffsets() {
 		c.own = new([maxBatch]world.Entity)
 	}
 	c.offsets = c.own
-	appendRows(c.own[:0], 0, c.block.Rows)
+	var list column.List
+	for i, slot := range c.block.Rows.List(&list) {
+		c.own[uint8(i)] = world.Entity(slot)
+	}
 }
 
 // fetchRows takes few rows at first and more each time, so that an early break wastes little.

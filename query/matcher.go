@@ -70,7 +70,7 @@ func (m *matcher) nextRow() []world.Entity {
 func (m *matcher) nextBlock() (b world.Block, ok bool) {
 	if m.scan != nil {
 		b.Page, b.Rows, ok = m.scan.next()
-		return b, ok && m.tx.Err() == nil
+		return b, ok
 	}
 	if m.ahead != 0 {
 		b, ok, m.ahead = world.BlockOf(m.ahead), true, 0

@@ -36,9 +36,9 @@ func (q Query1[A]) Using(e Engine) Query1[A] { return Query1[A]{q.using(e)} }
 func (q Query1[A]) All(tx *store.Tx) iter.Seq2[store.Entity, Row1[A]] {
 	return func(yield func(store.Entity, Row1[A]) bool) {
 		c := q.loop(tx, byRows)
-		for c.next() {
+		for w := raw.As[window[A, byte, byte, byte]](raw.Of(c)); c.next(); {
 			for i := c.at; i < c.end; i++ {
-				if c.at = i; !yield(c.entity(i), Row1[A]{Row{c, uint8(i)}}) {
+				if c.at = i; !yield(c.entity(i), Row1[A]{Row{c, uint8(i)}, w}) {
 					c.close()
 					return
 				}
@@ -51,21 +51,27 @@ func (q Query1[A]) All(tx *store.Tx) iter.Seq2[store.Entity, Row1[A]] {
 func (q Query1[A]) Chunks(tx *store.Tx) iter.Seq[Chunk1[A]] {
 	return func(yield func(Chunk1[A]) bool) {
 		c := q.loop(tx, byChunks)
-		for c.next() && yield(Chunk1[A]{Chunk{c}}) {
+		for c.next() {
+			if !yield(Chunk1[A]{Chunk{c}}) {
+				c.close()
+			}
 		}
-		c.close()
 	}
 }
 
 // A Row1 is a row of a [Query1].
-type Row1[A any] struct{ Row }
+type Row1[A any] struct {
+	Row
+	w *window[A, byte, byte, byte]
+}
 
 // Get returns the row's value.
 func (r Row1[A]) Get() *A {
-	if int(r.i) < r.c.dense {
-		return raw.At[A](r.c.values[0], int(r.i))
+	w, i := r.w, r.i
+	if int(i) < w.dense {
+		return &w.a[i]
 	}
-	return raw.As[A](r.c.pointers[0][r.i])
+	return w.pa[i]
 }
 
 // A Chunk1 is some rows of a [Query1].
@@ -102,9 +108,9 @@ func (q Query2[A, B]) Using(e Engine) Query2[A, B] { return Query2[A, B]{q.using
 func (q Query2[A, B]) All(tx *store.Tx) iter.Seq2[store.Entity, Row2[A, B]] {
 	return func(yield func(store.Entity, Row2[A, B]) bool) {
 		c := q.loop(tx, byRows)
-		for c.next() {
+		for w := raw.As[window[A, B, byte, byte]](raw.Of(c)); c.next(); {
 			for i := c.at; i < c.end; i++ {
-				if c.at = i; !yield(c.entity(i), Row2[A, B]{Row{c, uint8(i)}}) {
+				if c.at = i; !yield(c.entity(i), Row2[A, B]{Row{c, uint8(i)}, w}) {
 					c.close()
 					return
 				}
@@ -117,21 +123,27 @@ func (q Query2[A, B]) All(tx *store.Tx) iter.Seq2[store.Entity, Row2[A, B]] {
 func (q Query2[A, B]) Chunks(tx *store.Tx) iter.Seq[Chunk2[A, B]] {
 	return func(yield func(Chunk2[A, B]) bool) {
 		c := q.loop(tx, byChunks)
-		for c.next() && yield(Chunk2[A, B]{Chunk{c}}) {
+		for c.next() {
+			if !yield(Chunk2[A, B]{Chunk{c}}) {
+				c.close()
+			}
 		}
-		c.close()
 	}
 }
 
 // A Row2 is a row of a [Query2].
-type Row2[A, B any] struct{ Row }
+type Row2[A, B any] struct {
+	Row
+	w *window[A, B, byte, byte]
+}
 
 // Get returns the row's values.
 func (r Row2[A, B]) Get() (*A, *B) {
-	if int(r.i) < r.c.dense {
-		return raw.At[A](r.c.values[0], int(r.i)), raw.At[B](r.c.values[1], int(r.i))
+	w, i := r.w, r.i
+	if int(i) < w.dense {
+		return &w.a[i], &w.b[i]
 	}
-	return raw.As[A](r.c.pointers[0][r.i]), raw.As[B](r.c.pointers[1][r.i])
+	return w.pa[i], w.pb[i]
 }
 
 // A Chunk2 is some rows of a [Query2].
@@ -168,9 +180,9 @@ func (q Query3[A, B, C]) Using(e Engine) Query3[A, B, C] { return Query3[A, B, C
 func (q Query3[A, B, C]) All(tx *store.Tx) iter.Seq2[store.Entity, Row3[A, B, C]] {
 	return func(yield func(store.Entity, Row3[A, B, C]) bool) {
 		c := q.loop(tx, byRows)
-		for c.next() {
+		for w := raw.As[window[A, B, C, byte]](raw.Of(c)); c.next(); {
 			for i := c.at; i < c.end; i++ {
-				if c.at = i; !yield(c.entity(i), Row3[A, B, C]{Row{c, uint8(i)}}) {
+				if c.at = i; !yield(c.entity(i), Row3[A, B, C]{Row{c, uint8(i)}, w}) {
 					c.close()
 					return
 				}
@@ -183,21 +195,27 @@ func (q Query3[A, B, C]) All(tx *store.Tx) iter.Seq2[store.Entity, Row3[A, B, C]
 func (q Query3[A, B, C]) Chunks(tx *store.Tx) iter.Seq[Chunk3[A, B, C]] {
 	return func(yield func(Chunk3[A, B, C]) bool) {
 		c := q.loop(tx, byChunks)
-		for c.next() && yield(Chunk3[A, B, C]{Chunk{c}}) {
+		for c.next() {
+			if !yield(Chunk3[A, B, C]{Chunk{c}}) {
+				c.close()
+			}
 		}
-		c.close()
 	}
 }
 
 // A Row3 is a row of a [Query3].
-type Row3[A, B, C any] struct{ Row }
+type Row3[A, B, C any] struct {
+	Row
+	w *window[A, B, C, byte]
+}
 
 // Get returns the row's values.
 func (r Row3[A, B, C]) Get() (*A, *B, *C) {
-	if int(r.i) < r.c.dense {
-		return raw.At[A](r.c.values[0], int(r.i)), raw.At[B](r.c.values[1], int(r.i)), raw.At[C](r.c.values[2], int(r.i))
+	w, i := r.w, r.i
+	if int(i) < w.dense {
+		return &w.a[i], &w.b[i], &w.c[i]
 	}
-	return raw.As[A](r.c.pointers[0][r.i]), raw.As[B](r.c.pointers[1][r.i]), raw.As[C](r.c.pointers[2][r.i])
+	return w.pa[i], w.pb[i], w.pc[i]
 }
 
 // A Chunk3 is some rows of a [Query3].
@@ -238,9 +256,9 @@ func (q Query4[A, B, C, D]) Using(e Engine) Query4[A, B, C, D] { return Query4[A
 func (q Query4[A, B, C, D]) All(tx *store.Tx) iter.Seq2[store.Entity, Row4[A, B, C, D]] {
 	return func(yield func(store.Entity, Row4[A, B, C, D]) bool) {
 		c := q.loop(tx, byRows)
-		for c.next() {
+		for w := raw.As[window[A, B, C, D]](raw.Of(c)); c.next(); {
 			for i := c.at; i < c.end; i++ {
-				if c.at = i; !yield(c.entity(i), Row4[A, B, C, D]{Row{c, uint8(i)}}) {
+				if c.at = i; !yield(c.entity(i), Row4[A, B, C, D]{Row{c, uint8(i)}, w}) {
 					c.close()
 					return
 				}
@@ -253,23 +271,27 @@ func (q Query4[A, B, C, D]) All(tx *store.Tx) iter.Seq2[store.Entity, Row4[A, B,
 func (q Query4[A, B, C, D]) Chunks(tx *store.Tx) iter.Seq[Chunk4[A, B, C, D]] {
 	return func(yield func(Chunk4[A, B, C, D]) bool) {
 		c := q.loop(tx, byChunks)
-		for c.next() && yield(Chunk4[A, B, C, D]{Chunk{c}}) {
+		for c.next() {
+			if !yield(Chunk4[A, B, C, D]{Chunk{c}}) {
+				c.close()
+			}
 		}
-		c.close()
 	}
 }
 
 // A Row4 is a row of a [Query4].
-type Row4[A, B, C, D any] struct{ Row }
+type Row4[A, B, C, D any] struct {
+	Row
+	w *window[A, B, C, D]
+}
 
 // Get returns the row's values.
 func (r Row4[A, B, C, D]) Get() (*A, *B, *C, *D) {
-	if int(r.i) < r.c.dense {
-		return raw.At[A](r.c.values[0], int(r.i)), raw.At[B](r.c.values[1], int(r.i)),
-			raw.At[C](r.c.values[2], int(r.i)), raw.At[D](r.c.values[3], int(r.i))
+	w, i := r.w, r.i
+	if int(i) < w.dense {
+		return &w.a[i], &w.b[i], &w.c[i], &w.d[i]
 	}
-	return raw.As[A](r.c.pointers[0][r.i]), raw.As[B](r.c.pointers[1][r.i]),
-		raw.As[C](r.c.pointers[2][r.i]), raw.As[D](r.c.pointers[3][r.i])
+	return w.pa[i], w.pb[i], w.pc[i], w.pd[i]
 }
 
 // A Chunk4 is some rows of a [Query4].

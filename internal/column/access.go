@@ -49,6 +49,19 @@ func (a *Access) Freeze() Gen {
 	return a.frozen
 }
 
+// renew makes the writer look again at the pages that it takes to be ready for writing.
+func (a *Access) renew() {
+	if a.gen != 0 {
+		a.gen = Gen(a.Cache.gen.Add(1))
+	}
+}
+
+// Advance sets the stamp for later writes.
+func (a *Access) Advance(now Tick) {
+	a.Now = now
+	a.renew()
+}
+
 // Gen returns the generation of the nodes that the writer makes now.
 func (a *Access) Gen() Gen { return a.gen }
 

@@ -28,6 +28,7 @@ func (n *node) touch(now Tick) {
 
 // ownRoot makes the root the writer's own, and deep enough to cover a page.
 func (t *Tree) ownRoot(a *Access, page int64) *fan {
+	t.hot.page = nil
 	f := a.ownFan(&t.root, t.top(a))
 	for !f.covers(page) {
 		taller := &fan{shift: f.shift + fanBits}
@@ -74,6 +75,7 @@ func (t *Tree) own(a *Access, page int64, room func(old *Page) int) (p, old *Pag
 	if leaf != nil && leaf.gen > a.frozen && old != noRows {
 		leaf.touch(a.Now)
 		leaf.unspill()
+		t.hot = hotPage{old, page, a.gen}
 		return old, old
 	}
 	l := t.Shape.Row
@@ -82,11 +84,19 @@ func (t *Tree) own(a *Access, page int64, room func(old *Page) int) (p, old *Pag
 	fresh.latest.Store(int64(max(a.Now, old.changed.latest())))
 	f.set(i, fresh)
 	a.retire(l, leaf, old)
+	t.hot = hotPage{p, page, a.gen}
 	return p, old
 }
 
 // Own returns a page that the writer may change until it next changes any tree.
 func (t *Tree) Own(a *Access, page int64) *Page {
+	if t.hot.gen == a.gen && t.hot.number == page && t.hot.page != nil {
+		return t.hot.page
+	}
+	return t.copyOnWrite(a, page)
+}
+
+func (t *Tree) copyOnWrite(a *Access, page int64) *Page {
 	p, old := t.own(a, page, (*Page).Len)
 	if p != old && old.n > 0 {
 		t.Shape.Row.Copy(p.values, old.values, old.Len())
@@ -147,9 +157,7 @@ func (t *Tree) Remove(a *Access, page int64, rows Bits) {
 	case kept.Empty():
 		t.drop(a, page, was)
 	case rows.Len() == 1:
-		for slot := range rows.All() {
-			t.Own(a, page).remove(l, slot)
-		}
+		t.Own(a, page).remove(l, rows.First())
 	default:
 		values, room := a.alloc(l, kept.Len())
 		was.Gather(l, values, kept)
@@ -197,14 +205,15 @@ func (t *Tree) Store(a *Access, page int64, rows Bits, d *Draft, handOver bool) 
 		return false, 0, nil
 	}
 	next := d
-	if !handOver || rows != was.Rows {
+	if !handOver || !rows.Is(was.Rows) {
+		var list List
 		next = &a.spare(l).draft
 		next.Prepare(a, l, was.Len())
 		l.Copy(next.Values, was.values, was.Len())
-		move(l, next.Values, d.Values, was.Rows.ranksOf(rows), scatter)
+		move(l, next.Values, d.Values, was.Rows.ranksOf(rows, &list), scatter)
 	}
 	var ranks Bits
-	l.Diff(was.values, next.Values, was.Len(), (*[4]uint64)(&ranks))
+	l.Diff(was.values, next.Values, was.Len(), ranks.q.Words())
 	if ranks.Empty() && !l.Hidden {
 		return false, 0, nil
 	}

@@ -101,6 +101,7 @@ func (a *Access) checkRoom(betweenWrites bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.sweeps++
+	a.renew()
 	s := sweep{a: a, limiter: c, all: betweenWrites}
 	for _, t := range trees {
 		s.visit(t.Shape, t.root)

@@ -1,8 +1,6 @@
 package column
 
 import (
-	"math/bits"
-
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/raw"
@@ -42,13 +40,17 @@ func (p *Page) Values() raw.Ptr { return p.values }
 
 // Row returns the row in a slot, or nil.
 func (p *Page) Row(slot uint8) raw.Ptr {
-	switch {
-	case p.n == PageSize:
-		return p.at(int(slot))
-	case p.Rows.Has(slot):
-		return p.at(p.Rows.Rank(slot))
+	if p.n == PageSize {
+		return p.values.Add(int(slot) * int(p.size))
 	}
-	return raw.Ptr{}
+	return p.search(slot)
+}
+
+func (p *Page) search(slot uint8) raw.Ptr {
+	if !p.Rows.Has(slot) {
+		return raw.Ptr{}
+	}
+	return p.at(p.Rows.Rank(slot))
 }
 
 func (p *Page) at(rank int) raw.Ptr { return p.values.Add(rank * int(p.size)) }
@@ -68,11 +70,12 @@ func (p *Page) ChangedSince(t Tick) Bits { return p.changed.since(p.Rows, t) }
 
 // Gather copies some of the page's rows, in order, to the array dst.
 func (p *Page) Gather(l *layout.Layout, dst raw.Ptr, rows Bits) {
-	if rows == p.Rows {
+	if rows.Is(p.Rows) {
 		l.Copy(dst, p.values, p.Len())
-	} else {
-		move(l, dst, p.values, p.Rows.ranksOf(rows), gather)
+		return
 	}
+	var list List
+	move(l, dst, p.values, p.Rows.ranksOf(rows, &list), gather)
 }
 
 // A direction says which of move's arrays is the sparse one.
@@ -83,7 +86,7 @@ const (
 	scatter direction = false // from consecutive rows of src, to the chosen ranks of dst
 )
 
-func move(l *layout.Layout, dst, src raw.Ptr, ranks Bits, d direction) {
+func move(l *layout.Layout, dst, src raw.Ptr, ranks []uint8, d direction) {
 	size := -1
 	if l.Flat {
 		size = l.Size
@@ -107,33 +110,30 @@ func move(l *layout.Layout, dst, src raw.Ptr, ranks Bits, d direction) {
 	}
 }
 
-func moveAs[T any](dst, src raw.Ptr, ranks Bits, d direction) {
-	i := 0
-	for w, word := range ranks {
-		for ; word != 0 && d == gather; word &= word - 1 {
-			*raw.At[T](dst, i) = *raw.At[T](src, w<<6|bits.TrailingZeros64(word))
-			i++
+func moveAs[T any](dst, src raw.Ptr, ranks []uint8, d direction) {
+	if d == gather {
+		dense := raw.Slice[T](dst, len(ranks))
+		for i, rank := range ranks {
+			dense[i] = *raw.At[T](src, int(rank))
 		}
-		for ; word != 0; word &= word - 1 {
-			*raw.At[T](dst, w<<6|bits.TrailingZeros64(word)) = *raw.At[T](src, i)
-			i++
-		}
+		return
+	}
+	dense := raw.Slice[T](src, len(ranks))
+	for i, rank := range ranks {
+		*raw.At[T](dst, int(rank)) = dense[i]
 	}
 }
 
-func moveRuns(l *layout.Layout, dst, src raw.Ptr, ranks Bits, d direction) {
-	i := 0
-	for w, word := range ranks {
-		for word != 0 {
-			skip := bits.TrailingZeros64(word)
-			n := bits.TrailingZeros64(^(word >> skip))
-			if rank := w<<6 | skip; d == gather {
-				l.Copy(l.At(dst, i), l.At(src, rank), n)
-			} else {
-				l.Copy(l.At(dst, rank), l.At(src, i), n)
-			}
-			word &^= (1<<n - 1) << skip
-			i += n
+func moveRuns(l *layout.Layout, dst, src raw.Ptr, ranks []uint8, d direction) {
+	for i, n := 0, 0; i < len(ranks); i += n {
+		rank := int(ranks[i])
+		for n = 1; i+n < len(ranks) && int(ranks[i+n]) == rank+n; {
+			n++
+		}
+		if d == gather {
+			l.Copy(l.At(dst, i), l.At(src, rank), n)
+		} else {
+			l.Copy(l.At(dst, rank), l.At(src, i), n)
 		}
 	}
 }
@@ -163,7 +163,9 @@ func (p *Page) remove(l *layout.Layout, slot uint8) {
 	rank, last := p.Rows.Rank(slot), p.Len()-1
 	switch {
 	case rank < last/2:
-		l.Copy(p.at(1), p.values, rank)
+		if rank > 0 {
+			l.Copy(p.at(1), p.values, rank)
+		}
 		l.Forget(p.values)
 		p.values, p.cap = p.at(1), p.cap-1
 	case rank < last:

@@ -83,7 +83,7 @@ func (s *stamps) stampOne(page *Bits, slot uint8, t Tick) {
 // age empties recent, and keeps the ticks of the given rows.
 func (s *stamps) age(keep Bits) {
 	switch falling := keep.And(s.recent); {
-	case falling == keep:
+	case falling.Is(keep):
 		s.rest, s.older = s.last, nil
 	case !falling.Empty():
 		if s.older != nil {

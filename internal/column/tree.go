@@ -28,6 +28,14 @@ type Gen int64
 type Tree struct {
 	Shape *Shape
 	root  *node // a branch, or nil if the column is empty
+	hot   hotPage
+}
+
+// A hotPage is the page that was last written, since the next write is usually to the same one.
+type hotPage struct {
+	page   *Page
+	number int64
+	gen    Gen // while the writer is at this generation, it may change the page without more ado
 }
 
 // A node is a branch, which has a fan, or a leaf, which has a page. Either is nil while the node is cold.
@@ -98,25 +106,24 @@ func (t *Tree) below(a *Access, f *fan, i int, page int64) *fan {
 	return a.loadFan(t.Shape, f.kids[i], f.first(page, i), f.shift-fanBits)
 }
 
-// leaf returns the node of a page, or nil.
-func (t *Tree) leaf(a *Access, page int64) *node {
+// lowest returns the fan that has a page's leaf, or one with no children.
+func (t *Tree) lowest(a *Access, page int64) *fan {
 	f := t.top(a)
 	if !f.covers(page) {
-		return nil
+		return noKids
 	}
-	for {
+	for f.shift > 0 {
 		i := f.index(page)
-		kid := f.kids[i]
-		if f.shift == 0 || kid == nil {
-			return kid
+		if f.kids[i] == nil {
+			return noKids
 		}
-		if next := kid.fan.Load(); next != nil {
-			f = next
-		} else {
-			f = t.below(a, f, i, page)
-		}
+		f = t.below(a, f, i, page)
 	}
+	return f
 }
+
+// leaf returns the node of a page, or nil.
+func (t *Tree) leaf(a *Access, page int64) *node { return t.lowest(a, page).kids[page&(fanSize-1)] }
 
 func (t *Tree) open(a *Access, leaf *node, page int64) *Page {
 	if leaf == nil {
@@ -129,25 +136,34 @@ func (t *Tree) open(a *Access, leaf *node, page int64) *Page {
 }
 
 // Page returns a page, which is empty if it does not exist or could not be loaded.
-func (t *Tree) Page(a *Access, page int64) *Page { return t.open(a, t.leaf(a, page), page) }
+func (t *Tree) Page(a *Access, page int64) *Page {
+	if t.hot.page != nil && t.hot.number == page {
+		return t.hot.page
+	}
+	// The way down when nothing is cold, without a call.
+	if t.root != nil {
+		f := t.root.fan.Load()
+		if f != nil && !f.covers(page) {
+			return noRows
+		}
+		for f != nil {
+			kid := f.kids[f.index(page)]
+			if kid == nil {
+				return noRows
+			}
+			if p := kid.page.Load(); p != nil {
+				return p
+			}
+			f = kid.fan.Load()
+		}
+	}
+	return t.open(a, t.leaf(a, page), page)
+}
 
 // Row returns an entity's row, or nil.
 func (t *Tree) Row(a *Access, e Entity) raw.Ptr { return t.Page(a, PageOf(e)).Row(uint8(e)) }
 
-// Next returns the number of the first page from page on that may have rows. It loads no page.
-func (t *Tree) Next(a *Access, page int64) (int64, bool) {
-	return t.NextChanged(a, page, math.MinInt64)
-}
-
-// NextChanged is Next for pages that may have changed after since. It skips whole branches that have not.
-func (t *Tree) NextChanged(a *Access, page int64, since Tick) (int64, bool) {
-	f := t.top(a)
-	if page = max(page, 0); !f.covers(page) {
-		return 0, false
-	}
-	return t.next(a, f, page, since)
-}
-
+// next returns the first page from page on, below the fan that covers it, that may have changed after since.
 func (t *Tree) next(a *Access, f *fan, page int64, since Tick) (int64, bool) {
 	start := f.index(page)
 	for used := f.used >> start << start; used != 0; used &= used - 1 {

@@ -79,7 +79,7 @@ func (t *Tree) under(a *Access, f *fan, i int, page int64) *fan {
 // It returns the page that was there, if that was in memory.
 func (t *Tree) Invalidate(a *Access, page int64) *Page {
 	if t.root != nil && t.root.fan.Load() == nil {
-		t.root = coldNode() // older snapshots may yet load the one that they share
+		t.hot, t.root = hotPage{}, coldNode() // older snapshots may yet load the one that they share
 		return noRows
 	}
 	f := t.ownRoot(a, page)

@@ -56,3 +56,9 @@ func Address(v reflect.Value) Ptr { return Ptr{v.Addr().UnsafePointer()} }
 
 // Func returns a top-level function in the form that SQLite, as translated to Go, takes for a C callback.
 func Func[F any](f F) uintptr { return *(*uintptr)(unsafe.Pointer(&f)) }
+
+// A Quad is four words that can be kept in registers, and still be indexed.
+type Quad struct{ A, B, C, D uint64 }
+
+// Words returns the quad as an array.
+func (q *Quad) Words() *[4]uint64 { return (*[4]uint64)(unsafe.Pointer(q)) }

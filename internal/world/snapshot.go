@@ -68,48 +68,19 @@ func (s *Snapshot) Names() Column { return s.Rows(nameTable) }
 
 // Rows returns a table's column. A relation's is by sources, and holds a symmetric edge under its lower end.
 func (s *Snapshot) Rows(t *Table) Column {
-	return Column{tree: &s.tables[t.slot].rows, access: &s.tx.access, at: -1}
+	return Column{s.tables[t.slot].rows.Reader(&s.tx.access)}
 }
 
 // ByTargets returns a relation's other column, whose links have no values and no ticks.
 func (s *Snapshot) ByTargets(t *Table) Column {
-	return Column{tree: &s.tables[t.slot].back, access: &s.tx.access, at: -1}
+	return Column{s.tables[t.slot].back.Reader(&s.tx.access)}
 }
 
-// A Column reads one column of a snapshot. It remembers its last page, so that nearby ids are quick.
-type Column struct {
-	tree   *column.Tree
-	access *column.Access
-	at     int64
-	page   *column.Page
-}
-
-// Page returns a page. It may be empty, but is never nil.
-func (c *Column) Page(page int64) *column.Page {
-	if page != c.at || c.page == nil {
-		c.seek(page)
-	}
-	return c.page
-}
-
-func (c *Column) seek(page int64) { c.at, c.page = page, c.tree.Page(c.access, page) }
-
-// Next returns the first page from page on that may have rows. It loads no page.
-func (c *Column) Next(page int64) (int64, bool) { return c.tree.Next(c.access, page) }
-
-// NextChanged is Next for the pages in which a row may have been added or changed after since.
-func (c *Column) NextChanged(page int64, since Tick) (int64, bool) {
-	return c.tree.NextChanged(c.access, page, since)
-}
-
-// Has reports whether an entity has a row; in a relation, at least one edge.
-func (c *Column) Has(e Entity) bool { return c.Page(column.PageOf(e)).Rows.Has(uint8(e)) }
+// A Column reads one column of a snapshot.
+type Column struct{ column.Reader }
 
 // Row returns an entity's row in a component's column, or nil.
 func (c *Column) Row(e Entity) raw.Ptr { return c.Page(column.PageOf(e)).Row(uint8(e)) }
-
-// Links returns an entity's edges in a relation's column.
-func (c *Column) Links(e Entity) *column.Links { return c.Page(column.PageOf(e)).Links(uint8(e)) }
 
 // Value returns the row of a component or, from a relation's column by sources, of an edge; or nil.
 func (c *Column) Value(t *Table, k Key) raw.Ptr {

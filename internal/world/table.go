@@ -130,14 +130,22 @@ func (tx *Tx) Schema() *schema.Schema {
 
 // Resolve returns the table that a handle stands for, laid out for its Go type. On a failure it returns nil.
 func (tx *Tx) Resolve(ref *catalog.Ref) *Table {
+	if en := tx.declaredAt(ref); en != nil {
+		return en.Table
+	}
+	return tx.resolve(ref)
+}
+
+// declaredAt returns the entry in a handle's last slot, if that was laid out for this very handle.
+func (tx *Tx) declaredAt(ref *catalog.Ref) *entry {
 	if ref != nil {
 		if slot := int(ref.Slot.Load()); slot < len(tx.tables) {
-			if t := tx.tables[slot].Table; t != nil && t.declared == ref.Type {
-				return t
+			if en := &tx.tables[slot]; en.Table != nil && en.declared == ref.Type {
+				return en
 			}
 		}
 	}
-	return tx.resolve(ref)
+	return nil
 }
 
 func (tx *Tx) resolve(ref *catalog.Ref) *Table {

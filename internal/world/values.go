@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/schema"
@@ -34,11 +35,7 @@ func Declare(s *schema.Schema, def *schema.Type) catalog.Handle {
 
 // Get returns a copy of a live value.
 func Get[T any](tx *Tx, ref *catalog.Ref, k Key) (v T, ok bool) {
-	t := tx.Resolve(ref)
-	if t == nil {
-		return v, false
-	}
-	row := tx.Row(t, k)
+	t, row := tx.lookUp(ref, k)
 	switch {
 	case row.IsNil():
 		return v, false
@@ -46,6 +43,18 @@ func Get[T any](tx *Tx, ref *catalog.Ref, k Key) (v T, ok bool) {
 		return *raw.As[T](row), true
 	}
 	return copyOf[T](t.Layout, ref, row), true
+}
+
+// lookUp is Resolve and Row. A component that the program has declared takes a short cut.
+func (tx *Tx) lookUp(ref *catalog.Ref, k Key) (*Table, raw.Ptr) {
+	if en := tx.declaredAt(ref); en != nil && !en.edges && tx.holder == nil {
+		return en.Table, en.rows.Page(&tx.access, column.PageOf(k.From)).Row(uint8(k.From))
+	}
+	t := tx.Resolve(ref)
+	if t == nil {
+		return nil, raw.Ptr{}
+	}
+	return t, tx.Row(t, k)
 }
 
 func copyOf[T any](l *layout.Layout, ref *catalog.Ref, row raw.Ptr) T {
@@ -66,8 +75,8 @@ func CopyOut(l *layout.Layout, record bool, dst, row raw.Ptr) {
 
 // Has reports whether there is a live value.
 func (tx *Tx) Has(ref *catalog.Ref, k Key) bool {
-	t := tx.Resolve(ref)
-	return t != nil && !tx.Row(t, k).IsNil()
+	_, row := tx.lookUp(ref, k)
+	return !row.IsNil()
 }
 
 // Delete removes a value, and reports whether it was there.
