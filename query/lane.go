@@ -152,11 +152,11 @@ func (c *cursor) draft() bool {
 	return true
 }
 
-// storeDrafts stores the first n drafted rows.
+// storeDrafts stores the drafts as far as the first n matches.
 func (c *cursor) storeDrafts(n int, handOver bool) {
 	visited := c.block
-	if n < c.n {
-		visited.Rows = visited.Rows.Below(uint8(c.target(n, 0)))
+	if n < c.matches {
+		visited.Rows = visited.Rows.Below(uint8(c.target(int(c.order[n]), 0)))
 	}
 	for i := range c.lanes {
 		if l := &c.lanes[i]; l.mut {
@@ -170,9 +170,9 @@ func (c *cursor) keepOriginals() {
 	for i := range c.lanes {
 		if l := &c.lanes[i]; l.mut {
 			l.reserve(c.n)
-			for row := c.at; row < c.done; row++ {
-				if live := c.tx.Row(l.table, l.key(c, row)); !live.IsNil() {
-					l.table.Layout.Copy(l.table.Layout.At(l.originals, row), live, 1)
+			for _, row := range c.run() {
+				if live := c.tx.Row(l.table, l.key(c, int(row))); !live.IsNil() {
+					l.table.Layout.Copy(l.table.Layout.At(l.originals, int(row)), live, 1)
 				}
 			}
 		}
@@ -188,8 +188,8 @@ func (c *cursor) hold() {
 		}
 		l.reserve(c.n)
 		c.values[i] = l.copies
-		for row := c.at; row < c.done; row++ {
-			if held := l.hold(c, row); c.dense == 0 {
+		for _, row := range c.run() {
+			if held := l.hold(c, int(row)); c.dense == 0 {
 				c.pointers[i][row] = held
 			}
 		}
@@ -217,7 +217,8 @@ func (l *lane) hold(c *cursor, i int) raw.Ptr {
 func (c *cursor) putBack() {
 	for i := range c.lanes {
 		l := &c.lanes[i]
-		for row := c.at; row < c.done && (l.mut || l.checked) && c.tx.Err() == nil; row++ {
+		for at := c.at; at < c.done && (l.mut || l.checked) && c.tx.Err() == nil; at++ {
+			row := int(c.order[at])
 			if c.dense == 0 && c.pointers[i][row].IsNil() {
 				continue
 			}

@@ -34,7 +34,8 @@ type cursor struct {
 	pointers [maxArgs]*[maxBatch]raw.Ptr
 	dense    int // below this, a row's values are in the arrays; else they are behind the pointers
 
-	at, end int // the row that the body has, and the end of its run
+	at, end int         // the place in order of the row that the body has, and the end of its run
+	order   column.List // the rows of the batch that match
 	first   world.Entity
 	offsets *[maxBatch]world.Entity // from first, of each row's target 0
 
@@ -49,7 +50,9 @@ type cursor struct {
 
 	block   world.Block    // the batch, if it is paged
 	rows    []world.Entity // the batch, if it is not: one entity for each target of each row
-	n, done int            // the rows in the batch, and how many of them have been in a run
+	n       int            // the rows in the batch
+	matches int            // how many of them are in order
+	done    int            // how many of those have been in a run
 	phase   phase
 	own     *[maxBatch]world.Entity // offsets, for a batch that is no full page
 	ids     []world.Entity          // for Chunk.Entities
@@ -80,6 +83,7 @@ const (
 
 var (
 	noPointers = new([maxBatch]raw.Ptr)
+	everyRow   = column.Full.List(new(column.List))
 	fullPage   = func() (offsets [maxBatch]world.Entity) {
 		for i := range offsets {
 			offsets[i] = world.Entity(i)
@@ -88,7 +92,10 @@ var (
 	}()
 )
 
-func (c *cursor) entity(i int) world.Entity { return c.first + c.offsets[uint8(i)] }
+func (c *cursor) entity(i uint8) world.Entity { return c.first + c.offsets[i] }
+
+// run returns the rows that the body has.
+func (c *cursor) run() []uint8 { return c.order[c.at:c.done] }
 
 // loop starts a loop. After a failure it has no rows.
 func (q core) loop(tx *store.Tx, s stride) *cursor {
@@ -116,20 +123,20 @@ func (c *cursor) next() bool {
 	if c.closed {
 		return false
 	}
-	if c.endRun(c.n); c.tx.Err() != nil || c.plan.snapshot.Void() || c.done == c.n && !c.fetch() {
+	if c.endRun(c.matches); c.tx.Err() != nil || c.plan.snapshot.Void() || c.done == c.matches && !c.fetch() {
 		c.close()
 		return false
 	}
 	c.at = c.done
 	switch {
 	case !c.holds:
-		c.done = c.n
+		c.done = c.matches
 	case c.done == 0 && c.draft():
-		c.phase, c.done = drafting, c.n
+		c.phase, c.done = drafting, c.matches
 		c.tx.Hold(c, c.drafted)
 	default:
 		if c.phase, c.done = holding, c.at+1; c.stride == byChunks {
-			c.done = c.n
+			c.done = c.matches
 		}
 		c.hold()
 	}
@@ -148,7 +155,7 @@ func (c *cursor) endRun(visited int) {
 	switch c.phase = reading; phase {
 	case drafting:
 		c.tx.Hold(nil, nil)
-		c.storeDrafts(visited, visited == c.n)
+		c.storeDrafts(visited, visited == c.matches)
 	case holding:
 		c.putBack()
 	case reading:
@@ -173,7 +180,7 @@ func (c *cursor) close() {
 	if c.stride == byRows {
 		c.endRun(c.at + 1)
 	} else {
-		c.endRun(c.n)
+		c.endRun(c.matches)
 	}
 	for i := range c.lanes {
 		if c.pointers[i] != noPointers {
@@ -193,11 +200,15 @@ func (c *cursor) fetch() bool {
 	} else {
 		c.fetchRows()
 	}
-	if c.dense = 0; c.n == 0 {
+	if c.dense, c.matches = 0, copy(c.order[:], everyRow[:c.n]); c.n == 0 {
 		return false
 	}
 	if c.paged && c.pointers[0] == noPointers {
+		c.widen()
 		c.dense = c.n
+	}
+	if c.offsets == nil && c.stride == byRows {
+		c.listOffsets()
 	}
 	for i := range c.lanes {
 		switch l := &c.lanes[i]; {
@@ -218,8 +229,24 @@ func (c *cursor) fetchBlock() {
 		return
 	}
 	c.n, c.first, c.offsets, c.ids = c.block.Rows.Len(), column.EntityAt(c.block.Page, 0), nil, c.ids[:0]
-	if c.stride == byRows {
-		c.listOffsets()
+}
+
+// widen makes a batch of its whole page where every lane has the same rows there. A loop by rows can then step
+// over those that do not match, which is quicker than gathering the others.
+func (c *cursor) widen() {
+	if c.stride == byChunks || len(c.lanes) == 0 || c.n == maxBatch {
+		return
+	}
+	rows := c.lanes[0].column.Page(c.block.Page).Rows
+	for i := range c.lanes {
+		l := &c.lanes[i]
+		if !l.plain() || l.table.Layout.Deep && l.mut || !l.column.Page(c.block.Page).Rows.Is(rows) {
+			return
+		}
+	}
+	if n := rows.Len(); n > c.n && (!c.holds || n < 4*c.n) { // a draft costs as much for a row that is stepped over
+		rows.Ranks(c.block.Rows, &c.order)
+		c.block.Rows, c.n = rows, n
 	}
 }
 
@@ -266,5 +293,5 @@ func (c *cursor) target(i, target int) world.Entity {
 	if c.offsets == nil {
 		c.listOffsets()
 	}
-	return c.entity(i)
+	return c.entity(uint8(i))
 }

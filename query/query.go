@@ -207,8 +207,9 @@ func (q Query) All(tx *store.Tx) iter.Seq2[store.Entity, Row] {
 	return func(yield func(store.Entity, Row) bool) {
 		c := q.loop(tx, byRows)
 		for c.next() {
-			for i := c.at; i < c.end; i++ {
-				if c.at = i; !yield(c.entity(i), Row{c, uint8(i)}) {
+			for at := c.at; at < c.end; at++ {
+				c.at = at
+				if i := c.order[uint8(at)]; !yield(c.entity(i), Row{c, i}) {
 					c.close()
 					return
 				}

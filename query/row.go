@@ -21,7 +21,7 @@ var errExpired = errors.New("query: the row has expired, as its loop has moved o
 
 // current reports whether the row may be used; if not, the transaction fails.
 func (r Row) current() bool {
-	if r.c != nil && (r.c.closed || int(r.i) != r.c.at) {
+	if r.c != nil && (r.c.closed || r.i != r.c.order[r.c.at]) {
 		r.c.tx.Fail(errExpired)
 		return false
 	}

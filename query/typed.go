@@ -37,8 +37,9 @@ func (q Query1[A]) All(tx *store.Tx) iter.Seq2[store.Entity, Row1[A]] {
 	return func(yield func(store.Entity, Row1[A]) bool) {
 		c := q.loop(tx, byRows)
 		for w := raw.As[window[A, byte, byte, byte]](raw.Of(c)); c.next(); {
-			for i := c.at; i < c.end; i++ {
-				if c.at = i; !yield(c.entity(i), Row1[A]{Row{c, uint8(i)}, w}) {
+			for at := c.at; at < c.end; at++ {
+				c.at = at
+				if i := c.order[uint8(at)]; !yield(c.entity(i), Row1[A]{Row{c, i}, w}) {
 					c.close()
 					return
 				}
@@ -109,8 +110,9 @@ func (q Query2[A, B]) All(tx *store.Tx) iter.Seq2[store.Entity, Row2[A, B]] {
 	return func(yield func(store.Entity, Row2[A, B]) bool) {
 		c := q.loop(tx, byRows)
 		for w := raw.As[window[A, B, byte, byte]](raw.Of(c)); c.next(); {
-			for i := c.at; i < c.end; i++ {
-				if c.at = i; !yield(c.entity(i), Row2[A, B]{Row{c, uint8(i)}, w}) {
+			for at := c.at; at < c.end; at++ {
+				c.at = at
+				if i := c.order[uint8(at)]; !yield(c.entity(i), Row2[A, B]{Row{c, i}, w}) {
 					c.close()
 					return
 				}
@@ -181,8 +183,9 @@ func (q Query3[A, B, C]) All(tx *store.Tx) iter.Seq2[store.Entity, Row3[A, B, C]
 	return func(yield func(store.Entity, Row3[A, B, C]) bool) {
 		c := q.loop(tx, byRows)
 		for w := raw.As[window[A, B, C, byte]](raw.Of(c)); c.next(); {
-			for i := c.at; i < c.end; i++ {
-				if c.at = i; !yield(c.entity(i), Row3[A, B, C]{Row{c, uint8(i)}, w}) {
+			for at := c.at; at < c.end; at++ {
+				c.at = at
+				if i := c.order[uint8(at)]; !yield(c.entity(i), Row3[A, B, C]{Row{c, i}, w}) {
 					c.close()
 					return
 				}
@@ -257,8 +260,9 @@ func (q Query4[A, B, C, D]) All(tx *store.Tx) iter.Seq2[store.Entity, Row4[A, B,
 	return func(yield func(store.Entity, Row4[A, B, C, D]) bool) {
 		c := q.loop(tx, byRows)
 		for w := raw.As[window[A, B, C, D]](raw.Of(c)); c.next(); {
-			for i := c.at; i < c.end; i++ {
-				if c.at = i; !yield(c.entity(i), Row4[A, B, C, D]{Row{c, uint8(i)}, w}) {
+			for at := c.at; at < c.end; at++ {
+				c.at = at
+				if i := c.order[uint8(at)]; !yield(c.entity(i), Row4[A, B, C, D]{Row{c, i}, w}) {
 					c.close()
 					return
 				}

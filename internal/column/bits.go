@@ -137,8 +137,8 @@ func (b Bits) pick(ranks Bits) (picked Bits) {
 	return picked
 }
 
-// ranksOf returns, in l, the ranks in b of the slots of a subset.
-func (b Bits) ranksOf(subset Bits, l *List) []uint8 {
+// Ranks returns, in l, the ranks in b of the slots of a subset.
+func (b Bits) Ranks(subset Bits, l *List) []uint8 {
 	if b.Is(Full) {
 		return subset.List(l)
 	}

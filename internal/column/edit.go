@@ -210,7 +210,7 @@ func (t *Tree) Store(a *Access, page int64, rows Bits, d *Draft, handOver bool) 
 		next = &a.spare(l).draft
 		next.Prepare(a, l, was.Len())
 		l.Copy(next.Values, was.values, was.Len())
-		move(l, next.Values, d.Values, was.Rows.ranksOf(rows, &list), scatter)
+		move(l, next.Values, d.Values, was.Rows.Ranks(rows, &list), scatter)
 	}
 	var ranks Bits
 	l.Diff(was.values, next.Values, was.Len(), ranks.q.Words())

@@ -75,7 +75,7 @@ func (p *Page) Gather(l *layout.Layout, dst raw.Ptr, rows Bits) {
 		return
 	}
 	var list List
-	move(l, dst, p.values, p.Rows.ranksOf(rows, &list), gather)
+	move(l, dst, p.values, p.Rows.Ranks(rows, &list), gather)
 }
 
 // A direction says which of move's arrays is the sparse one.
