@@ -14,6 +14,9 @@ type Reader struct {
 	page   *Page
 	branch int64 // at, less its last fanBits
 	fan    *fan
+
+	scanning bool
+	touched  byte // keeps the compiler from dropping what prefetch reads
 }
 
 // Reader returns a reader of the tree.
@@ -32,8 +35,36 @@ func (r *Reader) Page(page int64) *Page {
 func (r *Reader) seek(page int64) {
 	if page>>fanBits != r.branch {
 		r.branch, r.fan = page>>fanBits, r.tree.lowest(r.access, page)
+		if r.scanning {
+			r.prefetch()
+		}
 	}
 	r.at, r.page = page, r.tree.open(r.access, r.fan.kids[page&(fanSize-1)], page)
+}
+
+// prefetch reads the start of each loaded page of the branch. A scan would wait for these cache misses one after
+// another, three to a page; in one tight loop they overlap.
+func (r *Reader) prefetch() {
+	const line, lines = 64, 4
+	var pages [fanSize]*Page
+	n, touched := 0, byte(0)
+	for used := r.fan.used; used != 0; used &= used - 1 {
+		if p := r.fan.kids[bits.TrailingZeros64(used)].page.Load(); p != nil {
+			pages[n&(fanSize-1)] = p
+			n++
+		}
+	}
+	for _, p := range pages[:n] {
+		touched += byte(p.n) + byte(p.Rows.q.D)
+	}
+	for _, p := range pages[:n] {
+		if bytes := p.values.Bytes(p.Len() * int(p.size)); len(bytes) > 0 {
+			for at := range lines {
+				touched += bytes[min(at*line, len(bytes)-1)]
+			}
+		}
+	}
+	r.touched, r.scanning = touched, false
 }
 
 // Next returns the first page from page on that may have rows. It loads no page.
@@ -47,6 +78,7 @@ func (r *Reader) NextChanged(page int64, since Tick) (int64, bool) {
 			return page + int64(bits.TrailingZeros64(rest)), true
 		}
 	}
+	r.scanning = since == math.MinInt64 && r.at >= 0 && page>>fanBits <= r.branch+1
 	f := r.tree.top(r.access)
 	if page = max(page, 0); !f.covers(page) {
 		return 0, false
