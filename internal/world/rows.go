@@ -80,6 +80,9 @@ func (tx *Tx) Put(t *Table, k Key, row raw.Ptr) bool {
 		return false
 	}
 	tx.store(en, t.canonical(k), old, row, !same)
+	if en.Indexed() {
+		tx.fileRecent(en)
+	}
 	return !same
 }
 
