@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
@@ -95,10 +96,11 @@ func (w *World) catchUp(ctx context.Context, p *pin, publish bool) (*Tx, error) 
 	var err error
 	if tx.removals.clip(); w.behind() {
 		tx.allowWrites(tx.tick + 1)
+		log := slog.New(slog.DiscardHandler) // whoever replays the edits for good reports on them
 		if publish {
-			tx.access.Now = max(tx.access.Now, w.lastTick+1)
+			tx.access.Now, log = max(tx.access.Now, w.lastTick+1), w.options.Logger
 		}
-		saved, err = tx.replay(saved, known, p)
+		saved, err = tx.replay(saved, known, p, log)
 	} else {
 		tx.allowWrites(p.head.tick)
 		err = tx.refresh(known)
@@ -112,6 +114,7 @@ func (w *World) catchUp(ctx context.Context, p *pin, publish bool) (*Tx, error) 
 	}
 	if !publish {
 		next.tick = tx.base.tick // whoever replays these edits for good will stamp them later than this
+		next.merges = -1         // and this state, which no other follows from, must never be flushed
 	}
 	w.mu.Lock()
 	fresh := w.txOn(ctx, next, saved, p)
@@ -130,17 +133,19 @@ func (w *World) catchUp(ctx context.Context, p *pin, publish bool) (*Tx, error) 
 }
 
 // A touch is a page that another writer has changed.
-type touch struct {
-	typeID    int64
-	byTargets bool
-	page      int64
-}
+type touch struct{ typeID, side, page int64 }
+
+// The sides of a relation. A component has only the first.
+const (
+	bySources = iota
+	byTargets
+)
 
 func readTouches(c *sqlite.Conn, since int64) (touches []touch, err error) {
 	const sql = "SELECT type_id, side, page FROM ecs_pages INDEXED BY ecs_pages_by_version WHERE version > ? ORDER BY 1, 2, 3"
 	err = c.Each(sql, []value.Value{value.Int(since)}, func(row *sqlite.Stmt) error {
 		if page := row.Int(2); page >= 0 && page <= column.PageOf(value.MaxEntity) {
-			touches = append(touches, touch{row.Int(0), row.Int(1) == 1, page})
+			touches = append(touches, touch{row.Int(0), row.Int(1), page})
 		}
 		return nil
 	})
@@ -152,14 +157,14 @@ func (s *state) entries(t touch) []*entry {
 	if t.typeID == catalog.EntitiesID {
 		return []*entry{&s.tables[aliveSlot], &s.tables[nameSlot]}
 	}
-	if en := s.byID(t.typeID); en != nil && (en.edges || !t.byTargets) {
+	if en := s.byID(t.typeID); en != nil && (en.edges || t.side != byTargets) {
 		return []*entry{en}
 	}
 	return nil
 }
 
 func (en *entry) side(t touch) *column.Tree {
-	if t.byTargets {
+	if t.side == byTargets {
 		return &en.back
 	}
 	return &en.rows
@@ -181,7 +186,7 @@ func (tx *Tx) refresh(known edition) (err error) {
 		return err
 	}
 	if tx.unshare(); h.catalog != known.catalog {
-		err := tx.retype(tx.ctx, conn, func(_ *entry, t *Table) (entry, error) { return coldEntry(t), nil })
+		err := tx.retype(tx.ctx, conn, func(_ *entry, t *Table) entry { return coldEntry(t) })
 		if err != nil {
 			return err
 		}
@@ -217,8 +222,8 @@ func (tx *Tx) stripTransient(page int64) {
 }
 
 // retype brings the tables of a state that may be changed in line with the file's catalog. Content gives the entry of
-// a type that has changed or, with a nil old, is new. A type that has gone is passed to it with a nil Table.
-func (s *state) retype(ctx context.Context, conn *sqlite.Conn, content func(old *entry, t *Table) (entry, error)) error {
+// a type that has changed or, with a nil old, is new.
+func (s *state) retype(ctx context.Context, conn *sqlite.Conn, content func(old *entry, t *Table) entry) error {
 	types, err := catalog.Read(ctx, conn)
 	if err != nil {
 		return err
@@ -235,9 +240,6 @@ func (s *state) retype(ctx context.Context, conn *sqlite.Conn, content func(old 
 		}
 		declared[names.Fold(en.Name)] = en.declared
 		if en.Is(schema.Transient) && types.ByName(en.Name) != nil || !en.Is(schema.Transient) && types.ByID(en.ID) == nil {
-			if _, err := content(en, nil); err != nil {
-				return err
-			}
 			*en = entry{}
 		}
 	}
@@ -252,9 +254,7 @@ func (s *state) retype(ctx context.Context, conn *sqlite.Conn, content func(old 
 		if err != nil {
 			return err
 		}
-		if s.tables[slot], err = content(old, table); err != nil {
-			return err
-		}
+		s.tables[slot] = content(old, table)
 	}
 	s.indexTypes(lastID)
 	return nil

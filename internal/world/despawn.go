@@ -26,15 +26,11 @@ func (tx *Tx) DespawnAll(blocks []Block) {
 	}
 	d := doom{tx: tx, blocks: blocks}
 	d.cascade()
-	for _, b := range d.blocks {
-		d.eachPointer(b, schema.Restrict, func(t *Table, k Key) {
-			if tx.err == nil && !d.has(k.From) {
-				tx.Fail(fault.New(fault.ErrRestricted,
-					"despawn entity %d: entity %d points to it through %v, which restricts; remove that edge first",
-					k.To, k.From, t.Def()))
-			}
-		})
-	}
+	d.eachRestriction(func(t *Table, k Key) {
+		if tx.err == nil {
+			tx.Fail(errRestricted(t, k))
+		}
+	})
 	if tx.err == nil {
 		tx.strip(d.blocks, func(*Table) bool { return true })
 	}
@@ -106,6 +102,23 @@ func (d *doom) cascade() {
 		d.blocks = append(d.blocks, Block{page, *rows})
 	}
 	slices.SortFunc(d.blocks, func(a, b Block) int { return cmp.Compare(a.Page, b.Page) })
+}
+
+// eachRestriction visits the restricting edges that lead from a survivor to a doomed entity.
+func (d *doom) eachRestriction(visit func(*Table, Key)) {
+	for _, b := range d.blocks {
+		d.eachPointer(b, schema.Restrict, func(t *Table, k Key) {
+			if !d.has(k.From) {
+				visit(t, k)
+			}
+		})
+	}
+}
+
+func errRestricted(t *Table, k Key) error {
+	return fault.New(fault.ErrRestricted,
+		"despawn entity %d: entity %d points to it through %v, which restricts; remove that edge first",
+		k.To, k.From, t.Def())
 }
 
 // eachPointer visits the edges that lead to a block, in the relations that have a rule.

@@ -237,7 +237,7 @@ func (tx *Tx) takeInOutsideEdits() error {
 		return err
 	}
 	tx.seal()
-	s.written, err = tx.replay(s.saved, tx.pin.head.edition, theirs)
+	s.written, err = tx.replay(s.saved, tx.pin.head.edition, theirs, w.options.Logger)
 	w.mu.Lock()
 	w.anchor(theirs, s.saved)
 	w.mu.Unlock()
