@@ -25,6 +25,7 @@ func commands() []*cobra.Command {
 		checkCommand(),
 		backupCommand(),
 		restoreCommand(),
+		serveCommand(),
 		completionCommand(),
 	}
 }

@@ -1,0 +1,172 @@
+package inspector
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/bits"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/query"
+	"github.com/sqlecs/sqlecs/schema"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+const (
+	maxPoints = 40_000
+	maxShade  = 40 // bytes of text
+)
+
+// A plot has a point for each entity of a sample. Its numbers only place dots, and so may be rounded.
+type plot struct {
+	Total   int            `json:"total"`   // the entities that match
+	Every   int            `json:"every"`   // about one in so many of them is in the sample
+	Skipped int            `json:"skipped"` // those of the sample that are null, NaN or infinite
+	IDs     []world.Entity `json:"ids"`
+	X       []float64      `json:"x"`
+	Y       []float64      `json:"y"`
+	Shades  []any          `json:"shades,omitempty"` // each a number, a string or nil
+}
+
+func readPlot(tx *world.Tx, params url.Values) (p plot, err error) {
+	x, err := axisOf(tx, params.Get("x"))
+	if err != nil {
+		return p, err
+	}
+	y, err := axisOf(tx, params.Get("y"))
+	if err != nil {
+		return p, err
+	}
+	shade, err := shadeOf(tx, params.Get("colour"))
+	if err != nil {
+		return p, err
+	}
+	q, err := queryOf(tx, params)
+	if err != nil {
+		return p, err
+	}
+	ids := q.Where(query.With(x.table.Handle(), 0), query.With(y.table.Handle(), 0)).Entities((*store.Tx)(tx))
+	p = plot{Total: len(ids), IDs: []world.Entity{}, X: []float64{}, Y: []float64{}}
+	ids, p.Every = sample(ids)
+	for _, e := range ids {
+		atX, okX := finite(x.of(tx, e))
+		atY, okY := finite(y.of(tx, e))
+		if !okX || !okY {
+			p.Skipped++
+			continue
+		}
+		p.IDs, p.X, p.Y = append(p.IDs, e), append(p.X, atX), append(p.Y, atY)
+		if shade != nil {
+			p.Shades = append(p.Shades, shade(e))
+		}
+	}
+	return p, nil
+}
+
+// sample halves a list until it fits. An entity's id alone decides how many halvings it survives, so the same dots
+// stay on screen as others are born and die.
+func sample(ids []world.Entity) (kept []world.Entity, every int) {
+	halvings := 0
+	for len(ids) > maxPoints {
+		halvings++
+		ids = slices.DeleteFunc(ids, func(e world.Entity) bool { return bits.LeadingZeros64(scramble(e)) < halvings })
+	}
+	return ids, 1 << halvings
+}
+
+// scramble is the finaliser of SplitMix64. One multiplication would pick a lattice out of entities laid in a grid.
+func scramble(e world.Entity) uint64 {
+	h := uint64(e)
+	h = (h ^ h>>30) * 0xbf58476d1ce4e5b9
+	h = (h ^ h>>27) * 0x94d049bb133111eb
+	return h ^ h>>31
+}
+
+// A measure is a field of a component.
+type measure struct {
+	table *world.Table
+	index int
+}
+
+func measureOf(tx *world.Tx, text string) (m measure, err error) {
+	component, name, ok := strings.Cut(text, ".")
+	if !ok {
+		return m, mistakef("%s is not a field, such as position.x", fault.Brief(text))
+	}
+	if m.table, err = tableOf(tx, schema.Component, component); err == nil {
+		m.index, err = m.table.FieldIndex(name)
+	}
+	return m, err
+}
+
+func axisOf(tx *world.Tx, text string) (measure, error) {
+	m, err := measureOf(tx, text)
+	if err == nil && !value.IsNumber(m.field().Type) {
+		err = mistakef("%s is not numeric, so it cannot be an axis", text)
+	}
+	return m, err
+}
+
+func (m measure) field() *schema.Field { return &m.table.Fields[m.index] }
+
+func (m measure) of(tx *world.Tx, e world.Entity) value.Value {
+	if row := tx.Row(m.table, world.Key{From: e}); !row.IsNil() {
+		return m.table.Layout.Get(row, m.index)
+	}
+	return value.Null
+}
+
+// shadeOf returns what colours a dot: a field, whether the entity has a component, or its parent in a tree.
+func shadeOf(tx *world.Tx, text string) (func(world.Entity) any, error) {
+	if text == "" {
+		return nil, nil
+	}
+	switch t, err := tx.Table(text); {
+	case err == nil && t.Kind == schema.Component:
+		return func(e world.Entity) any {
+			if tx.Row(t, world.Key{From: e}).IsNil() {
+				return nil
+			}
+			return t.Name
+		}, nil
+	case err == nil && t.Is(schema.Tree):
+		return func(e world.Entity) any {
+			parent, ok := tx.Parent(t, e)
+			if !ok {
+				return nil
+			}
+			name, _ := clip(tx.Name(parent), maxShade)
+			return cmp.Or(name, fmt.Sprint("#", parent))
+		}, nil
+	}
+	m, err := measureOf(tx, text)
+	return func(e world.Entity) any { return m.shade(m.of(tx, e)) }, err
+}
+
+func (m measure) shade(v value.Value) any {
+	if value.IsNumber(m.field().Type) {
+		if x, ok := finite(v); ok {
+			return x
+		}
+	} else if c := cellOf(m.field(), v, maxShade); c != nil {
+		return c.Text
+	}
+	return nil
+}
+
+func finite(v value.Value) (x float64, ok bool) {
+	switch v.Kind() {
+	case value.KindInt:
+		return float64(v.Int()), true
+	case value.KindUint:
+		return float64(v.Uint()), true
+	case value.KindFloat:
+		return v.Float(), !v.IsNaN() && !math.IsInf(v.Float(), 0)
+	}
+	return 0, false
+}

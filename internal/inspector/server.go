@@ -1,0 +1,123 @@
+// Package inspector serves a page that shows a world, and follows it as other processes write.
+//
+// The page, in static, is plain ES modules. It asks again and again for what is on screen. Each answer comes from one
+// View and carries the file's edition as its ETag, so asking about a world that has not changed costs next to nothing.
+// Values travel as text, since a number in JavaScript cannot hold 64 bits.
+package inspector
+
+import (
+	"context"
+	"crypto/rand"
+	"embed"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path"
+	"sync"
+	"time"
+
+	"github.com/sqlecs/sqlecs/internal/world"
+)
+
+//go:embed static/*.html static/*.css static/*.js static/*.svg
+var static embed.FS
+
+// Options say how a world is served.
+type Options struct {
+	Path  string // of the world's file
+	Addr  string // as the user gave it, since a host's name in it is one that browsers will send
+	Write bool   // fields may be edited
+}
+
+// An Inspector is the HTTP handler for one world.
+type Inspector struct {
+	world   *world.World
+	options Options
+	file    os.FileInfo
+	run     string // tells this process's ETags from those of an earlier one
+	guard   guard
+	routes  *http.ServeMux
+}
+
+// New returns the inspector of an open world, for a listener that is bound to the given address.
+func New(w *world.World, bound *net.TCPAddr, options Options) (*Inspector, error) {
+	file, err := os.Stat(options.Path)
+	if err != nil {
+		return nil, err
+	}
+	in := &Inspector{
+		world: w, options: options, file: file, run: rand.Text(),
+		guard: newGuard(bound, options.Addr), routes: http.NewServeMux(),
+	}
+	in.routes.HandleFunc("GET /{$}", serveStatic)
+	in.routes.HandleFunc("GET /{file}", serveStatic)
+	in.routes.Handle("GET /api/world", view(in, in.summarise))
+	in.routes.Handle("GET /api/resources", view(in, readResources))
+	in.routes.Handle("GET /api/rows", view(in, readRows))
+	in.routes.Handle("GET /api/count", view(in, countRows))
+	in.routes.Handle("GET /api/entity", view(in, readEntity))
+	in.routes.Handle("GET /api/edges", view(in, readEdges))
+	in.routes.Handle("GET /api/plot", view(in, readPlot))
+	in.routes.HandleFunc("PUT /api/field", in.editField)
+	return in, nil
+}
+
+// URL returns the address of the page, with the token if one is needed.
+func (in *Inspector) URL() string { return in.guard.url() }
+
+// ServeHTTP answers a request that the guard admits.
+func (in *Inspector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	in.guard.serve(w, r, in.routes)
+}
+
+// Serve answers requests until ctx ends. It then cancels those that are running, and waits for them.
+func (in *Inspector) Serve(ctx context.Context, l net.Listener) error {
+	var connections sync.WaitGroup
+	server := &http.Server{
+		Handler:           in,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ConnState: func(_ net.Conn, state http.ConnState) {
+			switch state {
+			case http.StateNew:
+				connections.Add(1)
+			case http.StateClosed:
+				connections.Done()
+			}
+		},
+	}
+	// Shutdown would wait for seconds on the spare connections that a browser opens.
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	err := server.Serve(l)
+	_ = server.Close() // Serve has closed the listener, which is all that can fail
+	connections.Wait()
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return fmt.Errorf("serve: %w", err)
+}
+
+// mediaTypes does not come from the system's table, which may give a script a type that browsers refuse to run.
+var mediaTypes = map[string]string{
+	".html": "text/html; charset=utf-8",
+	".css":  "text/css; charset=utf-8",
+	".js":   "text/javascript; charset=utf-8",
+	".svg":  "image/svg+xml",
+}
+
+func serveStatic(w http.ResponseWriter, r *http.Request) {
+	name := r.PathValue("file")
+	if name == "" {
+		name = "index.html"
+	}
+	content, err := static.ReadFile("static/" + name)
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", mediaTypes[path.Ext(name)])
+	_, _ = w.Write(content) // it fails only if the browser has gone
+}

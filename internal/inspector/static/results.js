@@ -1,0 +1,46 @@
+/** @import { Page, World } from './answers.js' */
+import { h } from './dom.js';
+import { watch } from './feed.js';
+import { chips, empty, pager, plural, progress, value } from './parts.js';
+import { adjust, amend, here } from './place.js';
+import { queryBox } from './querybox.js';
+
+export function queryView(/** @type {World} */ { types }) {
+  const { q, skip, sql } = here().settings;
+  const rows = watch('rows', { q, skip });
+  const page = rows.problem ? undefined : rows.data;
+  const box = queryBox({ types, problem: rows.problem, placeholder: example(types), action: 'Run' });
+  if (!page) return [box, h('div.toolbar', {}, progress(rows))];
+
+  const whole = page.skip === 0 && !page.more;
+  const count = whole ? undefined : watch('count', { q });
+  const tally = count ? count.data : { rows: page.rows.length, more: false };
+  const list = { skip: page.skip, shown: page.rows.length, more: page.more, total: tally?.more ? undefined : tally?.rows };
+  const uncounted = count?.problem?.message ?? (!count?.cancelled && 'Counting…');
+  return [
+    box,
+    h('div.toolbar', {},
+      h('strong.tally', {}, tally ? [tally.more && 'More than ', plural(tally.rows, 'row')] : uncounted),
+      count ? progress(rows, count) : progress(rows),
+      pager(list, (to) => adjust({ skip: to })),
+      h('button.sql', { 'aria-pressed': !sql, onclick: () => amend({ sql: sql ? '' : 'off' }) }, 'SQL')),
+    !sql && h('pre.card', { tabindex: 0, 'aria-label': 'SQL' }, page.sql),
+    page.rows.length > 0 ? table(page) : empty(whole ? 'Nothing matches.' : 'This page is past the last row.'),
+  ];
+}
+
+function example(/** @type {World['types']} */ types) {
+  const terms = ['component', 'relation'].flatMap((kind) => types.find((type) => type.kind === kind)?.name ?? []);
+  return terms.length > 0 ? `Every entity, or try: ${terms.join(', ')}` : 'Every entity';
+}
+
+function table(/** @type {Page} */ { columns, rows, names }) {
+  const bare = columns.length === 1;
+  return h('div.card.scroll', { tabindex: 0, role: 'region', 'aria-label': 'Results' }, h('table.grid.results', {},
+    h('thead', {}, h('tr', {},
+      columns.map((column) => h(column.numeric ? 'th.number' : 'th', { title: column.type }, column.name)),
+      h('th.rest', {}, bare && 'components'))),
+    h('tbody', {}, rows.map(({ cells, components }) => h('tr', { key: cells[0]?.text },
+      columns.map((column, i) => h(column.numeric ? 'td.number' : 'td', {}, value(column, cells[i], names))),
+      h('td.rest', {}, chips(components)))))));
+}
