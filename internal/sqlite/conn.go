@@ -95,19 +95,6 @@ func URI(path string, mode Mode) (string, error) {
 	return (&url.URL{Scheme: "file", Path: abs, RawQuery: string(mode)}).String(), nil
 }
 
-// Writable reports whether this process may write a file. Opening it to find out would drop SQLite's locks on it.
-func Writable(path string) bool {
-	const writeOK = 2
-	name, err := libc.CString(path)
-	if err != nil {
-		return false
-	}
-	tls := libc.NewTLS()
-	defer tls.Close()
-	defer libc.Xfree(tls, name)
-	return libc.Xaccess(tls, name, writeOK) == 0
-}
-
 // disableTriggers lets the library write without paying for the guards that are meant for other writers.
 func (c *Conn) disableTriggers() error { return c.configure(lib.SQLITE_DBCONFIG_ENABLE_TRIGGER, 0) }
 
