@@ -172,8 +172,8 @@ func browseEditing(t *testing.T, browser context.Context) {
 	p.keys("ebbing\r")
 	p.sees(".fields .value", "ebbing")
 
-	const sql = "SELECT small, huge, big, text = 'line' || char(13, 10) || 'ends', tide, (SELECT max(trust) FROM allied) " +
-		"FROM odd, clock WHERE entity = 40"
+	const sql = "SELECT small, huge, big, text = 'line' || char(13, 10) || 'ends', tide, " +
+		"(SELECT max(trust) FROM allied) FROM odd, clock WHERE entity = 40"
 	if got, want := testkit.Shell(t, s.path, sql), "30|-2|0|1|ebbing|77"; got != want {
 		t.Errorf("the shell sees %s, want %s", got, want)
 	}

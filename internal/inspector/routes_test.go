@@ -257,7 +257,8 @@ func TestServeEndsWithItsContext(t *testing.T) {
 	served := make(chan error)
 	go func() { served <- in.Serve(ctx, l) }()
 
-	for _, request := range []string{"", "GET /api/rows?q=" + url.QueryEscape(endless) + " HTTP/1.1\nHost: localhost\n\n"} {
+	idle, busy := "", "GET /api/rows?q="+url.QueryEscape(endless)+" HTTP/1.1\nHost: localhost\n\n"
+	for _, request := range []string{idle, busy} {
 		conn, err := net.Dial("tcp", l.Addr().String())
 		testkit.Must(t, err)
 		defer conn.Close()

@@ -29,7 +29,7 @@ function edges(id, relation, side) {
   const setting = `${relation}.${side}`;
   const feed = watch('edges', { relation, side, entity: id, skip: here().settings[setting] });
   if (!feed.data) return h('section.card', { key: setting }, h('header', {}, h('h3', {}, relation), progress(feed)));
-  const { type, total, ends, names } = feed.data;
+  const { type, skip, total, ends, names } = feed.data;
   const tree = type.rules.includes('tree');
   const row = (/** @type {number} */ far) =>
     side === 'in' ? { type: relation, from: far, to: id } : { type: relation, from: id, to: far };
@@ -38,14 +38,14 @@ function edges(id, relation, side) {
       h('h3', {}, h('a', { href: typeLink(type) }, relation)),
       h('span.note', {}, captions[side][Number(tree)], total > 1 && ` · ${amount(total)}`),
       tree && side === 'in' && h('a.aside', { href: link('tree', { relation, root: id }) }, 'Show as a tree')),
-    h('div.scroll', {}, h('table.grid', {},
+    h('div.scroll', { key: skip }, h('table.grid', {},
       type.fields.length > 0 &&
         h('thead', {}, h('tr', {}, h('th', {}, 'entity'), type.fields.map((f) => h('th', {}, f.name)), h('td'))),
       h('tbody', {}, ends.map((end) => h('tr', { key: end.id },
         h('td', {}, entity(end.id, names)),
         type.fields.map((field, i) => h('td', {}, editable(row(end.id), field, end.cells?.[i] ?? null, names))),
         h('td.rest', {}, chips(end.components))))))),
-    edgePager(feed.data, (skip) => amend({ [setting]: skip })));
+    edgePager(feed.data, (to) => amend({ [setting]: to })));
 }
 
 export function resourcesView() {

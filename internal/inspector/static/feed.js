@@ -1,4 +1,4 @@
-// A view calls watch for whatever it shows. That is asked for again and again, until a drawing of the page leaves it out.
+// A view calls watch for whatever it shows. That is asked for again and again, until a drawing leaves it out.
 
 /** @import { Answers, Problem } from './answers.js' */
 import { redraw } from './dom.js';

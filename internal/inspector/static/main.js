@@ -41,9 +41,12 @@ function header(/** @type {World | undefined} */ world) {
     h('a.brand', { href: link('') }, h('img', { src: 'icon.svg', alt: 'sqlecs' }), h('bdi', {}, world?.name)),
     h('nav.tabs', { 'aria-label': 'Views' }, tabs.map(([name, { title }]) =>
       h('a', { href: lastLinks.get(name) ?? link(name), 'aria-current': name === here().view && 'page' }, title))),
-    h('input', { id: 'find', placeholder: 'Go to an id or a name', 'aria-label': 'Go to an entity', autocomplete: 'off', onkeydown: find }),
+    h('input', {
+      id: 'find', placeholder: 'Go to an id or a name', 'aria-label': 'Go to an entity', autocomplete: 'off',
+      onkeydown: find,
+    }),
     world && h('span.chip', {}, world.write ? 'editable' : 'read-only'),
-    h('button.live', { 'data-state': state, title: 'Pause or resume following the world', onclick: togglePause }, state));
+    h('button.live', { 'data-state': state, title: 'Pause or resume updates', onclick: togglePause }, state));
 }
 
 function sidebar(/** @type {World} */ world) {

@@ -54,8 +54,7 @@ export function pager({ skip, shown, more, total }, go) {
   const last = total === undefined ? skip : Math.max(0, Math.ceil(total / pageSize) - 1) * pageSize;
   /** @param {string} label @param {string} sign @param {number} to */
   const button = (label, sign, to) =>
-    h('button', { 'aria-label': label, title: label, 'aria-disabled': to === skip, onclick: () => to !== skip && go(to) },
-      sign);
+    h('button', { 'aria-label': label, title: label, 'aria-disabled': to === skip, onclick: () => go(to) }, sign);
   return h('div.pager', {},
     button('First page', '«', 0),
     button('Previous page', '‹', Math.max(0, skip - pageSize)),
@@ -91,5 +90,6 @@ export function select(label, chosen, options, choose) {
   if (!options.some(([value]) => value === chosen)) options = [...options, [chosen, chosen]];
   const onchange = (/** @type {{target: HTMLSelectElement}} */ event) => choose(event.target.value);
   return h('label.choice', {}, label,
-    h('select', { name: label, value: chosen, onchange }, options.map(([value, text]) => h('option', { key: value, value }, text))));
+    h('select', { name: label, value: chosen, onchange },
+      options.map(([value, text]) => h('option', { key: value, value }, text))));
 }

@@ -18,7 +18,8 @@ function sceneOf(url, plot) {
   const last = memory.scene;
   if (plot === last?.plot) return last;
   return (memory.scene = plot && {
-    plot, x: frame(plot.x, last?.x), y: frame(plot.y, last?.y), palette: plot.shades && palette(plot.shades, memory.shades),
+    plot, x: frame(plot.x, last?.x), y: frame(plot.y, last?.y),
+    palette: plot.shades && palette(plot.shades, memory.shades),
   });
 }
 
@@ -77,6 +78,11 @@ const tally = (/** @type {Plot} */ { total, every, skipped, ids }) => [
 /** @param {Plot} plot @param {string} x @param {string} y */
 function readout(plot, x, y) {
   const i = pickedIn(plot);
-  const about = (/** @type {number} */ v) => `${Number(v.toPrecision(6)) === v && Math.abs(v) < 2 ** 53 ? '=' : '≈'} ${figure(v, 6)}`;
-  return i >= 0 && h('div.readout', {}, h('strong', {}, `#${plot.ids[i]}`), ` ${x} ${about(plot.x[i])}, ${y} ${about(plot.y[i])}`);
+  return i >= 0 && h('div.readout', {},
+    h('strong', {}, `#${plot.ids[i]}`), ` ${x} ${about(plot.x[i])}, ${y} ${about(plot.y[i])}`);
+}
+
+function about(/** @type {number} */ v) {
+  const exact = Number(v.toPrecision(6)) === v && Math.abs(v) < 2 ** 53;
+  return `${exact ? '=' : '≈'} ${figure(v, 6)}`;
 }

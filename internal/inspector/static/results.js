@@ -15,7 +15,8 @@ export function queryView(/** @type {World} */ { types }) {
   const whole = page.skip === 0 && !page.more;
   const count = whole ? undefined : watch('count', { q });
   const tally = count ? count.data : { rows: page.rows.length, more: false };
-  const list = { skip: page.skip, shown: page.rows.length, more: page.more, total: tally?.more ? undefined : tally?.rows };
+  const total = tally?.more ? undefined : tally?.rows;
+  const list = { skip: page.skip, shown: page.rows.length, more: page.more, total };
   const uncounted = count?.problem?.message ?? (!count?.cancelled && 'Counting…');
   return [
     box,
@@ -34,9 +35,11 @@ function example(/** @type {World['types']} */ types) {
   return terms.length > 0 ? `Every entity, or try: ${terms.join(', ')}` : 'Every entity';
 }
 
-function table(/** @type {Page} */ { columns, rows, names }) {
+function table(/** @type {Page} */ { sql, skip, columns, rows, names }) {
   const bare = columns.length === 1;
-  return h('div.card.scroll', { tabindex: 0, role: 'region', 'aria-label': 'Results' }, h('table.grid.results', {},
+  // The key starts each page at its top.
+  const region = { key: `${skip} ${sql}`, tabindex: 0, role: 'region', 'aria-label': 'Results' };
+  return h('div.card.scroll', region, h('table.grid.results', {},
     h('thead', {}, h('tr', {},
       columns.map((column) => h(column.numeric ? 'th.number' : 'th', { title: column.type }, column.name)),
       h('th.rest', {}, bare && 'components'))),

@@ -16,7 +16,7 @@ export const share = (/** @type {Range} */ { low, high }, /** @type {number} */ 
   (v / 2 - low / 2) / (high / 2 - low / 2) || 0;
 
 /**
- * Returns the range of an axis. The last one stays while the values fit it fairly, so that the dots move, not the frame.
+ * Returns the range of an axis. The last one stays while the values fit it fairly, so that only the dots move.
  * @param {number[]} values @param {Range} [last] @returns {Range}
  */
 export function frame(values, last) {
@@ -77,7 +77,7 @@ export function palette(shades, known) {
   }
   /** @type {Map<Shade, string>} */
   const hueOf = new Map([...known].slice(0, hues.length).map((v, i) => [v, hues[i]]));
-  const others = values.some((v) => !hueOf.has(v)) ? [{ label: 'other', colours: ['hue-none'] }] : [];
+  const rest = values.some((v) => !hueOf.has(v)) ? [{ label: 'other', colours: ['hue-none'] }] : none;
   const named = [...hueOf].filter(([v]) => present.has(v)).map(([v, hue]) => ({ label: String(v), colours: [hue] }));
-  return { colour: (shade) => hueOf.get(shade) ?? 'hue-none', legend: [...named, ...(others.length > 0 ? others : none)] };
+  return { colour: (shade) => hueOf.get(shade) ?? 'hue-none', legend: [...named, ...rest] };
 }

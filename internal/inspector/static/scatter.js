@@ -77,8 +77,9 @@ function paintDots(pen, s, colour) {
   }
   const radius = Math.min(4.5, Math.max(1, 160 / Math.sqrt(ids.length)));
   pen.globalAlpha = 0.85;
-  // The rarest colour goes on top.
-  for (const [name, members] of [...groups].sort((a, b) => b[1].length - a[1].length)) {
+  // Rare colours go on top. Sizes are compared coarsely, or those that are alike would keep changing places.
+  const size = (/** @type {number[]} */ members) => Math.floor(Math.log10(members.length));
+  for (const [name, members] of [...groups].sort((a, b) => size(b[1]) - size(a[1]) || a[0].localeCompare(b[0]))) {
     pen.fillStyle = colour(name);
     for (const i of members) {
       const [left, top] = [across(s, x[i]), down(s, y[i])];
@@ -115,7 +116,8 @@ function pick(/** @type {number} */ id) {
   redraw();
 }
 
-const under = (/** @type {MouseEvent} */ event) => nearest(event.offsetX, event.offsetY, (dx, dy) => Math.hypot(dx, dy) < 12);
+const under = (/** @type {MouseEvent} */ event) =>
+  nearest(event.offsetX, event.offsetY, (dx, dy) => Math.hypot(dx, dy) < 12);
 const open = (/** @type {number} */ id) => id && (location.hash = entityLink(id));
 
 /** @type {Record<string, ((dx: number, dy: number) => boolean) | undefined>} */

@@ -16,7 +16,8 @@ export function treeView(/** @type {World} */ world) {
   const parent = root ? watch('edges', { relation, side: 'out', entity: root }).data?.ends[0] : undefined;
   return [
     h('div.toolbar', {},
-      select('Relation', relation, trees.map((name) => [name, name]), (name) => (location.hash = link('tree', { relation: name }))),
+      select('Relation', relation, trees.map((name) => [name, name]),
+        (name) => (location.hash = link('tree', { relation: name }))),
       top.data && h('strong', {}, root ? plural(top.data.total, 'child', 'children') : plural(top.data.total, 'root')),
       owner && h('span', {}, 'of ', entity(owner.id, owner.names)),
       parent && h('a', { href: link('tree', { relation, root: parent.id, open: root }) }, 'Up one level'),
@@ -50,9 +51,12 @@ function node(relation, { id, children, components }, names) {
   const toggle = () => amend({ open: (expanded ? others : [...others, id]).join('.') });
   return h('li', { key: id, 'data-id': id },
     h('div.node', {},
-      children ? h('button.twist', { 'aria-expanded': expanded, 'aria-label': `Children of ${id}`, onclick: toggle }) : h('span.twist'),
+      children
+        ? h('button.twist', { 'aria-expanded': expanded, 'aria-label': `Children of ${id}`, onclick: toggle })
+        : h('span.twist'),
       entity(id, names),
-      children ? h('a.children', { href: link('tree', { relation, root: id }), title: 'Show this branch alone' }, amount(children)) : null,
+      children !== undefined &&
+        h('a.children', { href: link('tree', { relation, root: id }), title: 'Show this branch' }, amount(children)),
       chips(components)),
     expanded && branch(relation, String(id)));
 }

@@ -26,7 +26,8 @@ export function typesView(/** @type {World} */ world) {
     world.types.length === 0
       ? empty('This world has no types yet. Add one with sqlecs define or sqlecs import.')
       : h('div.card.scroll', {}, h('table.grid.types', {},
-        h('thead', {}, h('tr', {}, h('th', {}, 'Type'), h('th', {}, 'Kind'), h('th', {}, 'Fields'), h('th.number', {}, 'Rows'))),
+        h('thead', {}, h('tr', {},
+          ['Type', 'Kind', 'Fields'].map((th) => h('th', {}, th)), h('th.number', {}, 'Rows'))),
         h('tbody', {}, kinds.flatMap(([kind]) => of(kind)).map((type) =>
           h('tr', { key: type.name },
             h('td', {}, h('a', { href: typeLink(type) }, type.name)),
