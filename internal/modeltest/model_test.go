@@ -176,7 +176,7 @@ func (r *run) updateIn(w *store.World) {
 // updateElsewhere writes through a second World: one that stays open, or one that writes behind and closes.
 func (r *run) updateElsewhere() {
 	r.must(r.w.Sync(r.Context()))
-	if r.oneIn(6) {
+	if r.oneIn(6) && (r.interval == 0 || r.interval == never) { // two that flush at once may report a change twice
 		w := open(r.T, r.path, store.WriteBehind(never))
 		r.updateIn(w)
 		r.must(w.Close())

@@ -28,7 +28,7 @@ type replayer struct {
 	tx      *Tx
 	log     *slog.Logger
 	horizon Tick // any later tick was drawn by another writer, since this one last looked
-	drawn   bool // there is such a tick
+	drawn   bool // the file's tick has moved since the last replay
 	edits   []edit
 	dead    map[Entity]bool // despawned
 }
@@ -40,7 +40,7 @@ func (tx *Tx) replay(saved *state, known edition, theirs *pin, log *slog.Logger)
 		return nil, fault.New(fault.ErrSchemaChanged, "the world's file was restored from a backup; open it again")
 	}
 	r := replayer{tx: tx, log: log, horizon: max(tx.pin.head.tick, tx.world.leased().lastTick), dead: map[Entity]bool{}}
-	r.drawn = theirs.head.tick > r.horizon
+	r.drawn, tx.mergedAt = theirs.head.tick != tx.mergedAt, theirs.head.tick
 	tx.unshare()
 	file := saved.clone()
 	touches, err := readTouches(theirs.conn, known.version)
@@ -128,8 +128,9 @@ func carries(old, next *Table) bool {
 func (tx *Tx) appendPages(touches []touch, t *Table) []touch {
 	en := coldEntry(t)
 	for _, at := range []touch{{typeID: t.ID, side: bySources}, {typeID: t.ID, side: byTargets}} {
+		pages := en.side(at).Reader(&tx.access)
 		for ok := at.side == bySources || t.edges; ok; at.page++ {
-			if at.page, ok = en.side(at).Next(&tx.access, at.page); ok {
+			if at.page, ok = pages.Next(at.page); ok {
 				touches = append(touches, at)
 			}
 		}

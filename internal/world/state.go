@@ -27,9 +27,10 @@ type state struct {
 	next     Entity
 	tick     Tick // the last one used
 
-	gen     column.Gen // no node in it is newer
-	changed column.Gen // when it last changed in a way that the file must learn of
-	merges  int        // how many times outside edits were replayed over it
+	gen      column.Gen // no node in it is newer
+	changed  column.Gen // when it last changed in a way that the file must learn of
+	merges   int        // how many times outside edits were replayed over it
+	mergedAt Tick       // the file's tick, the last of those times
 }
 
 // An entry is a table and its content. The slot of a dropped type has no Table.
