@@ -12,11 +12,8 @@ import (
 )
 
 func TestABackupUnderAWriterIsWhole(t *testing.T) {
-	for name, mode := range map[string]store.Option{"durable": {}, "behind": store.WriteBehind(time.Millisecond), "": {}} {
-		path := ""
-		if name != "" {
-			path = newPath(t)
-		}
+	behind := store.WriteBehind(time.Millisecond)
+	for path, mode := range map[string]store.Option{newPath(t): {}, newPath(t): behind, "": {}} {
 		w := open(t, path, bank, mode)
 		update(t, w, found)
 		ctx, stop := context.WithCancel(t.Context())

@@ -76,7 +76,8 @@ func TestAFullDiskIsReportedAndTheFlushRetried(t *testing.T) {
 	full := fill(t, path)
 	must(t, w.Update(t.Context(), payAtLength))
 	var err error
-	for deadline := time.Now().Add(time.Minute); err == nil && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); err == nil && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
 		err = w.Update(t.Context(), balance)
 	}
 	wantError(t, err, nil, "full")

@@ -51,7 +51,7 @@ func TestAWorldThatCannotBeWrittenIsRead(t *testing.T) {
 		{"after a crash", 0o555, 0o444, []string{"-wal", "-shm"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			top, err := os.MkdirTemp("", "sqlecs") // the test's own folder is closed to other users
+			top, err := os.MkdirTemp("", "sqlecs") //nolint:usetesting // TempDir is closed to other users
 			must(t, err)
 			shelf := filepath.Join(top, "shelf")
 			must(t, errors.Join(os.Chmod(top, 0o777), os.Mkdir(shelf, 0o755)))

@@ -98,7 +98,9 @@ func TestASlowConsumerMissesNothing(t *testing.T) {
 		path, changed := newBank(t), query.New(query.Changed(purse, 0))
 		for _, want := range []int{accounts, 10, 10} {
 			w := open(t, path, bank, mode)
-			update(t, w, func(tx *store.Tx) { same(t, "the changes", changed.Since(tx.Cursor("slow")).Count(tx), want) })
+			update(t, w, func(tx *store.Tx) {
+				same(t, "the changes", changed.Since(tx.Cursor("slow")).Count(tx), want)
+			})
 			for e := range store.Entity(10) {
 				update(t, w, func(tx *store.Tx) { purse.Edit(tx, e+1, func(p *Purse) { p.Gold++ }) })
 			}

@@ -185,7 +185,9 @@ func TestARunningProgramFollowsAChangeOfTypesOrSaysWhyNot(t *testing.T) {
 			Gold  int64
 			Owner string `ecs:",default=nobody"`
 		}]("purse")
-		play(t, path, wider.Schema, func(tx *store.Tx) { tx.Component("purse").Set(tx, 22, store.Record{"owner": "al"}) })
+		play(t, path, wider.Schema, func(tx *store.Tx) {
+			tx.Component("purse").Set(tx, 22, store.Record{"owner": "al"})
+		})
 		must(t, w.Update(t.Context(), pay)) // it takes from purse 22
 		same(t, "the moves", moves(t, w), 3)
 		agree(t, w, path)
@@ -217,8 +219,8 @@ func TestAUsersOwnThingsSurviveEverything(t *testing.T) {
 	update(t, w, func(tx *store.Tx) { tx.Drop("wallet.owner"); tx.Drop("receipt") })
 	must(t, w.Backup(t.Context(), backup))
 	for _, path := range []string{path, backup} {
-		same(t, "what the user made", shell(t, path, `SELECT body, most, mine FROM notes, richest, wallet INDEXED BY by_gold
-			WHERE coins = 196`), "keep|204|too")
+		same(t, "what the user made", shell(t, path, `SELECT body, most, mine
+			FROM notes, richest, wallet INDEXED BY by_gold WHERE coins = 196`), "keep|204|too")
 	}
 	agree(t, w, path)
 }

@@ -19,7 +19,8 @@ func (tx *Tx) DefineHandle(def *schema.Type) catalog.Handle {
 	h := catalog.NewHandle(nil, def)
 	if t, _ := tx.Table(def.Name); t != nil && def.Err() == nil {
 		if extra, lacking := firstMissing(def, t.Def()), firstMissing(t.Def(), def); extra != "" && lacking != "" {
-			tx.Fail(fault.New(fault.ErrDefinition, "define %v: it exists with the field %q and without %q", def, lacking, extra))
+			tx.Fail(fault.New(fault.ErrDefinition,
+				"define %v: it exists with the field %q and without %q", def, lacking, extra))
 		}
 	}
 	if tx.Define(def) != nil {
@@ -176,7 +177,8 @@ func (tx *Tx) toAlter(typeName, field string) (*Table, int) {
 func (tx *Tx) alter(t *Table, next *catalog.Type) *Table {
 	err := next.Err()
 	if err == nil && t.Is(schema.Transient) {
-		err = fault.New(fault.ErrDefinition, "%v is transient, so it cannot be altered; drop it and define it again", t.Def())
+		err = fault.New(fault.ErrDefinition,
+			"%v is transient, so it cannot be altered; drop it and define it again", t.Def())
 	}
 	var table *Table
 	if err == nil {
@@ -211,12 +213,14 @@ func (tx *Tx) replace(t *Table, next func() entry) {
 	}
 }
 
-var errOvertaken = fault.New(fault.ErrBusy, "another process wrote to the world while this Update changed its types; try again")
+var errOvertaken = fault.New(fault.ErrBusy,
+	"another process wrote to the world while this Update changed its types; try again")
 
 // rebind lays a table out for the Go type of a handle. The file is not concerned, so a View may do it too.
 func (tx *Tx) rebind(t *Table, def *schema.Type) (*Table, error) {
 	if t.Layout.Head != nil {
-		return nil, fault.New(fault.ErrDefinition, "%v has the Go type %v in this world, not %v", def, t.Layout.Head, def.GoType)
+		return nil, fault.New(fault.ErrDefinition,
+			"%v has the Go type %v in this world, not %v", def, t.Layout.Head, def.GoType)
 	}
 	if err := def.Err(); err != nil {
 		return nil, err

@@ -75,7 +75,8 @@ func (w *World) pendingSteps(had []int64) ([]Step, error) {
 	}
 	for _, n := range had {
 		if !slices.ContainsFunc(steps, func(s Step) bool { return s.Version == n }) {
-			return nil, fault.New(fault.ErrNewer, "the world has had migration %d, which this program does not know; use a newer one", n)
+			return nil, fault.New(fault.ErrNewer,
+				"the world has had migration %d, which this program does not know; use a newer one", n)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(steps), func(s Step) bool {
@@ -128,7 +129,8 @@ func (w *World) settled(ctx context.Context) (ok bool, err error) {
 
 func (w *World) openAsItIs(ctx context.Context, found survey) error {
 	if len(found.pending) > 0 {
-		return fault.New(fault.ErrMigration, "the world needs migration %d; open it once for writing", found.pending[0].Version)
+		return fault.New(fault.ErrMigration,
+			"the world needs migration %d; open it once for writing", found.pending[0].Version)
 	}
 	w.declared = w.program.Types()
 	return w.reading(ctx, func(found survey) error {
@@ -141,7 +143,8 @@ func (w *World) openAsItIs(ctx context.Context, found survey) error {
 				continue
 			}
 			if table, err := bestTable(0, t, def); err != nil || table.declared == nil {
-				return fault.New(fault.ErrMigration, "%v is stored in another form; open the world once for writing", def)
+				return fault.New(fault.ErrMigration,
+					"%v is stored in another form; open the world once for writing", def)
 			}
 		}
 		return w.start(found.head, found.stored)
@@ -158,7 +161,8 @@ func (w *World) reading(ctx context.Context, f func(survey) error) error {
 		if err == nil {
 			err = f(found)
 		}
-		if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code == lib.SQLITE_ERROR && !errors.Is(err, fault.ErrCorrupt) {
+		e, ok := errors.AsType[*sqlite.Error](err)
+		if ok && e.Code == lib.SQLITE_ERROR && !errors.Is(err, fault.ErrCorrupt) {
 			err = fault.New(fault.ErrCorrupt, "the world's own tables are damaged (%w); run sqlecs check --fix", err)
 		}
 		return errors.Join(err, w.conn.Rollback())
