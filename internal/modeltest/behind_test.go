@@ -246,3 +246,16 @@ func TestTypesAlteredUnderUnsavedChanges(t *testing.T) {
 	err = w.Close()
 	expect(t, fmt.Sprint("whether Close gives ErrSchemaChanged: ", err), errors.Is(err, store.ErrSchemaChanged), true)
 }
+
+func TestAnEditDuringAnUpdateThatUsesSQL(t *testing.T) {
+	w, path := openBehind(t, 3, never)
+	update(t, w, func(tx *store.Tx) {
+		testkit.Must(t, tick(tx))
+		testkit.Shell(t, path, "UPDATE position SET b = 9 WHERE entity = 1; DELETE FROM entities WHERE id = 2")
+		testkit.Must(t, tx.SQL().GetContext(t.Context(), new(int), "SELECT 1"))
+		childOf.Set(tx, 3, 2, pair{})
+	})
+	expect(t, "the file", testkit.Shell(t, path, "SELECT entity, a, b FROM position"), "1|1|9")
+	view(t, w, func(tx *store.Tx) { expect(t, "memory", readPositions.Entities(tx), []int{1}) })
+	testkit.Must(t, w.Check(t.Context()))
+}

@@ -42,3 +42,26 @@ func TestMemoryStaysNearTheLimit(t *testing.T) {
 		check("a scan")
 	})
 }
+
+// Making room must not move rows under a query that is being read.
+func TestTheLimitLeavesOpenRowsAlone(t *testing.T) {
+	t.Parallel()
+	const entities = 600
+	w := open(t, mode{}.newPath(t), store.CacheLimit(4<<10))
+	update(t, w, func(tx *store.Tx) {
+		for i := range int64(entities) {
+			tx.Spawn(items.Of(item{i, i}))
+		}
+		rows, err := tx.SQL().QueryContext(t.Context(), "SELECT entity FROM item ORDER BY a")
+		testkit.Must(t, err)
+		defer rows.Close()
+		n := 0
+		for ; n <= entities && rows.Next(); n++ {
+			var e entity
+			testkit.Must(t, rows.Scan(&e))
+			items.Edit(tx, e, func(v *item) { v.A += entities })
+		}
+		testkit.Must(t, rows.Err())
+		expect(t, "rows read", n, entities)
+	})
+}

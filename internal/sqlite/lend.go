@@ -113,3 +113,6 @@ func (c *Conn) CloseRows() {
 		_ = rows.Close() // it can only repeat a failure that Next has reported
 	}
 }
+
+// HasRows reports whether any rows are open through Conn.DB.
+func (c *Conn) HasRows() bool { return len(c.lent) > 0 }

@@ -96,12 +96,12 @@ func (tx *Tx) tidyIndexes() {
 }
 
 // fileRecent hands a table's recent rows to the file's own index once they take up a good part of the cache limit.
-// Only a durable Update searches what it has written, and a loop that is under way is left undisturbed.
+// Only a durable Update searches what it has written, and a loop or a query that is under way is left undisturbed.
 func (tx *Tx) fileRecent(en *entry) {
 	const itemSize, few = 160, 256
 	w := tx.world
 	if limit := w.options.CacheLimit; limit > 0 && int64(en.recent.Len()-few)*itemSize > limit/4 &&
-		w.durable() && tx.session != nil && en.ID >= 0 && tx.holder == nil && len(tx.streams) == 0 {
+		w.durable() && tx.session != nil && en.ID >= 0 && tx.holder == nil && len(tx.streams) == 0 && !w.conn.HasRows() {
 		tx.sync()
 	}
 }
