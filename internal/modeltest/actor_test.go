@@ -184,7 +184,8 @@ func (a *actor) tick() {
 
 func (a *actor) batch() {
 	t, limit := a.m.tables["position"], a.Int64N(40)
-	b := batch.For(query.New(query.Compare(positions, 0, "a", query.Less, limit))).OnAdd(batch.Replace).OnRemove(batch.Allow)
+	below := query.New(query.Compare(positions, 0, "a", query.Less, limit))
+	b := batch.For(below).OnAdd(batch.Replace).OnRemove(batch.Allow)
 	matched, v, kind := t.where(func(_ key, r row) bool { return r.values[0] < limit }), a.values(t), a.IntN(9)
 	a.note("batch %d below %d", kind, limit)
 	each := func(k key) { a.record(a.m.tables["tag"], k, v) }
@@ -275,7 +276,7 @@ func (a *actor) alter() {
 	dynamic, fresh := a.m.list(func(t *table) bool { return t.dynamic }), fmt.Sprint("n", a.Uint32())
 	if len(dynamic) < 2 {
 		a.note("define %s", fresh)
-		a.tx.Define(schema.Type{Name: fresh, Kind: schema.Component, Rules: schema.Tracked, Fields: []schema.Field{number("a")}})
+		store.DefineIn[store.Record](a.tx, fresh, schema.Tracked, number("a"))
 		t := a.m.define(fresh)
 		t.dynamic, t.rules, t.fields[0] = true, schema.Tracked, "a"
 		return

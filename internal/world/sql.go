@@ -40,7 +40,7 @@ func (tx *Tx) findReader() error {
 			return err
 		}
 		w.mu.Lock()
-		same := p.head.edition == w.edition && w.saved.changed == tx.changed
+		same := p.head.edition == w.edition && w.saved.changed == tx.changed && w.current.merges == tx.merges
 		w.mu.Unlock()
 		if same || tx.pin.changed == tx.changed && p.head.edition == tx.pin.head.edition {
 			tx.reader, tx.cleanup = p.conn, func() { w.unpin(p) }
