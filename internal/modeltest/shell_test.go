@@ -115,7 +115,8 @@ func (r *run) naming(file *model, e entity) statement {
 	if name == file.names[e] {
 		return statement{}
 	}
-	return statement{fmt.Sprintf("UPDATE entities SET name = nullif('%s', '') WHERE id = %d", name, e), func(m *model) error {
+	sql := fmt.Sprintf("UPDATE entities SET name = nullif('%s', '') WHERE id = %d", name, e)
+	return statement{sql, func(m *model) error {
 		if !m.alive(e) {
 			return store.ErrNoEntity
 		}
@@ -129,7 +130,8 @@ func (r *run) despawning(file *model, e entity) statement {
 	if len(roots) > 1 && r.m.clone().despawn(roots...) != nil {
 		return statement{} // how much of it is dropped depends on how memory has moved the children
 	}
-	return statement{fmt.Sprint("DELETE FROM entities WHERE id = ", e), func(m *model) error { return m.despawn(roots...) }}
+	sql := fmt.Sprint("DELETE FROM entities WHERE id = ", e)
+	return statement{sql, func(m *model) error { return m.despawn(roots...) }}
 }
 
 func (r *run) inserting(t *table, k key) statement {

@@ -103,8 +103,9 @@ func (r *run) verifyChanges(tx *store.Tx, m *model, t *table, since mark) {
 	check("changed", t.keys(tx, query.New(via.term.Changed()).Since(since.tick).Using(engine)),
 		t.where(func(_ key, r row) bool { return r.changed > since.time }))
 	if t.is(schema.Tracked) && since.time >= m.pruned {
-		check("removed", via.removed(tx, since.tick), slices.DeleteFunc(
-			slices.SortedFunc(maps.Keys(t.removed), compareKeys), func(k key) bool { return t.removed[k] <= since.time }))
+		want := slices.SortedFunc(maps.Keys(t.removed), compareKeys)
+		want = slices.DeleteFunc(want, func(k key) bool { return t.removed[k] <= since.time })
+		check("removed", via.removed(tx, since.tick), want)
 	}
 }
 

@@ -96,7 +96,7 @@ func (tx *Tx) tidyIndexes() {
 }
 
 // fileRecent hands a table's recent rows to the file's own index once they take up a good part of the cache limit.
-// Only a durable Update searches what it has written, and a loop or a query that is under way is left undisturbed.
+// Only a durable Update searches what it has written, and a loop or a query under way is left alone.
 func (tx *Tx) fileRecent(en *entry) {
 	const itemSize, few = 160, 256
 	w := tx.world

@@ -102,7 +102,8 @@ func (r *replayer) retype(file *state, theirs *pin) (altered []*Table, err error
 		}
 		if tx.changed != saved.changed && !live.rows.Is(&was.rows) {
 			return nil, fault.New(fault.ErrSchemaChanged,
-				"another process has altered %v while this one had unsaved changes to it; open the world again", was.Def())
+				"another process has altered %v while this one had unsaved changes to it; open the world again",
+				was.Def())
 		}
 	}
 	tx.changed = tx.access.Gen()
