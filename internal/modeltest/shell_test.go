@@ -63,7 +63,9 @@ func (r *run) shell() {
 func (r *run) afterOutsideEdits() {
 	if r.interval > 0 {
 		r.m.vague = r.m.time + 1
-		r.view(3) // which takes them in, so that the next do not merge with them
+		r.view(3)
+		// A View may take the edits in for itself alone, and its mark is then older than they are.
+		update(r.T, r.w, func(*store.Tx) {})
 	}
 }
 

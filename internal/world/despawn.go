@@ -91,7 +91,7 @@ func (d *doom) cascade() {
 	for _, b := range d.blocks {
 		d.eachPointer(b, schema.Cascade, add)
 	}
-	for i := 0; i < len(found); i++ {
+	for i := 0; i < len(found); i++ { //nolint:intrange // found grows
 		d.eachPointer(BlockOf(found[i]), schema.Cascade, add)
 	}
 	if len(found) == 0 {
