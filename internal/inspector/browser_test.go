@@ -1,7 +1,6 @@
 package inspector_test
 
 import (
-	"context"
 	"net"
 	"net/http/httptest"
 	"net/url"
@@ -17,18 +16,18 @@ import (
 )
 
 func TestInBrowser(t *testing.T) {
-	browser := startBrowser(t)
-	for name, test := range map[string]func(*testing.T, context.Context){
+	b := startBrowser(t)
+	for name, test := range map[string]func(*testing.T, browser){
 		"query": browseQuery, "history": browseHistory, "odd values": browseOddValues, "tree": browseTree,
 		"plot": browsePlot, "editing": browseEditing, "following": browseFollowing, "cancel": browseCancel,
 		"token": browseWithToken,
 	} {
-		t.Run(name, func(t *testing.T) { test(t, browser) })
+		t.Run(name, func(t *testing.T) { test(t, b) })
 	}
 }
 
-func browseQuery(t *testing.T, browser context.Context) {
-	p := openTab(t, browser, serve(t, readOnly, "").URL)
+func browseQuery(t *testing.T, b browser) {
+	p := b.open(t, serve(t, readOnly, "").URL)
 	p.sees(".types tr", "child_ofrelation treecascade23")
 	p.keys("/hea")
 	p.sees(".offers li", "health")
@@ -47,8 +46,8 @@ func browseQuery(t *testing.T, browser context.Context) {
 	p.lacks("mark")
 }
 
-func browseHistory(t *testing.T, browser context.Context) {
-	p := openTab(t, browser, serve(t, readOnly, crowd(120)).URL)
+func browseHistory(t *testing.T, b browser) {
+	p := b.open(t, serve(t, readOnly, crowd(120)).URL)
 	p.press(`.side a[href$="q=position"]`)
 	p.sees(".tally", "150 rows")
 	p.press(`[aria-label="Next page"]`)
@@ -74,8 +73,8 @@ func browseHistory(t *testing.T, browser context.Context) {
 	p.sees(".problem", `no entity is named "nobody"`)
 }
 
-func browseOddValues(t *testing.T, browser context.Context) {
-	p := openTab(t, browser, serve(t, readOnly, oddities).URL+"#query?q=odd")
+func browseOddValues(t *testing.T, b browser) {
+	p := b.open(t, serve(t, readOnly, oddities).URL+"#query?q=odd")
 	for _, view := range []string{".results", ".fields"} {
 		for _, text := range []string{
 			"-9223372036854775807", "18446744073709551615", `{"n":9007199254740993}`, "NaN", "#13 ada, #14 bram",
@@ -91,8 +90,8 @@ func browseOddValues(t *testing.T, browser context.Context) {
 	}
 }
 
-func browseTree(t *testing.T, browser context.Context) {
-	p := openTab(t, browser, serve(t, readOnly, crowd(120)).URL+"#tree")
+func browseTree(t *testing.T, b browser) {
+	p := b.open(t, serve(t, readOnly, crowd(120)).URL+"#tree")
 	p.sees(".toolbar", "4 roots")
 	p.lacks(`[data-id="2"]`)
 	p.press(`[data-id="1"] .twist`)
@@ -113,9 +112,9 @@ func browseTree(t *testing.T, browser context.Context) {
 	p.lacks(`[data-id="13"]`)
 }
 
-func browsePlot(t *testing.T, browser context.Context) {
+func browsePlot(t *testing.T, b browser) {
 	s := serve(t, readOnly, "")
-	p := openTab(t, browser, s.URL+"#plot?colour=child_of&q=moored")
+	p := b.open(t, s.URL+"#plot?colour=child_of&q=moored")
 	p.sees(".tally", "3 entities")
 	p.sees(".legend", "north_piersouth_pier")
 	p.sees(`[name="Y"]`, "position.y")
@@ -145,9 +144,9 @@ func browsePlot(t *testing.T, browser context.Context) {
 	p.sees(".tally", "41,003 entities · showing a sample of")
 }
 
-func browseEditing(t *testing.T, browser context.Context) {
+func browseEditing(t *testing.T, b browser) {
 	s := serve(t, editable, oddities)
-	p := openTab(t, browser, s.URL+"#entity?entity=40")
+	p := b.open(t, s.URL+"#entity?entity=40")
 	p.press("#edit-odd-40-small")
 	p.keys("300\r")
 	p.sees(".editor .problem", "300 does not fit int8")
@@ -179,10 +178,10 @@ func browseEditing(t *testing.T, browser context.Context) {
 	}
 }
 
-func browseFollowing(t *testing.T, browser context.Context) {
+func browseFollowing(t *testing.T, b browser) {
 	s := serve(t, editable, "")
 	game := s.program(store.WriteBehind(time.Millisecond))
-	p := openTab(t, browser, s.URL+"#query?q=health")
+	p := b.open(t, s.URL+"#query?q=health")
 	p.sees(".tally", "23 rows")
 	p.keys("/" + kb.End + ", mo")
 	game(func(tx *store.Tx) { tx.Spawn(tx.Component("health").Of(nil), tx.DefineComponent("sunk").Of(nil)) })
@@ -218,9 +217,9 @@ func browseFollowing(t *testing.T, browser context.Context) {
 	p.sees(".live", "Disconnected")
 }
 
-func browseCancel(t *testing.T, browser context.Context) {
+func browseCancel(t *testing.T, b browser) {
 	s := serve(t, readOnly, crowd(500))
-	p := openTab(t, browser, s.URL+"#query?q="+url.QueryEscape(endless))
+	p := b.open(t, s.URL+"#query?q="+url.QueryEscape(endless))
 	for range 2 {
 		p.sees(".progress", "Running…")
 		p.press(".progress button")
@@ -232,13 +231,13 @@ func browseCancel(t *testing.T, browser context.Context) {
 	p.sees(".tally", "3 rows")
 }
 
-func browseWithToken(t *testing.T, browser context.Context) {
+func browseWithToken(t *testing.T, b browser) {
 	in := inspect(t, &net.TCPAddr{IP: net.IPv4zero}, inspector.Options{Path: harbor(t, ""), Write: true})
 	printed, err := url.Parse(in.URL())
 	testkit.Must(t, err)
 	server := httptest.NewServer(in)
 	t.Cleanup(server.Close)
-	p := openTab(t, browser, server.URL+printed.Path+"#resources")
+	p := b.open(t, server.URL+printed.Path+"#resources")
 	p.press("#edit-clock-day")
 	p.keys("4321\r")
 	p.sees(".fields .value", "4321")

@@ -18,11 +18,15 @@ import (
 // patience only ends a test that would hang.
 const patience = 30 * time.Second
 
-func startBrowser(t *testing.T) context.Context {
+// A browser has one tab, which tests take in turn: a new one would cost more than most of them.
+type browser struct{ ctx context.Context }
+
+func startBrowser(t *testing.T) browser {
 	t.Helper()
 	options := []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(testkit.Program(t, "chromium")), chromedp.WindowSize(1280, 800),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium refuses to run as root otherwise
+		chromedp.Flag("disable-features", "BackForwardCache"), // a page that is left must hang up
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),        // Chromium refuses to run as root otherwise
 	}
 	for _, flag := range []string{
 		"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync", "disable-dev-shm-usage",
@@ -32,10 +36,10 @@ func startBrowser(t *testing.T) context.Context {
 	}
 	allocator, release := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	t.Cleanup(release)
-	browser, quit := chromedp.NewContext(allocator)
+	ctx, quit := chromedp.NewContext(allocator)
 	t.Cleanup(quit)
-	testkit.Must(t, chromedp.Do(browser))
-	return browser
+	testkit.Must(t, chromedp.Do(ctx))
+	return browser{ctx}
 }
 
 // A tab shows the inspector. It fails its test on any exception, and on anything that the content policy blocks.
@@ -44,9 +48,9 @@ type tab struct {
 	ctx context.Context
 }
 
-func openTab(t *testing.T, browser context.Context, url string) tab {
+func (b browser) open(t *testing.T, url string) tab {
 	t.Helper()
-	ctx, closeTab := chromedp.NewContext(browser)
+	ctx, leave := context.WithCancel(b.ctx)
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -59,8 +63,9 @@ func openTab(t *testing.T, browser context.Context, url string) tab {
 			}
 		}
 	}()
-	t.Cleanup(func() { closeTab(); <-done })
 	p := tab{t, ctx}
+	t.Cleanup(func() { leave(); <-done })
+	t.Cleanup(func() { p.do(chromedp.Navigate("about:blank")) })
 	p.do(chromedp.Navigate(url))
 	return p
 }
