@@ -236,11 +236,11 @@ func TestTermsDescribeThemselves(t *testing.T) {
 	terms, err := query.Parse(grammar, "Entity, ?a, likes(1, 0), !r+(0, @sol), a(1) | likes(*, 0)")
 	testkit.Must(t, err)
 	for i, want := range []string{
-		"entity <nil> [0] 0 0",
+		"entity no type [0] 0 0",
 		`component component "a" [0] 0 0 optional value`,
 		`relation relation "likes" [1 0] 1 0 value`,
 		`relation relation "r" [0] 0 @sol negated transitive`,
-		"alternatives <nil> [1 0] 0 0 a(1), likes(*, 0)",
+		"alternatives no type [1 0] 0 0 a(1), likes(*, 0)",
 	} {
 		term := terms[i]
 		from, to := term.Ends()

@@ -41,11 +41,11 @@ func ByTargets(relation string) *Shape {
 
 // OfEntities returns the shape of a column that comes from the entities table: the living, or with a field their names.
 func OfEntities(l *layout.Layout) *Shape {
-	filter := ""
-	for _, f := range l.Type.Fields {
-		filter += " AND " + names.Quote(f.Name) + " IS NOT NULL"
+	s, filter := &Shape{Table: "entities", Row: l, Fields: l}, ""
+	if fields := l.Type.Fields; len(fields) > 0 {
+		filter = " AND " + names.Quote(fields[0].Name) + " IS NOT NULL"
 	}
-	return (&Shape{Table: "entities", Row: l, Fields: l}).from([]string{"id"}, filter)
+	return s.from([]string{"id"}, filter)
 }
 
 func (s *Shape) from(keys []string, filter string) *Shape {

@@ -68,7 +68,7 @@ func translate(err error) error {
 	return &Error{Code: e.Code() & primaryCode, Message: e.Error()}
 }
 
-// Intercept, which only tests set, sees each statement before it runs on a connection, and may fail it.
+// Intercept sees each statement before it runs on a connection, and may fail it. Only tests set it.
 var Intercept atomic.Pointer[func(c *Conn, sql string) error]
 
 // Path returns the path that the connection was opened with.

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 )
@@ -49,10 +48,17 @@ func Shell(t testing.TB, path, script string) string {
 	return out
 }
 
+// start is the folder of the package under test. A test may leave it.
+var start, _ = os.Getwd()
+
 // Root returns the folder that holds go.mod.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(file, "..", "..", "..")
+	for folder := start; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			return folder
+		}
+	}
+	return start
 }
 
 // Shared returns the path of third-party test data, which lies beside the checkout. Without it the test is skipped.
