@@ -143,7 +143,7 @@ func BenchmarkLoopAllocations(b *testing.B) {
 		for b.Loop() {
 			allocations = testing.AllocsPerRun(10, func() { update(b, w, moveRows) })
 		}
-		report(b, "", allocations, float64(n), 0.004)
+		report(b, "each", allocations, float64(n), 0.004)
 	})
 }
 
