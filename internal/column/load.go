@@ -75,6 +75,9 @@ func (a *Access) loadPage(s *Shape, leaf *node, page int64) *Page {
 	}
 	if a.Cache.limit > 0 {
 		a.Charge(s.weigh(p))
+	} else if l, loose := s.Row, p.values; l.Flat && p.cap == PageSize {
+		p.values = a.spare(l).array(l)
+		l.Copy(p.values, loose, p.Len())
 	}
 	if leaf.latest.Load() == unknown {
 		leaf.latest.Store(int64(p.changed.latest()))

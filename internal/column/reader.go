@@ -15,8 +15,7 @@ type Reader struct {
 	branch int64 // at, less its last fanBits
 	fan    *fan
 
-	scanning bool
-	touched  byte // keeps the compiler from dropping what prefetch reads
+	touched byte // keeps the compiler from dropping what prefetch reads
 }
 
 // Reader returns a reader of the tree.
@@ -35,7 +34,7 @@ func (r *Reader) Page(page int64) *Page {
 func (r *Reader) seek(page int64) {
 	if page>>fanBits != r.branch {
 		r.branch, r.fan = page>>fanBits, r.tree.lowest(r.access, page)
-		if r.scanning {
+		if page == r.at+1 { // as in a scan
 			r.prefetch()
 		}
 	}
@@ -43,7 +42,7 @@ func (r *Reader) seek(page int64) {
 }
 
 // prefetch reads the start of each loaded page of the branch. A scan would wait for these cache misses one after
-// another, three to a page; in one tight loop they overlap.
+// another, three to a page; in one tight loop they overlap. The values of full pages lie in slabs, and need no help.
 func (r *Reader) prefetch() {
 	const line, lines = 64, 4
 	var pages [fanSize]*Page
@@ -58,13 +57,13 @@ func (r *Reader) prefetch() {
 		touched += byte(p.n) + byte(p.Rows.q.D)
 	}
 	for _, p := range pages[:n] {
-		if bytes := p.values.Bytes(p.Len() * int(p.size)); len(bytes) > 0 {
+		if bytes := p.values.Bytes(p.Len() * int(p.size)); len(bytes) > 0 && p.cap < PageSize {
 			for at := range lines {
 				touched += bytes[min(at*line, len(bytes)-1)]
 			}
 		}
 	}
-	r.touched, r.scanning = touched, false
+	r.touched = touched
 }
 
 // Next returns the first page from page on that may have rows. It loads no page.
@@ -78,7 +77,6 @@ func (r *Reader) NextChanged(page int64, since Tick) (int64, bool) {
 			return page + int64(bits.TrailingZeros64(rest)), true
 		}
 	}
-	r.scanning = since == math.MinInt64 && r.at >= 0 && page>>fanBits <= r.branch+1
 	f := r.tree.top(r.access)
 	if page = max(page, 0); !f.covers(page) {
 		return 0, false
