@@ -66,7 +66,7 @@ func (c change) check(alone bool) error {
 		return invalid("despawn must be the only change in its batch; use two batches")
 	case c.verb == despawn:
 		return nil
-	case c.Name != nil:
+	case c.IsName():
 		return invalid("a batch cannot add a name, as names are unique; use SetName")
 	case c.Ref == nil:
 		return invalid("%s: the handle or part is its type's zero value", c.verb)

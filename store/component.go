@@ -42,7 +42,7 @@ func (c Component[T]) Default() T { return world.Default[T](catalog.RefIn(c.hand
 
 // Get returns an entity's value, and whether it has one.
 func (c Component[T]) Get(tx *Tx, e Entity) (T, bool) {
-	return world.Get[T](tx.inner(), catalog.RefIn(c.handle), world.Key{From: e})
+	return world.GetOf[T]((*world.Tx)(tx), c.handle, e)
 }
 
 // Has reports whether an entity has the component.

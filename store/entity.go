@@ -14,7 +14,7 @@ type Entity = schema.EntityID
 type Part world.Sealed
 
 // Named returns the part that gives an entity a name.
-func Named(name string) Part { return Part(world.Seal(world.Part{Name: &name})) }
+func Named(name string) Part { return Part(world.Seal(world.NamePart(name))) }
 
 // Spawn makes a new entity of the given parts. In a transaction that has failed it returns 0.
 func (tx *Tx) Spawn(parts ...Part) Entity { return tx.give(tx.inner().Spawn(), parts) }

@@ -22,7 +22,7 @@ func EntityAt(page int64, slot uint8) Entity { return Entity(page<<catalog.PageS
 // A Page holds the rows of 256 consecutive ids, packed in order. It is changed only through its [Tree].
 type Page struct {
 	values raw.Ptr
-	size   int32 // of a row
+	size   int // of a row
 	n, cap int16
 	Rows   Bits // the slots that have a row
 
@@ -41,19 +41,15 @@ func (p *Page) Values() raw.Ptr { return p.values }
 // Row returns the row in a slot, or nil.
 func (p *Page) Row(slot uint8) raw.Ptr {
 	if p.n == PageSize {
-		return p.values.Add(int(slot) * int(p.size))
+		return p.at(int(slot))
 	}
-	return p.search(slot)
-}
-
-func (p *Page) search(slot uint8) raw.Ptr {
 	if !p.Rows.Has(slot) {
 		return raw.Ptr{}
 	}
 	return p.at(p.Rows.Rank(slot))
 }
 
-func (p *Page) at(rank int) raw.Ptr { return p.values.Add(rank * int(p.size)) }
+func (p *Page) at(rank int) raw.Ptr { return p.values.Add(rank * p.size) }
 
 // Added returns the tick at which a row was added.
 func (p *Page) Added(slot uint8) Tick { return p.added.at(slot) }

@@ -99,7 +99,7 @@ func (a *Access) newLeaf(l *layout.Layout, n int) (*node, *Page) {
 	}
 	leaf.gen = a.gen
 	p := leaf.page.Load()
-	if p.size = int32(l.Size); n > 0 {
+	if p.size = l.Size; n > 0 {
 		p.values, p.cap = a.alloc(l, n)
 	}
 	return leaf, p

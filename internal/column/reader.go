@@ -57,7 +57,7 @@ func (r *Reader) prefetch() {
 		touched += byte(p.n) + byte(p.Rows.q.D)
 	}
 	for _, p := range pages[:n] {
-		if bytes := p.values.Bytes(p.Len() * int(p.size)); len(bytes) > 0 && p.cap < PageSize {
+		if bytes := p.values.Bytes(p.Len() * p.size); len(bytes) > 0 && p.cap < PageSize {
 			for at := range lines {
 				touched += bytes[min(at*line, len(bytes)-1)]
 			}

@@ -72,7 +72,7 @@ type builder struct {
 }
 
 func (s *Shape) newBuilder() *builder {
-	return &builder{shape: s, page: Page{size: int32(s.Row.Size)}}
+	return &builder{shape: s, page: Page{size: s.Row.Size}}
 }
 
 // add returns the memory for the fields of the next record.

@@ -73,15 +73,6 @@ func (tx *Tx) NextID() Entity {
 	return tx.next
 }
 
-// Give gives an entity one part.
-func (tx *Tx) Give(e Entity, p *Part) {
-	if p.Name != nil {
-		tx.SetName(e, *p.Name)
-	} else if t := tx.Resolve(p.Ref); t != nil {
-		tx.PutPart(t, Key{e, p.To}, p)
-	}
-}
-
 // Clone spawns an entity with the components of e, and edges to wherever its edges lead. The name is not copied.
 func (tx *Tx) Clone(e Entity) Entity {
 	if tx.settle(); tx.Writable() && !tx.alive(e) {

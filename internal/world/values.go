@@ -33,6 +33,23 @@ func Declare(s *schema.Schema, def *schema.Type) catalog.Handle {
 	return catalog.NewHandle(s, def)
 }
 
+// GetOf is Get for a component. The transaction may be nil, which leaves the handle's method small enough to inline.
+//
+// Random reads wait for memory, and the fewer instructions each takes, the more of them the CPU overlaps.
+// Hence the short cut for a type that the program has declared.
+func GetOf[T any](tx *Tx, h catalog.Handle, e Entity) (v T, ok bool) {
+	ref := catalog.RefIn(h)
+	if tx != nil && tx.holder == nil {
+		if en := tx.declaredAt(ref); en != nil && en.plain {
+			if row := en.rows.Page(&tx.access, column.PageOf(e)).Row(uint8(e)); !row.IsNil() {
+				return *raw.As[T](row), true
+			}
+			return v, false
+		}
+	}
+	return Get[T](tx.OrEnded(), ref, Key{From: e})
+}
+
 // Get returns a copy of a live value.
 func Get[T any](tx *Tx, ref *catalog.Ref, k Key) (v T, ok bool) {
 	t, row := tx.lookUp(ref, k)
@@ -45,11 +62,7 @@ func Get[T any](tx *Tx, ref *catalog.Ref, k Key) (v T, ok bool) {
 	return copyOf[T](t.Layout, ref, row), true
 }
 
-// lookUp is Resolve and Row. A component that the program has declared takes a short cut.
 func (tx *Tx) lookUp(ref *catalog.Ref, k Key) (*Table, raw.Ptr) {
-	if en := tx.declaredAt(ref); en != nil && !en.edges && tx.holder == nil {
-		return en.Table, en.rows.Page(&tx.access, column.PageOf(k.From)).Row(uint8(k.From))
-	}
 	t := tx.Resolve(ref)
 	if t == nil {
 		return nil, raw.Ptr{}
@@ -178,62 +191,4 @@ func (tx *Tx) stage(t *Table, k Key, fill bool) raw.Ptr {
 		t.Layout.Copy(s.row, from, 1)
 	}
 	return s.row
-}
-
-// A Part is something to give an entity: a component, an edge, or a name.
-type Part struct {
-	Ref    *catalog.Ref
-	To     Entity
-	Head   raw.Ptr // the Go value, or nil for a Record
-	Record Record
-	Name   *string
-}
-
-// A Sealed is a Part whose fields users cannot see. The public Part is declared over it.
-type Sealed struct{ part Part }
-
-// Seal hides a part.
-func Seal(p Part) Sealed { return Sealed{p} }
-
-// Open returns the part.
-func (s *Sealed) Open() *Part { return &s.part }
-
-// PartOf returns a copy of a value of a handle's type as a part. A bad value is left for the write to refuse.
-func PartOf[T any](ref *catalog.Ref, to Entity, v T) Part {
-	if ref != nil && ref.Type.GoType == nil {
-		record, _ := any(v).(Record)
-		return Part{Ref: ref, To: to, Record: layout.CopyRecord(ref.Type, record)}
-	}
-	head := raw.Of(new(v))
-	if l := layoutOf(ref); l != nil && l.Deep {
-		_ = l.Admit(head)
-	}
-	return Part{Ref: ref, To: to, Head: head}
-}
-
-// Overlay writes the part's value over a row.
-func (p *Part) Overlay(l *layout.Layout, row raw.Ptr) error {
-	if p.Head.IsNil() {
-		return l.SetRecord(row, p.Record)
-	}
-	l.CopyHead(row, p.Head)
-	return nil
-}
-
-// Whole reports whether the part gives every field of a row, so that the stored value does not matter.
-func (p *Part) Whole(l *layout.Layout) bool {
-	if p.Head.IsNil() {
-		return len(p.Record) == len(l.Type.Fields) && !l.Hidden
-	}
-	return !l.Tail
-}
-
-// PutPart writes a part's value. Fields that it lacks keep their stored values, or else take their defaults.
-func (tx *Tx) PutPart(t *Table, k Key, p *Part) {
-	row := tx.stage(t, k, p.Head.IsNil() || t.Layout.Tail)
-	if err := p.Overlay(t.Layout, row); err != nil {
-		tx.failAt(t, k, err)
-		return
-	}
-	tx.Put(t, k, row)
 }
