@@ -38,15 +38,30 @@ func (p *Page) Len() int { return int(p.n) }
 // Values returns the packed rows.
 func (p *Page) Values() raw.Ptr { return p.values }
 
+// Index returns the place of a slot's row among the values, or -1 if it has none.
+func (p *Page) Index(slot uint8) int {
+	if p.n == PageSize {
+		return int(slot)
+	}
+	return p.search(slot)
+}
+
+// search is kept out of line so that Index stays small enough to inline.
+//
+//go:noinline
+func (p *Page) search(slot uint8) int {
+	if !p.Rows.Has(slot) {
+		return -1
+	}
+	return p.Rows.Rank(slot)
+}
+
 // Row returns the row in a slot, or nil.
 func (p *Page) Row(slot uint8) raw.Ptr {
-	if p.n == PageSize {
-		return p.at(int(slot))
+	if i := p.Index(slot); i >= 0 {
+		return p.at(i)
 	}
-	if !p.Rows.Has(slot) {
-		return raw.Ptr{}
-	}
-	return p.at(p.Rows.Rank(slot))
+	return raw.Ptr{}
 }
 
 func (p *Page) at(rank int) raw.Ptr { return p.values.Add(rank * p.size) }

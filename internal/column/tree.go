@@ -140,24 +140,26 @@ func (t *Tree) Page(a *Access, page int64) *Page {
 	if t.hot.page != nil && t.hot.number == page {
 		return t.hot.page
 	}
-	// The way down when nothing is cold, without a call.
-	if t.root != nil {
-		f := t.root.fan.Load()
-		if f != nil && !f.covers(page) {
-			return noRows
-		}
-		for f != nil {
-			kid := f.kids[f.index(page)]
-			if kid == nil {
-				return noRows
-			}
-			if p := kid.page.Load(); p != nil {
-				return p
-			}
-			f = kid.fan.Load()
-		}
+	if p := t.Loaded(page); p != nil {
+		return p
 	}
 	return t.open(a, t.leaf(a, page), page)
+}
+
+// Loaded is Page, but gives nil for a page that is cold. It is small enough to inline.
+func (t *Tree) Loaded(page int64) *Page {
+	for n, rest := t.root, uint64(page); n != nil; {
+		f := n.fan.Load()
+		if f == nil {
+			return n.page.Load()
+		}
+		i := rest >> (f.shift & 63)
+		if i >= fanSize {
+			break
+		}
+		n, rest = f.kids[i], rest-i<<(f.shift&63)
+	}
+	return noRows
 }
 
 // Row returns an entity's row, or nil.

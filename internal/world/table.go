@@ -19,7 +19,7 @@ type Table struct {
 
 	slot                int32
 	edges               bool
-	plain               bool         // a row, as it lies, is a value of the declared Go type that is safe to hand out
+	plain               bool         // a page is an array of the declared Go type, whose values are safe to hand out
 	indexed             []int        // fields
 	declared            *schema.Type // the program's definition, if it has one that fits
 	lastField           int64        // no field id up to this one may be given out
@@ -47,7 +47,7 @@ func newTable(slot int, t *catalog.Type, declared *schema.Type) (*Table, error) 
 			table.indexed = append(table.indexed, i)
 		}
 	}
-	if table.plain = l.Head != nil && !l.Deep && !table.edges; table.edges {
+	if table.plain = l.Head != nil && !l.Tail && !l.Deep && !table.edges; table.edges {
 		table.backShape = column.ByTargets(t.Name)
 	}
 	table.sql = sync.OnceValue(table.compile)

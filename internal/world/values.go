@@ -36,15 +36,17 @@ func Declare(s *schema.Schema, def *schema.Type) catalog.Handle {
 // GetOf is Get for a component. The transaction may be nil, which leaves the handle's method small enough to inline.
 //
 // Random reads wait for memory, and the fewer instructions each takes, the more of them the CPU overlaps.
-// Hence the short cut for a type that the program has declared.
+// Hence the short cut for a loaded page of a type that the program has declared.
 func GetOf[T any](tx *Tx, h catalog.Handle, e Entity) (v T, ok bool) {
 	ref := catalog.RefIn(h)
 	if tx != nil && tx.holder == nil {
 		if en := tx.declaredAt(ref); en != nil && en.plain {
-			if row := en.rows.Page(&tx.access, column.PageOf(e)).Row(uint8(e)); !row.IsNil() {
-				return *raw.As[T](row), true
+			if p := en.rows.Loaded(column.PageOf(e)); p != nil {
+				if i := p.Index(uint8(e)); i >= 0 {
+					return *raw.At[T](p.Values(), i), true
+				}
+				return v, false
 			}
-			return v, false
 		}
 	}
 	return Get[T](tx.OrEnded(), ref, Key{From: e})
