@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/schema"
 )
 
 // A search finds the rows of one group of joined targets by backtracking. It binds them from the least to the
@@ -54,9 +55,11 @@ func (s *search) level(bound targetSet, target int, among candidates) level {
 	switch {
 	case len(l.edges) == 0:
 		l.way = s.way(bound, s.group, target)
-	case len(l.edges) == 1 && !among.known:
-		if c, near := &s.conds[l.edges[0].cond], l.edges[0].side.other(); c.oneWay() && !c.narrowed() {
-			l.sole, l.from, l.settled = &c.columns[near], c.end(near).Target, c
+	case len(l.edges) == 1:
+		c, near := &s.conds[l.edges[0].cond], l.edges[0].side.other()
+		toParent := near == fromSide && c.def.Is(schema.Tree) // no list of candidates is shorter than that
+		if c.oneWay() && !c.narrowed() && (toParent || !among.known) {
+			l.sole, l.from, l.settled, l.among = &c.columns[near], c.end(near).Target, c, candidates{}
 		}
 	}
 	for i := range s.conds {
