@@ -94,7 +94,7 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 }
 
 func TestTheLibraryLinksNoneOfTheCommand(t *testing.T) {
-	p := outside(t, append(offline(t), "GOFLAGS=-mod=mod -trimpath", "CGO_ENABLED=0")...)
+	p := outside(t, append(offline(t), "GOFLAGS=-trimpath", "CGO_ENABLED=0")...)
 	program := []byte("package main\n")
 	packages := checkout(t).run("go", "list", "-f", "{{.ImportPath}} {{.Name}} {{len .GoFiles}}", "./...")
 	for line := range strings.Lines(packages) {
@@ -104,8 +104,9 @@ func TestTheLibraryLinksNoneOfTheCommand(t *testing.T) {
 	}
 	p.write("main.go", append(program, "func main() {}\n"...))
 	p.write("go.sum", fromCheckout(t, "go.sum"))
-	p.run("go", "mod", "init", "example.com/game")
-	p.run("go", "mod", "edit", "-require", module+"@v0.0.0", "-replace", module+"="+testkit.Root())
+	p.write("go.mod", fromCheckout(t, "go.mod")) // with every requirement listed, go fetches nothing
+	p.run("go", "mod", "edit", "-module", "example.com/game",
+		"-require", module+"@v0.0.0", "-replace", module+"="+testkit.Root())
 	p.run("go", "build", "-o", "game")
 	p.run(p.path("game"))
 
