@@ -41,7 +41,8 @@ func (t *Type) fieldsOf(goType reflect.Type) ([]Field, error) {
 		var err error
 		f.Type, f.Null, err = fieldTypeOf(leaf.Type)
 		if t.Is(Transient) {
-			opaque := err != nil || f.Type == JSON || f.Null && structs.MarshalsText(leaf.Type.Elem())
+			opaque := err != nil || f.Type == JSON || structs.MarshalsBinary(leaf.Type) ||
+				f.Null && (structs.MarshalsText(leaf.Type.Elem()) || structs.MarshalsBinary(leaf.Type.Elem()))
 			taken := slices.ContainsFunc(fields, func(o Field) bool { return names.Equal(o.Name, f.Name) })
 			if opaque || taken || t.Kind.isKey(f.Name) {
 				continue
@@ -103,6 +104,8 @@ func fieldTypeOf(t reflect.Type) (ft FieldType, null bool, err error) {
 		return String, null, nil
 	case structs.MarshalsJSON(t):
 		return JSON, null, nil
+	case structs.MarshalsBinary(t):
+		return Bytes, null, nil
 	case scalars[t.Kind()] != "":
 		return scalars[t.Kind()], null, nil
 	case t.Kind() == reflect.Slice && t.Elem() == entity:

@@ -17,8 +17,8 @@
 //
 // The name comes first, and may be left out. A nested struct gives its fields as outer_inner, and an embedded one with
 // no prefix. A pointer may be null. A type that marshals itself as text is a string; other slices, arrays and maps are
-// JSON. A func, a chan or an interface cannot be stored. A field that is tagged "-", or unexported,
-// lasts until the world closes.
+// JSON. A struct with nothing exported that marshals itself as binary, such as rand.PCG, is bytes. A func, a chan or an
+// interface cannot be stored. A field that is tagged "-", or unexported, lasts until the world closes.
 //
 // A default fills old rows, the shell's and an import's. It never replaces a Go zero value.
 package schema

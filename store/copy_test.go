@@ -19,12 +19,23 @@ type satchel struct {
 	Gold   big.Int
 	Slots  [1]*point
 	Loose  []any
+	Key    *sealed
+}
+
+// sealed marshals itself as bytes alone.
+type sealed struct{ bytes []byte }
+
+func (s *sealed) MarshalBinary() ([]byte, error) { return s.bytes, nil }
+
+func (s *sealed) UnmarshalBinary(bytes []byte) error {
+	s.bytes = bytes
+	return nil
 }
 
 func newSatchel() satchel {
 	return satchel{
 		[]byte{1}, []store.Entity{1}, map[string][]int{"a": {1}}, new(1), *big.NewInt(1), [1]*point{{}},
-		[]any{map[string]any{"a": 1.0}},
+		[]any{map[string]any{"a": 1.0}}, &sealed{[]byte{1}},
 	}
 }
 
@@ -35,6 +46,7 @@ func (s *satchel) scribble() {
 	*s.Limit++
 	s.Gold.Bits()[0]++
 	s.Slots[0].X++
+	s.Key.bytes[0]++
 	s.Loose[0].(map[string]any)["a"] = 2.0
 }
 

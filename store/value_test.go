@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"math/rand/v2"
 	"net"
 	"net/netip"
 	"reflect"
@@ -159,6 +160,8 @@ func TestEveryValueComesBackEqual(t *testing.T) {
 	comesBack(t, span{}, span{1, 2})
 	comesBack(t, nil, new(big.Int).Lsh(big.NewInt(-3), 200))
 	comesBack(t, *big.NewInt(7))
+	comesBack(t, rand.PCG{}, *rand.NewPCG(1, math.MaxUint64))
+	comesBack(t, nil, rand.NewChaCha8([32]byte{7}))
 	comesBack(t, purse{}, purse{big.NewInt(7)})
 	comesBack(t, netip.Addr{}, netip.MustParseAddr("fe80::1%eth0"))
 	comesBack(t, nil, net.ParseIP("192.0.2.1"))

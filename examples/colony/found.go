@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"math/rand/v2"
 
 	"github.com/sqlecs/sqlecs/store"
 )
@@ -16,7 +17,8 @@ func found(tx *store.Tx, population int) error {
 	for _, name := range []string{"berries", "honey", "mushrooms", "nuts"} {
 		tx.Spawn(store.Named(name), food.Of(tag{}))
 	}
-	err := play(tx, func(t turn) {
+	random.Set(tx, *rand.NewPCG(1, 2))
+	play(tx, func(t turn) {
 		names := []string{"midgarth", "ashby", "birchwick", "cressing", "dunmere", "elmstead", "fernhollow"}
 		for i, name := range names {
 			var at Position
@@ -28,7 +30,7 @@ func found(tx *store.Tx, population int) error {
 		}
 	})
 	tx.Cursor(censusCursor) // the founders were not born here
-	return err
+	return nil
 }
 
 func foundVillage(t turn, name string, at Position, beds int) {

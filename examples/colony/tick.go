@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"math/rand/v2"
 
 	"github.com/sqlecs/sqlecs/store"
@@ -17,24 +16,18 @@ type turn struct {
 // tick runs each system once. It is one transaction: the file never has half of it.
 func tick(tx *store.Tx) error {
 	clock.Edit(tx, func(c *Clock) { c.Tick++ })
-	return play(tx, grow, walk, forage, court, comeHome, age, takeCensus)
+	play(tx, grow, walk, forage, court, comeHome, age, takeCensus)
+	return nil
 }
 
 // play runs systems with the world's own dice, which are saved and rolled back with everything else.
-func play(tx *store.Tx, systems ...func(turn)) error {
-	source := rand.NewPCG(1, 2)
-	if state := random.Get(tx).State; len(state) > 0 {
-		if err := source.UnmarshalBinary(state); err != nil {
-			return fmt.Errorf("read the random state: %w", err)
+func play(tx *store.Tx, systems ...func(turn)) {
+	random.Edit(tx, func(source *rand.PCG) {
+		t := turn{tx, clock.Get(tx).Tick, rand.New(source)}
+		for _, system := range systems {
+			system(t)
 		}
-	}
-	t := turn{tx, clock.Get(tx).Tick, rand.New(source)}
-	for _, system := range systems {
-		system(t)
-	}
-	state, err := source.MarshalBinary()
-	random.Set(tx, Random{state})
-	return err
+	})
 }
 
 // between returns a random number from low up to, but not including, high.

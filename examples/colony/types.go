@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"math/rand/v2"
 
 	"github.com/sqlecs/sqlecs/relations"
 	"github.com/sqlecs/sqlecs/schema"
@@ -30,7 +31,7 @@ var (
 	holds = relations.Define[Stack](types, "holds")
 
 	clock  = store.DefineResource[Clock](types, "clock")
-	random = store.DefineResource[Random](types, "random")
+	random = store.DefineResource[rand.PCG](types, "random")
 	census = store.DefineResource[Census](types, "census")
 )
 
@@ -68,9 +69,6 @@ type Stack struct{ Amount int }
 
 // A Clock counts the ticks so far.
 type Clock struct{ Tick int }
-
-// Random is the state of the random number generator.
-type Random struct{ State []byte }
 
 // A Census counts what has happened since the founding.
 type Census struct{ Births, Weddings, Deaths int }

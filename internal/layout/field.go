@@ -45,6 +45,7 @@ type field struct {
 	offset int
 	form   form
 	text   bool // it marshals itself as text
+	binary bool // it marshals itself as bytes
 }
 
 func tailType(f *schema.Field) reflect.Type {
@@ -64,6 +65,7 @@ func newField(def *schema.Field, goType reflect.Type, offset int) field {
 		goType = goType.Elem()
 	}
 	f.text = def.Type == schema.String && structs.MarshalsText(goType)
+	f.binary = structs.MarshalsBinary(goType)
 	if !def.Null && !f.text && goType.Size() == value.GoType(def.Type).Size() { // an int may have 32 bits
 		f.form = forms[def.Type]
 	}

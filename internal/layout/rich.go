@@ -29,6 +29,14 @@ func (f *field) encode(r reflect.Value) (value.Value, error) {
 		}
 		return value.FromString(string(text))
 	}
+	if f.binary {
+		m, _ := reflect.TypeAssert[encoding.BinaryMarshaler](r.Addr())
+		bytes, err := m.MarshalBinary()
+		if err != nil {
+			return value.Null, err
+		}
+		return value.FromGo(f.def, append([]byte{}, bytes...)) // nil would be null
+	}
 	v, err := value.FromGo(f.def, r.Addr().Interface())
 	if f.text || err != nil {
 		return v, err
@@ -55,6 +63,11 @@ func (f *field) decode(r reflect.Value, v value.Value) error {
 	case f.text:
 		u, _ := reflect.TypeAssert[encoding.TextUnmarshaler](r.Addr())
 		if err := u.UnmarshalText([]byte(v.Text())); err != nil && v.Text() != "" { // "" fills a new column
+			return fmt.Errorf("%v is no %v: %w", v, r.Type(), err)
+		}
+	case f.binary:
+		u, _ := reflect.TypeAssert[encoding.BinaryUnmarshaler](r.Addr())
+		if err := u.UnmarshalBinary([]byte(v.Text())); err != nil {
 			return fmt.Errorf("%v is no %v: %w", v, r.Type(), err)
 		}
 	case f.def.Type == schema.JSON && v.Text() == "null" && r.Kind() == reflect.Slice: // a nil RawMessage stays nil

@@ -87,7 +87,10 @@ func (l *Layout) Detach(head raw.Ptr) {
 		return
 	}
 	for _, f := range l.checked {
-		if f.form == asRich {
+		switch {
+		case f.binary: // its parts are unexported
+			_ = f.set(head, f.get(head)) // Admit has shown that it decodes
+		case f.form == asRich:
 			detach(head.Add(f.offset).Value(f.goType))
 		}
 	}

@@ -159,6 +159,12 @@ func MarshalsJSON(t reflect.Type) bool {
 	return implements[json.Marshaler](t) && implements[json.Unmarshaler](t)
 }
 
+// MarshalsBinary reports whether t is a struct, such as rand.PCG, that can be stored as its own bytes and in no other way.
+func MarshalsBinary(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && !nested(t) && !marshals(t) &&
+		implements[encoding.BinaryMarshaler](t) && implements[encoding.BinaryUnmarshaler](t)
+}
+
 func implements[I any](t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[I]())
 }
