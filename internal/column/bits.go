@@ -63,6 +63,16 @@ func (b *Bits) Rank(slot uint8) int {
 	return n
 }
 
+// endsBefore reports whether every slot of the set is less than slot. It is much quicker than Rank.
+func (b *Bits) endsBefore(slot uint8) bool {
+	words := b.q.Words()
+	later := words[slot>>6] >> (slot & 63)
+	for w := slot>>6 + 1; w < 4; w++ {
+		later |= words[w]
+	}
+	return later == 0
+}
+
 // All yields the slots, rising.
 func (b Bits) All() iter.Seq[uint8] {
 	return func(yield func(uint8) bool) {

@@ -107,11 +107,17 @@ func (t *Tree) copyOnWrite(a *Access, page int64) *Page {
 // Put returns an entity's row for the caller to write, stamped as changed, and as added if it is new.
 func (t *Tree) Put(a *Access, e Entity) (row raw.Ptr, added bool) {
 	p, slot := t.Own(a, PageOf(e)), uint8(e)
-	if row = p.Row(slot); row.IsNil() {
-		row, added = p.insert(a, t.Shape.Row, slot), true
-		p.added.stampOne(&p.Rows, slot, a.Now)
+	if added = !p.Rows.Has(slot); added {
+		row = p.insert(a, t.Shape.Row, slot)
+		if !p.added.join(slot, a.Now) {
+			p.added.stamp(&p.Rows, Only(slot), a.Now)
+		}
+	} else {
+		row = p.at(p.Index(slot))
 	}
-	p.changed.stampOne(&p.Rows, slot, a.Now)
+	if !p.changed.join(slot, a.Now) {
+		p.changed.stamp(&p.Rows, Only(slot), a.Now)
+	}
 	return row, added
 }
 

@@ -151,7 +151,10 @@ func moveRuns(l *layout.Layout, dst, src raw.Ptr, ranks []uint8, d direction) {
 
 // insert makes room for a row in an empty slot of a page that the writer owns.
 func (p *Page) insert(a *Access, l *layout.Layout, slot uint8) raw.Ptr {
-	n, rank := p.Len(), p.Rows.Rank(slot)
+	n, rank := p.Len(), p.Len()
+	if !p.Rows.endsBefore(slot) {
+		rank = p.Rows.Rank(slot)
+	}
 	if p.n == p.cap {
 		room := n + n/2 + 2
 		if n >= 8 && int(slot) <= n+1 { // the page is filling from its start

@@ -72,12 +72,12 @@ func (s *stamps) stamp(page *Bits, rows Bits, t Tick) {
 	s.recent = s.recent.Or(rows)
 }
 
-// stampOne is stamp for one row.
-func (s *stamps) stampOne(page *Bits, slot uint8, t Tick) {
-	if t != s.last {
-		s.stamp(page, Only(slot), t)
+// join stamps one row if t is the tick of the recent rows, as it usually is, and reports whether it did.
+func (s *stamps) join(slot uint8, t Tick) bool {
+	if t == s.last {
+		s.recent.Add(slot)
 	}
-	s.recent.Add(slot)
+	return t == s.last
 }
 
 // age empties recent, and keeps the ticks of the given rows.

@@ -65,6 +65,10 @@ func (p *Part) Whole(l *layout.Layout) bool {
 
 // PutPart writes a part's value. Fields that it lacks keep their stored values, or else take their defaults.
 func (tx *Tx) PutPart(t *Table, k Key, p *Part) {
+	if l := t.Layout; !p.Head.IsNil() && !l.Tail && !l.Checks() { // the value is a whole row, which Put will only read
+		tx.Put(t, k, p.Head)
+		return
+	}
 	row := tx.stage(t, k, p.Head.IsNil() || t.Layout.Tail)
 	if err := p.Overlay(t.Layout, row); err != nil {
 		tx.failAt(t, k, err)

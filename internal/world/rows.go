@@ -56,7 +56,7 @@ func (tx *Tx) failAt(t *Table, k Key, err error) { tx.Fail(fmt.Errorf("set %s: %
 func noEntity(e Entity) error { return fault.New(fault.ErrNoEntity, "there is no entity %d", e) }
 
 // Put writes a whole row of a component, an edge or a resource, under every rule, and reports whether the value
-// changed. It may rewrite row in place, and keeps no hold on it.
+// changed. If the layout has checks it may rewrite row in place. It keeps no hold on it.
 func (tx *Tx) Put(t *Table, k Key, row raw.Ptr) bool {
 	en := tx.edit(t)
 	if en == nil {
