@@ -121,7 +121,7 @@ func BenchmarkBatchInMemory(b *testing.B) {
 func BenchmarkBatch(b *testing.B) {
 	const (
 		n         = 1_000_000
-		addSQL    = "INSERT INTO force SELECT entity, 0.5, 1.5, 2, 2 FROM position p WHERE NOT EXISTS (SELECT 1 FROM force f WHERE f.entity = p.entity)"
+		addSQL    = "INSERT OR IGNORE INTO force SELECT entity, 0.5, 1.5, 2, 2 FROM position"
 		removeSQL = "DELETE FROM force WHERE entity IN (SELECT entity FROM position)"
 	)
 	add := batch.For(unforced).Add(push)
@@ -146,7 +146,8 @@ func BenchmarkBatch(b *testing.B) {
 			}, func() time.Duration {
 				if change == "despawn" {
 					defer fillPlainTables(db, n)
-					return run(`BEGIN; CREATE TEMP TABLE doomed AS SELECT entity FROM position JOIN velocity USING (entity);
+					return run(`BEGIN; CREATE TEMP TABLE doomed (id INTEGER PRIMARY KEY);
+						INSERT INTO doomed SELECT entity FROM position JOIN velocity USING (entity);
 						DELETE FROM position WHERE entity IN doomed; DELETE FROM velocity WHERE entity IN doomed;
 						DELETE FROM entities WHERE id IN doomed; DROP TABLE doomed; COMMIT`)
 				}
