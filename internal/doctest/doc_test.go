@@ -78,8 +78,10 @@ func TestExcerptsAreInTheCode(t *testing.T) {
 	}
 }
 
-func TestProgramsRun(t *testing.T) {
-	programs, dir := blocks(t, true), t.TempDir()
+// build compiles some programs, and returns their paths.
+func build(t *testing.T, programs ...block) (binaries []string) {
+	t.Helper()
+	dir := t.TempDir()
 
 	// An overlay puts the programs in the module without writing to the checkout.
 	overlay, args := map[string]string{}, []string{"build", "-overlay", filepath.Join(dir, "overlay.json"), "-o", dir}
@@ -88,15 +90,21 @@ func TestProgramsRun(t *testing.T) {
 		source := filepath.Join(dir, name+".go")
 		testkit.Must(t, os.WriteFile(source, fmt.Appendf(nil, "//line %s\n\n%s", p.place, p.code), 0o600))
 		overlay[filepath.Join(testkit.Root(), "docs", name, "main.go")], args = source, append(args, "./docs/"+name)
+		binaries = append(binaries, filepath.Join(dir, name))
 	}
 	text, err := json.Marshal(map[string]any{"Replace": overlay})
 	testkit.Must(t, err)
 	testkit.Must(t, os.WriteFile(args[2], text, 0o600))
 	run(t, testkit.Root(), testkit.Program(t, "go"), args...)
+	return binaries
+}
 
-	for i, p := range programs {
+func TestProgramsRun(t *testing.T) {
+	programs := blocks(t, true)
+	for i, binary := range build(t, programs...) {
+		p := programs[i]
 		t.Run(p.place, func(t *testing.T) {
-			got := run(t, t.TempDir(), filepath.Join(dir, fmt.Sprint("program", i)))
+			got := run(t, t.TempDir(), binary)
 			_, comment, promised := strings.Cut(p.code, "// Output:")
 			if want := unindent(strings.ReplaceAll(comment, "//", "")); promised && unindent(got) != want {
 				t.Errorf("it prints\n%sand says that it prints%s", got, want)
