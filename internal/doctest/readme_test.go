@@ -23,8 +23,8 @@ func TestTheMainJobRunsTwice(t *testing.T) {
 	world := filepath.ToSlash(filepath.Join(t.TempDir(), "harbor.db"))
 	script := strings.ReplaceAll(inReadme(t, "sh").code, "harbor.db", "'"+world+"'")
 	first := run(t, testkit.Root(), testkit.Program(t, "sh"), "-c", script)
-	if !strings.Contains(first, "cargo.") || strings.Count(first, "\n") < 3 {
-		t.Errorf("it lists no ships:\n%s", first)
+	if !strings.Contains(first, "cormorant") || !strings.Contains(first, "timber") {
+		t.Errorf("it lacks the cormorant and her timber:\n%s", first)
 	}
 	if again := run(t, testkit.Root(), "sh", "-c", script); again != first {
 		t.Errorf("it printed\n%sand then\n%s", first, again)
