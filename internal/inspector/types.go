@@ -32,21 +32,8 @@ func fieldOf(name string, f *schema.Field) field {
 	return field{name, f.Type, value.HoldsNull(f), value.IsNumber(f.Type), f.Index, f.Unique}
 }
 
-var rules = []struct {
-	schema.Rule
-	name string
-}{
-	{schema.Tree, "tree"}, {schema.Symmetric, "symmetric"}, {schema.Cascade, "cascade"},
-	{schema.Restrict, "restrict"}, {schema.Tracked, "tracked"},
-}
-
 func define(t *schema.Type) definition {
-	d := definition{t.Name, t.Kind, []string{}, []field{}}
-	for _, rule := range rules {
-		if t.Is(rule.Rule) {
-			d.Rules = append(d.Rules, rule.name)
-		}
-	}
+	d := definition{t.Name, t.Kind, render.Rules(t), []field{}}
 	for _, f := range t.Fields {
 		d.Fields = append(d.Fields, fieldOf(f.Name, &f))
 	}

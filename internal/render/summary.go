@@ -85,7 +85,8 @@ func (s *Summary) WriteTable(w io.Writer) error {
 	out.AddColumn("rows", true)
 	out.AddColumn("fields", false)
 	for i, t := range s.types {
-		cells := []string{t.Name, kindOf(t), strconv.FormatInt(s.rows[i], 10)}
+		kind := strings.Join(append([]string{string(t.Kind)}, Rules(t)...), ", ")
+		cells := []string{t.Name, kind, strconv.FormatInt(s.rows[i], 10)}
 		if err := addGroup(out, cells, fieldsOf(t)); err != nil {
 			return err
 		}
@@ -107,8 +108,9 @@ func addGroup(out *terminal.Table, cells, last []string) error {
 	return nil
 }
 
-func kindOf(t *schema.Type) string {
-	words := []string{string(t.Kind)}
+// Rules returns a word for each rule of a stored type. The list is never nil.
+func Rules(t *schema.Type) []string {
+	words := []string{}
 	for _, r := range []struct {
 		rule schema.Rule
 		word string
@@ -120,7 +122,7 @@ func kindOf(t *schema.Type) string {
 			words = append(words, r.word)
 		}
 	}
-	return strings.Join(words, ", ")
+	return words
 }
 
 func fieldsOf(t *schema.Type) (texts []string) {
