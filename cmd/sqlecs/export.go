@@ -43,9 +43,12 @@ func exportCommand() *cobra.Command {
 	return cmd
 }
 
-func (c *exporter) run(cmd *cobra.Command, args []string) error {
+func (c *exporter) run(cmd *cobra.Command, args []string) (err error) {
 	if (c.format == "csv") != (c.typeName != "") {
 		return usagef("--format csv and --type go together: a CSV file is one type's table")
+	}
+	if c.query, err = readQuery(cmd, c.query); err != nil {
+		return err
 	}
 	export := func(out io.Writer) error {
 		shown, bar := terminal.Is(out), newProgress(cmd)
@@ -129,11 +132,12 @@ func followLinks(path string) string {
 	return path
 }
 
-// replaceFile puts what write gives at path, all of it or none. A device or a pipe is simply written to.
+// replaceFile puts what write gives at path, all of it or none. A device, a pipe or a descriptor is simply
+// added to: /dev/stdout may lead to a log that the shell has opened with >>.
 func replaceFile(path string, write func(io.Writer) error) error {
 	old, err := os.Stat(path)
-	if err == nil && !old.Mode().IsRegular() {
-		f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err == nil && (!old.Mode().IsRegular() || isDescriptor(path)) {
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -69,7 +70,7 @@ func (c *importer) run(cmd *cobra.Command, args []string) error {
 		OnConflict: policies[c.onConflict], Append: c.append,
 		Advice: "choose with --on-conflict keep or --on-conflict replace, or give the file's entities new ids with --append",
 	}
-	if c.append || tableOptions.Key.Column != "" {
+	if c.append || tableOptions.Key.Column != "" || tableOptions.Relation != "" {
 		options.Advice = "choose with --on-conflict keep or --on-conflict replace"
 	}
 	var report ingest.Report
@@ -94,11 +95,16 @@ func (c *importer) run(cmd *cobra.Command, args []string) error {
 func source(f *input.File, o table.Options) ingest.Source {
 	switch f.Format {
 	case input.CSV:
-		return table.Source{File: f, Options: o, Unnamed: f.Name == standardInput || strings.HasPrefix(f.Name, "/dev/")}
+		return table.Source{File: f, Options: o, Unnamed: f.Name == standardInput || isDescriptor(f.Name)}
 	case input.Ark:
 		return ark.NewSource(f)
 	}
 	return lines.Source{File: f}
+}
+
+// isDescriptor reports whether a path stands for a file that is open already, as a shell's <(…) does.
+func isDescriptor(path string) bool {
+	return slices.Contains([]string{"/dev", "/dev/fd", "/proc/self/fd"}, filepath.Dir(path))
 }
 
 // tell reports what was done. It lists inferred types in full, since a wrong guess is best seen at once.
@@ -150,25 +156,13 @@ func openFiles(cmd *cobra.Command, paths []string, o input.Options) (files []*in
 	return files, nil
 }
 
-// openFile does not wait past Ctrl-C for a terminal or a pipe, whose reads cannot be interrupted.
 func openFile(cmd *cobra.Command, path string, o input.Options) (*input.File, error) {
-	var f *input.File
-	opened := make(chan error, 1)
-	go func() {
-		var err error
+	return await(cmd.Context(), func() (*input.File, error) {
 		if path == "-" {
-			f, err = input.Read(cmd.Context(), standardInput, cmd.InOrStdin(), o)
-		} else {
-			f, err = input.Open(cmd.Context(), path, o)
+			return input.Read(cmd.Context(), standardInput, cmd.InOrStdin(), o)
 		}
-		opened <- err
-	}()
-	select {
-	case err := <-opened:
-		return f, err
-	case <-cmd.Context().Done():
-		return nil, cmd.Context().Err()
-	}
+		return input.Open(cmd.Context(), path, o)
+	})
 }
 
 func closeFiles(files []*input.File) {

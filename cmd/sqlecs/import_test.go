@@ -139,7 +139,8 @@ func TestExportAndAppendAPart(t *testing.T) {
 	d := newDesk(t)
 	d.expect(exitOK, "", "import a.db testdata/harbor.jsonl")
 	d.expect(exitOK, "", "import b.db testdata/sheets/ports.csv")
-	d.stdin = d.expect(exitOK, "", "export a.db --query moored")
+	d.stdin = "moored\n"
+	d.stdin = d.expect(exitOK, "", "export a.db --query -")
 	d.expect(exitFailure, "", "import b.db - --format ark")
 	d.expect(exitOK, "entities created: 3", "import b.db - --append")
 	if got := d.expect(exitOK, "", "export b.db --format csv --type allied"); got != "source,target,trust\n4,6,5\n" {

@@ -62,6 +62,21 @@ func TestCtrlCLeavesTheWorldAsItWas(t *testing.T) {
 	}
 }
 
+func TestAnImportUnderNohupOutlivesItsTerminal(t *testing.T) {
+	d := newDesk(t)
+	// The pipe opens for writing only once sqlecs has opened it, and so has set up its signals.
+	d.shell(`mkfifo pipe; trap '' HUP; sqlecs import w.db pipe & exec 3>pipe
+		kill -HUP $!; sleep 0.1; echo {} >&3; exec 3>&-; wait $!`)
+}
+
+func TestAnExportToADescriptorKeepsWhatItsFileHolds(t *testing.T) {
+	d := newHarbor(t)
+	d.shell("echo old > log; sqlecs export w.db -o /dev/stdout >> log")
+	if got := d.read("log"); got != "old\n"+d.read("testdata/harbor.jsonl") {
+		t.Errorf("the file holds %.80s", got)
+	}
+}
+
 // restoredUnder returns a world that was open, and had lost its entity 1, when a backup was put in its place.
 func restoredUnder(t *testing.T, options ...store.Option) (*desk, *store.World) {
 	d := newHarbor(t)

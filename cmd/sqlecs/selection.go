@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -38,8 +39,8 @@ func (s *selection) within(
 	cmd *cobra.Command, text string, f func(*store.Tx, query.Query) error,
 ) (func(*store.Tx) error, error) {
 	pins, err := s.check()
-	if err == nil && text == "-" {
-		text, err = readQuery(cmd)
+	if err == nil {
+		text, err = readQuery(cmd, text)
 	}
 	return func(tx *store.Tx) error {
 		q, err := operand.Query(tx, text)
@@ -67,24 +68,21 @@ func (s *selection) check() (pins []pin, err error) {
 		if err != nil || entity == "" {
 			return nil, usagef("--pin takes TARGET=ENTITY, as in 0=@harbor, not %s", fault.Brief(text))
 		}
+		if slices.ContainsFunc(pins, func(p pin) bool { return p.target == target }) {
+			return nil, usagef("--pin fixes target %d twice; a target can be only one entity", target)
+		}
 		pins = append(pins, pin{target, entity})
 	}
 	return pins, nil
 }
 
-// readQuery reads standard input. It does not wait past Ctrl-C, though the read cannot be interrupted.
-func readQuery(cmd *cobra.Command) (string, error) {
-	var text []byte
-	read := make(chan error, 1)
-	go func() {
-		var err error
-		text, err = io.ReadAll(io.LimitReader(cmd.InOrStdin(), mostQueryBytes))
-		read <- err
-	}()
-	select {
-	case err := <-read:
-		return strings.TrimRight(string(text), "\r\n"), err
-	case <-cmd.Context().Done():
-		return "", cmd.Context().Err()
+// readQuery returns the text of a QUERY, which for - is standard input.
+func readQuery(cmd *cobra.Command, text string) (string, error) {
+	if text != "-" {
+		return text, nil
 	}
+	return await(cmd.Context(), func() (string, error) {
+		read, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), mostQueryBytes))
+		return strings.TrimRight(string(read), "\r\n"), err
+	})
 }
