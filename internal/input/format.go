@@ -31,6 +31,8 @@ var foreign = []struct{ magic, advice string }{
 var (
 	arkStart  = regexp.MustCompile(`^\{\s*"(World|Types|Components|Resources)"\s*:`)
 	jsonStart = regexp.MustCompile("^((//|#|```).*[\r\n]\\s*)*(\\{|\\[\\s*[{\\]])")
+	jsonLater = regexp.MustCompile(`[\r\n]\{"(sqlecs|entity|component|relation|resource)":`) // as after a log line
+	jsonName  = regexp.MustCompile(`(?i)\.(nd)?jsonl?(\.gz)?$`)
 )
 
 func (f *File) survey() error {
@@ -50,11 +52,11 @@ func (f *File) survey() error {
 	if head, err = readHead(f.Text()); err != nil {
 		return err
 	}
-	if strings.HasPrefix(head, "\x00") {
-		return errors.New("it is not text: it starts with a zero byte")
+	if strings.Contains(firstLine(head), "\x00") {
+		return errors.New("it is not text: its first line has a zero byte; if it is UTF-16, say so with --encoding")
 	}
 	if f.Format == "" {
-		f.Format = formatOf(strings.TrimSpace(head))
+		f.Format = formatOf(f.Name, strings.TrimSpace(head))
 	}
 	return f.checkEncoding(f.Format == CSV && f.encoding == nil)
 }
@@ -64,12 +66,16 @@ func readHead(r io.Reader) (string, error) {
 	return string(head), err
 }
 
+func firstLine(text string) string { return text[:strings.IndexAny(text+"\n", "\r\n")] }
+
 // formatOf takes broken JSON for JSON too, since its errors then make more sense than a sheet's would.
-func formatOf(head string) Format {
+// Any text at all is a sheet of one column, so there the file's name has a say.
+func formatOf(name, head string) Format {
 	switch {
 	case arkStart.MatchString(head):
 		return Ark
-	case head == "", jsonStart.MatchString(head):
+	case head == "", jsonStart.MatchString(head), jsonLater.MatchString(head),
+		jsonName.MatchString(name) && !strings.ContainsAny(firstLine(head), ",;|\t"):
 		return JSONL
 	}
 	return CSV

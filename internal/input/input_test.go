@@ -65,6 +65,9 @@ func TestContentDecides(t *testing.T) {
 		{"\n {}\n", "jsonl 2:{}"},
 		{"{\n\"World\" : {", "ark"},
 		{"[id],x\n", "csv"},
+		{"Saving, please wait\n{\"sqlecs\":1}\n", "jsonl"},
+		{"a\n\"x\n{\"\"name\"\":1}\"\n", "csv"},
+		{"\x7fELF\x02\x00\x00\n", "it is not text"},
 		{strings.Repeat("\n", 5<<20) + "é", "5242881:é"},
 		{encoded(charmap.Windows1251, "a\nПривет"), "f:2: "},
 		{encoded(charmap.Windows1250, "a\nWrocław"), "--encoding"},
@@ -82,6 +85,21 @@ func TestContentDecides(t *testing.T) {
 	told := input.Options{Encoding: charmap.Windows1251}
 	if got := describe(t, encoded(charmap.Windows1251, "Привет"), told); got != "csv 1:Привет" {
 		t.Errorf("with the encoding given, got %s", got)
+	}
+}
+
+func TestANameDecidesOnlyForOneColumn(t *testing.T) {
+	for _, c := range []struct {
+		name, text string
+		want       input.Format
+	}{
+		{"w.jsonl", "Not Found\n", input.JSONL}, {"W.JSON.gz", "null", input.JSONL},
+		{"w.jsonl", "a,b\n1,2\n", input.CSV}, {"w.txt", "a\n1\n", input.CSV},
+	} {
+		f, err := input.Read(t.Context(), c.name, strings.NewReader(c.text), input.Options{})
+		if testkit.Must(t, err); f.Format != c.want {
+			t.Errorf("%s with %q was taken for %s", c.name, c.text, f.Format)
+		}
 	}
 }
 
