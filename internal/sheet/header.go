@@ -124,15 +124,15 @@ func (s *Sheet) sample(delimiter byte, first int) *sample {
 func (s *Sheet) belowTitle(m *sample) (Row, error) {
 	top := m.rows[0]
 	if m.covers(0) {
-		if !slices.ContainsFunc(top.Cells, isWord) {
-			return top, s.file.At(top.Line).Errorf("the first row starts with %s and holds no word, so the headings "+
-				"seem to be missing; add them, or use --header-row %d", fault.Brief(top.Cells[0].Text), top.Line)
-		}
 		for i := 1; i < min(len(m.rows), 6); i++ {
 			if m.rivals(i) {
 				return top, s.file.At(m.rows[i].Line).Errorf("either this line or line %d could hold the headings; "+
 					"say which with --header-row", top.Line)
 			}
+		}
+		if value := m.valueOnTop(); value != "" {
+			return top, s.file.At(top.Line).Errorf("the first row holds the value %s, so the headings seem to be "+
+				"missing; add them, or use --header-row %d", fault.Brief(value), top.Line)
 		}
 		return top, nil
 	}
@@ -140,9 +140,8 @@ func (s *Sheet) belowTitle(m *sample) (Row, error) {
 		if !m.covers(i) {
 			continue
 		}
-		remark := strings.HasPrefix(m.rows[i-1].Cells[0].Text, "#")
 		title := m.filled(i-1) == 1 && m.filled(i) > 2 // two could be one value with a stray delimiter
-		if m.allWords(i) && (m.afterGap(i) || remark || title || m.headsValues(i)) {
+		if m.allWords(i) && (m.afterGap(i) || m.isRemark(i-1) || title || m.headsValues(i)) {
 			s.note(m.rows[i].Line, "the headings are here; the lines above were passed over")
 			return m.rows[i], nil
 		}
@@ -162,6 +161,21 @@ func (m *sample) top() Row {
 	return m.rows[0]
 }
 
+// valueOnTop returns a number or a date that makes the first row look like data, or "". Beside a word that heads
+// values they are headings, and beside any word so are numbers that count up, as years and levels do.
+func (m *sample) valueOnTop() string {
+	cells := m.rows[0].Cells
+	values := slices.DeleteFunc(slices.Clone(cells), func(c Cell) bool { return c.Text == "" || isWord(c) })
+	counting := len(values) > 1 && slices.ContainsFunc(cells, isWord)
+	for i, c := range values {
+		counting = counting && atoi(c.Text) == atoi(values[0].Text)+i
+	}
+	if len(values) == 0 || counting || m.headsValues(0) {
+		return ""
+	}
+	return values[0].Text
+}
+
 // rivals reports whether row i looks more like the headings than a first row that is wide enough to be them.
 func (m *sample) rivals(i int) bool {
 	if !m.covers(i) || !m.allWords(i) || m.typedAbove(i) {
@@ -170,8 +184,10 @@ func (m *sample) rivals(i int) bool {
 	if m.width == 1 && i == 1 && m.afterGap(i) && strings.Contains(m.rows[0].Cells[0].Text, " ") {
 		return true
 	}
-	return m.headsValues(i) && (m.afterGap(i) || !m.allWords(0))
+	return m.headsValues(i) && (m.afterGap(i) || !m.allWords(0) || m.isRemark(0))
 }
+
+func (m *sample) isRemark(i int) bool { return strings.HasPrefix(m.rows[i].Cells[0].Text, "#") }
 
 // covers reports whether row i has a heading for every column that the usual rows below it use.
 func (m *sample) covers(i int) bool {

@@ -167,7 +167,7 @@ func (s *Sheet) scan(visit func(*Row) error) error {
 func (s *Sheet) checkShape(r *Row) error {
 	const advice = "if the headings are not those of line %d, split at %q, use --header-row or --delimiter"
 	if len(r.Cells) < s.width {
-		return fmt.Errorf("the row ends after %d of %d columns, at %s; "+advice,
+		return fmt.Errorf("the row ends after %d of %d columns, at %s; delete it, or give it its empty cells; "+advice,
 			len(r.Cells), s.width, fault.Brief(r.Cells[len(r.Cells)-1].Text), s.Header, s.delimiter)
 	}
 	stray := func(i int) error {

@@ -2,7 +2,9 @@ package sheet
 
 import (
 	"cmp"
+	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -82,6 +84,10 @@ func (s *Sheet) Survey() error {
 	}
 	var first, last Row
 	err := s.Rows(func(r *Row) error {
+		if first.Line != 0 && s.told.HeaderRow == 0 && s.repeatsHeadings(r) {
+			return fmt.Errorf("the row repeats the headings, as where files were joined; delete it, or keep it as data "+
+				"with --header-row %d", s.Header)
+		}
 		for _, t := range tallies {
 			t.add(r.Line, r.Cells[t.Index])
 		}
@@ -108,6 +114,12 @@ func (s *Sheet) Survey() error {
 		return nil
 	}
 	return cmp.Or(s.checkUnits(&first, tallies), s.checkTotal(&last, tallies))
+}
+
+func (s *Sheet) repeatsHeadings(r *Row) bool {
+	return len(s.Columns) > 1 && !slices.ContainsFunc(s.Columns, func(c *Column) bool {
+		return strings.TrimPrefix(r.Cells[c.Index].Text, "\ufeff") != c.Heading
+	})
 }
 
 func (s *Sheet) settle(t *tally, shown Reading) (err error) {
@@ -206,18 +218,26 @@ func hasUnit(s string) bool {
 	return bare != s && bare != "" && numberSpelling(bare) != 0
 }
 
-// checkUnits refuses a first row with no label, whose words alone keep two columns or more from being numbers.
+// noValue matches what people and spreadsheets put where a number is missing.
+var noValue = regexp.MustCompile(`(?i)^(n/?a|none|null|nil|tbd|unknown|#.*|\PL*)$`)
+
+// checkUnits refuses a first row of words, if they alone keep two columns or more from being numbers.
+// A row that has a label may just lack its values.
 func (s *Sheet) checkUnits(first *Row, tallies []*tally) error {
+	if first.Line == 0 || slices.ContainsFunc(first.Cells, func(c Cell) bool { return spelling(c) != 0 }) {
+		return nil
+	}
 	var spoilt []*tally
 	for _, t := range tallies {
-		if first.Line == 0 || spelling(first.Cells[t.Index]) != 0 {
-			return nil
-		}
 		if t.word.line == first.Line && t.words == 1 && t.values > 1 {
 			spoilt = append(spoilt, t)
 		}
 	}
-	if len(spoilt) < 2 || first.Cells[s.Columns[0].Index].Text != "" && spoilt[0].Column != s.Columns[0] {
+	if len(spoilt) < 2 {
+		return nil
+	}
+	labelled := first.Cells[s.Columns[0].Index].Text != "" && spoilt[0].Column != s.Columns[0]
+	if labelled && !slices.ContainsFunc(spoilt, func(t *tally) bool { return !noValue.MatchString(t.word.text) }) {
 		return nil
 	}
 	return s.file.At(first.Line).Errorf("the row has %s above numbers, so it seems to hold units or more headings; "+
