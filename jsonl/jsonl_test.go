@@ -111,6 +111,9 @@ func TestMerging(t *testing.T) {
 		"value kept": {sol, `{"entity":1,"components":{"c":{"a":3},"u":{}}}`, keep, `c:{a:1,b:2},u:{v:0}`},
 		"header guards": {sol, `{"sqlecs":1}` + "\n" + `{"entity":1,"components":{"u":{}}}`, nil,
 			`entity 1 ("sol") is already in the world`},
+		"header guards either end": {`{"entity":2}`, `{"sqlecs":1}
+			{"entity":1,"relations":{"sym":[{"to":2}]}}
+			{"entity":2}`, nil, `entity 2 is already in the world`},
 		"header kept": {sol, `{"sqlecs":1}` + "\n" + `{"entity":1,"components":{"u":{}}}`, keep,
 			`components:{c:{a:1,b:2}}}`},
 		"name taken": {sol, `{"entity":2,"name":"sol"}`, nil, `the name "sol" already belongs to entity 1`},
@@ -175,7 +178,9 @@ func TestBadLines(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"entity":1,}`:                             "column 13: not valid JSON",
 		`[{}]`:                                      "this is a JSON array",
-		`7`:                                         "want an object",
+		`7`:                                         "want an object, not 7",
+		`{"component":{"c":{}}}`:                    `did you mean "components"?`,
+		`{"components":{"c":{"a":"1"}}}`:            `want int8, not the string "1"`,
 		`{"componets":{}}`:                          `did you mean "components"?`,
 		`{"entity":1,"entity":2}`:                   `"entity" appears twice`,
 		`{"entity":1,"next":2}`:                     `"next" does not belong`,

@@ -123,8 +123,12 @@ func (im *Import) permits(w *write, stored raw.Ptr, differs int) (bool, error) {
 			return im.yields(func() string { return im.otherEdge(t, w.from, parents[0]) })
 		}
 	}
-	if w.file.guards(w.from) {
-		return im.yields(func() string { return im.alters(w.from, fmt.Sprintf("give it %v", t)) })
+	altered := w.from
+	if t.Is(schema.Symmetric) && w.ends[1].ID != 0 && !w.file.guards(altered) {
+		altered = w.to // the edge is as much that end's, though an export lists it under the lower id
+	}
+	if w.file.guards(altered) {
+		return im.yields(func() string { return im.alters(altered, fmt.Sprintf("give it %v", t)) })
 	}
 	return true, nil
 }

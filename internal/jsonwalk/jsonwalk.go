@@ -48,10 +48,14 @@ func (v Value) IsNumber() bool { return v[0] == '-' || v[0]-'0' <= 9 }
 
 // Want returns the error for a value of the wrong kind.
 func (v Value) Want(kind string) error {
-	if v.IsString() {
-		return fault.New(fault.ErrValue, "want %s, not the string %s", kind, fault.Brief(string(v[1:len(v)-1])))
+	shown := fault.Brief(string(v))
+	switch {
+	case v.IsString():
+		shown = "the string " + fault.Brief(string(v[1:len(v)-1]))
+	case v[0] != '{' && v[0] != '[':
+		shown = strings.ReplaceAll(shown, `"`, "") // or 0 would look like a string
 	}
-	return fault.New(fault.ErrValue, "want %s, not %s", kind, fault.Brief(string(v)))
+	return fault.New(fault.ErrValue, "want %s, not %s", kind, shown)
 }
 
 // Members calls visit with each key and value of an object.
@@ -193,6 +197,11 @@ func (v Value) As(f *schema.Field) (value.Value, error) {
 	case v.IsString() && f.Type == schema.String:
 		text, err := v.Text()
 		return value.Text(text), err
+	case v.IsString() && (value.IsNumber(f.Type) || f.Type == schema.Bool):
+		if odd, err := value.FromJSON(f, []byte(v)); err == nil {
+			return odd, nil
+		}
+		return value.Null, v.Want(string(f.Type))
 	}
 	return value.FromJSON(f, []byte(v))
 }

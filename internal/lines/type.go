@@ -57,6 +57,9 @@ func (r *reader) definition(line *object) (err error) {
 		if line.get(string(kind)) == "" {
 			continue
 		}
+		if line.get(string(kind)).IsObject() && kind != schema.Resource {
+			return fmt.Errorf("%q takes the name of a type; did you mean %q?", kind, kind+"s")
+		}
 		if def.Kind != "" {
 			return fmt.Errorf("the line has both %q and %q; give each type its own", def.Kind, kind)
 		}
