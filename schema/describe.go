@@ -16,7 +16,7 @@ import (
 // A mistake is reported by [Type.Err]. It is for a Go type that is known only by reflection;
 // store.Define calls it for you.
 func Describe(kind Kind, name string, goType reflect.Type, options ...Option) *Type {
-	t := &Type{Name: name, Kind: kind, GoType: goType}
+	t := &Type{Name: name, Kind: kind, GoType: goType, described: goType}
 	for _, o := range options {
 		if o != nil {
 			o.apply(t)
@@ -36,20 +36,25 @@ func Describe(kind Kind, name string, goType reflect.Type, options ...Option) *T
 func (t *Type) fieldsOf(goType reflect.Type) ([]Field, error) {
 	leaves, _ := structs.Flatten(goType)
 	var fields []Field
-	for _, leaf := range leaves {
+	for i, leaf := range leaves {
 		f := Field{Name: leaf.Name}
 		var err error
 		f.Type, f.Null, err = fieldTypeOf(leaf.Type)
 		if t.Is(Transient) {
 			opaque := err != nil || f.Type == JSON || structs.MarshalsBinary(leaf.Type) ||
 				f.Null && (structs.MarshalsText(leaf.Type.Elem()) || structs.MarshalsBinary(leaf.Type.Elem()))
-			taken := slices.ContainsFunc(fields, func(o Field) bool { return names.Equal(o.Name, f.Name) })
+			taken := slices.ContainsFunc(leaves[:i], func(o structs.Leaf) bool { return names.Equal(o.Name, f.Name) })
 			if opaque || taken || t.Kind.isKey(f.Name) {
 				continue
 			}
 		}
 		if err != nil {
 			return nil, fmt.Errorf(`field %s: %w; tag it ecs:"-", or make the type Transient`, leaf.Path, err)
+		}
+		if f.Type == String && !f.Null && structs.MarshalsText(leaf.Type) {
+			// Rows that others fill must hold the text that this program will see in them. It is not worked out
+			// here, where the tables behind MarshalText may not be initialized yet.
+			f.Default = reflect.Zero(leaf.Type).Interface()
 		}
 		if err := f.readTag(leaf); err != nil {
 			return nil, fmt.Errorf("field %s: %w", leaf.Path, err)
@@ -150,7 +155,7 @@ func checkJSONStruct(t reflect.Type, seen map[reflect.Type]bool) error {
 			continue
 		}
 		if err := checkJSON(f.Type, seen); err != nil {
-			return err
+			return fmt.Errorf(`its JSON has %s, unless that is tagged json:"-": %w`, f.Name, err)
 		}
 		stored = true
 	}

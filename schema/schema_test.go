@@ -99,6 +99,7 @@ func TestMistakesNameTheirType(t *testing.T) {
 		`field "Target"`:         of(schema.Relation, schema.Field{Name: "Target", Type: schema.Entity}),
 		`did you mean "string"`:  of(schema.Component, schema.Field{Name: "n", Type: "strnig"}),
 		"the limit is 1000":      of(schema.Component, wide...),
+		"make it with Describe":  {Name: "thing", Kind: schema.Component, GoType: reflect.TypeFor[int]()},
 		"only for a type of Rec": schema.Describe(schema.Component, "thing", reflect.TypeFor[int](), wide[0]),
 	} {
 		s := schema.New()

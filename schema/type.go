@@ -36,9 +36,10 @@ type Type struct {
 	Fields []Field
 	Rules  Rule
 	Was    []string     // former names, whose stored rows become this type's
-	GoType reflect.Type // nil if the values are Records
+	GoType reflect.Type // nil if the values are Records; set by Describe
 
-	err error // from Describe
+	described reflect.Type // the Go type that Describe took the fields from
+	err       error        // from Describe
 }
 
 // Is reports whether the type has any of the given rules.
@@ -123,6 +124,9 @@ func (t *Type) checkRules() error {
 func (t *Type) checkFields() error {
 	if t.err != nil {
 		return t.err
+	}
+	if t.GoType != nil && t.GoType != t.described {
+		return fmt.Errorf("its fields must come from %v; make it with Describe, or leave GoType nil", t.GoType)
 	}
 	if len(t.Fields) > maxFields {
 		return fmt.Errorf("it has %d fields, and the limit is %d", len(t.Fields), maxFields)

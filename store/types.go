@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/sqlecs/sqlecs/internal/world"
@@ -32,7 +33,8 @@ func DefineIn[T any](tx *Tx, name string, options ...schema.Option) Component[T]
 
 // DefineComponent is [DefineIn] for a component whose values are Records.
 func (tx *Tx) DefineComponent(name string, fields ...schema.Field) Component[Record] {
-	return Component[Record]{tx.inner().DefineHandle(&schema.Type{Name: name, Kind: schema.Component, Fields: fields})}
+	def := &schema.Type{Name: name, Kind: schema.Component, Fields: slices.Clone(fields)}
+	return Component[Record]{tx.inner().DefineHandle(def)}
 }
 
 // Define adds a type of any kind to the world. If the world has it, Define adds the fields, indexes and tracking

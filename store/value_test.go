@@ -14,7 +14,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sqlecs/sqlecs/internal/testkit"
 	wt "github.com/sqlecs/sqlecs/internal/worldtest"
+	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/schema"
 	"github.com/sqlecs/sqlecs/store"
 )
@@ -24,6 +26,13 @@ type (
 	suit int
 	// span marshals itself as JSON alone.
 	span struct{ from, to int }
+
+	// rank counts from 1, and has its methods on the pointer.
+	rank int
+	// shout has a text that nothing undoes.
+	shout string
+	// login leaves a field out of its JSON.
+	login struct{ User, Secret string }
 
 	boxed[T any] struct{ V T }
 	point        struct{ X, Y float64 }
@@ -58,6 +67,18 @@ func (s *span) UnmarshalJSON(text []byte) error {
 	*s = span{ends[0], ends[1]}
 	return err
 }
+
+func (r *rank) MarshalText() ([]byte, error) { return []byte{"ABC"[*r-1]}, nil }
+
+func (r *rank) UnmarshalText(text []byte) error {
+	*r = rank(strings.Index("ABC", string(text)) + 1)
+	return nil
+}
+
+func (s shout) MarshalText() ([]byte, error) { return []byte(strings.ToUpper(string(s))), nil }
+
+func (l login) MarshalJSON() ([]byte, error)     { return json.Marshal(l.User) }
+func (l *login) UnmarshalJSON(text []byte) error { return json.Unmarshal(text, &l.User) }
 
 // comesBack checks that values return equal as a whole component and as a field, through Go and through Records.
 func comesBack[T any](t *testing.T, values ...T) {
@@ -151,6 +172,10 @@ func TestEveryValueComesBackEqual(t *testing.T) {
 	comesBack(t, [][]uint64{nil, {}, {math.MaxUint64}})
 	comesBack(t, [2]float32{0.1, math.MaxFloat32})
 	comesBack(t, [3]byte{1, 2, 3})
+	comesBack(t, [2][2]float64{}, [2][2]float64{{0.1}, {1, math.MaxFloat64}})
+	comesBack(t, [2]suit{1, 0})
+	comesBack(t, login{User: "a"})
+	comesBack[shout](t, "a")
 	comesBack(t, nil, map[int]*point{}, map[int]*point{-1: nil, 2: {}})
 	comesBack(t, map[string]any{"a": []any{1.5, nil, true, "x"}})
 	comesBack(t, map[suit]time.Time{1: last})
@@ -215,6 +240,11 @@ func TestWhatCannotComeBackIsRefused(t *testing.T) {
 	isRefused(t, []string{"\xff"})
 	isRefused(t, map[string]int{"\xff": 1})
 	isRefused(t, []float64{math.NaN()}, []float64{math.Inf(1)})
+	isRefused(t, [2]float32{1, float32(math.NaN())})
+	isRefused(t, [2][2]float64{1: {1: math.Inf(-1)}})
+	isRefused(t, [1]suit{2})
+	isRefused(t, login{Secret: "x"})
+	isRefused(t, []login{{"a", "x"}})
 	isRefused(t, time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(-1, 1, 1, 0, 0, 0, 0, time.UTC))
 	isRefused(t, []time.Time{time.Date(1900, 1, 1, 0, 0, 0, 0, time.FixedZone("", 3601))})
 	isRefused[store.Entity](t, -1, 1<<53)
@@ -261,6 +291,72 @@ func TestDefaultsFillOnlyWhatWasLeftOut(t *testing.T) {
 	w.Verify(func(tx *store.Tx) { wt.Equal(t, r.Get(tx), want) })
 }
 
+func TestAnEnumLeftOutIsItsZeroInTheFileToo(t *testing.T) {
+	type card struct {
+		N    int
+		Suit suit `ecs:",index"`
+	}
+	w := wt.Open(t, nil)
+	w.Write(func(tx *store.Tx) { tx.Spawn(store.DefineIn[struct{ N int }](tx, "card").Of(struct{ N int }{1})) })
+	s := schema.New()
+	c := store.Define[card](s, "card")
+	later, err := store.Open(t.Context(), w.Path, s)
+	testkit.Must(t, err)
+	defer later.Close()
+	testkit.Must(t, later.View(t.Context(), func(tx *store.Tx) error {
+		wt.Entities(t, c.Find(tx, "suit", suit(0)), 1)
+		wt.Entities(t, query.New(query.Compare(c, 0, "suit", query.Equal, "clubs")).Using(query.SQL).Entities(tx), 1)
+		return nil
+	}))
+}
+
+func TestAFieldIsFoundByItsOwnGoValue(t *testing.T) {
+	type keyed struct {
+		Rank  rank    `ecs:",index"`
+		Shout shout   `ecs:",index"`
+		Big   big.Int `ecs:",index"`
+	}
+	s := schema.New()
+	c, v := store.Define[keyed](s, "keyed"), keyed{2, "a", *big.NewInt(7)}
+	w := wt.Open(t, s)
+	w.Write(func(tx *store.Tx) { tx.Spawn(c.Of(v)) })
+	w.Verify(func(tx *store.Tx) {
+		for field, x := range map[string]any{"rank": v.Rank, "shout": v.Shout, "big": v.Big} {
+			wt.Entities(t, c.Find(tx, field, x), 1)
+			wt.Entities(t, query.New(query.Compare(c, 0, field, query.Equal, x)).Entities(tx), 1)
+		}
+	})
+}
+
+func TestALoopChecksAnArrayOfNumbers(t *testing.T) {
+	s := schema.New()
+	c := store.Define[[3]float64](s, "position")
+	w := wt.Open(t, s)
+	scale := func(by float64) func(*store.Tx) {
+		return func(tx *store.Tx) {
+			for _, row := range query.New1(query.Mut(c)).All(tx) {
+				row.Get()[2] *= by
+			}
+		}
+	}
+	w.Write(func(tx *store.Tx) { tx.Spawn(c.Of([3]float64{1, 2, 3})) })
+	w.Write(scale(2))
+	wt.Fails(t, w.Attempt(scale(math.NaN())), store.ErrValue, `"position" of entity 1`, "NaN")
+	w.Verify(func(tx *store.Tx) { wt.Equal(t, wt.Value(c.Get(tx, 1)), [3]float64{1, 2, 6}) })
+}
+
+func TestARecordCannotHideInvalidTextInJSON(t *testing.T) {
+	s := schema.New()
+	c := store.Define[store.Record](s, "note", schema.Field{Name: "v", Type: schema.JSON})
+	w := wt.Open(t, s)
+	for _, bad := range []any{"\xff", map[string]any{"a": []any{"\xff"}}, map[string]int{"\xff": 1}, &family{Name: "\xff"}} {
+		wt.Fails(t, w.Attempt(func(tx *store.Tx) { tx.Spawn(c.Of(store.Record{"v": bad})) }), store.ErrValue, "UTF-8")
+	}
+	w.Write(func(tx *store.Tx) {
+		tx.Spawn(c.Of(store.Record{"v": []any{"\ufffd", `\ufffd`, nil, json.RawMessage(`"\ufffd"`)}}))
+	})
+}
+
 func TestRecordsMergeAndAreChecked(t *testing.T) {
 	s := schema.New()
 	c := store.Define[store.Record](s, "mana", schema.Field{Name: "points", Type: schema.Int8},
@@ -290,19 +386,22 @@ func TestWhatIsNotStoredLastsUntilTheWorldCloses(t *testing.T) {
 			Loaded chan int `ecs:"-"`
 			frame  int
 		}
+		depth  struct{ Z float64 }
 		handle struct {
 			point
 			X      string
 			Entity store.Entity
-			Conn   chan int
-			Any    any
+			Z      chan int
+			depth
+			Conn chan int
+			Any  any
 		}
 	)
 	s := schema.New()
 	drawn, live := store.Define[sprite](s, "sprite"), store.Define[handle](s, "live", schema.Transient)
 	hook := store.DefineResource[func() int](s, "hook", schema.Transient)
 	ch := make(chan int)
-	held := handle{point{1, 2}, "\xff", -1, ch, t}
+	held := handle{point{1, 2}, "\xff", -1, ch, depth{3}, ch, t}
 	w := wt.Open(t, s)
 	w.Write(func(tx *store.Tx) {
 		tx.Spawn(drawn.Of(sprite{Path: "a"}), live.Of(held))

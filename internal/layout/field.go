@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -15,8 +16,9 @@ import (
 type form uint8
 
 const (
-	asRich  form = iota // a Go value that takes reflection
-	asValue             // a value.Value, in a tail
+	asRich    form = iota // a Go value that takes reflection
+	asValue               // a value.Value, in a tail
+	asNumbers             // an array of numbers, such as a vector: JSON in the file, but compared and checked as it lies
 	asString
 	asEntity
 	asBool
@@ -46,6 +48,8 @@ type field struct {
 	form   form
 	text   bool // it marshals itself as text
 	binary bool // it marshals itself as bytes
+
+	number reflect.Kind // of the elements, for asNumbers
 }
 
 func tailType(f *schema.Field) reflect.Type {
@@ -59,6 +63,10 @@ func newField(def *schema.Field, goType reflect.Type, offset int) field {
 	f := field{def: def, goType: goType, offset: offset}
 	if goType == reflect.TypeFor[value.Value]() {
 		f.form = asValue
+		return f
+	}
+	if f.number = structs.NumbersIn(goType); f.number != reflect.Invalid {
+		f.form = asNumbers
 		return f
 	}
 	if def.Null {
@@ -138,7 +146,7 @@ func (f *field) set(row raw.Ptr, v value.Value) error {
 		*raw.As[string](p) = v.Text()
 	case asValue:
 		*raw.As[value.Value](p) = v
-	case asRich:
+	case asRich, asNumbers:
 		return f.decode(p.Value(f.goType), v)
 	}
 	return nil
@@ -155,8 +163,24 @@ func (f *field) admit(row raw.Ptr) error {
 			return fmt.Errorf("%d does not fit %s", id, schema.Entity)
 		}
 		return nil
+	case asNumbers:
+		size := int(f.goType.Size())
+		if f.number == reflect.Float32 && !finite(raw.Slice[float32](p, size/4)) ||
+			f.number == reflect.Float64 && !finite(raw.Slice[float64](p, size/8)) {
+			return errors.New("an array is stored as JSON, which has no NaN and no infinity; use a struct")
+		}
+		return nil
 	}
 	return f.admitRich(p.Value(f.goType))
+}
+
+func finite[T float32 | float64](numbers []T) bool {
+	for _, x := range numbers {
+		if x*0 != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (f *field) weight(row raw.Ptr) int {

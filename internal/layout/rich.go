@@ -38,16 +38,10 @@ func (f *field) encode(r reflect.Value) (value.Value, error) {
 		return value.FromGo(f.def, append([]byte{}, bytes...)) // nil would be null
 	}
 	v, err := value.FromGo(f.def, r.Addr().Interface())
-	if f.text || err != nil {
-		return v, err
-	}
-	if f.def.Null && v.IsNull() {
+	if err == nil && f.def.Null && v.IsNull() {
 		return v, errors.New("a pointer to a nil slice would come back as a nil pointer")
 	}
-	if r.Kind() == reflect.String { // it may have a MarshalText that nothing undoes
-		return value.FromString(r.String())
-	}
-	return v, nil
+	return v, err
 }
 
 // decode sets r to a Go value, in fresh memory, that holds v.
@@ -98,7 +92,7 @@ func (f *field) admitRich(r reflect.Value) error {
 		return fmt.Errorf("the value would not come back equal from its text, %v; check its MarshalText", v)
 	case f.def.Type == schema.JSON && !survived(r, back):
 		return errors.New("the value would not come back equal from JSON; look for invalid UTF-8, an unexported " +
-			"field, omitempty, or an interface that holds other than what JSON decodes to")
+			"field, omitempty, a lossy MarshalJSON, or an interface that holds other than what JSON decodes to")
 	}
 	r.Set(back)
 	return nil
@@ -134,7 +128,7 @@ func survived(a, b reflect.Value) bool {
 		y, _ := reflect.TypeAssert[time.Time](b)
 		return x.Equal(y)
 	case marshalsItself(a.Type()):
-		return a.CanInterface() || a.IsZero() // JSON skips an unexported field
+		return (a.CanInterface() || a.IsZero()) && scalarsSurvived(a, b) // JSON skips an unexported field
 	}
 	switch a.Kind() {
 	case reflect.Pointer, reflect.Interface:
@@ -152,6 +146,24 @@ func survived(a, b reflect.Value) bool {
 		return a.IsNil()
 	}
 	return a.Equal(b)
+}
+
+// scalarsSurvived checks the part of a struct that marshals itself which has only one way to be equal:
+// its exported bools, numbers and strings.
+func scalarsSurvived(a, b reflect.Value) bool {
+	for i := 0; a.Kind() == reflect.Struct && i < a.NumField(); i++ {
+		f := a.Type().Field(i)
+		switch kind := f.Type.Kind(); {
+		case !f.IsExported() || f.Tag.Get("json") == "-" || f.Tag.Get("ecs") == "-":
+		case kind <= reflect.Complex128 || kind == reflect.String:
+			if !survived(a.Field(i), b.Field(i)) {
+				return false
+			}
+		case !scalarsSurvived(a.Field(i), b.Field(i)):
+			return false
+		}
+	}
+	return true
 }
 
 func elementsSurvived(a, b reflect.Value) bool {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // A Leaf is one stored value inside a Go type.
@@ -154,6 +155,19 @@ func MarshalsText(t reflect.Type) bool {
 	return implements[encoding.TextMarshaler](t) && implements[encoding.TextUnmarshaler](t)
 }
 
+// ZeroText returns the text of the zero value of a type that [MarshalsText], or "" if it has none that reads back.
+func ZeroText(t reflect.Type) string {
+	defer func() { _ = recover() }() // an enum that counts from 1 may never have been shown its zero
+	v := reflect.New(t)
+	m, _ := reflect.TypeAssert[encoding.TextMarshaler](v)
+	u, _ := reflect.TypeAssert[encoding.TextUnmarshaler](v)
+	text, err := m.MarshalText()
+	if err != nil || !utf8.Valid(text) || u.UnmarshalText(text) != nil || t.Kind() != reflect.Struct && !v.Elem().IsZero() {
+		return ""
+	}
+	return string(text)
+}
+
 // MarshalsJSON reports whether t both writes and reads itself as JSON.
 func MarshalsJSON(t reflect.Type) bool {
 	return implements[json.Marshaler](t) && implements[json.Unmarshaler](t)
@@ -163,6 +177,22 @@ func MarshalsJSON(t reflect.Type) bool {
 func MarshalsBinary(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && !nested(t) && !marshals(t) &&
 		implements[encoding.BinaryMarshaler](t) && implements[encoding.BinaryUnmarshaler](t)
+}
+
+// NumbersIn returns the kind of the elements of an array, of any depth, that holds only plain bools or numbers and
+// has no say in its own JSON. For any other type it returns Invalid.
+func NumbersIn(t reflect.Type) reflect.Kind {
+	for inside := false; ; t, inside = t.Elem(), true {
+		switch {
+		case implements[json.Marshaler](t) || implements[json.Unmarshaler](t) ||
+			implements[encoding.TextMarshaler](t) || implements[encoding.TextUnmarshaler](t):
+			return reflect.Invalid
+		case inside && t.Kind() <= reflect.Float64:
+			return t.Kind()
+		case t.Kind() != reflect.Array:
+			return reflect.Invalid
+		}
+	}
 }
 
 func implements[I any](t reflect.Type) bool {

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"strconv"
 	"time"
 	"unicode/utf8"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/structs"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
@@ -79,13 +81,20 @@ func Zero(f *schema.Field) Value {
 	return Int(0)
 }
 
-// Default returns what a new row holds in a field that was left out.
+// Default returns what a new row holds in a field that was left out. For the zero of a text marshaler that has no
+// text of its own it returns Null, which is no default.
 func Default(f *schema.Field) (Value, error) {
 	switch d := f.Default.(type) {
 	case nil:
 		return Zero(f), nil
 	case string:
 		return Parse(f, d)
+	}
+	if r := reflect.ValueOf(f.Default); f.Type == schema.String && r.IsZero() && structs.MarshalsText(r.Type()) {
+		if text := structs.ZeroText(r.Type()); text != "" {
+			return FromString(text)
+		}
+		return Null, nil
 	}
 	return FromGo(f, f.Default)
 }

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"encoding"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"time"
+	"unicode/utf8"
 
+	"github.com/sqlecs/sqlecs/internal/structs"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
@@ -72,13 +75,16 @@ func FromGo(f *schema.Field, x any) (Value, error) {
 		return null(f)
 	}
 	if f.Type == schema.JSON {
-		text, err := Marshal(x)
+		text, err := Marshal(pointerTo(r))
 		if err != nil {
 			return Null, err
 		}
+		if bytes.Contains(text, []byte(`\ufffd`)) && !validText(r) { // which is how Marshal hides invalid UTF-8
+			return Null, errors.New("some text in the value is not valid UTF-8")
+		}
 		return FromJSON(f, text)
 	}
-	if m, ok := x.(encoding.TextMarshaler); ok && f.Type == schema.String {
+	if m := textMarshaler(f, r); m != nil {
 		text, err := m.MarshalText()
 		if err != nil {
 			return Null, err
@@ -107,6 +113,53 @@ func FromGo(f *schema.Field, x any) (Value, error) {
 		return FromEntities(ids)
 	}
 	return Null, fmt.Errorf("a Go %T is no %s", x, f.Type)
+}
+
+// pointerTo returns r behind a pointer, which has all of its methods.
+func pointerTo(r reflect.Value) any {
+	if r.Kind() == reflect.Pointer {
+		return r.Interface()
+	}
+	p := reflect.New(r.Type())
+	p.Elem().Set(r)
+	return p.Interface()
+}
+
+// textMarshaler returns what gives the text of r for a string field, or nil.
+// A string stands for itself unless it has the method that undoes its MarshalText.
+func textMarshaler(f *schema.Field, r reflect.Value) encoding.TextMarshaler {
+	t := reflect.Indirect(r).Type()
+	if f.Type != schema.String || t == goTypes[schema.String] || t.Kind() == reflect.String && !structs.MarshalsText(t) {
+		return nil
+	}
+	m, _ := pointerTo(r).(encoding.TextMarshaler)
+	return m
+}
+
+// validText reports whether each string that JSON takes from r is valid UTF-8.
+func validText(r reflect.Value) bool {
+	if !r.IsValid() || structs.MarshalsItself(r.Type()) {
+		return true
+	}
+	switch r.Kind() {
+	case reflect.String:
+		return utf8.ValidString(r.String())
+	case reflect.Pointer, reflect.Interface:
+		return validText(r.Elem())
+	case reflect.Map, reflect.Slice, reflect.Array:
+		for key, element := range r.Seq2() {
+			if !validText(key) || !validText(element) {
+				return false
+			}
+		}
+	case reflect.Struct:
+		for f, element := range r.Fields() {
+			if (f.IsExported() || f.Anonymous) && f.Tag.Get("json") != "-" && !validText(element) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // Number returns a Go number of any type as an Int, a Uint or a Float.
