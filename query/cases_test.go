@@ -189,6 +189,35 @@ func TestCostFollowsTheAnswer(t *testing.T) {
 	}...)
 }
 
+func TestTheCacheEngineSkipsWorkThatCannotChangeTheAnswer(t *testing.T) {
+	const n = 40_000
+	w := openWorld(t, "", solar)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // any of these would take longer by pairs
+	defer cancel()
+	testkit.Must(t, w.Update(ctx, func(tx *store.Tx) error {
+		for range n {
+			tx.Spawn()
+		}
+		fillChain(n)(tx)
+		for text, want := range map[string][]int{ // how many entities each target has
+			"weight(0), weight(1), circles(2, 3)":               {n, n, n - 1, n - 1},
+			"circles+(0, 1), weight(1).n < 3":                   {n - 1, 2},
+			"weight(0), weight(1).n = 100, !circles+(0, 1)":     {100, 1},
+			"circles+(1, 0), weight(1).n > 39998":               {n - 1, 2},
+			"weight(0), weight(1), weight(2), !circles(0, 2)":   {n},
+			"faces+(0, 1), weight(1).n = 5, circles(2, 3) down": {n, 1, n - 1},
+		} {
+			q, _ := question{Query: text}.build(t, tx)
+			for target, count := range want {
+				if got := len(q.EntitiesAt(tx, target)); got != count {
+					t.Errorf("%s: target %d has %d entities, want %d", text, target, got, count)
+				}
+			}
+		}
+		return nil
+	}))
+}
+
 func TestAFruitlessSearchEndsWithItsContext(t *testing.T) {
 	w := openWorld(t, "", solar)
 	testkit.Must(t, w.Update(t.Context(), func(tx *store.Tx) error {

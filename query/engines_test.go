@@ -53,6 +53,17 @@ func (q question) ask(t *testing.T, tx *store.Tx) {
 		if !q.partial && built.Using(engine).Count(tx) != len(rows) {
 			t.Errorf("%s engine: %.500s: Count differs from the %d rows", name, q.Query, len(rows))
 		}
+		for target := 0; target < targets && !q.partial && engine == query.Cache; target++ {
+			var want []store.Entity
+			for _, row := range rows {
+				if !slices.Contains(want, row[target]) {
+					want = append(want, row[target])
+				}
+			}
+			if !slices.Equal(built.Using(engine).EntitiesAt(tx, target), want) {
+				t.Errorf("%.500s: the entities at target %d differ from the rows'", q.Query, target)
+			}
+		}
 		if tx.Err() != nil || !slices.EqualFunc(rows, q.Rows, slices.Equal) {
 			t.Fatalf("%s engine: %.500s, pins %v, since %d: %v\n got %.500s\nwant %.500s",
 				name, q.Query, q.Pins, q.since, tx.Err(), fmt.Sprint(rows), fmt.Sprint(q.Rows))

@@ -15,6 +15,7 @@ type join struct {
 	row     tuple
 	only    *search // the one group, if its rows are the answer as they come
 	columns []joinColumn
+	ignored int // how many of the last columns need not move on after a row
 	started bool
 	done    bool
 }
@@ -27,6 +28,7 @@ type joinColumn struct {
 	target int     // or -1 for a depth
 	checks []*cond // the terms across groups that it is the last target of
 	at     int     // the first row of the factor that has the present value
+	still  bool    // its first value will do
 }
 
 func (p *plan) join() *join {
@@ -74,12 +76,23 @@ func (j *join) add(f *factor, target int) {
 	j.columns = append(j.columns, column)
 }
 
+// focus leaves out rows that cannot be the first to have their entity at a target,
+// so that listing one side of a product does not cost the whole of it.
+func (j *join) focus(target int) {
+	k := slices.IndexFunc(j.columns, func(c joinColumn) bool { return c.target == target })
+	j.ignored = len(j.columns) - 1 - k
+	tied := slices.ContainsFunc(j.columns, func(c joinColumn) bool { return len(c.checks) > 0 })
+	for i := 0; i < k && !tied; i++ {
+		j.columns[i].still = j.columns[i].factor != j.columns[k].factor
+	}
+}
+
 // next returns the next row, which the following call overwrites.
 func (j *join) next() ([]world.Entity, bool) {
 	if j.only != nil {
 		return j.only.row[:j.targets], j.only.next()
 	}
-	k, fresh := len(j.columns)-1, !j.started
+	k, fresh := len(j.columns)-1-j.ignored, !j.started
 	if fresh {
 		k, j.started = 0, true
 	}
@@ -105,7 +118,7 @@ func (j *join) advance(k int, fresh bool) bool {
 		c.at = 0
 	case fresh:
 		c.at = j.columns[c.above].at
-	case !c.skip(&c.at, c.index):
+	case c.still || !c.skip(&c.at, c.index):
 		return false
 	case k == 0:
 		c.forget(c.at)

@@ -167,6 +167,9 @@ func (q core) EntitiesAt(tx *store.Tx, target int) (entities []store.Entity) {
 	if m.paged {
 		return m.allEntities()
 	}
+	if m.join != nil {
+		m.join.focus(target)
+	}
 	seen := map[int64]*column.Bits{}
 	for row := m.nextRow(); row != nil; row = m.nextRow() {
 		e := row[target]

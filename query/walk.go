@@ -11,6 +11,8 @@ const (
 	unlimited = math.MaxInt
 	// shortWalk is how far a tree is climbed, or a list searched, before it pays to build something that remembers.
 	shortWalk = 32
+	// mostKept is about how many entities the walks back along one term's edges may remember.
+	mostKept = 1 << 22
 )
 
 // A memory is what the walks along one term's edges have found, in this run.
@@ -18,6 +20,10 @@ type memory struct {
 	start   world.Entity
 	reached []world.Entity // by paths from start, rising
 	depths  map[world.Entity]int
+
+	origins      map[world.Entity][]world.Entity // of the paths to some goals, rising
+	kept         int                             // in origins
+	credit, wait int                             // what a walk back may cost, and must be able to before it is tried
 }
 
 // degree returns how many edges have e at the other side from s.
@@ -108,11 +114,36 @@ func (p *plan) connected(c *cond, from, to world.Entity) bool {
 		if found, sure := p.climb(c, from, to); sure {
 			return found
 		}
+		if origins, ok := p.walkBack(c, s.other(), goal); ok {
+			_, found := slices.BinarySearch(origins, start)
+			return found
+		}
 		m.start = start
 		m.reached, _ = p.closure(m.reached[:0], c, s, []world.Entity{start}, unlimited)
+		m.credit += len(m.reached)
 	}
 	_, found := slices.BinarySearch(m.reached, goal)
 	return found
+}
+
+// walkBack returns all that has a path to a goal, if that is known or cheap enough. It spends no more than the walks
+// forward have, so many starts with a few goals cost a few walks, and nothing else costs more than double.
+func (p *plan) walkBack(c *cond, s side, goal world.Entity) ([]world.Entity, bool) {
+	m := c.memory
+	origins, ok := m.origins[goal]
+	if ok || m.credit <= max(m.wait, shortWalk) || m.kept > mostKept {
+		return origins, ok
+	}
+	if origins, ok = p.closure(nil, c, s, []world.Entity{goal}, m.credit); !ok {
+		m.credit, m.wait = 0, 2*m.credit
+		return nil, false
+	}
+	if m.origins == nil {
+		m.origins = map[world.Entity][]world.Entity{}
+	}
+	cost := len(origins) + shortWalk
+	m.origins[goal], m.credit, m.kept = origins, m.credit-cost, m.kept+cost
+	return origins, true
 }
 
 // climb looks for an ancestor in a shallow tree, which is quicker than listing all that lies under it.
