@@ -27,6 +27,7 @@ type change struct {
 func (c *change) apply(ctx context.Context) error {
 	for _, stage := range []func(context.Context) error{
 		c.renameFields, c.checkValues, c.leaveSymmetry, c.checkTree, c.rebuild, c.enterSymmetry, c.checkUnique,
+		c.logPages,
 	} {
 		if err := stage(ctx); err != nil {
 			return err
@@ -167,6 +168,20 @@ func (c *change) checkUnique(context.Context) error {
 		}
 	}
 	return nil
+}
+
+// logPages logs every page of the table, at the version that the plan ends with. A running program may see a type
+// only before and after changes that cancel out, such as a field dropped and added again, while its rows do not.
+func (c *change) logPages(ctx context.Context) error {
+	const version = "(SELECT version + 1 FROM ecs_world)"
+	statements := []string{fmt.Sprintf("UPDATE ecs_pages SET version = %s WHERE type_id = %d", version, c.next.ID)}
+	if c.gains(schema.Symmetric) || c.loses(schema.Symmetric) { // edges may have come to pages that never had any
+		for side, key := range catalog.Keys(schema.Relation) {
+			statements = append(statements, fmt.Sprintf("REPLACE INTO ecs_pages SELECT DISTINCT %d, %d, %s >> %d, %s FROM %s",
+				c.next.ID, side, key, catalog.PageShift, version, c.table()))
+		}
+	}
+	return ddl.Exec(ctx, c.conn, statements...)
 }
 
 // misfit returns the error for a row that stands in the way of a change.

@@ -55,10 +55,13 @@ func Rebuild(
 	}
 	// The legacy rename leaves views and foreign keys pointing to the name, where the new table will be.
 	table := names.Quote(t.Name)
-	if err := WithPragma(ctx, conn, "legacy_alter_table", "ALTER TABLE "+table+" RENAME TO "+aside); err != nil {
-		return err
+	err = conn.Leniently(func() error {
+		return WithPragma(ctx, conn, "legacy_alter_table", "ALTER TABLE "+table+" RENAME TO "+aside)
+	})
+	if err != nil {
+		return blame(err, t, "an index or a trigger on its table")
 	}
-	if err := Exec(ctx, conn, tableWith(t, definitions)); err != nil {
+	if err := remake(ctx, conn, tableWith(t, definitions), drop); err != nil {
 		return blame(err, t, "a column that was added to its table by hand")
 	}
 	if err := copyRows(ctx, conn, table, kept, convert); err != nil {
@@ -68,11 +71,20 @@ func Rebuild(
 		return err
 	}
 	for _, o := range slices.DeleteFunc(objects, Object.derived) {
-		if err := Exec(ctx, conn, o.SQL); err != nil {
+		if err := remake(ctx, conn, o.SQL, drop); err != nil {
 			return blame(err, t, fmt.Sprintf("the %s %q", o.Kind, o.Name))
 		}
 	}
 	return nil
+}
+
+// remake runs a definition that a user wrote. If it quotes a column that has gone, that must not pass for a string.
+func remake(ctx context.Context, conn *sqlite.Conn, sql string, gone []string) error {
+	quoted := func(column string) bool { return strings.Contains(names.Fold(sql), names.Fold(names.Quote(column))) }
+	if slices.ContainsFunc(gone, quoted) {
+		return Exec(ctx, conn, sql)
+	}
+	return conn.Leniently(func() error { return Exec(ctx, conn, sql) })
 }
 
 // blame explains SQLite's refusal of something of the user's. Any other failure stays as it is.

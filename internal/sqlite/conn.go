@@ -30,6 +30,8 @@ const (
 
 	// Exclusive keeps everyone else out, and so reads a WAL without making an index beside it.
 	Exclusive Mode = "mode=rw&_pragma=locking_mode(EXCLUSIVE)"
+	// Unlocked is Immutable for a file with a WAL, which that would overlook.
+	Unlocked Mode = "mode=ro&vfs=" + withoutLocks + "&_pragma=locking_mode(EXCLUSIVE)"
 )
 
 // A Conn is used by one goroutine at a time. Triggers and foreign keys are off on it, and it never waits for a
@@ -97,6 +99,19 @@ func URI(path string, mode Mode) (string, error) {
 
 // disableTriggers lets the library write without paying for the guards that are meant for other writers.
 func (c *Conn) disableTriggers() error { return c.configure(lib.SQLITE_DBCONFIG_ENABLE_TRIGGER, 0) }
+
+// Leniently runs f with a "word" that names no column read as a string. The shell reads it so, and a user's own
+// views, indexes and triggers may rely on that.
+func (c *Conn) Leniently(f func() error) error {
+	allow := func(on int32) error {
+		return errors.Join(c.configure(lib.SQLITE_DBCONFIG_DQS_DDL, on), c.configure(lib.SQLITE_DBCONFIG_DQS_DML, on))
+	}
+	err := allow(1)
+	if err == nil {
+		err = f()
+	}
+	return errors.Join(err, allow(0))
+}
 
 // LeaveWAL keeps Close from folding the WAL into the file.
 func (c *Conn) LeaveWAL() { _ = c.configure(lib.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1) } // it only sets a flag

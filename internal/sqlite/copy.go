@@ -3,13 +3,40 @@ package sqlite
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"modernc.org/libc"
 	lib "modernc.org/sqlite/lib"
+
+	"github.com/sqlecs/sqlecs/internal/value"
 )
 
 // pagesPerStep is how much [Conn.Overwrite] copies between two looks at its context.
 const pagesPerStep = 1024
+
+// CopyTo writes the database, as it is at one moment, to a new file. No transaction may be open.
+func (c *Conn) CopyTo(ctx context.Context, path string) error {
+	uri, err := URI(path, Create)
+	if err != nil {
+		return err
+	}
+	if err := c.Exec("VACUUM INTO ?", value.Text(uri)); !Refused(err) {
+		return err
+	}
+	// VACUUM makes each table and index anew, which it cannot do for one that needs a function, a collation or a
+	// spelling that only the shell has. A copy of the pages is not as small, but needs none of them.
+	to, err := Open(ctx, path, Create)
+	if err != nil {
+		return err
+	}
+	if err = c.Exec("BEGIN"); err == nil {
+		err = c.Exec("PRAGMA schema_version") // a read, which fixes the snapshot
+	}
+	if err == nil {
+		err = to.Overwrite(ctx, c)
+	}
+	return errors.Join(err, c.Rollback(), to.Close())
+}
 
 // Overwrite replaces the whole database with that of another connection, in one transaction. It goes through
 // SQLite's locks and WAL, so other connections see it as they would any commit.

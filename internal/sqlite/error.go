@@ -43,6 +43,12 @@ func (e *Error) Unwrap() error {
 	return nil
 }
 
+// Refused reports whether SQLite could make no sense of a statement, or of some table or index that it concerns.
+func Refused(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Code == lib.SQLITE_ERROR
+}
+
 const primaryCode = 0xff
 
 func (c *Conn) check(rc int32) error {

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,15 +24,33 @@ func (a *audit) running(ctx context.Context, done string, statements ...string) 
 	return func() (string, error) { return done, ddl.Exec(ctx, a.conn, statements...) }
 }
 
-// integrity returns SQLite's own complaints about the file.
+// integrity returns SQLite's own complaints about the file. A user's CHECK constraints are no rules of the world.
 func (a *audit) integrity(ctx context.Context) (complaints []string, err error) {
-	err = a.each(ctx, "PRAGMA integrity_check(20)", func(row *sqlite.Stmt) {
-		for line := range strings.SplitSeq(row.Column(0).Text(), "\n") {
-			if line != "ok" && !strings.HasPrefix(line, "***") {
-				complaints = append(complaints, line)
+	if err := a.conn.Exec("PRAGMA ignore_check_constraints = ON"); err != nil {
+		return nil, err
+	}
+	defer func() { err = cmp.Or(err, a.conn.Exec("PRAGMA ignore_check_constraints = OFF")) }()
+	check := func(scope string) error {
+		return a.each(ctx, "PRAGMA integrity_check("+scope+")", func(row *sqlite.Stmt) {
+			for line := range strings.SplitSeq(row.Column(0).Text(), "\n") {
+				if line != "ok" && !strings.HasPrefix(line, "***") {
+					complaints = append(complaints, line)
+				}
+			}
+		})
+	}
+	if err := check("20"); !sqlite.Refused(err) {
+		return complaints, err
+	}
+	// Some table needs a function or a collation that only the shell has. The others can still be checked.
+	stored, err := ddl.Stored(ctx, a.conn)
+	for _, o := range stored {
+		if o.Kind == "table" {
+			if err := check(names.Quote(o.Name)); err != nil && !sqlite.Refused(err) {
+				return complaints, err
 			}
 		}
-	})
+	}
 	return complaints, err
 }
 
@@ -56,7 +75,11 @@ func (a *audit) checkFormat(ctx context.Context) error {
 	}
 	missing, err := a.missing(ctx, slices.DeleteFunc(wanted, func(o ddl.Object) bool { return o.Kind == "trigger" }))
 	for _, o := range missing {
-		a.report(lost(o), a.running(ctx, "made it again", o.SQL, newLineage))
+		statements := []string{o.SQL}
+		if o.Kind == "table" {
+			statements = append(statements, newLineage)
+		}
+		a.report(lost(o), a.running(ctx, "made it again", statements...))
 	}
 	return err
 }
@@ -126,13 +149,15 @@ func (a *audit) checkTables(ctx context.Context) (err error) {
 		lacking := slices.DeleteFunc(ddl.Columns(t), func(name string) bool {
 			return slices.ContainsFunc(stored, func(c ddl.Column) bool { return names.Equal(c.Name, name) })
 		})
-		switch {
+		switch key := catalog.Keys(t.Kind)[0]; {
 		case len(stored) == 0:
 			a.report(lost(ddl.Object{Kind: "table", Table: t.Name}),
 				a.running(ctx, "made it again, empty", ddl.Table(t), newLineage))
 		case len(lacking) > 0:
 			a.report(Problem{Table: t.Name, Text: "the table lacks " + ddl.List(lacking)},
 				a.rebuilding(ctx, t, lacking))
+		case !slices.ContainsFunc(stored, func(c ddl.Column) bool { return c.Key == 1 && names.Equal(c.Name, key) }):
+			a.report(Problem{Table: t.Name, Text: "the table has lost its primary key"}, a.rebuilding(ctx, t, nil))
 		}
 		if a.fixing || len(lacking) == 0 {
 			a.whole = append(a.whole, t)
@@ -143,7 +168,7 @@ func (a *audit) checkTables(ctx context.Context) (err error) {
 
 func (a *audit) rebuilding(ctx context.Context, t *catalog.Type, lacking []string) repair {
 	return func() (string, error) {
-		if slices.Contains(catalog.Keys(t.Kind), lacking[0]) {
+		if len(lacking) > 0 && slices.Contains(catalog.Keys(t.Kind), lacking[0]) {
 			return "", fault.New(fault.ErrCorrupt,
 				"%v: its table lacks the key %q; give the column its name back, or restore a backup", t, lacking[0])
 		}
@@ -152,6 +177,9 @@ func (a *audit) rebuilding(ctx context.Context, t *catalog.Type, lacking []strin
 		}
 		if err := ddl.Sync(ctx, a.conn, a.catalog, []*catalog.Type{t}); err != nil {
 			return "", err
+		}
+		if len(lacking) == 0 {
+			return "made it again, with the same rows", nil
 		}
 		return "filled it with defaults", a.conn.Exec(newLineage)
 	}

@@ -96,6 +96,9 @@ func TestDamageIsFoundAndRepaired(t *testing.T) {
 			"DELETE FROM entities; SELECT count(*) FROM login", "0"},
 		{"ALTER TABLE health RENAME hp TO life", `health: the table lacks "hp"`, "defaults",
 			"SELECT hp, life FROM health", "100|5"},
+		{"CREATE TABLE t AS SELECT * FROM health; DROP TABLE health; CREATE TABLE health AS SELECT * FROM t",
+			"lost its primary key", "the same rows",
+			"INSERT INTO health (entity) VALUES (1) ON CONFLICT DO NOTHING; SELECT hp FROM health", "5"},
 		{`PRAGMA writable_schema = ON; UPDATE sqlite_schema SET sql = replace(sql, '("mail")', '("doc")');
 			PRAGMA schema_version = 999`,
 			"missing from index", "rebuilt the indexes", "", ""},
