@@ -5,9 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/sqlecs/sqlecs/jsonl"
 	"github.com/sqlecs/sqlecs/store"
 )
 
@@ -71,4 +73,19 @@ func TestABackupAppearsWholeOrNotAtAll(t *testing.T) {
 	}
 	must(t, w.Close())
 	wantError(t, w.Backup(t.Context(), backup), store.ErrClosed)
+}
+
+func TestABackupKeepsIDsThatWereImportedAfterACrash(t *testing.T) {
+	running := newBank(t)
+	open(t, running, bank, store.WriteBehind(time.Hour))
+	path, backup := newPath(t), newPath(t)
+	shell(t, running, ".backup "+path)
+	shell(t, path, "UPDATE ecs_leases SET host = 'gone', renewed = 0")
+	w := open(t, path, bank)
+	must(t, w.Update(t.Context(), func(tx *store.Tx) error {
+		_, err := jsonl.Import(tx, strings.NewReader(`{"entity":5000}`))
+		return err
+	}))
+	must(t, w.Backup(t.Context(), backup))
+	agree(t, open(t, backup, bank), backup)
 }

@@ -8,7 +8,9 @@ import (
 	"os"
 	"slices"
 	"testing"
+	"time"
 
+	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/jsonl"
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/schema"
@@ -145,4 +147,30 @@ func TestRowsThatGotPastTheGuardsAreReported(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestCheckFindsWhatOnlyTheGoTypeRefuses(t *testing.T) {
+	type Bag struct{ Items []string }
+	path, s := newPath(t), schema.New()
+	bag := store.Define[Bag](s, "bag")
+	play(t, path, s, func(tx *store.Tx) {
+		for range accounts {
+			tx.Spawn(bag.Of(Bag{}))
+		}
+	})
+	shell(t, path, "UPDATE bag SET items = '[1]' WHERE entity = 555")
+	wantError(t, open(t, path, s).Check(t.Context()), store.ErrCorrupt, `"bag"`, "entity 555", `"items"`)
+}
+
+func TestMakingAnIndexAgainCostsNoUnsavedUpdate(t *testing.T) {
+	path := newBank(t)
+	w := open(t, path, bank, store.WriteBehind(time.Hour))
+	must(t, w.Update(t.Context(), pay))
+	shell(t, path, "DROP INDEX ecs_names")
+	must(t, world.Examine(t.Context(), path, false, func(other *world.World) error {
+		_, err := other.Fix(t.Context())
+		return err
+	}))
+	same(t, "the moves", moves(t, w), 2)
+	agree(t, w, path)
 }

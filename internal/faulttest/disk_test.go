@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
 )
 
@@ -120,4 +121,15 @@ func TestFullSyncReachesTheWriter(t *testing.T) {
 			same(t, "there were commits", commits > 1, true)
 		})
 	}
+}
+
+// A close that finds the disk full leaves the WAL behind, as this one is told to.
+func TestANewWorldIsNotInstalledWithoutItsWAL(t *testing.T) {
+	path := newPath(t)
+	must(t, world.UpdateOrCreate(t.Context(), path, world.Options{}, func(tx *world.Tx) error {
+		tx.SetName(tx.Spawn(), "first")
+		tx.Conn().LeaveWAL()
+		return nil
+	}))
+	same(t, "the names", shell(t, path, "SELECT name FROM entities"), "first")
 }

@@ -1,6 +1,8 @@
 package faulttest_test
 
 import (
+	"cmp"
+	"context"
 	"io/fs"
 	"maps"
 	"os"
@@ -146,4 +148,52 @@ func TestOpeningAnUnchangedWorldWritesNothing(t *testing.T) {
 		must(t, w.Update(t.Context(), balance))
 		must(t, w.Close())
 	})
+}
+
+func TestAWorldWhoseFileHasGoneSaysSo(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file cannot be moved")
+	}
+	inEachMode(t, func(t *testing.T, mode store.Option) {
+		path := newBank(t)
+		w := open(t, path, bank, mode)
+		save := func() error { return cmp.Or(w.Update(t.Context(), pay), w.Sync(t.Context())) }
+		for _, name := range []string{path, path + "-wal"} {
+			must(t, save())
+			must(t, os.Rename(name, name+" moved"))
+			wantError(t, save(), fs.ErrNotExist, name, "moved")
+			must(t, os.WriteFile(name, nil, 0o600))
+			wantError(t, save(), fs.ErrNotExist, name, "replaced")
+			wantError(t, w.Check(t.Context()), fs.ErrNotExist)
+			must(t, os.Rename(name+" moved", name))
+		}
+		must(t, save())
+		agree(t, w, path)
+	})
+}
+
+func TestCloseSavesAWorldThatHasLostItsWAL(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file cannot be deleted")
+	}
+	path := newBank(t)
+	w := open(t, path, bank, store.WriteBehind(time.Hour))
+	must(t, w.Update(t.Context(), pay))
+	must(t, os.Remove(path+"-wal"))
+	wantError(t, w.Close(), fs.ErrNotExist, "-wal")
+	wantError(t, w.Update(t.Context(), pay), store.ErrClosed)
+	same(t, "the moves", moves(t, open(t, path, bank)), 2)
+}
+
+func TestANilContextIsAnError(t *testing.T) {
+	var none context.Context
+	for _, path := range []string{"", newPath(t)} {
+		wantError(t, openAndClose(none, path, bank), store.ErrValue, "context")
+		w := open(t, path, bank)
+		for _, err := range []error{
+			w.Update(none, pay), w.View(none, balance), w.Sync(none), w.Check(none), w.Backup(none, newPath(t)),
+		} {
+			wantError(t, err, store.ErrValue, "context")
+		}
+	}
 }

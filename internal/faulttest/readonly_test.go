@@ -49,6 +49,8 @@ func TestAWorldThatCannotBeWrittenIsRead(t *testing.T) {
 		{"file", 0o777, 0o444, nil},
 		{"both", 0o555, 0o444, nil},
 		{"after a crash", 0o555, 0o444, []string{"-wal", "-shm"}},
+		{"with only its WAL", 0o555, 0o444, []string{"-wal"}},
+		{"folder, with only its WAL", 0o555, 0o666, []string{"-wal"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			top, err := os.MkdirTemp("", "sqlecs") //nolint:usetesting // TempDir is closed to other users

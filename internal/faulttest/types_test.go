@@ -2,9 +2,12 @@ package faulttest_test
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/relations"
 	"github.com/sqlecs/sqlecs/schema"
 	"github.com/sqlecs/sqlecs/store"
@@ -223,4 +226,89 @@ func TestAUsersOwnThingsSurviveEverything(t *testing.T) {
 			FROM notes, richest, wallet INDEXED BY by_gold WHERE coins = 196`), "keep|204|too")
 	}
 	agree(t, w, path)
+}
+
+func TestWhatOnlyTheShellUnderstandsStopsNothing(t *testing.T) {
+	for name, c := range map[string]struct{ script, query, want string }{
+		"strings in double quotes": {
+			`CREATE TABLE notes (body CHECK (body <> "rude"));
+			ALTER TABLE purse ADD COLUMN mine TEXT CHECK (mine <> "rude");
+			CREATE INDEX some ON purse (gold) WHERE mine = "kind";
+			CREATE VIEW tenth AS SELECT gold AS amount FROM purse WHERE entity = 10 AND mine IS NOT "kind";
+			CREATE TRIGGER noting AFTER UPDATE OF gold ON purse BEGIN INSERT INTO notes VALUES ("paid"); END`,
+			"UPDATE wallet SET coins = 7 WHERE entity = 10; SELECT * FROM tenth, notes", "7|paid",
+		},
+		"a function and a collation": {
+			"CREATE TABLE notes (body COLLATE uint PRIMARY KEY CHECK (body REGEXP 'a')); INSERT INTO notes VALUES ('a1')",
+			"SELECT * FROM notes", "a1",
+		},
+		"a row that breaks a user's own rule": {
+			"CREATE TABLE notes (n CHECK (n > 0)); PRAGMA ignore_check_constraints = ON; INSERT INTO notes VALUES (0)",
+			"SELECT * FROM notes", "0",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path, backup, restored := newBank(t), newPath(t), newPath(t)
+			shell(t, path, c.script)
+			must(t, open(t, path, bank).Backup(t.Context(), backup))
+			same(t, "the files", slices.Collect(maps.Keys(folder(t, backup))), []string{"world.db"})
+			must(t, world.Restore(t.Context(), backup, restored, false))
+			agree(t, open(t, restored, bank2, bank2Steps...), restored)
+			same(t, "what the user made", shell(t, restored, c.query), c.want)
+		})
+	}
+}
+
+func TestAQuotedColumnThatGoesIsNoString(t *testing.T) {
+	path := newBank(t)
+	shell(t, path, `CREATE INDEX by_gold ON purse ("gold")`)
+	err := open(t, path, nil).Update(t.Context(), func(tx *store.Tx) error { tx.Drop("purse.gold"); return nil })
+	wantError(t, err, store.ErrMigration, "by_gold")
+}
+
+func TestChangesOfTypeThatCancelOutStillReachARunningProgram(t *testing.T) {
+	inEachMode(t, func(t *testing.T, mode store.Option) {
+		path := newBank(t)
+		w := open(t, path, bank, mode)
+		same(t, "the moves", moves(t, w), 1)
+		play(t, path, nil, func(tx *store.Tx) { tx.Drop("purse.gold") })
+		must(t, openAndClose(t.Context(), path, bank))
+		agree(t, w, path)
+
+		plain, symmetric := schema.New(), schema.New()
+		knows := relations.Define[Tag](plain, "knows")
+		relations.Define[Tag](symmetric, "knows", schema.Symmetric)
+		w = open(t, path, plain, mode)
+		update(t, w, func(tx *store.Tx) { knows.Set(tx, 1, accounts, Tag{}) })
+		agree(t, w, path)
+		must(t, openAndClose(t.Context(), path, symmetric))
+		must(t, openAndClose(t.Context(), path, plain))
+		view(t, w, func(tx *store.Tx) { same(t, "the way back", knows.Sources(tx, 1), []store.Entity{accounts}) })
+		agree(t, w, path)
+	})
+}
+
+func TestAFieldThatIsNotStoredOutlastsANewOne(t *testing.T) {
+	type Sprite struct {
+		Frame  int `ecs:",index"`
+		Handle int `ecs:"-"`
+	}
+	inEachMode(t, func(t *testing.T, mode store.Option) {
+		path, s := newPath(t), schema.New()
+		sprite := store.Define[Sprite](s, "sprite")
+		w := open(t, path, s, mode)
+		update(t, w, func(tx *store.Tx) { tx.Spawn(sprite.Of(Sprite{1, 7})) })
+		for _, name := range []string{"a", "b"} {
+			must(t, w.Sync(t.Context()))
+			play(t, path, nil, func(tx *store.Tx) {
+				tx.Define(schema.Type{Name: "sprite", Kind: schema.Component, Fields: []schema.Field{{Name: name, Type: schema.Int64}}})
+				tx.Component("sprite").Set(tx, 1, store.Record{"frame": 2, name: 3})
+			})
+			update(t, w, func(tx *store.Tx) {
+				got, _ := sprite.Get(tx, 1)
+				same(t, "the sprite", []any{got, sprite.Find(tx, "frame", 2)}, "[{2 7} [1]]")
+			})
+			agree(t, w, path)
+		}
+	})
 }

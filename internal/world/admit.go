@@ -28,14 +28,17 @@ func (w *World) admit(ctx context.Context) (found survey, err error) {
 	}
 	found, err = w.attach(ctx, mode)
 	// SQLite cannot read a WAL database without making files beside it, unless it is told that no one will write.
-	if (errors.Is(err, sqlite.ErrCannotOpen) || errors.Is(err, fault.ErrReadOnly)) && !hasWAL(w.path) {
+	shut := errors.Is(err, sqlite.ErrCannotOpen) || errors.Is(err, fault.ErrReadOnly)
+	if shut && (!hasWAL(w.path) || sideFile(w.path, "-shm") < 0) {
 		if !w.options.ReadOnly {
 			return found, fmt.Errorf("%w (%w)", errUnwritable, err)
 		}
-		mode = sqlite.Immutable
+		if mode = sqlite.Immutable; hasWAL(w.path) {
+			mode = sqlite.Unlocked
+		}
 		found, err = w.attach(ctx, mode)
 	}
-	if mode == sqlite.Immutable {
+	if mode != sqlite.Create {
 		w.mode = mode
 	}
 	return found, err

@@ -10,7 +10,6 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
-	"github.com/sqlecs/sqlecs/internal/value"
 )
 
 // Backup writes a consistent copy of the world to a new file, which appears whole or not at all.
@@ -45,12 +44,7 @@ func (w *World) withCopy(ctx context.Context, near string, use func(copied strin
 		return err
 	}
 	defer discard()
-	uri, err := sqlite.URI(copied, sqlite.Create)
-	if err != nil {
-		return err
-	}
-	err = w.onFile(ctx, func(c *sqlite.Conn) error { return c.Exec("VACUUM INTO ?", value.Text(uri)) })
-	if err != nil {
+	if err := w.onFile(ctx, func(c *sqlite.Conn) error { return c.CopyTo(ctx, copied) }); err != nil {
 		return err
 	}
 	c, err := sqlite.Open(ctx, copied, sqlite.ReadWrite)
@@ -59,11 +53,15 @@ func (w *World) withCopy(ctx context.Context, near string, use func(copied strin
 	}
 	// The copy is a world of its own, in which no running program has reserved anything.
 	_, err = c.DB.ExecContext(ctx, `
-		UPDATE sqlite_sequence SET seq = first_id - 1 FROM ecs_leases WHERE name = 'entities' AND seq = last_id;
+		UPDATE sqlite_sequence SET seq = max(first_id - 1, (SELECT ifnull(max(id), 0) FROM entities))
+			FROM ecs_leases WHERE name = 'entities' AND seq = last_id;
 		DELETE FROM ecs_leases;
 		UPDATE ecs_world SET lineage = random();
 		PRAGMA journal_mode = WAL`)
 	if err := errors.Join(err, c.Close()); err != nil {
+		return err
+	}
+	if err := fold(ctx, copied); err != nil {
 		return err
 	}
 	return use(copied)

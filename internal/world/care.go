@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/verify"
+	"github.com/sqlecs/sqlecs/schema"
 )
 
 // Stats are a world's counters. The store package documents each.
@@ -58,7 +60,7 @@ func (w *World) onFile(ctx context.Context, f func(*sqlite.Conn) error) error {
 			return interruptible(ctx, w.conn, f)
 		})
 	}
-	c, err := sqlite.Open(ctx, w.path, w.mode)
+	c, err := w.dial(ctx)
 	if err != nil {
 		return err
 	}
@@ -86,17 +88,35 @@ func (w *World) Problems(ctx context.Context) (problems []verify.Problem, err er
 	return problems, err
 }
 
-// Check is Problems as one error.
+// Check is Problems as one error. It also finds a value that is sound in the file, but not for its Go type.
 func (w *World) Check(ctx context.Context) error {
 	problems, err := w.Problems(ctx)
-	if err != nil || len(problems) == 0 {
+	switch {
+	case err != nil:
 		return err
+	case len(problems) == 0:
+		return w.View(ctx, (*Tx).decodeAll)
 	}
 	var list strings.Builder
 	for _, p := range problems {
 		fmt.Fprintf(&list, "\n  %v", p)
 	}
 	return fault.New(fault.ErrCorrupt, "the world breaks its rules; sqlecs check --fix repairs what it can:%s", &list)
+}
+
+// decodeAll loads the tables in which a Go type may have to make sense of JSON or text.
+func (tx *Tx) decodeAll() error {
+	parsed := func(f schema.Field) bool { return f.Type == schema.JSON || f.Type == schema.String }
+	for _, en := range tx.tables {
+		if en.Table == nil || en.Layout.Head == nil || !slices.ContainsFunc(en.Fields, parsed) {
+			continue
+		}
+		pages := en.rows.Reader(&tx.access)
+		for page, ok := pages.Next(0); ok && tx.Err() == nil; page, ok = pages.Next(page + 1) {
+			pages.Page(page)
+		}
+	}
+	return nil
 }
 
 // Fix repairs what it can, and lists what it removed or reset. The world takes that in as an outside edit.

@@ -186,8 +186,7 @@ func (tx *Tx) refresh(known edition) (err error) {
 		return err
 	}
 	if tx.unshare(); h.catalog != known.catalog {
-		err := tx.retype(tx.ctx, conn, func(_ *entry, t *Table) entry { return coldEntry(t) })
-		if err != nil {
+		if err := tx.retype(tx.ctx, conn, tx.reloaded); err != nil {
 			return err
 		}
 	}
@@ -210,6 +209,20 @@ func (tx *Tx) refresh(known edition) (err error) {
 		return err
 	}
 	return tx.fatal
+}
+
+// reloaded returns the entry of a type that another process has changed. Where that only extends it, the rows stay
+// for the sake of the fields that the file does not hold, and the log of pages brings the others up to date.
+func (tx *Tx) reloaded(old *entry, t *Table) entry {
+	if old == nil || !old.Layout.Hidden || old.Name != t.Name || !carries(old.Table, t) {
+		return coldEntry(t)
+	}
+	for i, id := range old.FieldIDs {
+		if j := slices.Index(t.FieldIDs, id); j < 0 || t.Fields[j].Name != old.Fields[i].Name {
+			return coldEntry(t)
+		}
+	}
+	return tx.convert(old, t, false)
 }
 
 // stripTransient removes what memory alone holds for the entities of a page that another writer has despawned.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/migrations"
@@ -94,7 +95,10 @@ func (c *commit) writeTables() error {
 		if en.rows.Is(&old) {
 			continue
 		}
-		if err := c.writeTable(en, &old); err != nil {
+		if err := c.writeTable(en, &old); sqlite.Refused(err) {
+			return fault.New(fault.ErrCorrupt,
+				"save table %q: %w; undo what was done to it by hand, or run sqlecs check", en.Name, err)
+		} else if err != nil {
 			return fmt.Errorf("save table %q: %w", en.Name, err)
 		}
 	}

@@ -7,6 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
 // UpdateOrCreate runs f as one Update of the world at path, which is created only if f succeeds.
@@ -22,6 +25,9 @@ func UpdateOrCreate(ctx context.Context, path string, options Options, f func(*T
 		defer discard()
 		if err := updateOnce(ctx, draft, options, f); err != nil {
 			return err
+		}
+		if err := fold(ctx, draft); err != nil {
+			return fmt.Errorf("create %s: %w", path, err)
 		}
 		if vacant(path) == nil && install(draft, path) == nil {
 			return nil
@@ -39,6 +45,22 @@ func updateOnce(ctx context.Context, path string, options Options, f func(*Tx) e
 		return err
 	}
 	return errors.Join(w.Update(ctx, f), w.Close())
+}
+
+// fold sees that a closed draft is whole without its WAL. A close that finds the disk full leaves that behind, and
+// reports nothing.
+func fold(ctx context.Context, draft string) error {
+	if !hasWAL(draft) {
+		return nil
+	}
+	c, err := sqlite.Open(ctx, draft, sqlite.ReadWrite)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(c.Exec("PRAGMA wal_checkpoint(TRUNCATE)"), c.Close()); err == nil && hasWAL(draft) {
+		err = fault.New(fault.ErrBusy, "another process is reading the unfinished file")
+	}
+	return err
 }
 
 // draftBeside returns a free name for a database in the file system of path. Discard removes it and its side files.

@@ -20,7 +20,7 @@ func (tx *Tx) DefineHandle(def *schema.Type) catalog.Handle {
 	if t, _ := tx.Table(def.Name); t != nil && def.Err() == nil {
 		if extra, lacking := firstMissing(def, t.Def()), firstMissing(t.Def(), def); extra != "" && lacking != "" {
 			tx.Fail(fault.New(fault.ErrDefinition,
-				"define %v: it exists with the field %q and without %q", def, lacking, extra))
+				"define %v: it exists with the field %q and without %q; to add a field, use Tx.Define", def, lacking, extra))
 		}
 	}
 	if tx.Define(def) != nil {

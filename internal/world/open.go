@@ -63,6 +63,9 @@ func newWorld(path string, program *schema.Schema, options Options) (*World, err
 }
 
 func (w *World) open(ctx context.Context) (err error) {
+	if ctx == nil {
+		return errNoContext
+	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -82,6 +85,9 @@ func (w *World) open(ctx context.Context) (err error) {
 		return err
 	}
 	if err := w.upgrade(ctx, found); err != nil {
+		return err
+	}
+	if err := w.notePlaces(ctx); err != nil {
 		return err
 	}
 	if w.options.WriteBehind = interval; w.behind() {

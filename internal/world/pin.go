@@ -35,7 +35,7 @@ func readHead(c *sqlite.Conn) (h head, err error) {
 		return nil
 	})
 	if err == nil && !found {
-		err = fault.New(fault.ErrCorrupt, "the table ecs_world has lost its row; restore a backup")
+		err = fault.New(fault.ErrCorrupt, "the table ecs_world has lost its row; run sqlecs check --fix")
 	}
 	return h, err
 }
@@ -68,7 +68,7 @@ func (w *World) connect(ctx context.Context) (*sqlite.Conn, error) {
 		return c, nil
 	}
 	w.mu.Unlock()
-	c, err := sqlite.Open(ctx, w.path, w.mode)
+	c, err := w.dial(ctx)
 	if err != nil {
 		return nil, err
 	}

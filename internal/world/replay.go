@@ -37,7 +37,8 @@ type replayer struct {
 // It returns the state that the file now has. The transaction's own pin must still have the file as it was.
 func (tx *Tx) replay(saved *state, known edition, theirs *pin, log *slog.Logger) (*state, error) {
 	if !theirs.head.follows(known) {
-		return nil, fault.New(fault.ErrSchemaChanged, "the world's file was restored from a backup; open it again")
+		return nil, fault.New(fault.ErrSchemaChanged,
+			"the world's file was restored from a backup, or rebuilt by a repair; open it again")
 	}
 	r := replayer{tx: tx, log: log, horizon: max(tx.pin.head.tick, tx.world.leased().lastTick), dead: map[Entity]bool{}}
 	r.drawn, tx.mergedAt = theirs.head.tick != tx.mergedAt, theirs.head.tick

@@ -162,6 +162,9 @@ func (w *World) commitFile(ctx context.Context, s *session, next *state, hasTurn
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if err := w.displaced(); err != nil && !s.closing {
+		return err
+	}
 	w.committing.Lock()
 	defer w.committing.Unlock()
 	if err := commitConn(ctx, w.conn); err != nil {

@@ -30,6 +30,7 @@ type Options struct {
 // A World is an open world. It is safe for concurrent use.
 type World struct {
 	path     string // absolute, or empty in memory
+	places   []place
 	mode     sqlite.Mode
 	options  Options
 	program  *schema.Schema
@@ -82,6 +83,8 @@ func (w *World) isClosed() bool {
 	return w.closed || w.current == nil
 }
 
+var errNoContext = fault.New(fault.ErrValue, "the context is nil; pass context.Background()")
+
 // usable says why a transaction cannot begin.
 func (w *World) usable(ctx context.Context, f func(*Tx) error) error {
 	switch {
@@ -89,6 +92,8 @@ func (w *World) usable(ctx context.Context, f func(*Tx) error) error {
 		return fault.ErrClosed
 	case f == nil:
 		return errNoFunc
+	case ctx == nil:
+		return errNoContext
 	}
 	return ctx.Err()
 }
@@ -152,13 +157,16 @@ func (w *World) Close() error {
 	w.flusher.stop()
 	ctx := context.Background()
 	err := w.inTurn(ctx, func() error {
-		var err error
+		var err, astray error
+		if w.unsaved() {
+			astray = w.displaced() // the last save still goes to the file, which may turn up elsewhere
+		}
 		if w.behind() {
 			err = w.update(ctx, (*Tx).endLease)
 		}
-		switch hopeless := errors.Is(err, fault.ErrSchemaChanged); {
+		switch hopeless := errors.Is(err, fault.ErrSchemaChanged) || errors.Is(err, errDisplaced); {
 		case !w.unsaved():
-			err = nil // a lease that could not be given back only leaves a gap in the ids
+			err = astray // a lease that could not be given back only leaves a gap in the ids
 		case err != nil && !hopeless:
 			return err
 		}
