@@ -83,6 +83,22 @@ func TestDefinedEntityField(t *testing.T) {
 	}
 }
 
+func TestMapsStayWhole(t *testing.T) {
+	const save = `{"World":{"Entities":[[0,9],[1,9],[2,0],[3,0]],"Alive":[2,3]},"Components":[
+		{"a.Bag":{"Items":{"Axe":1},"Coins":{"gold":2},"Size":{"W":3}}},
+		{"a.Bag":{"Items":{"Rope":4},"Coins":{"gold":5},"Size":{"W":6}}}]}`
+	const defined = `{"component":"bag","fields":[{"name":"items","type":"json"},{"name":"coins_gold","type":"int8"},` +
+		`{"name":"size","type":"json"}]}`
+	for before, want := range map[string]string{
+		"":      `{"items":{"Rope":4},"coins":{"gold":5},"size_w":6}`,
+		defined: `{"items":{"Rope":4},"coins_gold":5,"size":{"W":6}}`,
+	} {
+		if got, _, err := load(t, "", before, save); !strings.Contains(got, want) {
+			t.Errorf("got %s, %v; want %s", got, err, want)
+		}
+	}
+}
+
 func TestBadSaves(t *testing.T) {
 	for _, c := range []struct{ old, edit, want string }{
 		{`[4,2,3]`, `[4,2]`, "World.Alive lists 2 entities, but Components has 3"},

@@ -54,6 +54,7 @@ func (open source) Load(im *ingest.Import) error {
 
 func (s *save) declare(im *ingest.Import) (err error) {
 	for _, t := range s.types {
+		t.addFields(&t.shape, "", "", im.Stored(t.Name))
 		if t.table, err = im.Infer(&t.Type); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
@@ -40,6 +41,7 @@ type goType struct {
 type shape struct {
 	kind     schema.FieldType // "" while only null was seen; structure for objects
 	seen     int              // values that were not null
+	present  int              // times that its key was there
 	negative bool
 	keys     []string
 	members  map[string]*shape
@@ -101,6 +103,7 @@ func (h *shape) observe(v jsonwalk.Value, depth int) error {
 			member, key = &shape{}, strings.Clone(key)
 			h.keys, h.members[key] = append(h.keys, key), member
 		}
+		member.present++
 		return member.observe(v, depth+1)
 	})
 }
@@ -152,7 +155,7 @@ func (h *shape) widen(kind schema.FieldType) schema.FieldType {
 
 var packagePath = regexp.MustCompile(`[\pL\pN_./-]*\.`)
 
-// nameTypes gives each type its name and fields. A name keeps its package only where it would clash without.
+// nameTypes gives each type its name, which keeps its package only where it would clash without.
 func (s *save) nameTypes() error {
 	uses := map[string]int{}
 	for _, t := range s.types {
@@ -171,7 +174,6 @@ func (s *save) nameTypes() error {
 			return fmt.Errorf("two types of the save would both be called %q", t.Name)
 		}
 		taken[t.Name] = true
-		t.addFields(&t.shape, "", t.count)
 		if err := t.Err(); err != nil {
 			return fmt.Errorf("%s: %w", fault.Brief(t.goName), err)
 		}
@@ -179,11 +181,26 @@ func (s *save) nameTypes() error {
 	return nil
 }
 
+// isMap tells a map from a struct, which has the same keys in every value, and in the case of the key that holds it.
+func (h *shape) isMap(under string) bool {
+	exported := func(key string) bool { return strings.IndexFunc(key, unicode.IsUpper) == 0 }
+	return len(h.keys) == 0 || slices.ContainsFunc(h.keys, func(key string) bool {
+		return h.members[key].present < h.seen || exported(under) && !exported(key)
+	})
+}
+
 // addFields flattens a struct as the store does, to outer_inner. What some of the values lack is nullable.
-func (t *goType) addFields(h *shape, name string, values int) {
-	if h.kind == structure && (name == "" || len(h.keys) > 0) {
+// Where the world has the type, its fields say which objects are kept whole.
+func (t *goType) addFields(h *shape, key, name string, stored *schema.Type) {
+	whole := h.isMap(key)
+	if stored != nil {
+		whole = slices.ContainsFunc(stored.Fields, func(f schema.Field) bool {
+			return names.Equal(strings.TrimRight(f.Name, "_"), name) // a name that was taken has gained a _
+		})
+	}
+	if h.kind == structure && (h == &t.shape || !whole) {
 		for _, key := range h.keys {
-			t.addFields(h.members[key], strings.TrimPrefix(name+"_"+sheet.FieldName(key), "_"), values)
+			t.addFields(h.members[key], key, strings.TrimPrefix(name+"_"+sheet.FieldName(key), "_"), stored)
 		}
 		return
 	}
@@ -195,7 +212,8 @@ func (t *goType) addFields(h *shape, name string, values int) {
 	for slices.ContainsFunc(t.Fields, taken) || slices.Contains(catalog.Keys(t.Kind), h.field) {
 		h.field += "_"
 	}
-	t.Fields = append(t.Fields, schema.Field{Name: h.field, Type: h.kind, Null: h.seen < values && h.kind != schema.JSON})
+	null := h.seen < t.count && h.kind != schema.JSON
+	t.Fields = append(t.Fields, schema.Field{Name: h.field, Type: h.kind, Null: null})
 }
 
 // leaves calls visit with each field's part of a value.
