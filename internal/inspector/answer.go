@@ -22,6 +22,10 @@ const pageSize = 50
 // which ends when its connection closes.
 func view[T any](in *Inspector, read func(*world.Tx, url.Values) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		if err := in.checkFile(); err != nil {
+			fail(w, err)
+			return
+		}
 		var answer T
 		var edition string
 		err := in.world.View(r.Context(), func(tx *world.Tx) (err error) {
@@ -47,9 +51,6 @@ func view[T any](in *Inspector, read func(*world.Tx, url.Values) (T, error)) htt
 
 // edition returns an ETag that changes whenever anyone changes the world.
 func (in *Inspector) edition(tx *world.Tx) (tag string, err error) {
-	if err := in.checkFile(); err != nil {
-		return "", err
-	}
 	err = each(tx, "SELECT version, catalog, lineage FROM ecs_world", func(row *sqlite.Stmt) {
 		tag = fmt.Sprintf(`"%s.%d.%d.%d"`, in.run, row.Int(0), row.Int(1), row.Int(2))
 	})
