@@ -160,6 +160,9 @@ func replaceFile(path string, write func(io.Writer) error) error {
 		err = f.Sync()
 	}
 	if err := errors.Join(err, f.Close()); err != nil {
+		if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == temp {
+			return fmt.Errorf("cannot write %s: %w", path, failure.Err)
+		}
 		return err
 	}
 	return os.Rename(temp, path)

@@ -89,7 +89,11 @@ func (c *csvFlags) checkUsed(files []*input.File) (err error) {
 		return nil
 	}
 	c.set.Visit(func(f *pflag.Flag) {
-		if strings.HasPrefix(f.Usage, csvUsage) {
+		switch {
+		case !strings.HasPrefix(f.Usage, csvUsage):
+		case files[0].Size == 0:
+			err = fmt.Errorf("%s has no headings", files[0].Name)
+		default:
 			err = fmt.Errorf("--%s is for CSV, which %s does not seem to be; if it is, add --format csv", f.Name, files[0].Name)
 		}
 	})

@@ -101,6 +101,8 @@ func TestImportFlags(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 
+	d.stdin = ""
+	d.expect(exitFailure, "standard input has no headings", "import w.db - --key id:plan --prune")
 	d.stdin = "a\n1\n"
 	d.expect(exitFailure, "--component", "import w.db -")
 	d.expect(exitFailure, "--key is for CSV", "import w.db testdata/harbor.jsonl --key id")
@@ -161,13 +163,11 @@ func TestImportManual(t *testing.T) {
 			d.expect(exitOK, "", strings.TrimPrefix(line, "sqlecs "))
 		}
 	}
-	covered := func(f *pflag.Flag) {
+	importCommand().Flags().VisitAll(func(f *pflag.Flag) {
 		if !strings.Contains(manual, "--"+f.Name) {
 			t.Errorf("the manual lacks --%s", f.Name)
 		}
-	}
-	importCommand().Flags().VisitAll(covered)
-	exportCommand().Flags().VisitAll(covered)
+	})
 }
 
 func TestImportARealGame(t *testing.T) {

@@ -52,7 +52,8 @@ func TestCtrlCLeavesTheWorldAsItWas(t *testing.T) {
 		}
 		time.Sleep(50 * time.Millisecond) // it passes either way, but this lets the work begin
 	}
-	d.interrupt(opened, "batch", "w.db", everyTuple, "--despawn", "--target", "7")
+	d.write("testdata/crowd.jsonl", strings.Repeat(`{"components":{"health":{}}}`+"\n", 1<<20))
+	d.interrupt(opened, "import", "w.db", "testdata/crowd.jsonl")
 	for _, engine := range []string{"sql", "cache"} {
 		d.interrupt(opened, "query", "w.db", everyTuple, "--count", "--engine", engine)
 	}
@@ -75,6 +76,16 @@ func TestAnExportToADescriptorKeepsWhatItsFileHolds(t *testing.T) {
 	if got := d.read("log"); got != "old\n"+d.read("testdata/harbor.jsonl") {
 		t.Errorf("the file holds %.80s", got)
 	}
+}
+
+func TestAnExportWithNoRoomNamesItsFile(t *testing.T) {
+	d := newHarbor(t)
+	d.write("long.jsonl", `{"name":"`+strings.Repeat("x", 1<<18)+`"}`)
+	d.expect(exitOK, "", "import w.db long.jsonl")
+	if got := d.shell("ulimit -f 128; ! sqlecs export w.db -o out 2>&1"); !strings.Contains(got, "cannot write out:") {
+		t.Errorf("got %q", got)
+	}
+	d.expectFiles("long.jsonl testdata w.db")
 }
 
 // restoredUnder returns a world that was open, and had lost its entity 1, when a backup was put in its place.
