@@ -185,6 +185,8 @@ func TestCostFollowsTheAnswer(t *testing.T) {
 		{Query: "circles up, circles(1, 2) down", Rows: table{{n, n - 1, n - 2}}, partial: true},
 		{Query: "circles+(0, #1), circles(0, *) up", Rows: table{{n}, {n - 1}}, partial: true},
 		{Query: "!circles+(0, #1)", Rows: table{{1}}},
+		{Query: "circles+(0, 1), !circles(1, *)", Rows: table{{2, 1}, {3, 1}}, partial: true},
+		{Query: "circles+(0, 1), !circles(1, *), !circles(*, 0)", Rows: table{{n, 1}}},
 		{Query: "circles+(0, 1), weight(1).n = 19999", Rows: table{{n, n - 1}}},
 	}...)
 }

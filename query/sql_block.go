@@ -14,6 +14,8 @@ const (
 	maxChecks = maxTables - maxTargets - 1
 	// longestChain is the most conditions that one AND joins, since SQLite limits the depth of an expression.
 	longestChain = 32
+	// fewStarts is how rare a target must be for its paths to be walked first, at the price of a sort.
+	fewStarts = 256
 )
 
 // A block is the FROM and WHERE of one SELECT. It binds one target after another, and checks each term as soon as
@@ -167,8 +169,8 @@ func (b *block) move(among targetSet) {
 		b.follow(seed)
 		return
 	}
-	target := among.first()
-	if b.driver(target) < 0 {
+	target, rare := b.pathStart(among)
+	if !rare && b.driver(target) < 0 {
 		for i := range b.conds {
 			if c := &b.conds[i]; c.links() && c.oneWay() && c.targets.has(target) && !c.targets.single() {
 				b.join(i)
@@ -178,6 +180,26 @@ func (b *block) move(among targetSet) {
 		}
 	}
 	b.bindTo(target, "")
+}
+
+// pathStart returns the least of some targets or, if a path joins them, one that the cache shows to be rare.
+// From the wrong end, every path would be walked in full for the few that lead anywhere.
+func (p *plan) pathStart(among targetSet) (start int, rare bool) {
+	start = among.first()
+	walks := func(c cond) bool { return c.path && c.links() && !c.targets.single() && c.targets&^among == 0 }
+	if !slices.ContainsFunc(p.conds, walks) {
+		return start, false
+	}
+	fewest := fewStarts
+	for target := range p.targets {
+		if !among.has(target) {
+			continue
+		}
+		if list, ok := p.scan(target, candidates{}).collect(longestProbe); ok && len(list) < fewest {
+			start, rare, fewest = target, true, len(list)
+		}
+	}
+	return start, rare
 }
 
 // follow binds a route's target.
