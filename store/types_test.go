@@ -103,3 +103,22 @@ func TestOneSchemaServesManyWorlds(t *testing.T) {
 		wt.Equal(t, wt.Value(coins.Get(tx, 1)), 1)
 	})
 }
+
+func TestANameThatMeansSomethingInSQLIsOnlyAName(t *testing.T) {
+	for _, name := range []string{"excluded", "new", "old", "main", "temp", "rowid", "order", "json_each"} {
+		s := schema.New()
+		c := store.Define[store.Record](s, name, schema.Field{Name: name, Type: schema.Int64})
+		w := wt.Open(t, s)
+		w.Write(func(tx *store.Tx) { tx.Spawn(c.Of(store.Record{name: 1})) })
+		w.Write(func(tx *store.Tx) { c.Set(tx, 1, store.Record{name: 2}) })
+		w.Verify(func(tx *store.Tx) { wt.Equal(t, wt.Value(c.Get(tx, 1)), store.Record{name: int64(2)}) })
+	}
+}
+
+func TestAnEnumMayTakeOverAStringFieldAtRunTime(t *testing.T) {
+	wt.Open(t, nil).Write(func(tx *store.Tx) {
+		cards := tx.DefineComponent("card", schema.Field{Name: "value", Type: schema.String})
+		e := tx.Spawn(cards.Of(store.Record{"value": "hearts"}))
+		wt.Equal(t, wt.Value(store.DefineIn[suit](tx, "card").Get(tx, e)), 1)
+	})
+}

@@ -22,6 +22,12 @@ func (tx *Tx) DefineHandle(def *schema.Type) catalog.Handle {
 			tx.Fail(fault.New(fault.ErrDefinition,
 				"define %v: it exists with the field %q and without %q; to add a field, use Tx.Define", def, lacking, extra))
 		}
+		for i, f := range def.Fields { // the zero of a text marshaler is a default only for a new field
+			_, tagged := f.Default.(string)
+			if _, err := t.FieldIndex(f.Name); err == nil && def.GoType != nil && !tagged {
+				def.Fields[i].Default = nil
+			}
+		}
 	}
 	if tx.Define(def) != nil {
 		tx.Resolve(catalog.RefIn(h))

@@ -42,7 +42,9 @@ func (t *Table) compile() *tableSQL {
 	}
 	s := &tableSQL{
 		table: t,
-		upsert: newManyRows(len(columns), fmt.Sprintf("INSERT OR FAIL INTO %s (%s) VALUES (", table, strings.Join(columns, ", ")),
+		// Without the alias, a table called excluded would hide the new values.
+		upsert: newManyRows(len(columns),
+			fmt.Sprintf("INSERT OR FAIL INTO %s AS _row (%s) VALUES (", table, strings.Join(columns, ", ")),
 			"), (", fmt.Sprintf(") ON CONFLICT (%s) DO %s", strings.Join(unique, ", "), action)),
 		deleteKeys: newManyRows(1, fmt.Sprintf("DELETE FROM %s WHERE %s IN (", table, keys[0]), ", ", ")"),
 		deleteRun:  fmt.Sprintf("DELETE FROM %s WHERE %s BETWEEN ? AND ?", table, keys[0]),
