@@ -111,8 +111,11 @@ func (q core) loop(tx *store.Tx, s stride) *cursor {
 	}
 	c.closed = false
 	c.plan.snapshot.StopOnFailure(&c.end)
-	if s == byChunks && (!c.paged || slices.ContainsFunc(q.spec.placed, Term.Optional)) {
-		c.tx.Fail(errors.New("query: Chunks takes one target and no Opt; use All"))
+	if s == byChunks {
+		if c.plan.targets > 1 || slices.ContainsFunc(q.spec.placed, Term.Optional) {
+			c.tx.Fail(errors.New("query: Chunks takes one target and no Opt; use All"))
+		}
+		c.paged = c.plan.targets == 1
 	}
 	c.makeLanes()
 	return c

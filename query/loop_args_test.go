@@ -218,6 +218,29 @@ func TestLoopMistakesComeFromErrAndFromTheTransaction(t *testing.T) {
 	}
 }
 
+func TestChunksKeepTheOrderOfATree(t *testing.T) {
+	inArena(t, func(t *testing.T, w *wt.World, engine query.Engine) {
+		edge := query.Related(obeys, 0, query.Any)
+		for _, order := range []query.Term{edge.Down(), edge.Up()} {
+			q := query.New1(query.Mut(stamina).At(0)).Where(order).Using(engine)
+			w.Write(func(tx *store.Tx) {
+				var seen []store.Entity
+				for chunk := range q.Chunks(tx) {
+					for i, e := range chunk.Entities() {
+						seen = append(seen, e)
+						chunk.Get()[i] = len(seen)
+					}
+				}
+				wt.Entities(t, seen, q.Entities(tx)...)
+				wt.Equal(t, len(seen), troops-1)
+				for i, e := range seen {
+					wt.Equal(t, wt.Value(stamina.Get(tx, e)), i+1)
+				}
+			})
+		}
+	})
+}
+
 func TestLoopAllocatesNothingForEachRow(t *testing.T) {
 	const n = 20_000
 	w := wt.Open(t, arena)

@@ -9,7 +9,7 @@ import (
 type matcher struct {
 	tx    *world.Tx
 	plan  *plan
-	paged bool // there is one target, in the order of its ids
+	paged bool // there is one target, whose ids rise or are wanted in chunks
 
 	scan   *scan
 	join   *join
@@ -72,15 +72,16 @@ func (m *matcher) nextBlock() (b world.Block, ok bool) {
 		b.Page, b.Rows, ok = m.scan.next()
 		return b, ok
 	}
+	last := m.ahead
 	if m.ahead != 0 {
 		b, ok, m.ahead = world.BlockOf(m.ahead), true, 0
 	}
 	for row := m.nextRow(); row != nil; row = m.nextRow() {
-		if ok && column.PageOf(row[0]) != b.Page {
+		if ok && (column.PageOf(row[0]) != b.Page || row[0] < last) { // up and down may go back
 			m.ahead = row[0]
 			break
 		}
-		b.Page, ok = column.PageOf(row[0]), true
+		b.Page, ok, last = column.PageOf(row[0]), true, row[0]
 		b.Rows.Add(uint8(row[0]))
 	}
 	return b, ok
