@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -9,9 +10,6 @@ import (
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/store"
 )
-
-// engines has SQL for auto: a command starts with a cold cache, and ends before a warm one would pay.
-var engines = map[string]query.Engine{"auto": query.SQL, "sql": query.SQL, "cache": query.Cache}
 
 type querier struct {
 	selection
@@ -48,7 +46,7 @@ func (c *querier) run(cmd *cobra.Command, args []string) error {
 		return usagef("--limit takes a number of rows, which is 0 or more")
 	}
 	printRows, err := c.within(cmd, args[1], func(tx *store.Tx, q query.Query) error {
-		rows, err := render.Query(tx, q.Using(engines[c.engine]))
+		rows, err := render.Query(tx, q.Using(c.engineFor(args[0])))
 		if err != nil {
 			return err
 		}
@@ -58,6 +56,15 @@ func (c *querier) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return view(cmd.Context(), args[0], printRows)
+}
+
+// engineFor settles auto. The cache plans a join better than SQLite does, but only while the world fits in it.
+func (c *querier) engineFor(path string) query.Engine {
+	file, err := os.Stat(path)
+	if c.engine == "sql" || c.engine == "auto" && err == nil && file.Size() > cacheLimit/2 {
+		return query.SQL
+	}
+	return query.Cache
 }
 
 func (c *querier) print(cmd *cobra.Command, rows *render.Rows) error {
