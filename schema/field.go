@@ -65,7 +65,9 @@ func (f Field) check(kind Kind) error {
 	}
 	if !slices.Contains(fieldTypes, string(f.Type)) {
 		hint := fault.Hint(string(f.Type), fieldTypes)
-		if hint == "" {
+		if f.Type == "int" || f.Type == "uint" || f.Type == "float" {
+			hint = fmt.Sprintf("; did you mean %q?", f.Type+"64")
+		} else if hint == "" {
 			hint = fmt.Sprintf("; use one of %v", fieldTypes)
 		}
 		return fmt.Errorf("unknown field type %s%s", fault.Brief(string(f.Type)), hint)

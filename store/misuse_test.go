@@ -162,3 +162,11 @@ func TestAClosedWorldSaysSo(t *testing.T) {
 	wt.Fails(t, w.Backup(t.Context(), w.Path+".copy"), store.ErrClosed)
 	w.Reopen()
 }
+
+func TestSQLRefusesANilContext(t *testing.T) {
+	var none context.Context
+	err := openGuild(t).Attempt(func(tx *store.Tx) {
+		wt.Fails(t, tx.SQL().GetContext(none, new(int), "SELECT 1"), store.ErrValue, "nil")
+	})
+	wt.Fails(t, err, store.ErrValue)
+}

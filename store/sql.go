@@ -8,6 +8,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/internal/world"
 )
 
 // SQL reads the world's tables, as its transaction sees them, with the methods of sqlx. It is a
@@ -20,6 +21,10 @@ func (tx *Tx) SQL() SQL { return SQL{tx} }
 
 // with calls f on the transaction's database or, if it has none, on one whose every query gives the reason.
 func (s SQL) with(ctx context.Context, f func(context.Context, *sqlx.DB)) {
+	if ctx == nil {
+		ctx = context.Background()
+		s.tx.inner().Fail(world.ErrNoContext)
+	}
 	if conn := s.tx.inner().Conn(); conn != nil {
 		f(sqlite.ForUser(ctx), conn.DB)
 		return

@@ -57,7 +57,7 @@ func New(def, declared *schema.Type) (*Layout, error) {
 	l.defaults = l.Alloc(1)
 	for i := range def.Fields {
 		if err := l.Set(l.defaults, i, catalog.Default(&def.Fields[i])); err != nil {
-			return nil, fmt.Errorf("the default of %w", err)
+			return nil, fmt.Errorf("%v: the default of %w", def, err)
 		}
 	}
 	return l, nil

@@ -64,7 +64,7 @@ func newWorld(path string, program *schema.Schema, options Options) (*World, err
 
 func (w *World) open(ctx context.Context) (err error) {
 	if ctx == nil {
-		return errNoContext
+		return ErrNoContext
 	}
 	if err := ctx.Err(); err != nil {
 		return err

@@ -36,7 +36,7 @@ var ResourceKey = Key{From: catalog.ResourceKey}
 func newTable(slot int, t *catalog.Type, declared *schema.Type) (*Table, error) {
 	l, err := layout.New(&t.Type, declared)
 	if err != nil {
-		return nil, fault.New(fault.ErrDefinition, "%v: %w", &t.Type, err)
+		return nil, fault.New(fault.ErrDefinition, "%w", err)
 	}
 	table := &Table{
 		Type: t, Layout: l, slot: int32(slot), edges: t.Kind == schema.Relation, declared: declared,

@@ -83,7 +83,8 @@ func (w *World) isClosed() bool {
 	return w.closed || w.current == nil
 }
 
-var errNoContext = fault.New(fault.ErrValue, "the context is nil; pass context.Background()")
+// ErrNoContext is a nil context.
+var ErrNoContext = fault.New(fault.ErrValue, "the context is nil; pass context.Background()")
 
 // usable says why a transaction cannot begin.
 func (w *World) usable(ctx context.Context, f func(*Tx) error) error {
@@ -93,7 +94,7 @@ func (w *World) usable(ctx context.Context, f func(*Tx) error) error {
 	case f == nil:
 		return errNoFunc
 	case ctx == nil:
-		return errNoContext
+		return ErrNoContext
 	}
 	return ctx.Err()
 }
