@@ -10,9 +10,10 @@ import (
 )
 
 func sumPlain(p plain) (sum Vec) {
-	for i := range p.positions {
-		sum.X += p.positions[i].X + p.velocities[i].X
-		sum.Y += p.positions[i].Y + p.velocities[i].Y
+	ps, vs := p.positions, p.velocities
+	for i := range ps {
+		sum.X += ps[i].X + vs[i].X
+		sum.Y += ps[i].Y + vs[i].Y
 	}
 	return sum
 }
@@ -38,9 +39,10 @@ func sumRows(tx *store.Tx) (sum Vec) {
 }
 
 func movePlain(p plain) {
-	for i := range p.positions {
-		p.positions[i].X += p.velocities[i].X
-		p.positions[i].Y += p.velocities[i].Y
+	ps, vs := p.positions, p.velocities
+	for i := range ps {
+		ps[i].X += vs[i].X
+		ps[i].Y += vs[i].Y
 	}
 }
 
