@@ -3,8 +3,10 @@ package store_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/sqlecs/sqlecs/internal/testkit"
 	wt "github.com/sqlecs/sqlecs/internal/worldtest"
@@ -246,4 +248,44 @@ func TestFindFollowsEveryWrite(t *testing.T) {
 	wt.Fails(t, w.Attempt(func(tx *store.Tx) { coins.Find(tx, "value", 1) }), store.ErrDefinition, "no index")
 	wt.Fails(t, w.Attempt(func(tx *store.Tx) { member.Find(tx, "levl", 1) }), store.ErrUnknownType, `"level"`)
 	wt.Fails(t, w.Attempt(func(tx *store.Tx) { member.Find(tx, "level", "1") }), store.ErrValue, `"level"`)
+}
+
+// A commit lets SQLite number the rows that extend a table. Each must still land under its own entity.
+func TestManyNewRowsKeepTheirEntities(t *testing.T) {
+	for _, mode := range []store.Option{{}, store.WriteBehind(time.Hour)} {
+		s := schema.New()
+		own := store.Define[store.Entity](s, "own")
+		w := wt.Open(t, s, mode)
+		var want []store.Entity
+		give := func(tx *store.Tx, first, last store.Entity) {
+			for e := first; e <= last; e++ {
+				own.Set(tx, e, e)
+				want = append(want, e)
+			}
+		}
+		w.Write(func(tx *store.Tx) {
+			for range 5000 {
+				tx.Spawn()
+			}
+			tx.SetName(900, "named")
+			tx.Despawn(4000)
+			tx.Despawn(5000)
+			give(tx, 1500, 1500)
+		})
+		testkit.Must(t, w.Sync(t.Context()))
+		w.Write(func(tx *store.Tx) {
+			give(tx, 200, 1100) // below the table's end
+			give(tx, 2048, 3999)
+			give(tx, 4001, 4999)
+		})
+		slices.Sort(want)
+		w.Verify(func(tx *store.Tx) {
+			wt.Equal(t, query.New().Count(tx), 4998)
+			wt.Entities(t, query.New(query.With(own, 0)).Entities(tx), want...)
+			for e, row := range query.New1(query.Read(own)).All(tx) {
+				wt.Equal(t, *row.Get(), e)
+			}
+		})
+		w.Write(func(tx *store.Tx) { wt.Equal(t, tx.Spawn() > 5000, true) })
+	}
 }

@@ -111,6 +111,7 @@ type tableCommit struct {
 	*Table
 	upserts, deletes queue
 	targets          map[int64]struct{} // the pages of a relation's other column that change
+	end              tableEnd
 }
 
 func (c *commit) writeTable(en *entry, old *column.Tree) error {
@@ -140,7 +141,10 @@ func (c *commit) writeTable(en *entry, old *column.Tree) error {
 	if err := t.deletes.flush(); err != nil {
 		return err
 	}
-	return t.upserts.flush()
+	if err := t.upserts.flush(); err != nil {
+		return err
+	}
+	return t.leaveEnd()
 }
 
 func (t *tableCommit) logPage(side, page int64) error {
@@ -170,6 +174,11 @@ func (t *tableCommit) writePage(c column.Change) error {
 	if t.edges {
 		return t.writeEdges(c, gone, differ)
 	}
+	if c.Old.Rows.Empty() && differ.Is(column.Full) {
+		if err := t.reachEnd(column.EntityAt(c.Page, 0)); err != nil {
+			return err
+		}
+	}
 	for r := range t.rowShape.Records(c.New, c.Page, differ) {
 		if err := t.upsert(&r); err != nil {
 			return err
@@ -180,7 +189,10 @@ func (t *tableCommit) writePage(c column.Change) error {
 
 func (t *tableCommit) upsert(r *column.Record) error {
 	t.rows++
-	t.upserts.values = t.rowShape.AppendColumns(t.upserts.values, r)
+	key := len(t.upserts.values)
+	if t.upserts.values = t.rowShape.AppendColumns(t.upserts.values, r); t.end.extendedBy(r.From) {
+		t.upserts.values[key] = value.Null
+	}
 	return t.upserts.push()
 }
 

@@ -19,6 +19,7 @@ type tableSQL struct {
 	deleteKeys *manyRows
 	deleteRun  string
 	deleteEdge string
+	lastKey    string
 	searchFrom string
 	searchEq   map[int]string
 }
@@ -49,6 +50,7 @@ func (t *Table) compile() *tableSQL {
 		deleteKeys: newManyRows(1, fmt.Sprintf("DELETE FROM %s WHERE %s IN (", table, keys[0]), ", ", ")"),
 		deleteRun:  fmt.Sprintf("DELETE FROM %s WHERE %s BETWEEN ? AND ?", table, keys[0]),
 		deleteEdge: fmt.Sprintf("DELETE FROM %s WHERE source = ? AND target = ?", table),
+		lastKey:    fmt.Sprintf("SELECT max(%s) FROM %s", keys[0], table),
 		searchFrom: fmt.Sprintf("SELECT %s, ?1 FROM %s WHERE ", strings.Join(append(keys, "0")[:2], ", "), table),
 		searchEq:   map[int]string{},
 	}
