@@ -136,6 +136,12 @@ func (l *Layout) Diff(a, b raw.Ptr, n int, changed *[4]uint64) {
 	if spans := l.compare.spans; l.Flat && len(spans) == 1 && spans[0].size == l.Size {
 		size = l.Size
 	}
+	if size > 0 && size%8 == 0 && allDiffer(a, b, n, size) {
+		for word := 0; word*64 < n; word++ {
+			changed[word] = ^uint64(0) >> max(0, 64*(word+1)-n)
+		}
+		return
+	}
 	switch size { // the compiler compares small arrays inline
 	case 4:
 		diff[uint32](a, b, n, changed)
@@ -156,6 +162,25 @@ func (l *Layout) Diff(a, b raw.Ptr, n int, changed *[4]uint64) {
 			}
 		}
 	}
+}
+
+// allDiffer reports whether the word in which the first row differs does so in every row, as it usually does in a tick.
+func allDiffer(a, b raw.Ptr, n, size int) bool {
+	same := func(at int) bool { return *raw.As[uint64](a.Add(at)) == *raw.As[uint64](b.Add(at)) }
+	at, end := 0, n*size
+	for at < size && same(at) {
+		at += 8
+	}
+	if at == size {
+		return false
+	}
+	for at+3*size < end && !same(at) && !same(at+size) && !same(at+2*size) && !same(at+3*size) {
+		at += 4 * size
+	}
+	for at < end && !same(at) {
+		at += size
+	}
+	return at >= end
 }
 
 func diff[T comparable](a, b raw.Ptr, n int, changed *[4]uint64) {

@@ -159,6 +159,10 @@ func (tx *Tx) readSlow(t *Table) *entry {
 
 // edit is read for a writer. The entry is good until the next snapshot.
 func (tx *Tx) edit(t *Table) *entry {
+	if slot := int(t.slot); tx.writable && tx.err == nil && !tx.shared && tx.holder == nil &&
+		slot < len(tx.tables) && tx.tables[slot].Table == t {
+		return &tx.tables[slot]
+	}
 	if !tx.Writable() || tx.read(t) == nil || tx.err != nil {
 		return nil
 	}
