@@ -123,8 +123,8 @@ func TestFullSyncReachesTheWriter(t *testing.T) {
 	}
 }
 
-// A close that finds the disk full leaves the WAL behind, as this one is told to.
-func TestANewWorldIsNotInstalledWithoutItsWAL(t *testing.T) {
+// A close that finds the disk full would leave a WAL behind, as this one is told to.
+func TestANewWorldIsWholeAndInWALMode(t *testing.T) {
 	path := newPath(t)
 	must(t, world.UpdateOrCreate(t.Context(), path, world.Options{}, func(tx *world.Tx) error {
 		tx.SetName(tx.Spawn(), "first")
@@ -132,4 +132,5 @@ func TestANewWorldIsNotInstalledWithoutItsWAL(t *testing.T) {
 		return nil
 	}))
 	same(t, "the names", shell(t, path, "SELECT name FROM entities"), "first")
+	same(t, "the mode", shell(t, path, "PRAGMA journal_mode"), "wal")
 }

@@ -56,12 +56,11 @@ func (w *World) withCopy(ctx context.Context, near string, use func(copied strin
 		UPDATE sqlite_sequence SET seq = max(first_id - 1, (SELECT ifnull(max(id), 0) FROM entities))
 			FROM ecs_leases WHERE name = 'entities' AND seq = last_id;
 		DELETE FROM ecs_leases;
-		UPDATE ecs_world SET lineage = random();
-		PRAGMA journal_mode = WAL`)
+		UPDATE ecs_world SET lineage = random()`)
 	if err := errors.Join(err, c.Close()); err != nil {
 		return err
 	}
-	if err := fold(ctx, copied); err != nil {
+	if err := finishDraft(ctx, copied); err != nil {
 		return err
 	}
 	return use(copied)

@@ -23,10 +23,12 @@ func UpdateOrCreate(ctx context.Context, path string, options Options, f func(*T
 			return fmt.Errorf("create %s: %w", path, err)
 		}
 		defer discard()
-		if err := updateOnce(ctx, draft, options, f); err != nil {
+		drafting := options
+		drafting.draft = true
+		if err := updateOnce(ctx, draft, drafting, f); err != nil {
 			return err
 		}
-		if err := fold(ctx, draft); err != nil {
+		if err := finishDraft(ctx, draft); err != nil {
 			return fmt.Errorf("create %s: %w", path, err)
 		}
 		if vacant(path) == nil && install(draft, path) == nil {
@@ -47,17 +49,15 @@ func updateOnce(ctx context.Context, path string, options Options, f func(*Tx) e
 	return errors.Join(w.Update(ctx, f), w.Close())
 }
 
-// fold sees that a closed draft is whole without its WAL. A close that finds the disk full leaves that behind, and
-// reports nothing.
-func fold(ctx context.Context, draft string) error {
-	if !hasWAL(draft) {
-		return nil
-	}
+// finishDraft puts a closed draft in WAL mode, and sees that it is whole without a WAL. A close that finds the disk
+// full leaves that behind, and reports nothing.
+func finishDraft(ctx context.Context, draft string) error {
 	c, err := sqlite.Open(ctx, draft, sqlite.ReadWrite)
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(c.Exec("PRAGMA wal_checkpoint(TRUNCATE)"), c.Close()); err == nil && hasWAL(draft) {
+	err = errors.Join(c.Exec("PRAGMA journal_mode = WAL"), c.Exec("PRAGMA wal_checkpoint(TRUNCATE)"), c.Close())
+	if err == nil && hasWAL(draft) {
 		err = fault.New(fault.ErrBusy, "another process is reading the unfinished file")
 	}
 	return err

@@ -260,7 +260,7 @@ func (w *World) start(h head, types catalog.Catalog) error {
 
 // useWAL switches to WAL mode, which a world restored from a dump has lost.
 func (w *World) useWAL(ctx context.Context) error {
-	if w.inMemory() {
+	if w.inMemory() || w.options.draft {
 		return nil
 	}
 	return sqlite.Retry(ctx, func() error {

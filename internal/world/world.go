@@ -25,6 +25,8 @@ type Options struct {
 	Steps       []Step
 	MustExist   bool  // a missing or empty file is an error, not a new world
 	Err         error // a mistake in the options
+
+	draft bool // no one else will read the file before it is closed, so it needs no WAL, and is written only once
 }
 
 // A World is an open world. It is safe for concurrent use.
