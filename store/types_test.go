@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/sqlecs/sqlecs/internal/testkit"
 	wt "github.com/sqlecs/sqlecs/internal/worldtest"
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/schema"
@@ -121,4 +122,39 @@ func TestAnEnumMayTakeOverAStringFieldAtRunTime(t *testing.T) {
 		e := tx.Spawn(cards.Of(store.Record{"value": "hearts"}))
 		wt.Equal(t, wt.Value(store.DefineIn[suit](tx, "card").Get(tx, e)), 1)
 	})
+}
+
+func openWithBag[T any](t *testing.T, path string, options ...store.Option) (*store.World, store.Component[[]T], error) {
+	t.Helper()
+	s := schema.New()
+	bag := store.Define[[]T](s, "bag")
+	w, err := store.Open(t.Context(), path, s, options...)
+	return w, bag, err
+}
+
+func TestAChangeWithinJSONMustFitTheData(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "world.db")
+	w, bag, err := openWithBag[boxed[int]](t, path)
+	testkit.Must(t, err)
+	testkit.Must(t, w.Update(t.Context(), func(tx *store.Tx) error {
+		tx.Spawn(bag.Of([]boxed[int]{{1}}))
+		tx.Spawn(bag.Of([]boxed[int]{{300}}))
+		return nil
+	}))
+	testkit.Must(t, w.Close())
+
+	before := testkit.Shell(t, path, ".dump")
+	_, _, err = openWithBag[boxed[int8]](t, path)
+	wt.Fails(t, err, store.ErrMigration, `component "bag" of entity 2`, `field "value"`)
+	wt.Equal(t, testkit.Shell(t, path, ".dump"), before)
+
+	w, _, err = openWithBag[boxed[float64]](t, path)
+	testkit.Must(t, err)
+	testkit.Must(t, w.Close())
+	w, _, err = openWithBag[boxed[int8]](t, path, store.Migration(1, func(tx *store.Tx) error {
+		tx.Component("bag").Set(tx, 2, store.Record{"value": []boxed[int]{{127}}})
+		return nil
+	}))
+	testkit.Must(t, err)
+	testkit.Must(t, w.Close())
 }

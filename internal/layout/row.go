@@ -67,6 +67,14 @@ func (l *Layout) Set(row raw.Ptr, i int, v value.Value) error {
 	return l.fields[i].blame(l.fields[i].set(row, v))
 }
 
+// Decoder returns the Go type of field i if it decodes the stored value, and so may refuse it. Otherwise it returns nil.
+func (l *Layout) Decoder(i int) reflect.Type {
+	if f := &l.fields[i]; f.form != asValue && (f.text || f.binary || f.def.Type == schema.JSON) {
+		return f.goType
+	}
+	return nil
+}
+
 // Checks reports whether [Layout.Admit] has anything to do.
 func (l *Layout) Checks() bool { return len(l.checked) > 0 }
 

@@ -119,9 +119,14 @@ func (w *World) upgrade(ctx context.Context, found survey) (err error) {
 func (w *World) settled(ctx context.Context) (ok bool, err error) {
 	err = w.reading(ctx, func(found survey) error {
 		want, err := migrations.Reconcile(ctx, w.conn, found.stored, w.declared)
-		if ok = err == nil && slices.Equal(want, found.stored); ok {
-			return w.start(found.head, found.stored)
+		if err != nil || !slices.Equal(want, found.stored) {
+			return err
 		}
+		if err := w.start(found.head, found.stored); err != nil {
+			return err
+		}
+		untried, err := w.untriedDecoders()
+		ok = len(untried) == 0
 		return err
 	})
 	return ok, err
@@ -246,7 +251,10 @@ func (w *World) reconcile(ctx context.Context, found survey) error {
 			return err
 		}
 	}
-	return w.start(found.head, found.stored)
+	if err := w.start(found.head, found.stored); err != nil {
+		return err
+	}
+	return w.tryDecoders(ctx)
 }
 
 // start makes the file, as the world's connection has it, the current state.

@@ -38,6 +38,7 @@ CREATE TABLE ecs_fields (
   default_json TEXT,
   indexed      INTEGER NOT NULL,
   is_unique    INTEGER NOT NULL,
+  read_as      TEXT,
   PRIMARY KEY (type_id, id)
 ) STRICT, WITHOUT ROWID;
 
