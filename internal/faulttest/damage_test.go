@@ -162,6 +162,16 @@ func TestCheckFindsWhatOnlyTheGoTypeRefuses(t *testing.T) {
 	wantError(t, open(t, path, s).Check(t.Context()), store.ErrCorrupt, `"bag"`, "entity 555", `"items"`)
 }
 
+func TestCheckFindsBadBytesAndBadText(t *testing.T) {
+	for table, edit := range map[string]string{"dice": "x'00'", "motto": "CAST(x'ff' AS TEXT)"} {
+		path, s := newPath(t), schema.New()
+		dice, motto := store.Define[rand.PCG](s, "dice"), store.Define[string](s, "motto")
+		play(t, path, s, func(tx *store.Tx) { tx.Spawn(dice.Of(rand.PCG{}), motto.Of("")) })
+		shell(t, path, "UPDATE "+table+" SET value = "+edit)
+		wantError(t, open(t, path, s).Check(t.Context()), store.ErrCorrupt, table)
+	}
+}
+
 func TestMakingAnIndexAgainCostsNoUnsavedUpdate(t *testing.T) {
 	path := newBank(t)
 	w := open(t, path, bank, store.WriteBehind(time.Hour))

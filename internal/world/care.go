@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/verify"
-	"github.com/sqlecs/sqlecs/schema"
 )
 
 // Stats are a world's counters. The store package documents each.
@@ -104,11 +102,10 @@ func (w *World) Check(ctx context.Context) error {
 	return fault.New(fault.ErrCorrupt, "the world breaks its rules; sqlecs check --fix repairs what it can:%s", &list)
 }
 
-// decodeAll loads the tables in which a Go type may have to make sense of JSON or text.
+// decodeAll loads the tables that have a decoder.
 func (tx *Tx) decodeAll() error {
-	parsed := func(f schema.Field) bool { return f.Type == schema.JSON || f.Type == schema.String }
 	for _, en := range tx.tables {
-		if en.Table == nil || en.Layout.Head == nil || !slices.ContainsFunc(en.Fields, parsed) {
+		if len(en.decoders()) == 0 {
 			continue
 		}
 		pages := en.rows.Reader(&tx.access)

@@ -3,9 +3,7 @@ package world
 import (
 	"context"
 	"fmt"
-	"strings"
 
-	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
@@ -27,15 +25,20 @@ func (d decoder) ids() []value.Value {
 	return []value.Value{value.Int(d.ID), value.Int(d.FieldIDs[d.field])}
 }
 
+// decoders returns those among the fields of a table, which may be nil.
+func (t *Table) decoders() (found []decoder) {
+	for i := 0; t != nil && i < len(t.Fields); i++ {
+		if goType := t.Layout.Decoder(i); goType != nil {
+			found = append(found, decoder{t, i, structs.Digest(goType)})
+		}
+	}
+	return found
+}
+
 // untriedDecoders returns those of the current state that the file has no note of.
 func (w *World) untriedDecoders() (untried []decoder, err error) {
 	for _, en := range w.current.tables[firstTypeSlot:] {
-		for i := 0; en.Table != nil && i < len(en.Fields); i++ {
-			goType := en.Layout.Decoder(i)
-			if goType == nil {
-				continue
-			}
-			d := decoder{en.Table, i, structs.Digest(goType)}
+		for _, d := range en.decoders() {
 			others, err := w.conn.Int("SELECT count(*) FROM ecs_fields"+ofField+" AND read_as IS NOT ?",
 				append(d.ids(), value.Text(d.digest))...)
 			if err != nil {
@@ -60,8 +63,7 @@ func (w *World) tryDecoders(ctx context.Context) error {
 
 func (d decoder) try(ctx context.Context, conn *sqlite.Conn) error {
 	f, row := &d.Fields[d.field], d.Layout.NewRow()
-	keys := strings.Join(append(catalog.Keys(d.Kind), "0")[:2], ", ")
-	sql := fmt.Sprintf("SELECT %s, %s FROM %s", keys, names.Quote(f.Name), names.Quote(d.Name))
+	sql := fmt.Sprintf("SELECT %s, %s FROM %s", d.sql().key, names.Quote(f.Name), names.Quote(d.Name))
 	err := conn.Each(sql, nil, func(stored *sqlite.Stmt) error {
 		v, err := value.FromSQL(f, stored.Column(2))
 		if err != nil {

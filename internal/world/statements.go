@@ -19,6 +19,7 @@ type tableSQL struct {
 	deleteKeys *manyRows
 	deleteRun  string
 	deleteEdge string
+	key        string // the two columns of a Key
 	lastKey    string
 	searchFrom string
 	searchEq   map[int]string
@@ -41,8 +42,10 @@ func (t *Table) compile() *tableSQL {
 	if len(sets) > 0 {
 		action = "UPDATE SET " + strings.Join(sets, ", ")
 	}
+	key := strings.Join(append(keys, "0")[:2], ", ")
 	s := &tableSQL{
 		table: t,
+		key:   key,
 		// Without the alias, a table called excluded would hide the new values.
 		upsert: newManyRows(len(columns),
 			fmt.Sprintf("INSERT OR FAIL INTO %s AS _row (%s) VALUES (", table, strings.Join(columns, ", ")),
@@ -51,7 +54,7 @@ func (t *Table) compile() *tableSQL {
 		deleteRun:  fmt.Sprintf("DELETE FROM %s WHERE %s BETWEEN ? AND ?", table, keys[0]),
 		deleteEdge: fmt.Sprintf("DELETE FROM %s WHERE source = ? AND target = ?", table),
 		lastKey:    fmt.Sprintf("SELECT max(%s) FROM %s", keys[0], table),
-		searchFrom: fmt.Sprintf("SELECT %s, ?1 FROM %s WHERE ", strings.Join(append(keys, "0")[:2], ", "), table),
+		searchFrom: fmt.Sprintf("SELECT %s, ?1 FROM %s WHERE ", key, table),
 		searchEq:   map[int]string{},
 	}
 	for _, field := range t.indexed {
