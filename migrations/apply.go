@@ -121,12 +121,11 @@ func (p *plan) rename(ctx context.Context) error {
 // rewrite runs renames, which SQLite carries into the user's views and triggers. With writable_schema it passes over
 // those that are broken, where it would otherwise give up.
 func rewrite(ctx context.Context, conn *sqlite.Conn, t *catalog.Type, renames ...string) error {
-	err := conn.Leniently(func() error { return ddl.WithPragma(ctx, conn, "writable_schema", renames...) })
-	if err != nil {
+	if err := ddl.WithPragma(ctx, conn, "writable_schema", renames...); err != nil {
 		return err
 	}
 	// A broken trigger on the table itself is passed over too, and would leave a schema that no one can read.
-	err = ddl.Exec(ctx, conn, "PRAGMA writable_schema = RESET", "SELECT 1 FROM ecs_world")
+	err := ddl.Exec(ctx, conn, "PRAGMA writable_schema = RESET", "SELECT 1 FROM ecs_world")
 	if errors.Is(err, fault.ErrCorrupt) {
 		return fault.New(fault.ErrMigration,
 			"%v cannot be renamed while a trigger or an index on it is broken (%s); mend or drop that first",

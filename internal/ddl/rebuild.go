@@ -55,10 +55,7 @@ func Rebuild(
 	}
 	// The legacy rename leaves views and foreign keys pointing to the name, where the new table will be.
 	table := names.Quote(t.Name)
-	err = conn.Leniently(func() error {
-		return WithPragma(ctx, conn, "legacy_alter_table", "ALTER TABLE "+table+" RENAME TO "+aside)
-	})
-	if err != nil {
+	if err := WithPragma(ctx, conn, "legacy_alter_table", "ALTER TABLE "+table+" RENAME TO "+aside); err != nil {
 		return blame(err, t, "an index or a trigger on its table")
 	}
 	if err := remake(ctx, conn, tableWith(t, definitions), drop); err != nil {
@@ -157,9 +154,11 @@ func copyRows(
 	})
 }
 
-// WithPragma runs statements with a pragma on, and turns it off whatever happens.
+// WithPragma runs statements with a pragma on, and turns it off whatever happens. They run leniently, since a
+// rename has SQLite read the user's own views, indexes and triggers again.
 func WithPragma(ctx context.Context, conn *sqlite.Conn, pragma string, statements ...string) error {
-	err := Exec(ctx, conn, append([]string{"PRAGMA " + pragma + " = ON"}, statements...)...)
+	statements = append([]string{"PRAGMA " + pragma + " = ON"}, statements...)
+	err := conn.Leniently(func() error { return Exec(ctx, conn, statements...) })
 	off := func() error { return Exec(context.WithoutCancel(ctx), conn, "PRAGMA "+pragma+" = OFF") }
 	if failed := off(); failed != nil { // an interrupt that was meant for the work may have hit this instead
 		return errors.Join(err, failed, off())

@@ -51,9 +51,6 @@ func (p Ptr) Value(t reflect.Type) reflect.Value { return reflect.NewAt(t, p.p).
 // Values returns the n values of type t at p, as a slice.
 func (p Ptr) Values(t reflect.Type, n int) reflect.Value { return reflect.SliceAt(t, p.p, n) }
 
-// Address returns where an addressable value lies.
-func Address(v reflect.Value) Ptr { return Ptr{v.Addr().UnsafePointer()} }
-
 // Func returns a top-level function in the form that SQLite, as translated to Go, takes for a C callback.
 func Func[F any](f F) uintptr { return *(*uintptr)(unsafe.Pointer(&f)) }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/schema"
 )
 
 // A Part is something to give an entity: a component, an edge, or a name.
@@ -15,8 +16,8 @@ type Part struct {
 	Record Record
 }
 
-// nameRef marks the part whose Head is a name.
-var nameRef = new(catalog.Ref)
+// nameRef marks the part whose Head is a name. Like any Ref it has a Type, though one of no kind.
+var nameRef = &catalog.Ref{Type: new(schema.Type)}
 
 // NamePart returns the part that names an entity.
 func NamePart(name string) Part { return Part{Ref: nameRef, Head: raw.Of(&name)} }

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	lib "modernc.org/sqlite/lib"
-
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
@@ -166,8 +164,7 @@ func (w *World) reading(ctx context.Context, f func(survey) error) error {
 		if err == nil {
 			err = f(found)
 		}
-		e, ok := errors.AsType[*sqlite.Error](err)
-		if ok && e.Code == lib.SQLITE_ERROR && !errors.Is(err, fault.ErrCorrupt) {
+		if sqlite.Refused(err) && !errors.Is(err, fault.ErrCorrupt) {
 			err = fault.New(fault.ErrCorrupt, "the world's own tables are damaged (%w); run sqlecs check --fix", err)
 		}
 		return errors.Join(err, w.conn.Rollback())
