@@ -61,7 +61,8 @@ func TestAStepThatFailsLeavesThoseBeforeIt(t *testing.T) {
 	fails := second(func(*store.Tx) error { return errOwn })
 	wantError(t, openAndClose(t.Context(), path, bank, first, fails), errOwn, "migration 2")
 	wantError(t, refused(t, path, bank, first, fails, store.WriteBehind(time.Hour)), errOwn)
-	wantError(t, refused(t, path, bank, first, fails, store.ReadOnly()), store.ErrMigration, "needs migration 2")
+	wantError(t, refused(t, path, bank, first, fails, store.ReadOnly()), store.ErrMigration,
+		"needs migration 2", "for writing")
 	wantError(t, refused(t, path, bank, first, second(func(tx *store.Tx) error {
 		purse.Set(tx, 9999, Purse{})
 		return nil
