@@ -22,8 +22,8 @@ func EntityObjects(c catalog.Catalog) []Object {
 			"another entity has that name"),
 	}
 	checkID := []string{
-		refuse(fmt.Sprintf("NEW.id NOT BETWEEN 1 AND %d", value.MaxEntity), "an entity's id must be from 1 to %d",
-			value.MaxEntity),
+		refuse(fmt.Sprintf("NEW.id NOT BETWEEN 1 AND %d", int64(value.MaxEntity)),
+			"an entity's id must be from 1 to %d", int64(value.MaxEntity)),
 		// SQLite raises the sequence only as the statement ends.
 		refuse("NEW.id <= (SELECT seq FROM sqlite_sequence WHERE name = 'entities')",
 			"that entity id has been used or reserved; leave the id out to get a new one"),

@@ -89,7 +89,7 @@ func unfit(f *schema.Field, x string) (condition, want string) {
 	case f.Type == schema.Entities:
 		conditions = []string{fmt.Sprintf("CASE WHEN json_valid($) THEN json_type($) <> 'array' OR EXISTS (SELECT 1"+
 			"\n      FROM json_each($) WHERE type <> 'integer' OR atom NOT BETWEEN 0 AND %d) ELSE $ IS NOT NULL END",
-			value.MaxEntity)}
+			int64(value.MaxEntity))}
 		want = "a JSON array of entity ids, such as [1,2]"
 	case f.Type == schema.Time:
 		conditions, want = []string{unfitTime}, "a time such as 2006-01-02T15:04:05Z"

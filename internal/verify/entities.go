@@ -12,7 +12,7 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-var validID = fmt.Sprintf("BETWEEN 1 AND %d", value.MaxEntity)
+var validID = fmt.Sprintf("BETWEEN 1 AND %d", int64(value.MaxEntity))
 
 // reportEntity reports the entity and name that a row starts with. The repair is a statement whose ? is the id.
 func (a *audit) reportEntity(row *sqlite.Stmt, text, done, statement string) {
@@ -36,7 +36,7 @@ func (a *audit) touch(typeID int64, keys ...int64) error {
 
 func (a *audit) checkIDs(ctx context.Context) error {
 	return a.each(ctx, "SELECT id, name FROM entities WHERE id NOT "+validID, func(row *sqlite.Stmt) {
-		a.reportEntity(row, fmt.Sprintf("the id is not from 1 to %d", value.MaxEntity), "removed it",
+		a.reportEntity(row, fmt.Sprintf("the id is not from 1 to %d", int64(value.MaxEntity)), "removed it",
 			"DELETE FROM entities WHERE id = ?")
 	})
 }
