@@ -80,7 +80,7 @@ func TestTheShellRoundsAndTellsTimeAsGoDoes(t *testing.T) {
 func TestDefaultsReachTheShellAndComeBack(t *testing.T) {
 	defaults := []schema.Field{
 		{Type: schema.String, Default: "it's\x00\n);"},
-		{Type: schema.Int64, Default: math.MinInt64},
+		{Type: schema.Int64, Default: int64(math.MinInt64)},
 		{Type: schema.Uint64, Default: uint64(math.MaxUint64)},
 		{Type: schema.Float64, Default: 5e-324},
 		{Type: schema.Float64, Default: math.NaN()},
