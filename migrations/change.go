@@ -44,6 +44,11 @@ func (c *change) loses(r schema.Rule) bool { return c.old.Is(r) && !c.next.Is(r)
 func (c *change) table() string            { return names.Quote(c.next.Name) }
 func (c *change) keys() string             { return ddl.List(catalog.Keys(c.next.Kind)) }
 
+// each visits the rows of a query, until ctx ends.
+func (c *change) each(ctx context.Context, query string, visit func(*sqlite.Stmt) error) error {
+	return c.conn.Stoppable(ctx.Err, func() error { return c.conn.Each(query, nil, visit) })
+}
+
 // fieldByID returns a type's field, or nil.
 func fieldByID(t *catalog.Type, id int64) *schema.Field {
 	if at := slices.Index(t.FieldIDs, id); at >= 0 {
@@ -117,7 +122,7 @@ func (c *change) checkValues(ctx context.Context) error {
 		convert := func(v value.Value) (value.Value, error) { return convertColumn(from, to, v) }
 		query := fmt.Sprintf("SELECT %s, %s FROM %s", c.keys(), names.Quote(to.Name), c.table())
 		at := len(catalog.Keys(c.next.Kind))
-		err := c.conn.Each(query, nil, func(row *sqlite.Stmt) error {
+		err := c.each(ctx, query, func(row *sqlite.Stmt) error {
 			before := row.Column(at)
 			after, err := convert(before)
 			if err != nil {
@@ -127,7 +132,7 @@ func (c *change) checkValues(ctx context.Context) error {
 			if after != before {
 				c.convert[to.Name] = convert
 			}
-			return ctx.Err()
+			return nil
 		})
 		if err != nil {
 			return err
@@ -149,14 +154,14 @@ func (c *change) rebuild(ctx context.Context) error {
 	return ddl.Rebuild(ctx, c.conn, c.next, drop, c.convert)
 }
 
-func (c *change) checkUnique(context.Context) error {
+func (c *change) checkUnique(ctx context.Context) error {
 	for i, id := range c.next.FieldIDs {
 		from, to := fieldByID(c.old, id), &c.next.Fields[i]
 		if !to.Unique || from != nil && from.Unique && !retyped(from, to) && !c.loses(schema.Symmetric) {
 			continue
 		}
 		keys := catalog.Keys(c.next.Kind)
-		err := c.conn.Each(ddl.Repeats(c.next.Name, keys, to), nil, func(row *sqlite.Stmt) error {
+		err := c.each(ctx, ddl.Repeats(c.next.Name, keys, to), func(row *sqlite.Stmt) error {
 			why := fmt.Sprintf("another row also has %v", row.Column(len(keys)))
 			if from == nil {
 				why += ", the default of the new field, which would not repeat if it were null"

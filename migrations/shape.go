@@ -18,7 +18,7 @@ func (c *change) checkTree(ctx context.Context) error {
 	}
 	const what = "it cannot become a tree"
 	second := "SELECT source, max(target) FROM " + c.table() + " GROUP BY source HAVING count(*) > 1"
-	err := c.conn.Each(second, nil, func(row *sqlite.Stmt) error {
+	err := c.each(ctx, second, func(row *sqlite.Stmt) error {
 		return c.misfit(row, what, fmt.Sprintf("entity %d has another parent", row.Int(0)))
 	})
 	if err != nil {
@@ -50,7 +50,7 @@ func (c *change) enterSymmetry(ctx context.Context) error {
 	opposed := fmt.Sprintf("SELECT a.source, a.target FROM %s AS a JOIN %[1]s AS b "+
 		"ON b.source = a.target AND b.target = a.source WHERE a.source > a.target", c.table())
 	for _, f := range c.next.Fields {
-		err := c.conn.Each(fmt.Sprintf("%s AND a.%s IS NOT b.%[2]s", opposed, names.Quote(f.Name)), nil,
+		err := c.each(ctx, fmt.Sprintf("%s AND a.%s IS NOT b.%[2]s", opposed, names.Quote(f.Name)),
 			func(row *sqlite.Stmt) error {
 				return c.misfit(row, "it cannot become symmetric",
 					fmt.Sprintf("the opposite edge differs in field %q", f.Name))

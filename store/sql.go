@@ -13,6 +13,7 @@ import (
 
 // SQL reads the world's tables, as its transaction sees them, with the methods of sqlx. It is a
 // [sqlx.QueryerContext]. A statement that would write is an [ErrReadOnly]. Rows end with the transaction.
+// A query stops when its own context ends, or the transaction's.
 type SQL struct{ tx *Tx }
 
 // SQL returns the way to read the world with SQL. In an Update, each query first writes the changes so far to the
@@ -26,7 +27,7 @@ func (s SQL) with(ctx context.Context, f func(context.Context, *sqlx.DB)) {
 		s.tx.inner().Fail(world.ErrNoContext)
 	}
 	if conn := s.tx.inner().Conn(); conn != nil {
-		f(sqlite.ForUser(ctx), conn.DB)
+		f(sqlite.ForUser(ctx, s.tx.inner().Context()), conn.DB)
 		return
 	}
 	db := sqlx.NewDb(sql.OpenDB(failing{s.tx.Err()}), "sqlite")

@@ -58,13 +58,18 @@ type driverConn interface {
 	modernc.AuthorizerRegisterer
 }
 
-// Open connects to the file at path, or to a new database in memory if path is empty. It reads nothing yet.
+// settings are in force before a connection reads anything. Without them a misspelt "column" would be a string, and
+// a view or an index in a stranger's file could call the functions that the program has registered.
+const settings = "_dqs=0&_pragma=trusted_schema(OFF)"
+
+// Open connects to the file at path, or to a new database in memory if path is empty. The program's
+// connection hooks do not run on it.
 func Open(ctx context.Context, path string, mode Mode) (*Conn, error) {
 	uri, err := URI(path, mode)
 	if err != nil {
 		return nil, err
 	}
-	dc, handle, err := connect(ctx, uri+"&_dqs=0")
+	dc, handle, err := connect(ctx, uri+"&"+settings)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"modernc.org/libc"
 	lib "modernc.org/sqlite/lib"
@@ -36,6 +37,24 @@ func (c *Conn) CopyTo(ctx context.Context, path string) error {
 		err = to.Overwrite(ctx, c)
 	}
 	return errors.Join(err, c.Rollback(), to.Close())
+}
+
+// MatchPageSize rewrites the database, if need be, with pages of the size that another has. No transaction may be open.
+// It is left out of WAL mode, in which the size cannot change.
+func (c *Conn) MatchPageSize(ctx context.Context, other *Conn) error {
+	want, err := other.Int("PRAGMA page_size")
+	if err != nil {
+		return err
+	}
+	size, err := c.Int("PRAGMA page_size")
+	if err != nil || size == want {
+		return err
+	}
+	_, err = c.DB.ExecContext(ctx, fmt.Sprintf("PRAGMA journal_mode = DELETE; PRAGMA page_size = %d; VACUUM", want))
+	if Refused(err) {
+		return fmt.Errorf("its pages cannot be changed from %d to %d bytes (%w); restore it under a new name", size, want, err)
+	}
+	return cmp.Or(ctx.Err(), err)
 }
 
 // Overwrite replaces the whole database with that of another connection, in one transaction. It goes through

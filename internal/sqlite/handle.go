@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	"modernc.org/libc"
-	modernc "modernc.org/sqlite"
 	lib "modernc.org/sqlite/lib"
 
 	"github.com/sqlecs/sqlecs/internal/raw"
@@ -59,12 +58,15 @@ func connect(ctx context.Context, uri string) (driverConn, uintptr, error) {
 	if err := installExtension(); err != nil {
 		return nil, 0, err
 	}
-	connector, err := modernc.NewConnector(uri)
+	if err := ctx.Err(); err != nil {
+		return nil, 0, err
+	}
+	private, err := driverWithoutHooks()
 	if err != nil {
 		return nil, 0, err
 	}
 	connecting.Add(1)
-	conn, err := connector.Connect(ctx)
+	conn, err := private.Open(uri)
 	connecting.Add(-1)
 	if err != nil {
 		return nil, 0, translate(err)

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -37,25 +38,28 @@ func (l lender) QueryContext(ctx context.Context, sql string, args []driver.Name
 	if err := l.c.intercept(sql); err != nil {
 		return nil, err
 	}
-	if user, ok := ctx.Value(userKey{}).(context.Context); ok {
-		ctx, l.c.guarded = user, true
-		defer func() { l.c.guarded = false }()
-	}
-	rows, err := l.c.driver.QueryContext(ctx, sql, args)
+	lent := &lentRows{c: l.c}
+	lent.stop, l.c.guarded = ctx.Value(userKey{}).(func() error)
+	defer func() { l.c.guarded = false }()
+	err := lent.step(func() (err error) {
+		lent.Rows, err = l.c.driver.QueryContext(ctx, sql, args)
+		return err
+	})
 	if err != nil {
-		return nil, translate(err)
+		return nil, err
 	}
-	lent := &lentRows{Rows: rows, c: l.c}
 	l.c.lent[lent] = struct{}{}
 	return lent, nil
 }
 
 type userKey struct{}
 
-// ForUser returns the context in which to give Conn.DB a user's query, which may then only read.
-// Its cancellation reaches SQLite but not database/sql, which would close the rows from another goroutine.
-func ForUser(ctx context.Context) context.Context {
-	return context.WithValue(context.WithoutCancel(ctx), userKey{}, ctx)
+// ForUser returns the context in which to give Conn.DB a user's query, which may then only read, and stops when its
+// own context or its transaction's ends. That is hidden from database/sql, which would close the rows from another
+// goroutine, and from the driver, which would watch only until the first row.
+func ForUser(query, transaction context.Context) context.Context {
+	stop := func() error { return cmp.Or(query.Err(), transaction.Err()) }
+	return context.WithValue(context.WithoutCancel(query), userKey{}, stop)
 }
 
 var (
@@ -88,14 +92,23 @@ func (c *Conn) authorize(action modernc.AuthorizerActionCode, name, arg, _, _ st
 // lentRows can be taken back from a user who leaves them open.
 type lentRows struct {
 	driver.Rows
-	c *Conn // nil once closed
+	c    *Conn        // nil once closed
+	stop func() error // says why a user's query must end; nil for the library's own
+}
+
+// step makes one call of the driver on behalf of the rows.
+func (r *lentRows) step(call func() error) error {
+	if r.stop == nil {
+		return translate(call())
+	}
+	return translate(r.c.Stoppable(r.stop, call))
 }
 
 func (r *lentRows) Next(dest []driver.Value) error {
 	if r.c == nil {
 		return fault.ErrTxDone
 	}
-	return translate(r.Rows.Next(dest))
+	return r.step(func() error { return r.Rows.Next(dest) })
 }
 
 func (r *lentRows) Close() error {

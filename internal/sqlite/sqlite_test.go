@@ -43,7 +43,7 @@ func TestValuesSurviveAndTriggersAreOff(t *testing.T) {
 
 func TestUsersOnlyRead(t *testing.T) {
 	c := open(t, "", "CREATE TABLE t (v); INSERT INTO t VALUES (1); BEGIN")
-	ctx := sqlite.ForUser(t.Context())
+	ctx := sqlite.ForUser(t.Context(), t.Context())
 	var out []string
 	for _, sql := range []string{
 		"DELETE FROM t RETURNING v", "SELECT 1; DELETE FROM t", "COMMIT", "DROP TABLE t", "PRAGMA query_only = 1",

@@ -1,0 +1,46 @@
+package sqlite
+
+import (
+	"cmp"
+	"sync"
+
+	"modernc.org/libc"
+	lib "modernc.org/sqlite/lib"
+
+	"github.com/sqlecs/sqlecs/internal/raw"
+)
+
+// progressInterval is how many instructions SQLite runs between two calls of a progress handler.
+const progressInterval = 1000
+
+// stopChecks maps a connection's handle to the func() error that its progress handler asks.
+var stopChecks sync.Map
+
+// Stoppable calls read, and ends the statement that it is running as soon as stop returns an error, such as a context's
+// Err does. That error is then the result.
+//
+// Unlike [Conn.Watch] it leaves the connection's other open statements, and its transaction, as they are.
+func (c *Conn) Stoppable(stop, read func() error) error {
+	if err := stop(); err != nil {
+		return err
+	}
+	stopChecks.Store(c.handle, stop)
+	lib.Xsqlite3_progress_handler(c.tls, c.handle, progressInterval, raw.Func(onProgress), c.handle)
+	defer func() {
+		lib.Xsqlite3_progress_handler(c.tls, c.handle, 0, 0, 0)
+		stopChecks.Delete(c.handle)
+	}()
+	if err := read(); err != nil {
+		return cmp.Or(stop(), err) // SQLite only says "interrupted"
+	}
+	return nil
+}
+
+// onProgress returns 1 to end the running statement.
+func onProgress(_ *libc.TLS, handle uintptr) int32 {
+	check, _ := stopChecks.Load(handle)
+	if stop, ok := check.(func() error); ok && stop() != nil {
+		return 1
+	}
+	return 0
+}
