@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -31,20 +32,40 @@ func (l *lock) take(ctx context.Context, patient bool) error {
 	if err := ctx.Err(); err != nil || l.try() {
 		return err
 	}
-	ticker := time.NewTicker(sqlite.Patience)
-	defer ticker.Stop()
-	for seen := l.taken.Load(); ; seen = l.taken.Load() {
+	if !patient {
+		var cancel context.CancelCauseFunc
+		ctx, cancel = context.WithCancelCause(ctx)
+		defer cancel(nil)
+		go l.cancelIfStuck(ctx, cancel)
+	}
+	// A channel serves its senders in order. To leave this select, even for a moment, is to go to the back.
+	select {
+	case l.token <- struct{}{}:
+		l.taken.Add(1)
+		return nil
+	case <-ctx.Done():
+		if errors.Is(context.Cause(ctx), errStuck) {
+			return errStuck
+		}
+		return ctx.Err()
+	}
+}
+
+var errStuck = fault.New(fault.ErrBusy, "another Update has had the world for %v; "+
+	"if this call is inside it, use that transaction, or Try", sqlite.Patience)
+
+// cancelIfStuck ends a wait once the lock has stayed with one holder for [sqlite.Patience].
+func (l *lock) cancelIfStuck(ctx context.Context, cancel context.CancelCauseFunc) {
+	for {
+		seen := l.taken.Load()
 		select {
-		case l.token <- struct{}{}:
-			l.taken.Add(1)
-			return nil
 		case <-ctx.Done():
-			return ctx.Err()
-		case <-ticker.C:
-			if !patient && l.taken.Load() == seen {
-				return fault.New(fault.ErrBusy, "another Update has had the world for %v; "+
-					"if this call is inside it, use that transaction, or Try", sqlite.Patience)
-			}
+			return
+		case <-time.After(sqlite.Patience):
+		}
+		if l.taken.Load() == seen {
+			cancel(errStuck)
+			return
 		}
 	}
 }
