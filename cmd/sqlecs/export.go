@@ -64,7 +64,7 @@ func (c *exporter) run(cmd *cobra.Command, args []string) (err error) {
 	if err := checkOutput(c.output, args[0]); err != nil {
 		return err
 	}
-	return replaceFile(c.output, func(out io.Writer) error {
+	return replaceFile(c.output, world.CopyMode(args[0]), func(out io.Writer) error {
 		if !strings.EqualFold(filepath.Ext(c.output), ".gz") {
 			return export(out)
 		}
@@ -133,8 +133,9 @@ func followLinks(path string) string {
 }
 
 // replaceFile puts what write gives at path, all of it or none. A device, a pipe or a descriptor is simply
-// added to: /dev/stdout may lead to a log that the shell has opened with >>.
-func replaceFile(path string, write func(io.Writer) error) error {
+// added to: /dev/stdout may lead to a log that the shell has opened with >>. A new file gets mode, less the umask,
+// and one that is replaced keeps its own.
+func replaceFile(path string, mode fs.FileMode, write func(io.Writer) error) error {
 	old, err := os.Stat(path)
 	if err == nil && (!old.Mode().IsRegular() || isDescriptor(path)) {
 		f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
@@ -145,13 +146,16 @@ func replaceFile(path string, write func(io.Writer) error) error {
 	}
 	path = followLinks(path)
 	temp := filepath.Join(filepath.Dir(path), ".sqlecs-"+rand.Text())
-	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if old != nil {
+		mode = old.Mode().Perm()
+	}
+	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("cannot write %s: %w", path, failure.Err)
 	}
 	defer os.Remove(temp)
 	if old != nil {
-		err = f.Chmod(old.Mode().Perm())
+		err = f.Chmod(mode) // whatever the umask
 	}
 	if err == nil {
 		err = write(f)

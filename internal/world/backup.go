@@ -37,6 +37,20 @@ func vacant(path string) error {
 	return nil
 }
 
+// CopyMode returns the permissions, before the umask, for a new file that holds the data of the world at path.
+// They let in no one whom the world keeps out. The copy's owner may always write it.
+func CopyMode(path string) fs.FileMode {
+	const owner, ordinary = 0o600, 0o666
+	if path == "" {
+		return 0o644 // a world in memory has no mode, so its copy gets SQLite's usual one
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return owner
+	}
+	return info.Mode()&ordinary | owner
+}
+
 // withCopy calls use on a temporary copy of the world that lies beside near.
 func (w *World) withCopy(ctx context.Context, near string, use func(copied string) error) error {
 	copied, discard, err := draftBeside(near)
@@ -44,6 +58,10 @@ func (w *World) withCopy(ctx context.Context, near string, use func(copied strin
 		return err
 	}
 	defer discard()
+	// SQLite keeps the mode of an empty file that it fills.
+	if err := os.WriteFile(copied, nil, CopyMode(w.path)); err != nil {
+		return err
+	}
 	if err := w.onFile(ctx, func(c *sqlite.Conn) error { return c.CopyTo(ctx, copied) }); err != nil {
 		return err
 	}

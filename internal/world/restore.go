@@ -127,7 +127,15 @@ func overwrite(ctx context.Context, copied, path string) (err error) {
 	if err != nil {
 		return err
 	}
-	return errors.Join(unreadableIfDamaged(to.Overwrite(ctx, from)), from.Close())
+	defer func() { err = errors.Join(err, from.Close()) }()
+	// The target keeps its page size, since others may have it open.
+	if err := from.MatchPageSize(ctx, to); err != nil {
+		return err
+	}
+	if err := from.Exec("PRAGMA journal_mode = WAL"); err != nil {
+		return err
+	}
+	return unreadableIfDamaged(to.Overwrite(ctx, from))
 }
 
 func unreadableIfDamaged(err error) error {
