@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/raw"
@@ -152,26 +153,44 @@ func (f *field) set(row raw.Ptr, v value.Value) error {
 	return nil
 }
 
-func (f *field) admit(row raw.Ptr) error {
+// needsAdmit reports whether the field can hold what the file cannot, or count towards the size of its row.
+func (f *field) needsAdmit() bool {
+	switch f.form {
+	case asRich, asNumbers, asString, asEntity:
+		return true
+	case asValue:
+		return slices.Contains([]schema.FieldType{schema.String, schema.Bytes, schema.JSON, schema.Entities}, f.def.Type)
+	}
+	return false
+}
+
+// jsonPerByte is about the most JSON that one byte of an array of numbers becomes: "false," for a bool.
+const jsonPerByte = 6
+
+// admit is [Layout.Admit] for one field. It returns how many bytes of text or blob the file will hold for it.
+func (f *field) admit(row raw.Ptr) (stored int, err error) {
 	p := row.Add(f.offset)
 	switch f.form {
 	case asString:
-		_, err := value.FromString(*raw.As[string](p))
-		return err
+		v, err := value.FromString(*raw.As[string](p))
+		return len(v.Text()), err
+	case asValue: // it was checked as it was made
+		return len(raw.As[value.Value](p).Text()), nil
 	case asEntity:
 		if id := *raw.As[int64](p); id < 0 || id > value.MaxEntity {
-			return fmt.Errorf("%d does not fit %s", id, schema.Entity)
+			return 0, fmt.Errorf("%d does not fit %s", id, schema.Entity)
 		}
-		return nil
+		return 0, nil
 	case asNumbers:
 		size := int(f.goType.Size())
 		if f.number == reflect.Float32 && !finite(raw.Slice[float32](p, size/4)) ||
 			f.number == reflect.Float64 && !finite(raw.Slice[float64](p, size/8)) {
-			return errors.New("an array is stored as JSON, which has no NaN and no infinity; use a struct")
+			return 0, errors.New("an array is stored as JSON, which has no NaN and no infinity; use a struct")
 		}
-		return nil
+		return size * jsonPerByte, nil
 	}
-	return f.admitRich(p.Value(f.goType))
+	v, err := f.admitRich(p.Value(f.goType))
+	return len(v.Text()), err
 }
 
 func finite[T float32 | float64](numbers []T) bool {

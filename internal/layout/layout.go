@@ -134,7 +134,7 @@ func (l *Layout) guardFields() {
 	for i := range l.fields {
 		f := &l.fields[i]
 		l.compare.addField(f)
-		if f.form == asRich || f.form == asNumbers || f.form == asString || f.form == asEntity {
+		if f.needsAdmit() {
 			l.checked = append(l.checked, f)
 		}
 		l.Deep = l.Deep || f.form == asRich && !flat(f.goType) && !f.isTime()

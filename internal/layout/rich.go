@@ -78,24 +78,25 @@ func (f *field) decode(r reflect.Value, v value.Value) error {
 }
 
 // admitRich replaces r with what a reopen would give, which both copies it and proves that it can be stored.
-func (f *field) admitRich(r reflect.Value) error {
+// It returns the value as the file will hold it.
+func (f *field) admitRich(r reflect.Value) (value.Value, error) {
 	v, err := f.encode(r)
 	if err != nil {
-		return err
+		return v, err
 	}
 	back := reflect.New(f.goType).Elem()
 	if err := f.decode(back, v); err != nil {
-		return err
+		return v, err
 	}
 	switch {
 	case f.text && !survived(r, back):
-		return fmt.Errorf("the value would not come back equal from its text, %v; check its MarshalText", v)
+		return v, fmt.Errorf("the value would not come back equal from its text, %v; check its MarshalText", v)
 	case f.def.Type == schema.JSON && !survived(r, back):
-		return errors.New("the value would not come back equal from JSON; look for invalid UTF-8, an unexported " +
+		return v, errors.New("the value would not come back equal from JSON; look for invalid UTF-8, an unexported " +
 			"field, omitempty, a lossy MarshalJSON, or an interface that holds other than what JSON decodes to")
 	}
 	r.Set(back)
-	return nil
+	return v, nil
 }
 
 var marshalers sync.Map // reflect.Type to bool

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 
+	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
@@ -78,13 +79,19 @@ func (l *Layout) Decoder(i int) reflect.Type {
 // Checks reports whether [Layout.Admit] has anything to do.
 func (l *Layout) Checks() bool { return len(l.checked) > 0 }
 
-// Admit makes a row fit for the cache: it refuses a value that the file could not give back,
+// Admit makes a row fit for the cache: it refuses a value that the file could not take or give back,
 // and replaces what the row points to with copies that no one else holds.
 func (l *Layout) Admit(row raw.Ptr) error {
+	var total int64
 	for _, f := range l.checked {
-		if err := f.admit(row); err != nil {
+		size, err := f.admit(row)
+		if err != nil {
 			return f.blame(err)
 		}
+		total += int64(size)
+	}
+	if total > value.MaxRowBytes {
+		return fault.New(fault.ErrValue, "its fields have %d bytes together, and the limit is %d", total, value.MaxRowBytes)
 	}
 	return nil
 }

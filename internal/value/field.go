@@ -17,8 +17,11 @@ import (
 const (
 	// MaxEntity is the largest id: the last integer that every JSON reader holds exactly.
 	MaxEntity = 1<<53 - 1
-	// MaxBytes is the longest text or blob. SQLite refuses a row of a billion bytes.
+	// MaxBytes is the longest text or blob.
 	MaxBytes = 256 << 20
+	// MaxRowBytes is the most text and bytes in one row. SQLite refuses a row of a billion bytes, and the
+	// difference is room for the row's numbers, keys and header.
+	MaxRowBytes = 999_900_000
 	// TimeLayout is a time as the file has it.
 	TimeLayout = "2006-01-02T15:04:05.000000000Z"
 )

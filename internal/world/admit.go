@@ -119,6 +119,9 @@ func (w *World) peek(ctx context.Context) error {
 func (w *World) attach(ctx context.Context, mode sqlite.Mode) (found survey, err error) {
 	hadWAL := hasWAL(w.path)
 	if w.conn, err = sqlite.Open(ctx, w.path, mode); err == nil {
+		err = checkEncoding(ctx, w.conn)
+	}
+	if err == nil {
 		found, err = w.survey(ctx)
 	}
 	if err == nil && found.Empty && !w.inMemory() && (w.options.ReadOnly || w.options.MustExist) {
@@ -131,6 +134,18 @@ func (w *World) attach(ctx context.Context, mode sqlite.Mode) (found survey, err
 		_ = w.conn.Close() // it has written nothing
 	}
 	return found, explain(err)
+}
+
+// checkEncoding refuses a database in UTF-16. The library reads text as the bytes that are stored, and relies on
+// SQLite to sort it as Go does.
+func checkEncoding(ctx context.Context, conn *sqlite.Conn) error {
+	var encoding string
+	err := sqlite.Retry(ctx, func() error { return conn.DB.GetContext(ctx, &encoding, "PRAGMA encoding") })
+	if err != nil || encoding == "UTF-8" {
+		return err
+	}
+	return fault.New(fault.ErrNotWorld, "the database is in %s, and a sqlecs world must be in UTF-8; "+
+		"to convert one, run sqlite3 OLD .dump | sqlite3 NEW", encoding)
 }
 
 // explain puts SQLite's own refusal of a file in a user's words.
