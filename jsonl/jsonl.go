@@ -11,9 +11,11 @@ package jsonl
 import (
 	"io"
 
+	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/ingest"
 	"github.com/sqlecs/sqlecs/internal/input"
 	"github.com/sqlecs/sqlecs/internal/lines"
+	"github.com/sqlecs/sqlecs/internal/structs"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
 )
@@ -43,7 +45,12 @@ type Result struct {
 
 // Import merges JSON Lines, gzipped or not, into the world. It does all of it or, with an error that names the line,
 // none, and the transaction can go on. Text of more than a few megabytes passes through a temporary file.
+//
+// A type or a field may have a name that the program's schema gives as a former one.
 func Import(tx *store.Tx, r io.Reader, options ...ImportOption) (Result, error) {
+	if structs.IsNil(r) {
+		return Result{}, fault.New(fault.ErrValue, "the reader is nil")
+	}
 	var result Result
 	o := ingest.Options{
 		Advice:  "pass jsonl.Keep or jsonl.Replace, or jsonl.Append for new entities",
@@ -54,8 +61,8 @@ func Import(tx *store.Tx, r io.Reader, options ...ImportOption) (Result, error) 
 			option(&o)
 		}
 	}
-	err := tx.Try(func() error {
-		engine := (*world.Tx)(tx)
+	engine := (*world.Tx)(tx).OrEnded()
+	err := engine.TryPrivately(func() error {
 		f, err := input.Read(engine.Context(), "", r, input.Options{Format: input.JSONL})
 		if err != nil {
 			return err
@@ -90,6 +97,9 @@ func Only(entities ...store.Entity) ExportOption {
 // Export writes the world as the transaction sees it, less its transient types. The text is canonical: it does not
 // depend on the order in which the world was built, and a new world that imports it exports the same bytes.
 func Export(tx *store.Tx, w io.Writer, options ...ExportOption) error {
+	if structs.IsNil(w) {
+		return fault.New(fault.ErrValue, "the writer is nil")
+	}
 	var e export
 	for _, option := range options {
 		if option != nil {

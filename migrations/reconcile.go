@@ -7,6 +7,7 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/schema"
 )
@@ -21,16 +22,16 @@ func Reconcile(
 	for _, t := range stored {
 		have = append(have, t.Name)
 	}
-	var want []claim
+	var want []names.Claim
 	for _, t := range durable {
-		want = append(want, claim{t.Name, t.Was})
+		want = append(want, names.Claim{Name: t.Name, Was: t.Was})
 	}
-	origins, err := match(have, want)
+	origins, err := names.Match(have, want)
 	if err != nil {
 		return nil, fault.New(fault.ErrMigration, "the types %w", err)
 	}
 	var lastID int64
-	if slices.Contains(origins, absent) {
+	if slices.Contains(origins, names.Absent) {
 		if lastID, err = lastTypeID(ctx, conn, stored); err != nil {
 			return nil, err
 		}
@@ -38,7 +39,7 @@ func Reconcile(
 	next := slices.Clone(stored)
 	for i, def := range durable {
 		at := origins[i]
-		if at == absent {
+		if at == names.Absent {
 			lastID++
 			at, next = len(next), append(next, nil)
 			next[at], err = catalog.New(lastID, def)
@@ -84,18 +85,18 @@ func evolve(old *catalog.Type, def *schema.Type) (*catalog.Type, error) {
 	for _, f := range old.Fields {
 		have = append(have, f.Name)
 	}
-	var want []claim
+	var want []names.Claim
 	for _, f := range def.Fields {
-		want = append(want, claim{f.Name, f.Was})
+		want = append(want, names.Claim{Name: f.Name, Was: f.Was})
 	}
-	origins, err := match(have, want)
+	origins, err := names.Match(have, want)
 	if err != nil {
 		return nil, fault.New(fault.ErrMigration, "%v: the fields %w", t, err)
 	}
 	changed := t.Name != old.Name || t.Rules != old.Rules
 	lastID := slices.Max(append([]int64{0}, old.FieldIDs...))
 	for i, at := range origins {
-		if at == absent {
+		if at == names.Absent {
 			lastID++
 			t.FieldIDs[i], changed = lastID, true
 			continue

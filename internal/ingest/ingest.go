@@ -55,6 +55,7 @@ type Import struct {
 	At input.Place // what is being read, as its source says
 
 	tx       *world.Tx
+	declared []*schema.Type // the program's types, which know their former names
 	options  Options
 	report   Report
 	unseen   []Source // those whose ids are yet to be set aside
@@ -77,6 +78,10 @@ type file struct {
 	whole   bool
 	created IDSet
 	parents map[*Table]*IDSet
+
+	typeNames    []string // those that it has announced
+	renamedTypes renaming
+
 	// In an append, what the file's ids and names have become.
 	ids   map[schema.EntityID]schema.EntityID
 	names map[string]schema.EntityID
@@ -88,7 +93,7 @@ func Run(tx *world.Tx, o Options, sources ...Source) (Report, error) {
 		return Report{}, tx.Err()
 	}
 	im := &Import{
-		tx: tx, options: o, unseen: sources, firstClash: tx.Clashes(),
+		tx: tx, declared: tx.Declared(), options: o, unseen: sources, firstClash: tx.Clashes(),
 		tables: map[string]*Table{}, linked: map[schema.EntityID]input.Place{},
 	}
 	for _, s := range sources {
@@ -106,6 +111,9 @@ func Run(tx *world.Tx, o Options, sources ...Source) (Report, error) {
 // so that to alter a living entity at all is a conflict.
 func (im *Import) Begin(whole bool) {
 	im.file = &file{whole: whole, parents: map[*Table]*IDSet{}}
+	for _, t := range im.tables {
+		t.renamedFields = nil
+	}
 	if im.options.Append {
 		im.file.ids, im.file.names = map[schema.EntityID]schema.EntityID{}, map[string]schema.EntityID{}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/input"
 	"github.com/sqlecs/sqlecs/internal/layout"
+	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/schema"
@@ -18,21 +19,33 @@ type Table struct {
 	layout  *layout.Layout
 	row     raw.Ptr // where a row is put together
 	waiting IDSet   // the entities that have a pending write
+
+	fieldClaims   []names.Claim // the program's names for the fields
+	renamedFields renaming      // by the current file's definition of the type
 }
 
-// Stored returns the world's type of that name, or nil.
+// Stored returns the world's type that the file knows by that name, or nil.
 func (im *Import) Stored(name string) *schema.Type {
-	if t, err := im.tx.Table(name); err == nil {
+	if t, err := im.find(im.file.renamedTypes.apply(name)); err == nil {
 		return t.Def()
 	}
 	return nil
 }
 
-// Table returns the world's type of that name and kind.
+// find returns the world's table of that name or, if there is none, of that former name.
+func (im *Import) find(name string) (*world.Table, error) {
+	if t, err := im.tx.Table(name); err == nil {
+		return t, nil
+	}
+	return im.tx.Table(successor(name, im.typeClaims()))
+}
+
+// Table returns the world's type that the file knows by that name and kind.
 func (im *Import) Table(name string, kind schema.Kind) (*Table, error) {
+	name = im.file.renamedTypes.apply(name)
 	t := im.tables[name]
 	if t == nil {
-		handle, err := im.tx.Table(name)
+		handle, err := im.find(name)
 		if err != nil {
 			return nil, err
 		}
@@ -47,7 +60,7 @@ func (im *Import) Table(name string, kind schema.Kind) (*Table, error) {
 func (im *Import) adopt(handle *world.Table) *Table {
 	t := im.tables[handle.Name]
 	if t == nil {
-		t = &Table{}
+		t = &Table{fieldClaims: im.fieldClaims(handle.Name)}
 		im.tables[handle.Name] = t
 	}
 	if t.handle != handle {
@@ -61,11 +74,17 @@ func (im *Import) Define(def *schema.Type) (*Table, error) {
 	if len(im.tables) >= input.MaxTypes && im.Stored(def.Name) == nil {
 		return nil, fmt.Errorf("the import has more than the limit of %d types", input.MaxTypes)
 	}
+	def, renamed, err := im.inPresentNames(def)
+	if err != nil {
+		return nil, err
+	}
 	handle := im.tx.Define(def)
 	if handle == nil {
 		return nil, im.tx.Err()
 	}
-	return im.adopt(handle), nil
+	t := im.adopt(handle)
+	t.renamedFields = renamed
+	return t, nil
 }
 
 // Infer adds a type that was worked out from data, unless the world has one of that name, which then stands.
@@ -77,12 +96,16 @@ func (im *Import) Infer(def *schema.Type) (*Table, error) {
 	return im.Define(def)
 }
 
-// field finds a field by name, first at the place where an export would have it.
+// field finds a field by the file's name for it, first at the place where an export would have it.
 func (t *Table) field(name string, likely int) (int, error) {
+	name = t.renamedFields.apply(name)
 	if likely < len(t.Fields) && t.Fields[likely].Name == name {
 		return likely, nil
 	}
-	return t.FieldIndex(name)
+	if i, err := t.FieldIndex(name); err == nil {
+		return i, nil
+	}
+	return t.FieldIndex(successor(name, t.fieldClaims))
 }
 
 // SetVersion says which of a program's migration steps a file's data has had. An empty world takes that on.

@@ -2,6 +2,7 @@
 package lines
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -112,19 +113,32 @@ func lastUsed(text string) schema.EntityID {
 func (s Source) Load(im *ingest.Import) error {
 	im.Begin(false)
 	r := reader{im: im}
-	return s.Lines(func(at input.Place, text string) error {
-		im.At = at
-		line, err := readLine(text)
-		switch {
-		case err != nil:
+	err := s.Lines(r.line)
+	// Type lines that still wait come before the line of any error, and so their own error goes first.
+	return cmp.Or(r.defineWaiting(), err)
+}
+
+// line takes in one line. Type lines wait until their run has ended, since former names are matched among them all.
+func (r *reader) line(at input.Place, text string) error {
+	line, err := readLine(text)
+	if err != nil {
+		return err
+	}
+	isHeader := line.get("sqlecs") != ""
+	isType := !isHeader && (line.get("component") != "" || line.get("relation") != "" || line.get("resource") != "")
+	if !isType || len(r.waiting) == input.MaxTypes {
+		if err := r.defineWaiting(); err != nil {
 			return err
-		case line.get("sqlecs") != "":
-			return r.header(&line)
-		case line.get("component") != "", line.get("relation") != "", line.get("resource") != "":
-			return r.definition(&line)
 		}
-		return r.entity(&line)
-	})
+	}
+	r.im.At = at
+	switch {
+	case isHeader:
+		return r.header(&line)
+	case isType:
+		return r.definition(&line)
+	}
+	return r.entity(&line)
 }
 
 func readLine(text string) (object, error) {
@@ -141,8 +155,9 @@ func readLine(text string) (object, error) {
 }
 
 type reader struct {
-	im    *ingest.Import
-	patch ingest.Patch
+	im      *ingest.Import
+	patch   ingest.Patch
+	waiting []typeLine
 }
 
 // header starts a file, even in the middle of a stream, where exports were joined end to end.

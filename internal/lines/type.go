@@ -6,6 +6,7 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/input"
 	"github.com/sqlecs/sqlecs/internal/jsonwalk"
 	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
@@ -50,7 +51,7 @@ func (o *object) text(key string) (string, error) {
 	return text, under(key, err)
 }
 
-// definition reads a type's line, and a resource's value with it.
+// definition reads a type's line, and a resource's value with it, and leaves them for defineWaiting.
 func (r *reader) definition(line *object) (err error) {
 	def := &schema.Type{}
 	for _, kind := range []schema.Kind{schema.Component, schema.Relation, schema.Resource} {
@@ -73,11 +74,46 @@ func (r *reader) definition(line *object) (err error) {
 	} else if err != nil {
 		return fmt.Errorf("%v: %w", def, err)
 	}
-	t, err := r.im.Define(def)
-	if err != nil || line.get("value") == "" {
+	r.waiting = append(r.waiting, typeLine{r.im.At, def, line.get("value")})
+	return nil
+}
+
+// A typeLine is a definition that has been read, and not yet given to the import.
+type typeLine struct {
+	at    input.Place
+	def   *schema.Type
+	value jsonwalk.Value // a resource's, or ""
+}
+
+// defineWaiting gives the import the run of type lines that has been read.
+func (r *reader) defineWaiting() error {
+	if len(r.waiting) == 0 {
+		return nil
+	}
+	run := r.waiting
+	r.waiting = nil
+	var typeNames []string
+	for _, line := range run {
+		typeNames = append(typeNames, line.def.Name)
+	}
+	if err := r.im.Announce(typeNames); err != nil {
+		return run[0].at.Wrap(err)
+	}
+	for _, line := range run {
+		if err := r.define(line); err != nil {
+			return line.at.Wrap(err)
+		}
+	}
+	return nil
+}
+
+func (r *reader) define(line typeLine) error {
+	r.im.At = line.at
+	t, err := r.im.Define(line.def)
+	if err != nil || line.value == "" {
 		return err
 	}
-	if err := r.fill(t, line.get("value")); err != nil {
+	if err := r.fill(t, line.value); err != nil {
 		return err
 	}
 	return r.im.Put(catalog.ResourceKey, &r.patch)

@@ -195,6 +195,12 @@ func NumbersIn(t reflect.Type) reflect.Kind {
 	}
 }
 
+// IsNil reports whether an interface is nil, or holds a nil pointer.
+func IsNil(x any) bool {
+	v := reflect.ValueOf(x)
+	return x == nil || v.Kind() == reflect.Pointer && v.IsNil()
+}
+
 func implements[I any](t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[I]())
 }

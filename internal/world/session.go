@@ -57,12 +57,7 @@ func (tx *Tx) sync() bool {
 		return true
 	}
 	tx.interruptStreams()
-	for _, t := range tx.tries {
-		if t.written == nil && tx.fatal == nil {
-			t.written = s.written
-			tx.exec("SAVEPOINT try")
-		}
-	}
+	tx.setSavepoints()
 	live := tx.seal()
 	if tx.fatal != nil {
 		return false

@@ -1,7 +1,6 @@
 package world
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -209,9 +208,12 @@ func (tx *Tx) Version() int64 {
 		return err
 	}
 	var err error
-	if tx.pin != nil {
+	switch {
+	case tx.session != nil && !tx.session.stale: // only the session sees a version that this Update has set
+		err = inspect(tx.world.conn)
+	case tx.pin != nil:
 		err = (*owner)(tx).Read(inspect)
-	} else {
+	default:
 		status.Steps = []int64{tx.world.memoryVersion.Load()}
 	}
 	if err != nil {
@@ -225,12 +227,17 @@ func (tx *Tx) SetVersion(n int64) {
 	if !tx.Writable() || !tx.openSession() {
 		return
 	}
-	tx.session.forced = true
-	err := errors.Join(tx.fatal, migrations.Step(tx.ctx, tx.world.conn, n, nil))
 	if tx.session.stale {
-		err = errOvertaken
+		tx.abort(errOvertaken)
+		return
 	}
-	if err != nil {
+	tx.session.forced = true
+	tx.interruptStreams()
+	tx.setSavepoints()
+	if tx.fatal != nil {
+		return
+	}
+	if err := migrations.Step(tx.ctx, tx.world.conn, n, nil); err != nil {
 		tx.abort(err)
 	}
 	tx.OnCommit(func() { tx.world.memoryVersion.Store(n) })

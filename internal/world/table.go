@@ -78,6 +78,16 @@ func entitiesTable(slot int, fields ...schema.Field) *Table {
 // Def returns the type's definition.
 func (t *Table) Def() *schema.Type { return &t.Type.Type }
 
+// Declared returns the program's own definitions of the stored types. Only these have former names.
+func (tx *Tx) Declared() (defs []*schema.Type) {
+	for _, en := range tx.tables {
+		if en.Table != nil && en.declared != nil && !en.Is(schema.Transient) {
+			defs = append(defs, en.declared)
+		}
+	}
+	return defs
+}
+
 // Handle returns a handle on the table, whose values are Records.
 func (t *Table) Handle() catalog.Handle { return catalog.NewHandle(nil, t.Def()) }
 

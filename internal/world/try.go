@@ -52,6 +52,27 @@ func (tx *Tx) outcome(returned error) error {
 	}
 }
 
+// TryPrivately is Try for a function that shows its new entities to no one unless it succeeds, as an import does.
+// If it fails, the ids that it took or skipped are free again.
+func (tx *Tx) TryPrivately(f func() error) error {
+	next := tx.next
+	err := tx.Try(f)
+	if err != nil {
+		tx.next = next
+	}
+	return err
+}
+
+// setSavepoints must come before any write to the session, so that each open Try can undo it.
+func (tx *Tx) setSavepoints() {
+	for _, t := range tx.tries {
+		if t.written == nil && tx.fatal == nil {
+			t.written = tx.session.written
+			tx.exec("SAVEPOINT try")
+		}
+	}
+}
+
 func (tx *Tx) endTry(t *try, kept bool) {
 	tx.tries = tx.tries[:len(tx.tries)-1]
 	if tx.done {
