@@ -17,6 +17,7 @@ import (
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/structs"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/store"
@@ -80,7 +81,12 @@ type change struct {
 }
 
 // For returns a batch, with no changes yet, on the entities that q matches.
-func For(q Query) Batch { return Batch{query: q} }
+func For(q Query) Batch {
+	if structs.IsNil(q) {
+		return Batch{} // Submit reports that it has no query
+	}
+	return Batch{query: q}
+}
 
 func (b Batch) with(v verb, p world.Part) Batch {
 	b.changes = append(slices.Clip(b.changes), change{v, p})

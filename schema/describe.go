@@ -18,7 +18,7 @@ import (
 func Describe(kind Kind, name string, goType reflect.Type, options ...Option) *Type {
 	t := &Type{Name: name, Kind: kind, GoType: goType, described: goType}
 	for _, o := range options {
-		if o != nil {
+		if !structs.IsNil(o) {
 			o.apply(t)
 		}
 	}
@@ -49,7 +49,7 @@ func (t *Type) fieldsOf(goType reflect.Type) ([]Field, error) {
 			}
 		}
 		if err != nil {
-			return nil, fmt.Errorf(`field %s: %w; tag it ecs:"-", or make the type Transient`, leaf.Path, err)
+			return nil, fmt.Errorf("field %s: %w", leaf.Path, advise(err))
 		}
 		if f.Type == String && !f.Null && structs.MarshalsText(leaf.Type) {
 			// Rows that others fill must hold the text that this program will see in them. It is not worked out
@@ -117,6 +117,8 @@ func fieldTypeOf(t reflect.Type) (ft FieldType, null bool, err error) {
 		return Entities, null, nil
 	case t.Kind() == reflect.Slice && t.Elem() == reflect.TypeFor[byte]():
 		return Bytes, null, nil
+	case isRandom(t):
+		return "", null, randomError(t)
 	case t.Kind() == reflect.Interface:
 		return "", null, errors.New("an interface cannot be stored")
 	}
@@ -127,6 +129,13 @@ func fieldTypeOf(t reflect.Type) (ft FieldType, null bool, err error) {
 func checkJSON(t reflect.Type, seen map[reflect.Type]bool) error {
 	if seen[t] || structs.MarshalsJSON(t) || structs.MarshalsText(t) || scalars[t.Kind()] != "" {
 		return nil
+	}
+	if structs.MarshalsBinary(t) {
+		return ownAdvice{fmt.Errorf("a %v can be stored as a field of its own, but not inside a slice, an array, a map "+
+			"or a pointer to a struct; give each its own field or entity", t)}
+	}
+	if isRandom(t) {
+		return randomError(t)
 	}
 	seen[t] = true
 	switch t.Kind() {
@@ -154,7 +163,11 @@ func checkJSONStruct(t reflect.Type, seen map[reflect.Type]bool) error {
 		if !f.IsExported() || f.Tag.Get("json") == "-" {
 			continue
 		}
-		if err := checkJSON(f.Type, seen); err != nil {
+		err := checkJSON(f.Type, seen)
+		if hasOwnAdvice(err) {
+			return fmt.Errorf("its JSON has %s: %w", f.Name, err)
+		}
+		if err != nil {
 			return fmt.Errorf(`its JSON has %s, unless that is tagged json:"-": %w`, f.Name, err)
 		}
 		stored = true
