@@ -34,7 +34,9 @@ func (c *change) apply(ctx context.Context) error {
 		}
 	}
 	if c.loses(schema.Tracked) {
-		return ddl.Exec(ctx, c.conn, forgetRemovals(c.next))
+		noteNewest := fmt.Sprintf("REPLACE INTO ecs_pruned SELECT type_id, tick FROM ecs_removed WHERE type_id = %d "+
+			"ORDER BY tick DESC LIMIT 1", c.next.ID)
+		return ddl.Exec(ctx, c.conn, noteNewest, forgetRemovals(c.next))
 	}
 	return nil
 }

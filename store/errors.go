@@ -20,12 +20,16 @@ var (
 	ErrDefinition = fault.ErrDefinition
 	// ErrUnknownType is a type or a field that the world lacks, or a handle from another schema.
 	ErrUnknownType = fault.ErrUnknownType
+	// ErrPruned is a call of Removed whose answer would lack a removal that was discarded, once every cursor had
+	// passed it. A call with the tick 0 asks for what is left, and never fails so.
+	ErrPruned = fault.ErrPruned
 
 	// ErrReadOnly is a write in a View, to a read-only world or file, through SQL, or to a Read value under [Checked].
 	ErrReadOnly = fault.ErrReadOnly
 	// ErrTxDone is the use of a transaction after its function has returned.
 	ErrTxDone = fault.ErrTxDone
 	// ErrBusy is an Update that waited five seconds without getting its turn. It may be tried again.
+	// So may an Open that must upgrade the file while another program is writing behind it.
 	ErrBusy = fault.ErrBusy
 	// ErrClosed is the use of a world after Close.
 	ErrClosed = fault.ErrClosed

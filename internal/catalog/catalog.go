@@ -14,6 +14,8 @@ import (
 const (
 	// ApplicationID marks a file as a world, in its header. It spells SECS.
 	ApplicationID = 0x53454353
+	// Format is the format that this version writes: the number of the last file in migrations/format.
+	Format = 2
 	// EntitiesID stands for the entities table in the log of changed pages.
 	EntitiesID = 0
 	// PageShift turns an entity into the number of its page, in the cache and in that log.
@@ -21,6 +23,12 @@ const (
 	// ResourceKey is the key of a resource's one row.
 	ResourceKey = 1
 )
+
+// NewerFormat returns the error for a world whose format is above [Format].
+func NewerFormat(format int64) error {
+	return fault.New(fault.ErrNewer,
+		"the world has format %d, and this version of sqlecs reads up to %d; upgrade it", format, Format)
+}
 
 // A Type is a stored type. It is never changed once it is in a [Catalog]. Its Was and GoType are unset.
 //

@@ -18,6 +18,7 @@ var (
 	ErrNewer         = errors.New("the world was written by a newer program")
 	ErrNoEntity      = errors.New("no such entity")
 	ErrNotWorld      = errors.New("not a sqlecs world")
+	ErrPruned        = errors.New("removals have been discarded")
 	ErrReadOnly      = errors.New("not open for writing")
 	ErrRestricted    = errors.New("a relation restricts the despawn")
 	ErrSchemaChanged = errors.New("another process changed the world's types")

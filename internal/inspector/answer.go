@@ -51,8 +51,10 @@ func view[T any](in *Inspector, read func(*world.Tx, url.Values) (T, error)) htt
 
 // edition returns an ETag that changes whenever anyone changes the world.
 func (in *Inspector) edition(tx *world.Tx) (tag string, err error) {
-	err = each(tx, "SELECT version, catalog, lineage FROM ecs_world", func(row *sqlite.Stmt) {
-		tag = fmt.Sprintf(`"%s.%d.%d.%d"`, in.run, row.Int(0), row.Int(1), row.Int(2))
+	// After the shell's .restore, only the schema's version is sure to be new.
+	const sql = "SELECT version, catalog, lineage, schema_version FROM ecs_world, pragma_schema_version"
+	err = each(tx, sql, func(row *sqlite.Stmt) {
+		tag = fmt.Sprintf(`"%s.%d.%d.%d.%d"`, in.run, row.Int(0), row.Int(1), row.Int(2), row.Int(3))
 	})
 	return tag, err
 }

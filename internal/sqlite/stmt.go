@@ -136,6 +136,9 @@ func (s *Stmt) Step() (bool, error) {
 // Int returns column i of the current row as an integer; NULL is 0.
 func (s *Stmt) Int(i int) int64 { return lib.Xsqlite3_column_int64(s.conn.tls, s.handle, int32(i)) }
 
+// Width returns the number of columns in the current row.
+func (s *Stmt) Width() int { return int(lib.Xsqlite3_column_count(s.conn.tls, s.handle)) }
+
 // Column returns column i of the current row.
 func (s *Stmt) Column(i int) value.Value {
 	tls := s.conn.tls

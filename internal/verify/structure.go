@@ -64,12 +64,14 @@ func (a *audit) checkPages(ctx context.Context) error {
 	return err
 }
 
-// checkFormat looks for the library's own tables and indexes, which are those of a new world.
+// checkFormat looks for the library's own tables and indexes, which are those of a new world of its format.
 func (a *audit) checkFormat(ctx context.Context) error {
-	if _, err := migrations.Inspect(ctx, a.conn); err != nil {
+	status, err := migrations.Inspect(ctx, a.conn)
+	if err != nil {
 		return err
 	}
-	wanted, err := newWorld(ctx)
+	a.format = status.Format
+	wanted, err := newWorld(ctx, a.format)
 	if err != nil {
 		return err
 	}
@@ -84,13 +86,13 @@ func (a *audit) checkFormat(ctx context.Context) error {
 	return err
 }
 
-func newWorld(ctx context.Context) (objects []ddl.Object, err error) {
+func newWorld(ctx context.Context, format int64) (objects []ddl.Object, err error) {
 	conn, err := sqlite.Open(ctx, "", sqlite.Create)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, conn.Close()) }()
-	if err := migrations.Format(ctx, conn); err != nil {
+	if err := migrations.FormatTo(ctx, conn, format); err != nil {
 		return nil, err
 	}
 	return ddl.Stored(ctx, conn)
@@ -117,9 +119,15 @@ func lost(o ddl.Object) Problem {
 func (a *audit) checkWorld(ctx context.Context) error {
 	rows, err := a.conn.Int("SELECT count(*) FROM ecs_world WHERE tick >= 0")
 	if err == nil && rows == 0 {
+		pruned := "passed"
+		if a.format == 1 {
+			pruned = "pruned"
+		}
 		a.report(Problem{Table: "ecs_world", Text: "it has no valid row"}, a.running(ctx, "made it again",
-			`REPLACE INTO ecs_world VALUES (1, (SELECT coalesce(max(tick), 0) FROM ecs_cursors),
-				(SELECT coalesce(max(version), 0) + 1 FROM ecs_pages), random(), random(), 0)`))
+			`REPLACE INTO ecs_world (id, tick, version, catalog, lineage, `+pruned+`)
+				VALUES (1, (SELECT coalesce(max(tick), 0) FROM ecs_cursors),
+				(SELECT coalesce(max(version), 0) + 1 FROM ecs_pages), random(), random(),
+				(SELECT coalesce(min(tick), 0) FROM ecs_cursors))`))
 	}
 	return err
 }

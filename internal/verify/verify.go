@@ -70,6 +70,7 @@ func Fix(ctx context.Context, conn *sqlite.Conn) ([]Problem, error) {
 type audit struct {
 	conn    *sqlite.Conn
 	fixing  bool
+	format  int64
 	catalog catalog.Catalog
 	whole   []*catalog.Type // the types whose tables can be read
 

@@ -170,15 +170,14 @@ func (en *entry) side(t touch) *column.Tree {
 	return &en.rows
 }
 
-// follows reports whether the file has come from an earlier edition by logged changes, and not by a restore.
-func (e edition) follows(earlier edition) bool {
-	return e.lineage == earlier.lineage && e.version >= earlier.version
-}
-
 // refresh brings a state that has nothing unsaved from the edition known to that of the transaction's pin.
 func (tx *Tx) refresh(known edition) (err error) {
 	conn, h := tx.pin.conn, tx.pin.head
-	if !h.follows(known) {
+	follows, err := tx.world.follows(tx.pin, known)
+	if err != nil {
+		return err
+	}
+	if !follows {
 		fresh, err := tx.world.load(tx.ctx, conn, h)
 		if err == nil {
 			tx.state = *fresh
@@ -190,7 +189,7 @@ func (tx *Tx) refresh(known edition) (err error) {
 			return err
 		}
 	}
-	touches, err := readTouches(conn, known.version)
+	touches, err := tx.outsideTouches(known, tx.pin)
 	if err != nil {
 		return err
 	}

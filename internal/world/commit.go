@@ -59,7 +59,7 @@ func (tx *Tx) write(conn *sqlite.Conn, from, to *state) error {
 func integer[N ~int64](n N) value.Value { return value.Int(int64(n)) }
 
 func (c *commit) writeHead() (err error) {
-	const sql = "UPDATE ecs_world SET version = version + 1, tick = max(tick, ?), pruned = max(pruned, ?)"
+	const sql = "UPDATE ecs_world SET version = version + 1, tick = max(tick, ?), passed = max(passed, ?)"
 	if err := c.conn.Exec(sql, integer(c.to.tick), integer(c.to.removals.pruned)); err != nil {
 		return err
 	}
@@ -293,10 +293,10 @@ func (c *commit) writeRemovals() error {
 			}
 		}
 	}
-	if err := log.flush(); err != nil || c.to.removals.pruned <= c.from.removals.pruned {
+	if err := log.flush(); err != nil {
 		return err
 	}
-	return eachTracked(c.conn, c.to.types.catalog, "DELETE FROM ecs_removed WHERE type_id = ? AND tick <= ?", c.to.removals.pruned)
+	return c.writePruning()
 }
 
 // eachTracked runs a statement for each tracked type, with its id and a tick.

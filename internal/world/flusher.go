@@ -26,12 +26,19 @@ func (w *World) startFlusher() {
 	w.flusher = f
 	go func() {
 		defer close(f.done)
+		rest := time.NewTimer(w.options.WriteBehind)
+		beats := time.NewTicker(heartbeat)
 		for {
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(w.options.WriteBehind):
+			case <-rest.C:
 				w.flushBehind(ctx)
+				rest.Reset(w.options.WriteBehind)
+			case <-beats.C:
+				if err := w.beat(ctx); err != nil && ctx.Err() == nil {
+					w.options.Logger.Warn("sqlecs: the world's lease could not be renewed", "reason", err)
+				}
 			}
 		}
 	}()

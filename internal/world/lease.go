@@ -1,15 +1,12 @@
 package world
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
-	"sync"
-	"syscall"
 	"time"
 
+	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/value"
@@ -27,6 +24,7 @@ type lease struct {
 	row      int64 // in ecs_leases; 0 before the first flush
 	lastID   Entity
 	lastTick Tick
+	renewed  time.Time // by the last commit
 }
 
 func (w *World) leased() lease {
@@ -103,6 +101,7 @@ func (l lease) renew(conn *sqlite.Conn, session *session, s *state, hasTurn bool
 			return l, err
 		}
 	}
+	l.renewed = time.Now()
 	return l, conn.Exec("REPLACE INTO ecs_leases VALUES (?, ?, ?, unixepoch(), ?, ?, ?)", value.Int(l.row), value.Text(hostname()),
 		value.Int(int64(os.Getpid())), integer(s.next), integer(l.lastID), integer(s.tick))
 }
@@ -138,7 +137,9 @@ func (tx *Tx) otherLeases() []leaseRow {
 	err := (*owner)(tx).Read(func(c *sqlite.Conn) (err error) {
 		if p.others == nil {
 			p.others, err = readLeases(c)
-			p.others = slices.DeleteFunc(p.others, func(l leaseRow) bool { return l.ID == own || !l.running() })
+			p.others = slices.DeleteFunc(p.others, func(l leaseRow) bool {
+				return l.ID == own || !tx.world.running(l, p.head.format)
+			})
 		}
 		others = p.others
 		return err
@@ -150,36 +151,12 @@ func (tx *Tx) otherLeases() []leaseRow {
 }
 
 // dropDeadLeases removes the leases of programs that died. What they reserved stays used.
-func dropDeadLeases(c *sqlite.Conn) error {
-	rows, err := readLeases(c)
+func (w *World) dropDeadLeases() error {
+	rows, err := readLeases(w.conn)
 	for _, l := range rows {
-		if err == nil && !l.running() {
-			err = c.Exec("DELETE FROM ecs_leases WHERE id = ?", value.Int(l.ID))
+		if err == nil && !w.running(l, catalog.Format) {
+			err = w.conn.Exec("DELETE FROM ecs_leases WHERE id = ?", value.Int(l.ID))
 		}
 	}
 	return err
-}
-
-var (
-	hostname = sync.OnceValue(func() string {
-		name, _ := os.Hostname() // without one, every program seems to be on this host
-		return name
-	})
-	started = time.Now().Truncate(time.Second)
-)
-
-// running reports whether a lease's holder may still write. One in another container is judged by its last flush.
-func (l leaseRow) running() bool {
-	switch {
-	case l.Host != hostname():
-		return time.Since(l.Renewed) < time.Minute
-	case l.PID == os.Getpid(): // a container gives each run the same number
-		return !l.Renewed.Before(started)
-	}
-	process, err := os.FindProcess(l.PID)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = process.Release() }()
-	return runtime.GOOS == "windows" || !errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }

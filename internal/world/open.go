@@ -124,7 +124,7 @@ func (w *World) takeLease(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := dropDeadLeases(w.conn); err != nil {
+	if err := w.dropDeadLeases(); err != nil {
 		return err
 	}
 	base, err := w.probe(ctx) // while the lock is held, so that it has this very edition
@@ -156,6 +156,9 @@ func (w *World) stateOf(conn *sqlite.Conn, h head, types catalog.Catalog) (s *st
 	s = &state{tables: []entry{content(aliveTable), content(nameTable)}, next: h.lastID + 1, tick: h.tick}
 	s.removals.pruned = h.pruned
 	if s.cursors, err = readCursors(conn); err != nil {
+		return nil, err
+	}
+	if s.unconfirmed, err = w.readUnconfirmed(conn, h); err != nil {
 		return nil, err
 	}
 	declared := map[string]*schema.Type{}

@@ -6,39 +6,8 @@ import (
 	"sync"
 
 	"github.com/sqlecs/sqlecs/internal/column"
-	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
-
-// A head is where a file stands.
-type head struct {
-	edition
-	tick, pruned Tick
-	lastID       Entity
-	leases       int
-}
-
-// An edition names the content of a file: two files of one edition hold the same world.
-type edition struct{ version, catalog, lineage int64 }
-
-const headSQL = `SELECT version, catalog, lineage, tick, pruned,
-	max(ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'entities'), 0), ifnull((SELECT max(id) FROM entities), 0)),
-	(SELECT count(*) FROM ecs_leases) FROM ecs_world`
-
-func readHead(c *sqlite.Conn) (h head, err error) {
-	found := false
-	err = c.Each(headSQL, nil, func(row *sqlite.Stmt) error {
-		h, found = head{
-			edition: edition{row.Int(0), row.Int(1), row.Int(2)},
-			tick:    Tick(row.Int(3)), pruned: Tick(row.Int(4)), lastID: Entity(row.Int(5)), leases: int(row.Int(6)),
-		}, true
-		return nil
-	})
-	if err == nil && !found {
-		err = fault.New(fault.ErrCorrupt, "the table ecs_world has lost its row; run sqlecs check --fix")
-	}
-	return h, err
-}
 
 // A pin is an open transaction that holds the file still, so that cold pages load as a snapshot has them.
 type pin struct {

@@ -36,15 +36,14 @@ type replayer struct {
 // replay takes in what others have committed since the edition known, whose state was saved, up to the pin theirs.
 // It returns the state that the file now has. The transaction's own pin must still have the file as it was.
 func (tx *Tx) replay(saved *state, known edition, theirs *pin, log *slog.Logger) (*state, error) {
-	if !theirs.head.follows(known) {
-		return nil, fault.New(fault.ErrSchemaChanged,
-			"the world's file was restored from a backup, or rebuilt by a repair; open it again")
+	if err := tx.world.mustFollow(theirs, known); err != nil {
+		return nil, err
 	}
 	r := replayer{tx: tx, log: log, horizon: max(tx.pin.head.tick, tx.world.leased().lastTick), dead: map[Entity]bool{}}
 	r.drawn, tx.mergedAt = theirs.head.tick != tx.mergedAt, theirs.head.tick
 	tx.unshare()
 	file := saved.clone()
-	touches, err := readTouches(theirs.conn, known.version)
+	touches, err := tx.outsideTouches(known, theirs)
 	if err != nil {
 		return nil, err
 	}
@@ -59,10 +58,7 @@ func (tx *Tx) replay(saved *state, known edition, theirs *pin, log *slog.Logger)
 	for _, t := range altered {
 		touches = reader.appendPages(touches, t)
 	}
-	slices.SortFunc(touches, func(a, b touch) int {
-		return cmp.Or(cmp.Compare(a.typeID, b.typeID), cmp.Compare(a.side, b.side), cmp.Compare(a.page, b.page))
-	})
-	touches = slices.Compact(touches)
+	touches = sortTouches(touches)
 	for _, t := range touches {
 		r.compare(file, t, &reader.access)
 	}
@@ -77,7 +73,7 @@ func (tx *Tx) replay(saved *state, known edition, theirs *pin, log *slog.Logger)
 		tx.changed = tx.access.Gen()
 	}
 	tx.merges++
-	return file, cmp.Or(r.mergeRemovals(file, theirs), r.mergeCursors(file, theirs), tx.fatal)
+	return file, cmp.Or(r.mergeRemovals(file, theirs), tx.mergeDiscarded(theirs), r.mergeCursors(file, theirs), tx.fatal)
 }
 
 // retype follows a change to the catalog, and returns the types that it altered. Their rows are carried over where

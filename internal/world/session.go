@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
@@ -12,13 +13,14 @@ import (
 // A session is an Update's write transaction on the file. A durable Update has one from the start. Any other opens
 // one when it needs the file (for SQL, a change of types, or more ids), and is then saved as it ends.
 type session struct {
-	head    head   // as it began
-	saved   *state // what the file had then
-	written *state // what it has now
-	stale   bool   // another writer got in after the Update began, so what is written is only for SQL to read
-	forced  bool   // commit even if no state has changed
-	closing bool   // give back the lease
-	pin     *pin   // if stale, the file with the outside edits
+	head    head    // as it began
+	saved   *state  // what the file had then
+	known   edition // of the file that has saved; only for a session that is opened during an Update
+	written *state  // what it has now
+	stale   bool    // another writer got in after the Update began, so what is written is only for SQL to read
+	forced  bool    // commit even if no state has changed
+	closing bool    // give back the lease
+	pin     *pin    // if stale, the file with the outside edits
 }
 
 // openSession sees that the Update has a session, and reports whether it has.
@@ -33,9 +35,13 @@ func (tx *Tx) openSession() bool {
 		return false
 	}
 	w.mu.Lock()
-	tx.session = &session{head: h, saved: w.saved, written: w.saved, stale: h.edition != w.edition, forced: true}
+	tx.session = &session{
+		head: h, saved: w.saved, known: w.edition, written: w.saved, stale: h.edition != w.edition, forced: true,
+	}
 	w.mu.Unlock()
-	if tx.session.stale {
+	if h.format != catalog.Format {
+		tx.abort(errRestored)
+	} else if tx.session.stale {
 		tx.exec("SAVEPOINT stale")
 	}
 	return tx.fatal == nil
@@ -132,6 +138,10 @@ func (tx *Tx) takeInOutsideEdits() error {
 	if err != nil {
 		return err
 	}
+	if err := w.mustFollow(theirs, s.known); err != nil { // a flush may have followed the Update's own pin
+		w.unpin(theirs)
+		return err
+	}
 	tx.seal()
 	s.written, err = tx.replay(s.saved, tx.pin.head.edition, theirs, w.options.Logger)
 	w.mu.Lock()
@@ -152,6 +162,9 @@ func (w *World) commitFile(ctx context.Context, s *session, next *state, hasTurn
 	}
 	h, err := readHead(w.conn)
 	if err != nil {
+		return err
+	}
+	if h, err = w.markCommit(h); err != nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {

@@ -31,6 +31,8 @@ type state struct {
 	changed  column.Gen // when it last changed in a way that the file must learn of
 	merges   int        // how many times outside edits were replayed over it
 	mergedAt Tick       // the file's tick, the last of those times
+
+	unconfirmed []touch // the pages that a restore could take back unnoticed: see ancestry.go
 }
 
 // An entry is a table and its content. The slot of a dropped type has no Table.

@@ -84,6 +84,8 @@ func readCursors(c *sqlite.Conn) (map[string]Tick, error) {
 type removalLog struct {
 	stored, transient []removal
 	pruned            Tick // nothing up to this tick is reported
+
+	discarded map[int64]Tick // by type id, the newest removal that was pruned from these lists
 }
 
 type removal struct {
@@ -111,17 +113,8 @@ func after(log []removal, t Tick) []removal {
 	return log
 }
 
-// prune forgets the removals that every cursor has passed. It runs as an Update ends, so that a consumer
-// can still read up to the cursor that it has just moved.
-func (s *state) prune() {
-	if len(s.cursors) > 0 {
-		s.removals.pruned = max(s.removals.pruned, slices.Min(slices.Collect(maps.Values(s.cursors))))
-	}
-	l := &s.removals
-	l.stored, l.transient = after(l.stored, l.pruned), after(l.transient, l.pruned)
-}
-
 // Removed returns, in order and once each, the keys that a tracked table has lost after since.
+// From a tick above 0 it fails if one of them has been discarded.
 func (tx *Tx) Removed(ref *catalog.Ref, since Tick) (keys []Key) {
 	t := tx.Resolve(ref)
 	if t == nil {
@@ -129,6 +122,9 @@ func (tx *Tx) Removed(ref *catalog.Ref, since Tick) (keys []Key) {
 	}
 	if !t.Is(schema.Tracked) {
 		tx.Fail(fault.New(fault.ErrDefinition, "%v does not log its removals; define it with schema.Tracked", t.Def()))
+		return nil
+	}
+	if since > 0 && !tx.checkNotPruned(t, since) {
 		return nil
 	}
 	since = max(since, tx.removals.pruned)

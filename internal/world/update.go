@@ -30,7 +30,7 @@ func (w *World) update(ctx context.Context, f func(*Tx) error) error {
 func (w *World) beginUpdate(ctx context.Context) (*Tx, error) {
 	probe := func() (*pin, error) { return w.probe(ctx) }
 	if w.durable() {
-		h, err := w.lockFile(ctx, true)
+		h, err := w.lockUpgraded(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -164,11 +164,16 @@ func (w *World) reading(ctx context.Context, f func(survey) error) error {
 		if err == nil {
 			err = f(found)
 		}
-		if sqlite.Refused(err) && !errors.Is(err, fault.ErrCorrupt) {
-			err = fault.New(fault.ErrCorrupt, "the world's own tables are damaged (%w); run sqlecs check --fix", err)
-		}
-		return errors.Join(err, w.conn.Rollback())
+		return errors.Join(asDamage(err), w.conn.Rollback())
 	})
+}
+
+// asDamage explains a statement on the library's own tables that SQLite has refused.
+func asDamage(err error) error {
+	if sqlite.Refused(err) && !errors.Is(err, fault.ErrCorrupt) {
+		return fault.New(fault.ErrCorrupt, "the world's own tables are damaged (%w); run sqlecs check --fix", err)
+	}
+	return err
 }
 
 // transact runs f in a write transaction, on a file whose format is current. A new world has had every step.
@@ -179,7 +184,7 @@ func (w *World) transact(ctx context.Context, f func(survey) error) (err error) 
 	defer func() { err = errors.Join(err, w.conn.Rollback()) }()
 	found, err := w.look(ctx)
 	if err == nil && (found.Empty || found.Outdated) {
-		found, err = w.format(ctx, found.Empty)
+		found, err = w.format(ctx, found)
 	}
 	if err == nil {
 		err = f(found)
@@ -190,11 +195,52 @@ func (w *World) transact(ctx context.Context, f func(survey) error) (err error) 
 	return commitConn(ctx, w.conn)
 }
 
-func (w *World) format(ctx context.Context, empty bool) (survey, error) {
-	if err := migrations.Format(ctx, w.conn); err != nil {
+// upgradeFormat brings the file, which stands at h, to the current format within the open write transaction.
+// A program that is running on an older format fails from then on, so that is refused while one may have Updates
+// that it has yet to save.
+func (w *World) upgradeFormat(ctx context.Context, h head) error {
+	if h.format < catalog.Format && h.leases > 0 {
+		leases, err := readLeases(w.conn)
+		if err != nil {
+			return err
+		}
+		for _, l := range leases {
+			if w.running(l, h.format) {
+				return fault.New(fault.ErrBusy, "the world must be upgraded from format %d, and process %d on %s is "+
+					"writing behind it; stop that program first, or open the world read-only", h.format, l.PID, l.Host)
+			}
+		}
+		if err := w.conn.Exec("DELETE FROM ecs_leases"); err != nil {
+			return err
+		}
+	}
+	return migrations.Format(ctx, w.conn)
+}
+
+// lockUpgraded is lockFile for a durable Update. If a backup of an older format has been restored under the world,
+// it first upgrades the file, as Open would.
+func (w *World) lockUpgraded(ctx context.Context) (head, error) {
+	for {
+		h, err := w.lockFile(ctx, true)
+		if err != nil || h.format == catalog.Format {
+			return h, err
+		}
+		err = w.upgradeFormat(ctx, h)
+		if err == nil {
+			err = commitConn(ctx, w.conn)
+		}
+		w.unlockFile()
+		if err != nil {
+			return head{}, fmt.Errorf("upgrade the restored world: %w", err)
+		}
+	}
+}
+
+func (w *World) format(ctx context.Context, found survey) (survey, error) {
+	if err := w.upgradeFormat(ctx, found.head); err != nil {
 		return survey{}, err
 	}
-	if !empty {
+	if !found.Empty {
 		return w.look(ctx)
 	}
 	for _, s := range w.options.Steps {
@@ -251,7 +297,7 @@ func (w *World) reconcile(ctx context.Context, found survey) error {
 	if err := w.start(found.head, found.stored); err != nil {
 		return err
 	}
-	return w.tryDecoders(ctx)
+	return asDamage(w.tryDecoders(ctx))
 }
 
 // start makes the file, as the world's connection has it, the current state.
@@ -260,7 +306,7 @@ func (w *World) start(h head, types catalog.Catalog) error {
 	if err == nil {
 		w.current, w.saved, w.edition = s, s, h.edition
 	}
-	return err
+	return asDamage(err)
 }
 
 // useWAL switches to WAL mode, which a world restored from a dump has lost.

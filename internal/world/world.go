@@ -44,9 +44,10 @@ type World struct {
 	pool     column.Pool
 	lastTick Tick // used by any Update, even one that failed
 
-	file  lock // guards what follows
-	conn  *sqlite.Conn
-	pacer pacer
+	file   lock // guards what follows
+	conn   *sqlite.Conn
+	pacer  pacer
+	writer writerID
 
 	// committing is held from a COMMIT until saved and edition follow it, and while outside edits are taken in.
 	committing sync.Mutex
@@ -193,6 +194,9 @@ func (w *World) shut(ctx context.Context) error {
 	w.current, w.saved, w.pool = &state{}, &state{gen: -1}, column.Pool{}
 	w.mu.Unlock()
 	w.unpin(base)
+	if l := w.leased(); l.row != 0 {
+		endedLeases.Store(l.row, nil)
+	}
 	if mirror != nil {
 		readers = append(readers, mirror.conn)
 	}

@@ -1,0 +1,88 @@
+package world
+
+import (
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+)
+
+// A head is where a file stands.
+type head struct {
+	edition
+	// format is that of the file as this connection has it. It is below [catalog.Format] only in a transaction that
+	// reads: in a read-only world, or after an older backup was restored.
+	format int64
+	tick   Tick
+	pruned Tick // removals up to this tick are discarded
+	lastID Entity
+	leases int
+}
+
+// An edition names the content of a file: two files of one edition hold the same world.
+type edition struct {
+	version, catalog, lineage int64
+
+	cookie int64      // SQLite's schema_version, which the shell's .restore raises
+	commit commitMark // the last that a program made; zero in format 1
+}
+
+// headSQL takes the columns of ecs_world by their places, so that one statement serves every format.
+const headSQL = `SELECT
+	max(ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'entities'), 0), ifnull((SELECT max(id) FROM entities), 0)),
+	(SELECT count(*) FROM ecs_leases), * FROM ecs_world`
+
+// The columns of headSQL. Format 1 has those before headFormat.
+const (
+	headLastID = iota
+	headLeases
+	_ // ecs_world.id
+	headTick
+	headVersion
+	headCatalog
+	headLineage
+	headPruned
+	headFormat
+	headCommits
+	headWriter
+	headCommitted
+	headColumns
+)
+
+func readHead(c *sqlite.Conn) (head, error) {
+	var columns [headColumns]int64
+	width := 0
+	err := c.Each(headSQL, nil, func(row *sqlite.Stmt) error {
+		width = min(row.Width(), headColumns)
+		for i := range width {
+			columns[i] = row.Int(i)
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return head{}, err
+	case width == 0:
+		return head{}, fault.New(fault.ErrCorrupt, "the table ecs_world has lost its row; run sqlecs check --fix")
+	case width == headFormat:
+		columns[headFormat] = 1
+	case columns[headFormat] > catalog.Format:
+		return head{}, catalog.NewerFormat(columns[headFormat])
+	case width < headColumns || columns[headFormat] < 2:
+		return head{}, fault.New(fault.ErrCorrupt, "the table ecs_world has been altered; restore a backup")
+	}
+	cookie, err := c.Int("PRAGMA schema_version")
+	return head{
+		edition: edition{
+			version: columns[headVersion],
+			catalog: columns[headCatalog],
+			lineage: columns[headLineage],
+			cookie:  cookie,
+			commit:  commitMark{number: columns[headCommits], writer: columns[headWriter], version: columns[headCommitted]},
+		},
+		format: columns[headFormat],
+		tick:   Tick(columns[headTick]),
+		pruned: Tick(columns[headPruned]),
+		lastID: Entity(columns[headLastID]),
+		leases: int(columns[headLeases]),
+	}, err
+}
