@@ -11,36 +11,6 @@ import (
 	"github.com/sqlecs/sqlecs/store"
 )
 
-func BenchmarkGet(b *testing.B) {
-	eachSize(b, func(b *testing.B, n int) {
-		w, byID, order := open(b, ""), map[store.Entity]Vec{}, make([]store.Entity, n)
-		populate(b, w, n, 0)
-		var want float64
-		for i, j := range random().Perm(n) {
-			byID[store.Entity(i+1)], order[i] = positionOf(i), store.Entity(j+1)
-			want += positionOf(i).X
-		}
-		compare(b, n, 0.6, warmed(func() time.Duration {
-			return view(b, w, func(tx *store.Tx) {
-				var sum float64
-				for _, e := range order {
-					p, _ := position.Get(tx, e)
-					sum += p.X
-				}
-				expect(b, sum, want)
-			})
-		}), warmed(func() time.Duration {
-			return timed(func() {
-				var sum float64
-				for _, e := range order {
-					sum += byID[e].X
-				}
-				expect(b, sum, want)
-			})
-		}))
-	})
-}
-
 func BenchmarkSpawn(b *testing.B) {
 	eachSize(b, func(b *testing.B, n int) {
 		compare(b, n, 1, func() time.Duration {

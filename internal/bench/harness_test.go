@@ -12,6 +12,9 @@ import (
 
 const minSamples = 5
 
+// noTarget is the target of a ratio that is only reported.
+const noTarget = 0
+
 var sizes = []int{100_000, 1_000_000}
 
 // results are printed as a table once every benchmark has run.
@@ -69,16 +72,20 @@ func percentile(samples []time.Duration, p int) time.Duration {
 
 func report(b *testing.B, unit string, ours, theirs, target float64) {
 	b.Helper()
-	ratio, verdict := ours/theirs, ""
-	if ratio > target {
-		verdict = "missed"
+	ratio := ours / theirs
+	var goal, verdict string
+	if target != noTarget {
+		goal = fmt.Sprint(target)
+		if ratio > target {
+			verdict = "missed"
+		}
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(ours, unit)
 	b.ReportMetric(theirs, "baseline-"+unit)
 	b.ReportMetric(ratio, "ratio")
-	results = append(results, fmt.Sprintf("| %s | %s | %s | %.2g | %g | %s |",
-		strings.TrimPrefix(b.Name(), "Benchmark"), amount(ours, unit), amount(theirs, unit), ratio, target, verdict))
+	results = append(results, fmt.Sprintf("| %s | %s | %s | %.3g | %s | %s |",
+		strings.TrimPrefix(b.Name(), "Benchmark"), amount(ours, unit), amount(theirs, unit), ratio, goal, verdict))
 }
 
 func amount(x float64, unit string) string {

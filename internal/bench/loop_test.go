@@ -1,11 +1,11 @@
 package bench
 
 import (
-	"runtime"
 	"testing"
 	"time"
 
 	"github.com/sqlecs/sqlecs/internal/testkit"
+	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/store"
 )
 
@@ -64,51 +64,115 @@ func moveRows(tx *store.Tx) {
 	}
 }
 
+// A loop is one way to visit the movers. Its targets are by the name of a shape.
 type loop struct {
-	name                   string
-	sum                    func(*store.Tx) Vec
-	move                   func(*store.Tx)
-	readTarget, tickTarget float64
+	name                     string
+	sum                      func(*store.Tx) Vec
+	move                     func(*store.Tx)
+	readTargets, tickTargets targets
 }
 
-var loops = []loop{{"chunks", sumChunks, moveChunks, 1.5, 4}, {"rows", sumRows, moveRows, 2.5, 5}}
+var loops = []loop{
+	{
+		name: "chunks", sum: sumChunks, move: moveChunks,
+		readTargets: targets{"fresh": 1.5, "excluded": 3},
+		tickTargets: targets{"fresh": 2.5, "mixed": 15, "excluded": 8},
+	},
+	{
+		name: "rows", sum: sumRows, move: moveRows,
+		readTargets: targets{"fresh": 2.5, "excluded": 5},
+		tickTargets: targets{"fresh": 4, "mixed": 13, "excluded": 10},
+	},
+}
 
-// eachLoop runs on worlds where every entity matches, and where a tenth do not and twice the ratio is allowed.
-func eachLoop(b *testing.B, run func(b *testing.B, l loop, w *store.World, p plain, slack float64)) {
+var loopShapes = []shape{fresh, aged, mixed, excluded}
+
+func eachLoop(b *testing.B, run func(b *testing.B, l loop)) {
 	for _, l := range loops {
-		for _, kind := range []struct {
-			name         string
-			share, slack float64
-		}{{"all", 0, 1}, {"90%", 0.1, 2}} {
-			b.Run(l.name+"/"+kind.name, func(b *testing.B) {
-				eachSize(b, func(b *testing.B, n int) {
-					w := open(b, newPath(b), store.WriteBehind(time.Hour))
-					run(b, l, w, populate(b, w, n, kind.share), kind.slack)
-				})
-			})
-		}
+		b.Run(l.name, func(b *testing.B) { run(b, l) })
 	}
 }
 
-func reading(b *testing.B, w *store.World, sum func(*store.Tx) Vec, want Vec) sample {
-	return warmed(func() time.Duration { return view(b, w, func(tx *store.Tx) { expect(b, sum(tx), want) }) })
-}
-
-func BenchmarkRead(b *testing.B) {
-	eachLoop(b, func(b *testing.B, l loop, w *store.World, p plain, slack float64) {
-		want := sumPlain(p)
-		compare(b, len(p.positions), l.readTarget*slack, reading(b, w, l.sum, want),
-			warmed(func() time.Duration { return timed(func() { expect(b, sumPlain(p), want) }) }))
+// reading times a loop in a View.
+func (s *scene) reading(b *testing.B, sum func(*store.Tx) Vec) sample {
+	want := sumPlain(s.expected())
+	return warmed(func() time.Duration {
+		return view(b, s.world, func(tx *store.Tx) { expect(b, sum(tx), want) })
 	})
 }
 
-// BenchmarkTick times a whole Update under write-behind.
+// ticking times a whole Update that moves each mover once. Call check afterwards.
+func (s *scene) ticking(b *testing.B, move func(*store.Tx)) sample {
+	return warmed(func() time.Duration { return s.tick(b, move) })
+}
+
+// compareReads sets the reads of an aged scene against those of a fresh one.
+func compareReads(b *testing.B, s, baseline *scene) {
+	eachLoop(b, func(b *testing.B, l loop) {
+		compare(b, len(s.movers), agedTarget, s.reading(b, l.sum), baseline.reading(b, l.sum))
+	})
+}
+
+// compareTicks sets the ticks of an aged scene against those of a fresh one.
+func compareTicks(b *testing.B, s, baseline *scene) {
+	eachLoop(b, func(b *testing.B, l loop) {
+		compare(b, len(s.movers), agedTarget, s.ticking(b, l.move), baseline.ticking(b, l.move))
+		s.check(b)
+		baseline.check(b)
+	})
+}
+
+// BenchmarkRead sets a loop in a View against plain slices, or in an aged world against a fresh one.
+func BenchmarkRead(b *testing.B) {
+	eachShape(b, loopShapes, func(b *testing.B, sh shape, n int) {
+		s := newScene(b, sh, n)
+		if sh.name == aged.name {
+			compareReads(b, s, newScene(b, fresh, n))
+			return
+		}
+		p := s.expected()
+		want := sumPlain(p)
+		eachLoop(b, func(b *testing.B, l loop) {
+			compare(b, len(s.movers), l.readTargets[sh.name], s.reading(b, l.sum), warmed(func() time.Duration {
+				return timed(func() { expect(b, sumPlain(p), want) })
+			}))
+		})
+	})
+}
+
+// BenchmarkTick sets a whole Update against plain slices, or in an aged world against a fresh one.
 func BenchmarkTick(b *testing.B) {
-	eachLoop(b, func(b *testing.B, l loop, w *store.World, p plain, slack float64) {
-		compare(b, len(p.positions), l.tickTarget*slack,
-			warmed(func() time.Duration { return update(b, w, l.move) }),
-			warmed(func() time.Duration { return timed(func() { movePlain(p) }) }))
-		view(b, w, func(tx *store.Tx) { expect(b, sumChunks(tx), sumPlain(p)) })
+	eachShape(b, loopShapes, func(b *testing.B, sh shape, n int) {
+		s := newScene(b, sh, n)
+		if sh.name == aged.name {
+			compareTicks(b, s, newScene(b, fresh, n))
+			return
+		}
+		eachLoop(b, func(b *testing.B, l loop) {
+			p := s.expected()
+			compare(b, len(s.movers), l.tickTargets[sh.name], s.ticking(b, l.move), warmed(func() time.Duration {
+				return timed(func() { movePlain(p) })
+			}))
+			s.check(b)
+			expect(b, sumPlain(p), sumPlain(s.expected()))
+		})
+	})
+}
+
+// BenchmarkRecordTick sets a tick over Records, the slowest way to loop, against the typed tick by rows.
+func BenchmarkRecordTick(b *testing.B) {
+	moveRecords := func(tx *store.Tx) {
+		records := query.New2(query.Mut(tx.Component("position")), query.Read(tx.Component("velocity")))
+		for _, row := range records.Where(query.Without(frozen, 0)).All(tx) {
+			p, v := row.Get()
+			(*p)["x"] = (*p)["x"].(float64) + (*v)["x"].(float64)
+			(*p)["y"] = (*p)["y"].(float64) + (*v)["y"].(float64)
+		}
+	}
+	eachShape(b, shapes, func(b *testing.B, sh shape, n int) {
+		s := newScene(b, sh, n)
+		compare(b, n, noTarget, s.ticking(b, moveRecords), s.ticking(b, moveRows))
+		s.check(b)
 	})
 }
 
@@ -147,36 +211,4 @@ func BenchmarkLoopAllocations(b *testing.B) {
 		}
 		report(b, "each", allocations, float64(n), 0.004)
 	})
-}
-
-// BenchmarkAgedRead reads a world whose entities have all been replaced ten times over, at random.
-func BenchmarkAgedRead(b *testing.B) {
-	for _, l := range loops {
-		b.Run(l.name, func(b *testing.B) {
-			eachSize(b, func(b *testing.B, n int) {
-				fresh, aged := open(b, ""), open(b, "")
-				want := sumPlain(populate(b, fresh, n, 0))
-				populate(b, aged, n, 0)
-				age(b, aged, n)
-				runtime.GC()
-				compare(b, n, 3, reading(b, aged, l.sum, want), reading(b, fresh, l.sum, want))
-			})
-		})
-	}
-}
-
-func age(b *testing.B, w *store.World, n int) {
-	rng, living := random(), make([]store.Entity, n)
-	for i := range living {
-		living[i] = store.Entity(i + 1)
-	}
-	for range 100 {
-		update(b, w, func(tx *store.Tx) {
-			for range n / 10 {
-				i := rng.IntN(n)
-				tx.Despawn(living[i])
-				living[i] = tx.Spawn(position.Of(positionOf(i)), velocity.Of(velocityOf(i)))
-			}
-		})
-	}
 }
