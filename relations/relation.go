@@ -81,6 +81,7 @@ func (r Relation[T]) Remove(tx *store.Tx, from, to store.Entity) bool {
 
 // Removed returns, in order and once each, the edges that have gone after the tick since, by whatever route.
 // A symmetric edge is given from its lower end. The relation must be [schema.Tracked].
+// If since is above 0 and a later removal has been discarded, the transaction fails with [store.ErrPruned].
 func (r Relation[T]) Removed(tx *store.Tx, since store.Tick) []Edge {
 	var edges []Edge
 	for _, k := range inner(tx).Removed(r.reference(), since) {

@@ -70,6 +70,7 @@ func (c Component[T]) Find(tx *Tx, field string, value any) []Entity {
 
 // Removed returns, in order and once each, the entities that have lost the component after the tick since,
 // by whatever route. One of them may have it again. The component must be [schema.Tracked].
+// If since is above 0 and a later removal has been discarded, the transaction fails with [ErrPruned].
 func (c Component[T]) Removed(tx *Tx, since Tick) []Entity {
 	var entities []Entity
 	for _, k := range tx.inner().Removed(catalog.RefIn(c.handle), since) {

@@ -23,6 +23,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HARBOR", filepath.Join(testkit.Root(), "testdata", "harbor.jsonl"))
+			env.Setenv("FORMAT1", filepath.Join(testkit.Root(), "testdata", "format1.db"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},

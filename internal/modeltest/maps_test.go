@@ -34,6 +34,7 @@ type table struct {
 	dynamic bool
 	rows    map[key]row
 	removed map[key]int
+	losses  []int // the time of every removal, even of a key that was removed again
 }
 
 type row struct {
@@ -165,6 +166,7 @@ func (m *model) remove(t *table, k key) bool {
 	_, had := t.rows[k]
 	if delete(t.rows, k); had {
 		t.removed[k] = m.time
+		t.losses = append(slices.Clip(t.losses), m.time)
 	}
 	return had
 }
@@ -215,6 +217,7 @@ func (m *model) clashes() map[any]int {
 func (m *model) forgetMemory() {
 	clear(m.tables["aura"].rows)
 	clear(m.tables["aura"].removed)
+	m.tables["aura"].losses = nil
 	memos := m.tables["memo"]
 	for k, r := range memos.rows {
 		r.values[1] = 0

@@ -92,6 +92,7 @@ type run struct {
 	m         *model
 	used      map[entity]bool
 	views     []heldView
+	backups   []backup
 	story     []string
 }
 
@@ -117,7 +118,8 @@ func (r *run) play(steps int) {
 	if !r.inMemory {
 		r.db = sqlx.MustOpen("sqlite", r.path+"?_pragma=busy_timeout(5000)")
 		defer r.db.Close()
-		choices = append(choices, r.shell, r.shell, r.shell, r.shell, r.updateElsewhere, r.updateElsewhere, r.save)
+		choices = append(choices, r.shell, r.shell, r.shell, r.shell, r.updateElsewhere, r.updateElsewhere, r.save,
+			r.backUpOrRestore, r.changeSchemaHarmlessly)
 	}
 	for range steps {
 		if pick(r, choices)(); r.oneIn(2) {

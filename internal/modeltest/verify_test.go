@@ -2,6 +2,7 @@ package modeltest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -102,11 +103,23 @@ func (r *run) verifyChanges(tx *store.Tx, m *model, t *table, since mark) {
 		t.where(func(_ key, r row) bool { return r.added > since.time }))
 	check("changed", t.keys(tx, query.New(via.term.Changed()).Since(since.tick).Using(engine)),
 		t.where(func(_ key, r row) bool { return r.changed > since.time }))
-	if t.is(schema.Tracked) && since.time >= m.pruned {
-		want := slices.SortedFunc(maps.Keys(t.removed), compareKeys)
-		want = slices.DeleteFunc(want, func(k key) bool { return t.removed[k] <= since.time })
-		check("removed", via.removed(tx, since.tick), want)
+	if !t.is(schema.Tracked) || since.tick == 0 && since.time < m.pruned { // the tick 0 asks only for what is left
+		return
 	}
+	// The answer is whole or it is ErrPruned, for which the cursor must have passed one of the removals asked for.
+	var got []key
+	err := tx.Try(func() error {
+		got = via.removed(tx, since.tick)
+		return nil
+	})
+	passed := slices.ContainsFunc(t.losses, func(time int) bool { return since.time < time && time <= m.pruned })
+	if errors.Is(err, store.ErrPruned) && (passed || since.time < min(m.vague, m.pruned)) {
+		return
+	}
+	r.must(err)
+	want := slices.SortedFunc(maps.Keys(t.removed), compareKeys)
+	want = slices.DeleteFunc(want, func(k key) bool { return t.removed[k] <= since.time })
+	check("removed", got, want)
 }
 
 // readFile returns what SQL finds in the tables that a model has.
