@@ -14,9 +14,14 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
+var errNoConn = fault.New(fault.ErrValue, "the connection is nil; programs migrate through store.Open")
+
 // Apply changes a file that holds the catalog from into one that holds to. Types and fields are matched by their
 // ids. A change that would lose stored data, other than a drop, is an error that names a row.
 func Apply(ctx context.Context, conn *sqlite.Conn, from, to catalog.Catalog) error {
+	if conn == nil {
+		return errNoConn
+	}
 	p, err := newPlan(conn, from, to)
 	if err != nil || len(p.dropped)+len(p.written) == 0 {
 		return err

@@ -29,6 +29,9 @@ type Status struct {
 
 // Inspect says where a file stands, and only reads. It refuses someone else's database, and a newer format.
 func Inspect(ctx context.Context, conn *sqlite.Conn) (Status, error) {
+	if conn == nil {
+		return Status{}, errNoConn
+	}
 	var id int64
 	if err := conn.DB.GetContext(ctx, &id, "PRAGMA application_id"); err != nil {
 		return Status{}, err

@@ -17,6 +17,9 @@ import (
 func Reconcile(
 	ctx context.Context, conn *sqlite.Conn, stored catalog.Catalog, program []*schema.Type,
 ) (catalog.Catalog, error) {
+	if conn == nil {
+		return nil, errNoConn
+	}
 	durable := slices.DeleteFunc(slices.Clone(program), func(t *schema.Type) bool { return t.Is(schema.Transient) })
 	var have []string
 	for _, t := range stored {

@@ -20,6 +20,9 @@ const (
 
 // Step runs one of the program's numbered steps and records it, unless the file has had it. A nil run only records.
 func Step(ctx context.Context, conn *sqlite.Conn, version int64, run func() error) error {
+	if conn == nil {
+		return errNoConn
+	}
 	if version < 1 {
 		return fault.New(fault.ErrDefinition, "migration %d: steps are numbered from 1", version)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/sqlecs/sqlecs/batch"
 	wt "github.com/sqlecs/sqlecs/internal/worldtest"
 	"github.com/sqlecs/sqlecs/jsonl"
+	"github.com/sqlecs/sqlecs/migrations"
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/relations"
 	"github.com/sqlecs/sqlecs/schema"
@@ -29,6 +30,7 @@ func TestNoFunctionPanicsOnNil(t *testing.T) {
 		schema.Describe, schema.Was, store.Define[int], store.Define[store.Record], store.DefineIn[int],
 		store.DefineResource[int], store.Open, store.Logger, store.Migration, store.Named,
 		relations.Define[int], relations.DefineIn[int], relations.Lookup, batch.For,
+		migrations.Inspect, migrations.Format, migrations.Step, migrations.Reconcile, migrations.Apply,
 		jsonl.Import, jsonl.Export, jsonl.Only,
 		query.New, query.New1[int], query.Read[int], query.Mut[int], query.Opt[int], query.With, query.Without,
 		query.Optional, query.Added, query.Changed, query.Compare, query.AnyOf, query.Related[int, int],

@@ -117,6 +117,7 @@ func TestRegisteredFunctionsServeTheProgramAndNotTheFile(t *testing.T) {
 				})
 			}
 			wantError(t, err, nil, "unsafe use of secret()")
+			same(t, "whether it advises a restore", strings.Contains(err.Error(), "backup"), false)
 			same(t, "the calls", secretCalls.Load(), calls)
 		})
 	}

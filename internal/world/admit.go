@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	lib "modernc.org/sqlite/lib"
@@ -153,6 +154,9 @@ func explain(err error) error {
 	switch e, ok := errors.AsType[*sqlite.Error](err); {
 	case ok && e.Code == lib.SQLITE_NOTADB:
 		return fault.New(fault.ErrNotWorld, "the file is not a sqlecs world, nor any SQLite database")
+	case ok && e.Code == lib.SQLITE_CORRUPT && strings.Contains(e.Message, "unsafe use of"):
+		return fault.New(fault.ErrCorrupt, "an index or a column in the file calls one of the program's SQL functions, "+
+			"which is not allowed; drop it in the sqlite3 shell (%s)", e.Message)
 	case ok && e.Code == lib.SQLITE_CORRUPT:
 		return fmt.Errorf("%w; restore a backup", err)
 	}
