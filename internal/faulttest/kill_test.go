@@ -15,6 +15,8 @@ func TestAKillTearsNothingAndLosesNothingSaved(t *testing.T) {
 	for _, role := range []string{"pay", "pay behind"} {
 		t.Run(role, func(t *testing.T) {
 			path, random := newBank(t), rand.New(rand.NewPCG(1, 1))
+			// A child may save a move that it never prints, whose cursor would discard a removal after its last mark.
+			play(t, path, bank, func(tx *store.Tx) { tx.Cursor("keeps the removals") })
 			for range rounds(5) {
 				c := newChild(t, role, path)
 				must(t, c.start.Close())
