@@ -54,6 +54,9 @@ func (p Ptr) Values(t reflect.Type, n int) reflect.Value { return reflect.SliceA
 // Func returns a top-level function in the form that SQLite, as translated to Go, takes for a C callback.
 func Func[F any](f F) uintptr { return *(*uintptr)(unsafe.Pointer(&f)) }
 
+// FuncAt is the reverse of [Func]: it returns the function that translated C code keeps as a pointer.
+func FuncAt[F any](pointer uintptr) F { return *(*F)(unsafe.Pointer(&pointer)) }
+
 // A Quad is four words that can be kept in registers, and still be indexed.
 type Quad struct{ A, B, C, D uint64 }
 

@@ -13,8 +13,8 @@ import (
 // progressInterval is how many instructions SQLite runs between two calls of a progress handler.
 const progressInterval = 1000
 
-// stopChecks maps a connection's handle to the func() error that its progress handler asks.
-var stopChecks sync.Map
+// connections maps the handle of each open connection to its *connection, for the progress handler.
+var connections sync.Map
 
 // Stoppable calls read, and ends the statement that it is running as soon as stop returns an error, such as a context's
 // Err does. That error is then the result.
@@ -24,11 +24,16 @@ func (c *Conn) Stoppable(stop, read func() error) error {
 	if err := stop(); err != nil {
 		return err
 	}
-	stopChecks.Store(c.handle, stop)
-	lib.Xsqlite3_progress_handler(c.tls, c.handle, progressInterval, raw.Func(onProgress), c.handle)
+	outer := c.stop
+	c.stop = stop
+	if outer == nil {
+		lib.Xsqlite3_progress_handler(c.tls, c.handle, progressInterval, raw.Func(onProgress), c.handle)
+	}
 	defer func() {
-		lib.Xsqlite3_progress_handler(c.tls, c.handle, 0, 0, 0)
-		stopChecks.Delete(c.handle)
+		c.stop = outer
+		if outer == nil {
+			lib.Xsqlite3_progress_handler(c.tls, c.handle, 0, 0, 0)
+		}
 	}()
 	if err := read(); err != nil {
 		return cmp.Or(stop(), err) // SQLite only says "interrupted"
@@ -38,8 +43,8 @@ func (c *Conn) Stoppable(stop, read func() error) error {
 
 // onProgress returns 1 to end the running statement.
 func onProgress(_ *libc.TLS, handle uintptr) int32 {
-	check, _ := stopChecks.Load(handle)
-	if stop, ok := check.(func() error); ok && stop() != nil {
+	found, _ := connections.Load(handle)
+	if c, ok := found.(*connection); ok && c.stop() != nil {
 		return 1
 	}
 	return 0

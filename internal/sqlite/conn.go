@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/jmoiron/sqlx"
 	"modernc.org/libc"
@@ -34,21 +36,40 @@ const (
 	Unlocked Mode = "mode=ro&vfs=" + withoutLocks + "&_pragma=locking_mode(EXCLUSIVE)"
 )
 
-// A Conn is used by one goroutine at a time. Triggers and foreign keys are off on it, and it never waits for a
-// lock by itself: see [Retry].
+// A Conn is used by one goroutine at a time; share.go says how several take turns. Triggers and foreign keys are off
+// on it, and it never waits for a lock on the file by itself: see [Retry].
 type Conn struct {
 	// DB runs statements on this same connection, within whatever transaction is open on it.
 	// Its own transactions are therefore no-ops.
 	DB *sqlx.DB
 
+	*connection
+	lent  map[*lentRows]struct{}
+	guest *guest // nil unless it came from Share
+}
+
+// A connection is what a Conn has in common with its guests.
+type connection struct {
 	path    string
+	mode    Mode
 	driver  driverConn
 	handle  uintptr
 	tls     *libc.TLS
 	scratch scratch
 	idle    map[string]*Stmt
-	lent    map[*lentRows]struct{}
 	guarded bool // a user's statement is being compiled
+
+	stop func() error // what the progress handler asks: see Stoppable
+
+	walIndex    *[indexWords]uint32 // in shared memory; nil if there is none
+	soughtIndex bool
+	reading     bool        // in a transaction from BeginRead or BeginReadAt
+	lost        atomic.Bool // and SQLite has ended it
+	anchor      *Conn       // see DependOn
+
+	inUse    chan struct{} // has an element while a goroutine has the connection
+	choresMu sync.Mutex
+	chores   []func() // see tidy
 }
 
 type driverConn interface {
@@ -74,9 +95,13 @@ func Open(ctx context.Context, path string, mode Mode) (*Conn, error) {
 		return nil, err
 	}
 	c := &Conn{
-		path: path, driver: dc, handle: handle, tls: libc.NewTLS(),
-		idle: map[string]*Stmt{}, lent: map[*lentRows]struct{}{},
+		connection: &connection{
+			path: path, mode: mode, driver: dc, handle: handle, tls: libc.NewTLS(),
+			idle: map[string]*Stmt{}, inUse: make(chan struct{}, 1),
+		},
+		lent: map[*lentRows]struct{}{},
 	}
+	connections.Store(c.handle, c.connection)
 	c.DB = sqlx.NewDb(sql.OpenDB(lender{c}), "sqlite")
 	if err := errors.Join(c.hideHandle(), c.disableTriggers(), dc.RegisterAuthorizer(c.authorize)); err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -133,6 +158,9 @@ func (c *Conn) InTransaction() bool { return lib.Xsqlite3_get_autocommit(c.tls, 
 // Rollback ends the transaction, if one is open.
 func (c *Conn) Rollback() error {
 	c.CloseRows()
+	c.doChores()
+	c.reading = false
+	c.lost.Store(false)
 	if !c.InTransaction() {
 		return nil
 	}
@@ -146,8 +174,14 @@ func (c *Conn) Rollback() error {
 }
 
 // Close rolls back what is open and disconnects. Every Stmt must have been released.
+// A guest closes only its own rows.
 func (c *Conn) Close() error {
 	c.CloseRows()
+	if c.guest != nil {
+		return c.DB.Close()
+	}
+	c.doChores()
+	connections.Delete(c.handle)
 	c.forget()
 	err := errors.Join(c.DB.Close(), c.driver.Close())
 	c.scratch.free(c.tls)

@@ -30,6 +30,9 @@ func (l lender) ExecContext(ctx context.Context, sql string, args []driver.Named
 	if err := l.c.intercept(sql); err != nil {
 		return nil, err
 	}
+	if l.c.guest != nil {
+		return nil, fault.New(fault.ErrReadOnly, "a shared connection only runs queries")
+	}
 	result, err := l.c.driver.ExecContext(ctx, sql, args)
 	return result, translate(err)
 }
@@ -38,11 +41,17 @@ func (l lender) QueryContext(ctx context.Context, sql string, args []driver.Name
 	if err := l.c.intercept(sql); err != nil {
 		return nil, err
 	}
-	lent := &lentRows{c: l.c}
-	lent.stop, l.c.guarded = ctx.Value(userKey{}).(func() error)
-	defer func() { l.c.guarded = false }()
+	lent := &lentRows{c: l.c, ctx: ctx}
+	user, guarded := ctx.Value(userKey{}).(userQuery)
+	if guarded {
+		lent.ctx = user.query
+		lent.transaction = user.transaction
+	}
 	err := lent.step(func() (err error) {
-		lent.Rows, err = l.c.driver.QueryContext(ctx, sql, args)
+		l.c.guarded = guarded
+		defer func() { l.c.guarded = false }()
+		// The driver would interrupt every statement on the connection when the context ends.
+		lent.Rows, err = l.c.driver.QueryContext(context.WithoutCancel(ctx), sql, args)
 		return err
 	})
 	if err != nil {
@@ -54,12 +63,14 @@ func (l lender) QueryContext(ctx context.Context, sql string, args []driver.Name
 
 type userKey struct{}
 
+// A userQuery is the contexts of a user's query.
+type userQuery struct{ query, transaction context.Context }
+
 // ForUser returns the context in which to give Conn.DB a user's query, which may then only read, and stops when its
 // own context or its transaction's ends. That is hidden from database/sql, which would close the rows from another
 // goroutine, and from the driver, which would watch only until the first row.
 func ForUser(query, transaction context.Context) context.Context {
-	stop := func() error { return cmp.Or(query.Err(), transaction.Err()) }
-	return context.WithValue(context.WithoutCancel(query), userKey{}, stop)
+	return context.WithValue(context.WithoutCancel(query), userKey{}, userQuery{query, transaction})
 }
 
 var (
@@ -92,16 +103,18 @@ func (c *Conn) authorize(action modernc.AuthorizerActionCode, name, arg, _, _ st
 // lentRows can be taken back from a user who leaves them open.
 type lentRows struct {
 	driver.Rows
-	c    *Conn        // nil once closed
-	stop func() error // says why a user's query must end; nil for the library's own
+	c           *Conn           // nil once closed
+	ctx         context.Context // the query's
+	transaction context.Context // nil for the library's own queries
 }
 
 // step makes one call of the driver on behalf of the rows.
 func (r *lentRows) step(call func() error) error {
-	if r.stop == nil {
-		return translate(call())
+	if r.transaction == nil || r.c.guest != nil { // a guest watches its transaction's context by itself
+		return translate(r.c.run(r.ctx, call))
 	}
-	return translate(r.c.Stoppable(r.stop, call))
+	stop := func() error { return cmp.Or(r.ctx.Err(), r.transaction.Err()) }
+	return translate(r.c.Stoppable(stop, call))
 }
 
 func (r *lentRows) Next(dest []driver.Value) error {
@@ -116,14 +129,15 @@ func (r *lentRows) Close() error {
 		return nil
 	}
 	delete(r.c.lent, r)
+	r.c.tidy(func() { _ = r.Rows.Close() }) // it can only repeat a failure that Next has reported
 	r.c = nil
-	return r.Rows.Close()
+	return nil
 }
 
 // CloseRows closes the rows that are still open through Conn.DB.
 func (c *Conn) CloseRows() {
 	for rows := range c.lent {
-		_ = rows.Close() // it can only repeat a failure that Next has reported
+		_ = rows.Close() // it never fails
 	}
 }
 

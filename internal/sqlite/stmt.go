@@ -30,6 +30,9 @@ func (c *Conn) Prepare(sql string, args ...value.Value) (*Stmt, error) {
 	if err := c.intercept(sql); err != nil {
 		return nil, err
 	}
+	if err := c.checkSnapshot(); err != nil {
+		return nil, err
+	}
 	s, err := c.statement(sql)
 	if err != nil {
 		return nil, err
@@ -164,6 +167,13 @@ func (s *Stmt) Column(i int) value.Value {
 
 // Each runs one statement and calls visit, if it is not nil, on each row, until that returns an error.
 func (c *Conn) Each(sql string, args []value.Value, visit func(*Stmt) error) error {
+	if c.guest != nil {
+		return c.run(c.guest.ctx, func() error { return c.each(sql, args, visit) })
+	}
+	return c.each(sql, args, visit)
+}
+
+func (c *Conn) each(sql string, args []value.Value, visit func(*Stmt) error) error {
 	s, err := c.Prepare(sql, args...)
 	if err != nil {
 		return err

@@ -40,8 +40,9 @@ func (c *Conn) Begin(ctx context.Context) error {
 }
 
 // Watch interrupts the connection's statements from when ctx ends until stop is called.
+// It does nothing for a guest, which watches the context that it was given.
 func (c *Conn) Watch(ctx context.Context) (stop func()) {
-	if ctx.Done() == nil {
+	if ctx.Done() == nil || c.guest != nil {
 		return func() {}
 	}
 	stopped, done := make(chan struct{}), make(chan struct{})

@@ -41,11 +41,22 @@ func (w *World) begin(ctx context.Context, hasTurn bool, probe func() (*pin, err
 		defer w.turn.give()
 		publish = true
 	}
+	shared := p
+	if shared.read != nil { // catching up reads without the pin's mu
+		defer w.unpin(shared)
+		if p, err = w.probeAlone(ctx); err != nil {
+			return nil, err
+		}
+	}
 	tx, err := w.catchUp(ctx, p, publish)
 	if err != nil {
 		w.unpin(p)
+		return nil, err
 	}
-	return tx, err
+	if !publish { // every View does this until the Update ends, so none may keep a connection to itself
+		swapReads(p, shared)
+	}
+	return tx, nil
 }
 
 // join returns a transaction on the current state, or nil if p has another edition of the file.

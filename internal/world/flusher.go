@@ -8,7 +8,6 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
 // A flusher is the goroutine that saves a world behind its Updates.
@@ -142,7 +141,7 @@ func (w *World) flush(ctx context.Context, target *state) error {
 	case behind:
 		return errBehind
 	}
-	tx := w.newTx(ctx, target, &pin{conn: w.conn})
+	tx := w.newTx(ctx, target, w.writerPin(head{}))
 	if err := tx.write(w.conn, s.saved, target); err != nil {
 		return err
 	}
@@ -157,30 +156,14 @@ func (w *World) flush(ctx context.Context, target *state) error {
 	return err
 }
 
-// checkpoint folds a long WAL into the file. SQLite would do that within COMMIT, where it would hold up the Updates
-// that wait to learn the new edition; and it could never start the WAL afresh while the base pin is in it.
-func (w *World) checkpoint(ctx context.Context) {
-	const longWAL, tries = 1000, 10 // pages
-	w.repin(ctx)
-	w.pacer.held += time.Since(w.pacer.lockedAt)
-	for try, mode := 0, "NOOP"; try < tries && ctx.Err() == nil; try, mode = try+1, "PASSIVE" {
-		var pages, folded int64
-		err := w.conn.Each("PRAGMA wal_checkpoint("+mode+")", nil, func(row *sqlite.Stmt) error {
-			pages, folded = row.Int(1), row.Int(2)
-			return nil
-		})
-		if err != nil || pages < longWAL || folded == pages {
-			break // on an error the WAL only grows, and the next flush tries again
-		}
-		time.Sleep(time.Duration(try) * time.Millisecond) // for transactions that began before the commit
-	}
-	w.repin(ctx)
-	w.pacer.lockedAt = time.Now()
-}
-
-// repin replaces the base pin with a newer one, if the file has not changed under it.
+// repin moves later transactions to a new read transaction, so that a checkpoint can get past those that are open.
+// Under write-behind it moves the base pin too, if the file has not changed under it.
 func (w *World) repin(ctx context.Context) {
-	p, err := w.probe(ctx)
+	w.stopJoining()
+	if !w.behind() {
+		return
+	}
+	p, err := w.probe(context.WithoutCancel(ctx)) // or a caller that gives up would leave the base pin in the way
 	if err != nil {
 		return // the old one serves
 	}

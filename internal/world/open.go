@@ -53,6 +53,7 @@ func newWorld(path string, program *schema.Schema, options Options) (*World, err
 		turn: lock{token: make(chan struct{}, 1)}, file: lock{token: make(chan struct{}, 1)},
 		pins: map[*pin]struct{}{}, retained: map[column.Gen]int{},
 	}
+	w.readers.init()
 	w.cache.SetLimit(options.CacheLimit, w.floor)
 	if path == "" {
 		return w, nil
@@ -101,7 +102,7 @@ func (w *World) open(ctx context.Context) (err error) {
 }
 
 func (w *World) configure() error {
-	pragmas := []string{"synchronous = NORMAL", "journal_size_limit = 67108864", "cache_size = -8192"}
+	pragmas := []string{"synchronous = NORMAL", "journal_size_limit = 31457280", "wal_autocheckpoint = 0", "cache_size = -8192"}
 	if w.options.FullSync {
 		pragmas = append(pragmas, "synchronous = FULL", "fullfsync = ON")
 	}
@@ -133,10 +134,7 @@ func (w *World) takeLease(ctx context.Context) error {
 	}
 	w.current, w.saved, w.base, w.lease = s, s, base, lease{lastID: h.lastID, lastTick: h.tick}
 	w.anchor(base, s)
-	if err := w.commitFile(ctx, &session{head: h}, s, true, func(saved func()) { saved() }); err != nil {
-		return err
-	}
-	return w.conn.Exec("PRAGMA wal_autocheckpoint = 0")
+	return w.commitFile(ctx, &session{head: h}, s, true, func(saved func()) { saved() })
 }
 
 // load returns the state that a connection has, with every page cold.

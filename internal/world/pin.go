@@ -2,18 +2,19 @@ package world
 
 import (
 	"context"
-	"errors"
 	"sync"
 
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
-// A pin is an open transaction that holds the file still, so that cold pages load as a snapshot has them.
+// A pin holds the file still for a transaction, so that cold pages load as its snapshot has them. Many pins may share
+// one read transaction: see readers.go.
 type pin struct {
-	mu   sync.Mutex // guards conn and others
+	mu   sync.Locker // guards conn and others; it is the same for all pins on one connection
 	conn *sqlite.Conn
 	head head
+	read *readTx // nil if conn is the writer's
 
 	floor     column.Gen // the file has every page up to this generation
 	indexed   column.Gen // and every index entry up to this one
@@ -24,46 +25,37 @@ type pin struct {
 	users     int        // guarded by the world's mu
 }
 
-// maxIdleReaders bounds the connections that wait for a View. There is no bound on those in use.
-const maxIdleReaders = 8
+func pinOn(r *readTx) *pin { return &pin{mu: r.conn, conn: r.conn, head: r.head, read: r, users: 1} }
 
-// connect opens a connection that only reads.
-func (w *World) connect(ctx context.Context) (*sqlite.Conn, error) {
-	w.mu.Lock()
-	if last := len(w.readers) - 1; last >= 0 {
-		c := w.readers[last]
-		w.readers = w.readers[:last]
-		w.mu.Unlock()
-		return c, nil
-	}
-	w.mu.Unlock()
-	c, err := w.dial(ctx)
+// writerPin returns a pin on the writer's own transaction.
+func (w *World) writerPin(h head) *pin { return &pin{mu: w.conn, conn: w.conn, head: h, users: 1} }
+
+// probe pins the file as it is now. Others may be using the pin's connection.
+func (w *World) probe(ctx context.Context) (*pin, error) {
+	r, err := w.shareRead(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.Exec("PRAGMA query_only = ON"); err != nil {
-		return nil, errors.Join(err, c.Close())
-	}
-	return c, nil
+	return pinOn(r), nil
 }
 
-// probe pins the file as it is now.
-func (w *World) probe(ctx context.Context) (*pin, error) {
-	c, err := w.connect(ctx)
+// probeAlone is probe with a connection that no other pin has. Until it passes the pin on, the caller may use that
+// without the pin's mu.
+func (w *World) probeAlone(ctx context.Context) (*pin, error) {
+	r, err := w.beginRead(ctx)
 	if err != nil {
 		return nil, err
 	}
-	p := &pin{conn: c, users: 1}
-	if err = c.Exec("BEGIN"); err == nil {
-		err = sqlite.Retry(ctx, func() (err error) {
-			p.head, err = readHead(c)
-			return err
-		})
+	return pinOn(r), nil
+}
+
+// swapReads exchanges the read transactions of two pins that only the caller has, if they are of one version.
+func swapReads(a, b *pin) {
+	if a.read.version.Is(b.read.version) {
+		a.read, b.read = b.read, a.read
+		a.conn, b.conn = b.conn, a.conn
+		a.mu, b.mu = b.mu, a.mu
 	}
-	if err != nil {
-		return nil, errors.Join(err, c.Close())
-	}
-	return p, nil
 }
 
 // anchor says that p has the file as the state saved has it. The world's mu is held.
@@ -87,18 +79,8 @@ func (w *World) unpin(p *pin) {
 		delete(w.pins, p)
 	}
 	w.mu.Unlock()
-	if !last || p.conn == w.conn {
-		return
-	}
-	ended := p.conn.Rollback() == nil
-	w.mu.Lock()
-	idle := ended && !w.closed && len(w.readers) < maxIdleReaders
-	if idle {
-		w.readers = append(w.readers, p.conn)
-	}
-	w.mu.Unlock()
-	if !idle {
-		_ = p.conn.Close() // it has nothing to save
+	if last && p.read != nil {
+		w.leaveRead(p.read)
 	}
 }
 

@@ -29,7 +29,9 @@ func (tx *Tx) openSession() bool {
 		return tx.fatal == nil
 	}
 	w := tx.world
+	w.checkpointer.pinnedWriters.Add(1)
 	h, err := w.lockFile(tx.ctx, true)
+	w.checkpointer.pinnedWriters.Add(-1)
 	if err != nil {
 		tx.abort(err)
 		return false
@@ -117,7 +119,7 @@ func (tx *Tx) commitSession() error {
 	if err := w.commitFile(tx.ctx, s, next, true, func(saved func()) { tx.publish(next, saved) }); err != nil {
 		return err
 	}
-	if w.behind() && !s.closing {
+	if !w.inMemory() && !s.closing {
 		w.unpin(tx.pin)
 		tx.pin = nil
 		w.checkpoint(tx.ctx)
@@ -134,7 +136,7 @@ func (tx *Tx) takeInOutsideEdits() error {
 	if !sameCatalog(&tx.state, s.saved) && s.head.catalog != tx.pin.head.catalog {
 		return errOvertaken
 	}
-	theirs, err := w.probe(tx.ctx)
+	theirs, err := w.probeAlone(tx.ctx)
 	if err != nil {
 		return err
 	}

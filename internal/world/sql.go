@@ -29,25 +29,45 @@ func (tx *Tx) Conn() *sqlite.Conn {
 // findReader finds a database that holds a View's snapshot, which under write-behind the file may not.
 func (tx *Tx) findReader() error {
 	w := tx.world
-	if w.durable() {
-		tx.reader = tx.pin.conn
+	if w.inMemory() {
+		return tx.useMirror()
+	}
+	if w.durable() || tx.pin.changed == tx.changed {
+		tx.useFile(tx.pin, nil)
 		return nil
 	}
-	if w.behind() && (tx.pin.changed == tx.changed || w.flush(tx.ctx, tx.base) == nil) {
-		p, err := w.probe(tx.ctx) // not the View's own pin, which others may share
-		if err != nil {
-			return err
-		}
-		w.mu.Lock()
-		same := p.head.edition == w.edition && w.saved.changed == tx.changed && w.current.merges == tx.merges
-		w.mu.Unlock()
-		if same || tx.pin.changed == tx.changed && p.head.edition == tx.pin.head.edition {
-			tx.reader, tx.cleanup = p.conn, func() { w.unpin(p) }
-			return nil
-		}
-		w.unpin(p)
+	w.checkpointer.pinnedWriters.Add(1)
+	err := w.flush(tx.ctx, tx.base)
+	w.checkpointer.pinnedWriters.Add(-1)
+	if err != nil {
+		return tx.useMirror()
 	}
-	return tx.useMirror()
+	p, err := w.probe(tx.ctx)
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	same := p.head.edition == w.edition && w.saved.changed == tx.changed && w.current.merges == tx.merges
+	w.mu.Unlock()
+	if !same {
+		w.unpin(p)
+		return tx.useMirror()
+	}
+	tx.useFile(p, p)
+	return nil
+}
+
+// useFile has a View run its SQL on the file as p has it. The pin extra, which may be nil, is let go of afterwards.
+func (tx *Tx) useFile(p, extra *pin) {
+	w := tx.world
+	r := w.readForSQL(tx.ctx, p)
+	guest := r.conn.Share(tx.ctx)
+	tx.reader = guest
+	tx.cleanup = func() {
+		_ = guest.Close() // it has nothing to save
+		w.leaveRead(r)
+		w.unpin(extra)
+	}
 }
 
 // A mirror is a scratch database with a copy of one state, for a View whose snapshot no file has.
@@ -124,8 +144,7 @@ func (w *World) discard(m *mirror) {
 // A Stream is the rows of ids that one SELECT gives.
 type Stream struct {
 	tx          *Tx
-	rows        *sqlite.Stmt // nil once closed
-	stop        func()
+	rows        *sqlite.Stream // nil once closed
 	interrupted func()
 }
 
@@ -136,12 +155,12 @@ func (tx *Tx) Stream(sql string, interrupted func()) *Stream {
 	if conn == nil {
 		return nil
 	}
-	rows, err := conn.Prepare(sql)
+	rows, err := conn.Stream(tx.ctx, sql)
 	if err != nil {
 		tx.Fail(fmt.Errorf("run the query as SQL: %w", err))
 		return nil
 	}
-	s := &Stream{tx: tx, rows: rows, stop: conn.Watch(tx.ctx), interrupted: interrupted}
+	s := &Stream{tx: tx, rows: rows, interrupted: interrupted}
 	tx.streams = append(tx.streams, s)
 	return s
 }
@@ -151,25 +170,24 @@ func (s *Stream) Next(ids []column.Entity) bool {
 	if s.rows == nil {
 		return false
 	}
-	ok, err := s.rows.Step()
+	ok, err := s.rows.Next(func(row *sqlite.Stmt) {
+		for i := range ids {
+			ids[i] = column.Entity(row.Int(i))
+		}
+	})
 	if err != nil {
 		s.tx.abort(fmt.Errorf("run the query as SQL: %w", err))
 	}
 	if !ok {
 		s.Close()
-		return false
 	}
-	for i := range ids {
-		ids[i] = column.Entity(s.rows.Int(i))
-	}
-	return true
+	return ok
 }
 
 // Close ends the stream.
 func (s *Stream) Close() {
 	if s.rows != nil {
-		s.stop()
-		s.rows.Release()
+		s.rows.Close()
 		s.rows = nil
 		s.tx.streams = slices.DeleteFunc(s.tx.streams, func(o *Stream) bool { return o == s })
 	}

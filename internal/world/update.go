@@ -34,7 +34,7 @@ func (w *World) beginUpdate(ctx context.Context) (*Tx, error) {
 		if err != nil {
 			return nil, err
 		}
-		probe = func() (*pin, error) { return &pin{conn: w.conn, head: h, users: 1}, nil }
+		probe = func() (*pin, error) { return w.writerPin(h), nil }
 	}
 	tx, err := w.begin(ctx, true, probe)
 	if err != nil {

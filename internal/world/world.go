@@ -62,11 +62,13 @@ type World struct {
 	lease    lease
 	lag      lag
 	failure  error // of the last flush, until it has been reported
-	readers  []*sqlite.Conn
 	mirror   *mirror
 	pins     map[*pin]struct{}
 	retained map[column.Gen]int
 	closed   bool
+
+	readers      readers
+	checkpointer checkpointer
 
 	reads, rowsWritten atomic.Int64
 	memoryVersion      atomic.Int64 // the last migration step of a world in memory
@@ -189,8 +191,8 @@ func (w *World) shut(ctx context.Context) error {
 	}
 	defer w.file.give()
 	w.mu.Lock()
-	readers, base, mirror := w.readers, w.base, w.mirror
-	w.closed, w.readers, w.base, w.mirror = true, nil, nil, nil
+	readers, base, mirror := w.readers.idle, w.base, w.mirror
+	w.closed, w.readers.idle, w.base, w.mirror = true, nil, nil, nil
 	w.current, w.saved, w.pool = &state{}, &state{gen: -1}, column.Pool{}
 	w.mu.Unlock()
 	w.unpin(base)

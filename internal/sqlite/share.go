@@ -1,0 +1,166 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"github.com/jmoiron/sqlx"
+)
+
+// Several goroutines can use one read transaction. Each either brackets its calls with Lock and Unlock, or has a guest
+// from [Conn.Share], which does that by itself. A guest keeps apart what one user could spoil for another:
+//
+//   - It has the connection for one step of one statement at a time, so open rows hold no one up.
+//   - It has its own list of open rows, so CloseRows closes no one else's.
+//   - The authorizer's guard and the progress handler are set and cleared within one step.
+//   - It never calls sqlite3_interrupt, which would end every open statement. The progress handler watches its context.
+
+// A guest is the part of a Conn that comes from [Conn.Share].
+type guest struct {
+	ctx   context.Context
+	depth int // of nested calls that have the connection
+}
+
+// Share returns a guest on the connection's read transaction, whose statements stop when ctx ends. It must be closed
+// before the transaction ends. Its statements run through Conn.DB, Each, Exec, Int and Stream, and not through Prepare.
+func (c *Conn) Share(ctx context.Context) *Conn {
+	g := &Conn{connection: c.connection, lent: map[*lentRows]struct{}{}, guest: &guest{ctx: ctx}}
+	g.DB = sqlx.NewDb(sql.OpenDB(lender{g}), "sqlite")
+	return g
+}
+
+// Lock waits until no other goroutine is using the connection.
+func (c *Conn) Lock() { c.inUse <- struct{}{} }
+
+// Unlock lets the next goroutine use the connection.
+func (c *Conn) Unlock() {
+	if c.checkSnapshot() != nil {
+		c.lost.Store(true)
+	}
+	c.doChores()
+	<-c.inUse
+}
+
+// Lost reports whether a shared read transaction has been ended by a failure. Any goroutine may call it.
+func (c *Conn) Lost() bool { return c.lost.Load() }
+
+// DependOn says that the connection's view of the file is sound only as long as another's read transaction lasts.
+func (c *Conn) DependOn(other *Conn) { c.anchor = other }
+
+var errSnapshotLost = errors.New("SQLite has ended the read transaction, after an I/O error or for lack of memory")
+
+// checkSnapshot keeps the users of a read transaction that SQLite has ended from going on with a newer version.
+func (c *Conn) checkSnapshot() error {
+	if c.reading && !c.InTransaction() || c.anchor != nil && c.anchor.Lost() {
+		return errSnapshotLost
+	}
+	return nil
+}
+
+// run makes a call that steps a statement. The call is ended early when ctx ends, or a guest's own context; either also
+// ends a guest's wait for the connection.
+func (c *Conn) run(ctx context.Context, call func() error) error {
+	cancellable := ctx.Done() != nil
+	if g := c.guest; g != nil {
+		if g.depth == 0 {
+			if err := c.waitForTurn(ctx); err != nil {
+				return err
+			}
+			defer c.Unlock()
+		}
+		g.depth++
+		defer func() { g.depth-- }()
+		cancellable = cancellable || g.ctx.Done() != nil
+	}
+	if err := c.checkSnapshot(); err != nil {
+		return err
+	}
+	if !cancellable {
+		return call()
+	}
+	return c.Stoppable(func() error { return c.cancelled(ctx) }, call)
+}
+
+func (c *Conn) waitForTurn(ctx context.Context) error {
+	select {
+	case c.inUse <- struct{}{}:
+		return nil
+	default:
+	}
+	select {
+	case c.inUse <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+	case <-c.guest.ctx.Done():
+	}
+	return c.cancelled(ctx)
+}
+
+// cancelled returns the error of ctx, or else that of a guest's context.
+func (c *Conn) cancelled(ctx context.Context) error {
+	if err := ctx.Err(); err != nil || c.guest == nil {
+		return err
+	}
+	return c.guest.ctx.Err()
+}
+
+// tidy makes a call that frees a statement, and so must be made whatever context has ended. If another goroutine has
+// the connection, a guest does not wait, and the call is made at the next Unlock or Rollback.
+func (c *Conn) tidy(call func()) {
+	if c.guest == nil || c.guest.depth > 0 {
+		call()
+		return
+	}
+	select {
+	case c.inUse <- struct{}{}:
+		call()
+		c.Unlock()
+	default:
+		c.choresMu.Lock()
+		defer c.choresMu.Unlock()
+		c.chores = append(c.chores, call)
+	}
+}
+
+// doChores makes the calls that tidy has put off. The caller has the connection.
+func (c *Conn) doChores() {
+	c.choresMu.Lock()
+	chores := c.chores
+	c.chores = nil
+	c.choresMu.Unlock()
+	for _, call := range chores {
+		call()
+	}
+}
+
+// A Stream is a SELECT that stays open while its caller does other things.
+type Stream struct {
+	conn *Conn
+	ctx  context.Context
+	stmt *Stmt
+}
+
+// Stream compiles a SELECT, which stops when ctx ends.
+func (c *Conn) Stream(ctx context.Context, sql string) (*Stream, error) {
+	s := &Stream{conn: c, ctx: ctx}
+	err := c.run(ctx, func() (err error) {
+		s.stmt, err = c.Prepare(sql)
+		return err
+	})
+	return s, err
+}
+
+// Next calls visit on the next row, and reports whether there was one.
+func (s *Stream) Next(visit func(*Stmt)) (ok bool, err error) {
+	err = s.conn.run(s.ctx, func() error {
+		if ok, err = s.stmt.Step(); ok {
+			visit(s.stmt)
+		}
+		return err
+	})
+	return ok, err
+}
+
+// Close releases the statement.
+func (s *Stream) Close() { s.conn.tidy(s.stmt.Release) }
