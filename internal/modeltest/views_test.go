@@ -61,7 +61,8 @@ func beginView(t *testing.T, w *store.World) *openView {
 		if err != nil {
 			t.Error(err)
 		}
-		for range v.steps { // those of a View that could not begin
+		for range v.steps {
+			t.Error("a step was skipped, because its View could not begin")
 		}
 	})
 	v.end = sync.OnceFunc(func() {

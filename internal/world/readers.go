@@ -203,14 +203,29 @@ func without(list []*readTx, r *readTx) []*readTx {
 	return slices.DeleteFunc(list, func(other *readTx) bool { return other == r })
 }
 
-// readForSQL returns the read transaction in which a View should run SQL on what p has. The caller must leave it
-// before it lets go of p.
-func (w *World) readForSQL(ctx context.Context, p *pin) *readTx {
+// claimRead reports whether a View is alone on the read transaction of p. If so, no one else will join that.
+func (w *World) claimRead(p *pin) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	r := p.read
+	if p.users > 1 || r.users > 1 {
+		return false
+	}
+	// In a crowd the version stays open to newcomers, or each of them in turn would begin a read transaction.
+	if w.readers.inUse >= maxReaders && slices.Contains(w.readers.joinable, r) && r.version.Is(r.conn.Version()) {
+		return false
+	}
+	w.readers.joinable = without(w.readers.joinable, r)
+	return true
+}
+
+// shareTwin returns a read transaction for SQL on the version that r has. Others may come to use it too.
+// The caller must leave it before it leaves r.
+func (w *World) shareTwin(ctx context.Context, r *readTx) *readTx {
 	r.twinning.Lock()
 	defer r.twinning.Unlock()
-	if open := w.joinForSQL(p); open != nil {
-		return open
+	if twin := w.joinTwin(r); twin != nil {
+		return twin
 	}
 	twin, err := w.beginTwin(ctx, r)
 	w.mu.Lock()
@@ -224,27 +239,16 @@ func (w *World) readForSQL(ctx context.Context, p *pin) *readTx {
 	return twin
 }
 
-// joinForSQL is readForSQL among the read transactions that are open. It returns nil if a twin should be begun.
-func (w *World) joinForSQL(p *pin) *readTx {
+// joinTwin joins an open twin of r. It returns nil if a new one should be begun.
+func (w *World) joinTwin(r *readTx) *readTx {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	r := p.read
-	crowded := w.readers.inUse >= maxReaders
-	alone := p.users == 1 && r.users == 1
-	// In a crowd the version stays open to newcomers, or each of them in turn would begin a read transaction.
-	wanted := crowded && slices.Contains(w.readers.joinable, r) && r.version.Is(r.conn.Version())
-	switch {
-	case alone && !wanted:
-		w.readers.joinable = without(w.readers.joinable, r)
-	case crowded:
-		r = leastUsed(r.twins)
-	default:
-		r = nil
+	twin := leastUsed(r.twins)
+	if twin == nil || w.readers.inUse < maxReaders {
+		return nil
 	}
-	if r != nil {
-		r.users++
-	}
-	return r
+	twin.users++
+	return twin
 }
 
 // beginTwin begins another read transaction on the version that r has.

@@ -60,7 +60,12 @@ func (tx *Tx) findReader() error {
 // useFile has a View run its SQL on the file as p has it. The pin extra, which may be nil, is let go of afterwards.
 func (tx *Tx) useFile(p, extra *pin) {
 	w := tx.world
-	r := w.readForSQL(tx.ctx, p)
+	if w.claimRead(p) {
+		tx.reader = p.conn
+		tx.cleanup = func() { w.unpin(extra) }
+		return
+	}
+	r := w.shareTwin(tx.ctx, p.read)
 	guest := r.conn.Share(tx.ctx)
 	tx.reader = guest
 	tx.cleanup = func() {
