@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/schema"
@@ -22,12 +21,14 @@ func (b Batch) Submit(public *store.Tx) int {
 		return 0
 	}
 	matches := b.query.EntitiesAt(public, b.target)
-	blocks := blocksOf(matches)
+	if !slices.IsSorted(matches) {
+		slices.Sort(matches)
+	}
 	// Removals go first, so that the order in which the changes were listed does not matter in a tree.
 	for _, adding := range []bool{false, true} {
 		for _, c := range b.changes {
 			if adding == (c.verb == add || c.verb == relate) {
-				b.apply(tx, c, blocks)
+				b.apply(tx, c, matches)
 			}
 		}
 	}
@@ -37,26 +38,9 @@ func (b Batch) Submit(public *store.Tx) int {
 	return len(matches)
 }
 
-func blocksOf(entities []store.Entity) (blocks []world.Block) {
-	if !slices.IsSorted(entities) {
-		entities = slices.Sorted(slices.Values(entities))
-	}
-	for i := 0; i < len(entities); {
-		b := world.Block{Page: column.PageOf(entities[i])}
-		if last := i + column.PageSize - 1; last < len(entities) && column.PageOf(entities[last]) == b.Page {
-			b.Rows, i = column.Full, last+1
-		}
-		for ; i < len(entities) && column.PageOf(entities[i]) == b.Page; i++ {
-			b.Rows.Add(uint8(entities[i]))
-		}
-		blocks = append(blocks, b)
-	}
-	return blocks
-}
-
-func (b Batch) apply(tx *world.Tx, c change, blocks []world.Block) {
+func (b Batch) apply(tx *world.Tx, c change, entities []store.Entity) {
 	if c.verb == despawn {
-		tx.DespawnAll(blocks)
+		tx.DespawnAll(entities)
 		return
 	}
 	t := tx.Resolve(c.Ref)
@@ -76,36 +60,34 @@ func (b Batch) apply(tx *world.Tx, c change, blocks []world.Block) {
 			tx.Fail(fmt.Errorf("%v: %w", c, err))
 		}
 	}
-	for i := 0; i < len(blocks) && tx.Err() == nil; i++ {
-		switch block := blocks[i]; c.verb {
-		case remove:
-			tx.Clear(t, block)
-		case unrelateAll:
-			tx.Unrelate(t, block)
-		case add:
-			present := block.Rows.And(tx.Present(t, block.Page))
-			if b.onAdd == Preserve || !c.Whole(t.Layout) {
-				block.Rows = block.Rows.AndNot(present)
-			}
-			if tx.Fill(t, block, row); b.onAdd != Preserve && !c.Whole(t.Layout) {
-				b.applyEach(tx, t, c, world.Block{Page: block.Page, Rows: present})
-			}
-		default:
-			b.applyEach(tx, t, c, block)
+	switch {
+	case c.verb == remove:
+		tx.Clear(t, entities)
+	case c.verb == unrelateAll:
+		tx.Unrelate(t, entities)
+	case c.verb != add:
+		b.applyEach(tx, t, c, entities)
+	case b.onAdd == Disallow || b.onAdd == Replace && c.Whole(t.Layout):
+		tx.Fill(t, entities, row)
+	default:
+		having, lacking := tx.Partition(t, entities)
+		tx.Fill(t, lacking, row)
+		if b.onAdd == Replace {
+			b.applyEach(tx, t, c, having)
 		}
 	}
 }
 
 // applyEach makes a change whose result differs from row to row: an edge, or a value that is merged with the old one.
-func (b Batch) applyEach(tx *world.Tx, t *world.Table, c change, block world.Block) {
+func (b Batch) applyEach(tx *world.Tx, t *world.Table, c change, entities []store.Entity) {
 	if c.verb == relate && b.onAdd == Preserve && t.Is(schema.Tree) {
-		block.Rows = block.Rows.AndNot(tx.Present(t, block.Page))
+		_, entities = tx.Partition(t, entities)
 	}
-	for slot := range block.Rows.All() {
-		k := world.Key{From: column.EntityAt(block.Page, slot), To: c.To}
+	for i := 0; i < len(entities) && tx.Err() == nil; i++ {
+		k := world.Key{From: entities[i], To: c.To}
 		if c.verb == unrelate {
 			tx.Remove(t, k)
-		} else if b.onAdd != Preserve || tx.Row(t, k).IsNil() {
+		} else if b.onAdd != Preserve || !tx.Exists(t, k) {
 			tx.PutPart(t, k, &c.Part)
 		}
 	}

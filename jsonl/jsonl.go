@@ -11,6 +11,7 @@ package jsonl
 import (
 	"io"
 
+	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/ingest"
 	"github.com/sqlecs/sqlecs/internal/input"
@@ -86,7 +87,7 @@ type export struct{ chosen func(store.Entity) bool }
 // Only limits an export to some entities, such as a query's, and the edges among them. Resources are left out.
 func Only(entities ...store.Entity) ExportOption {
 	return func(e *export) {
-		var set ingest.IDSet
+		var set column.Set
 		for _, id := range entities {
 			set.Add(id)
 		}

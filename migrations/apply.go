@@ -85,7 +85,8 @@ func (p *plan) drop(ctx context.Context) error {
 	}
 	for _, t := range p.dropped {
 		err := ddl.Exec(ctx, p.conn, "DROP TABLE IF EXISTS "+names.Quote(t.Name),
-			fmt.Sprintf("DELETE FROM ecs_pages WHERE type_id = %d", t.ID), forgetRemovals(t),
+			fmt.Sprintf("DELETE FROM ecs_pages WHERE type_id = %d", t.ID),
+			fmt.Sprintf("DELETE FROM ecs_ranges WHERE type_id = %d", t.ID), forgetRemovals(t),
 			fmt.Sprintf("DELETE FROM ecs_pruned WHERE type_id = %d", t.ID))
 		if err != nil {
 			return err

@@ -27,7 +27,7 @@ type change struct {
 func (c *change) apply(ctx context.Context) error {
 	for _, stage := range []func(context.Context) error{
 		c.renameFields, c.checkValues, c.leaveSymmetry, c.checkTree, c.rebuild, c.enterSymmetry, c.checkUnique,
-		c.logPages,
+		c.logTable,
 	} {
 		if err := stage(ctx); err != nil {
 			return err
@@ -177,16 +177,13 @@ func (c *change) checkUnique(ctx context.Context) error {
 	return nil
 }
 
-// logPages logs every page of the table, at the version that the plan ends with. A running program may see a type
+// logTable logs every row of the table, at the version that the plan ends with. A running program may see a type
 // only before and after changes that cancel out, such as a field dropped and added again, while its rows do not.
-func (c *change) logPages(ctx context.Context) error {
-	const version = "(SELECT version + 1 FROM ecs_world)"
-	statements := []string{fmt.Sprintf("UPDATE ecs_pages SET version = %s WHERE type_id = %d", version, c.next.ID)}
-	if c.gains(schema.Symmetric) || c.loses(schema.Symmetric) { // edges may have come to pages that never had any
-		for side, key := range catalog.Keys(schema.Relation) {
-			statements = append(statements, fmt.Sprintf("REPLACE INTO ecs_pages SELECT DISTINCT %d, %d, %s >> %d, %s FROM %s",
-				c.next.ID, side, key, catalog.PageShift, version, c.table()))
-		}
+func (c *change) logTable(ctx context.Context) error {
+	var statements []string
+	for side := range catalog.Keys(c.next.Kind) {
+		statements = append(statements, fmt.Sprintf("REPLACE INTO ecs_ranges SELECT version + 1, %d, %d, 0, %d FROM ecs_world",
+			c.next.ID, side, int64(value.MaxEntity)))
 	}
 	return ddl.Exec(ctx, c.conn, statements...)
 }

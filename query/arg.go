@@ -2,13 +2,14 @@ package query
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A Source is a handle whose values are T: a store.Component or a relations.Relation.
+// A Source is a handle whose values are T: a store.Component, a relations.Relation or a [Field].
 type Source[T any] interface {
 	Handle
 	Default() T
@@ -20,8 +21,10 @@ type Arg[T any] struct{ argument }
 type argument struct {
 	term   Term
 	mut    bool
-	placed bool                // by At
-	alloc  func(n int) raw.Ptr // an array of T
+	placed bool   // by At
+	field  string // or empty, for the whole value
+	goType reflect.Type
+	mover  raw.Mover
 }
 
 func newArg[T any](source Source[T], mut bool) Arg[T] {
@@ -29,7 +32,12 @@ func newArg[T any](source Source[T], mut bool) Arg[T] {
 	if ref := catalog.RefOf(source); ref != nil && ref.Type.Kind == schema.Relation {
 		term = Related(source, Unset, Unset)
 	}
-	return Arg[T]{argument{term: term, mut: mut, alloc: func(n int) raw.Ptr { return raw.Of(&make([]T, n)[0]) }}}
+	a := argument{term: term, mut: mut, goType: reflect.TypeFor[T](), mover: raw.MoverOf[T]()}
+	if f, ok := source.(field[T]); ok && term.err == nil {
+		a.field = f.name
+		a.term.err = f.check()
+	}
+	return Arg[T]{a}
 }
 
 // Read requires a component or an edge, and hands out its value as it was when the loop began.
@@ -42,7 +50,7 @@ func Mut[T any](source Source[T]) Arg[T] { return newArg(source, true) }
 // Opt is [Read] for a component that may be absent, and is then nil.
 func Opt[T any](component Source[T]) Arg[T] {
 	a := newArg(component, false)
-	a.term = Optional(component, Unset)
+	a.term = Optional(component, Unset).fail(a.term.err)
 	return a
 }
 

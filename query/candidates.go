@@ -3,7 +3,6 @@ package query
 import (
 	"slices"
 
-	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
@@ -28,31 +27,6 @@ func (c *candidates) has(e world.Entity) bool {
 	return found
 }
 
-// next drops the candidates before a page, and returns the first page that has any.
-func (c *candidates) next(page int64) int64 {
-	if !c.known {
-		return page
-	}
-	for len(c.list) > 0 && column.PageOf(c.list[0]) < page {
-		c.list = c.list[1:]
-	}
-	if len(c.list) == 0 {
-		return noPages
-	}
-	return column.PageOf(c.list[0])
-}
-
-// take removes the candidates of the first page.
-func (c *candidates) take(page int64) (rows column.Bits) {
-	if !c.known {
-		return column.Full
-	}
-	for ; len(c.list) > 0 && column.PageOf(c.list[0]) == page; c.list = c.list[1:] {
-		rows.Add(uint8(c.list[0]))
-	}
-	return rows
-}
-
 // narrow finds candidates for the least target of a group, if some target has few, and for those on the way between.
 // It asks the indexes, so it must run before the transaction writes again.
 func (p *plan) narrow(group targetSet) (lists [maxTargets]candidates) {
@@ -75,7 +49,7 @@ func (p *plan) narrow(group targetSet) (lists [maxTargets]candidates) {
 		if len(seeds) == 0 && group.single() {
 			return lists
 		}
-		if _, large := p.living[0].Next(column.PageOf(world.Entity(budget * scanGain))); !large {
+		if budget > unlimited/budgetGrowth || !p.living[0].MayExceed(int64(budget)*scanGain) {
 			return lists
 		}
 	}

@@ -5,6 +5,8 @@
 //
 //   - To loop over components, use [New1] to [New4] with [Read], [Mut] and [Opt], and range over All.
 //   - To loop fastest, range over Chunks, which hands out slices.
+//   - To loop on every core, use Parallel.
+//   - To loop over a component that has no Go type, use [Field]; for any number of arguments, [NewList].
 //   - To filter, pass terms to Where: [With], [Without], [Compare], [AnyOf].
 //   - To join entities, use [Related], [Unrelated] and [Path], and place arguments with [Arg.At].
 //   - To meet parents before their children, use [Term.Down].

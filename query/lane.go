@@ -1,10 +1,10 @@
 package query
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 
-	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/world"
@@ -12,55 +12,85 @@ import (
 
 // A lane brings one argument's values to the body of a loop.
 type lane struct {
+	// Where the body finds the values: see the cursor's fields of the same names.
+	values   raw.Ptr
+	pointers *[maxBatch]raw.Ptr
+
 	table    *world.Table
 	column   world.Column // of the snapshot
 	from, to int          // targets; to is -1 for a component
-	record   bool         // the values are Records
 	mut      bool
 	live     bool // it or another argument of its type is Mut
 	checked  bool // the body must be caught if it writes
 
-	alloc     func(n int) raw.Ptr
-	draft     column.Draft // rows, where they can be handed out as they are
-	copies    raw.Ptr      // values, where they cannot
-	originals raw.Ptr      // the rows that held values were copied from
-	room      int          // in copies and originals
+	draft     world.Draft // the values of a whole block
+	copies    raw.Ptr     // the values of single rows, where they cannot be handed out in place
+	originals raw.Ptr     // the rows that held values were copied from
+	room      int         // in copies and originals
 }
 
 var pointerTables = sync.Pool{New: func() any { return new([maxBatch]raw.Ptr) }}
 
-func (c *cursor) newLane(t Term) lane {
-	table, _ := c.plan.snapshot.Table(t.ref) // bind has found it
-	l := lane{table: table, column: c.plan.snapshot.Rows(table), record: t.ref.Type.GoType == nil}
+func newLane(s *world.Snapshot, t Term) lane {
+	table, _ := s.Table(t.ref) // bind has found it
+	l := lane{table: table, column: s.Rows(table), pointers: noPointers}
 	l.from, l.to = t.ends()
 	return l
 }
 
-func (c *cursor) makeLanes() {
+func (c *cursor) makeLanes(s *world.Snapshot) {
 	c.lanes = make([]lane, len(c.spec.args))
-	indirect := !c.paged
+	indirect := !c.inBlocks
 	for i, a := range c.spec.args {
 		l, t := &c.lanes[i], c.spec.placed[i]
-		*l = c.newLane(t)
-		l.mut, l.checked, l.alloc = a.mut, !a.mut && c.tx.Checked(), a.alloc
-		if indirect = indirect || t.optional; a.mut {
+		*l = newLane(s, t)
+		l.mut = a.mut
+		l.checked = !a.mut && c.tx.Checked()
+		part, err := a.project(l.table)
+		if err != nil {
+			c.tx.Fail(fmt.Errorf("query: %w", err))
+		}
+		l.draft = world.Draft{Table: l.table, Part: part, Mover: a.mover}
+		indirect = indirect || t.optional || l.to >= 0
+		if a.mut {
 			c.drafted = append(c.drafted, l.table)
 		}
 	}
 	for i := range c.lanes {
 		l := &c.lanes[i]
 		l.live = slices.Contains(c.drafted, l.table)
-		if c.holds = c.holds || l.held(); indirect {
-			c.pointers[i], _ = pointerTables.Get().(*[maxBatch]raw.Ptr)
+		c.holds = c.holds || l.held()
+		if indirect {
+			l.pointers, _ = pointerTables.Get().(*[maxBatch]raw.Ptr)
+		}
+		if i < maxArgs {
+			c.pointers[i] = l.pointers
 		}
 	}
 }
 
-// held reports whether the lane's values are copies that the loop must look at again.
-func (l *lane) held() bool { return l.live || l.checked }
+func (c *cursor) releaseLanes() {
+	for i := range c.lanes {
+		l := &c.lanes[i]
+		if l.pointers != noPointers {
+			clear(l.pointers[:])
+			pointerTables.Put(l.pointers)
+		}
+		l.pointers = noPointers
+	}
+	c.pointers = [maxArgs]*[maxBatch]raw.Ptr{noPointers, noPointers, noPointers, noPointers}
+}
 
-// plain reports whether a page's rows are an array of the argument's Go type.
-func (l *lane) plain() bool { return !l.record && !l.table.Layout.Tail && l.to < 0 }
+// show gives the body an array of values for lane i.
+func (c *cursor) show(i int, values raw.Ptr) {
+	c.lanes[i].values = values
+	if i < maxArgs {
+		c.values[i] = values
+	}
+}
+
+// held reports whether the lane's values are copies that are made as the loop reaches them.
+func (l *lane) held() bool { return l.live || l.checked }
 
 func (l *lane) key(c *cursor, i int) world.Key {
 	if l.to < 0 {
@@ -71,82 +101,57 @@ func (l *lane) key(c *cursor, i int) world.Key {
 
 // reserve makes room to copy out a batch.
 func (l *lane) reserve(n int) {
-	if l.room < n {
-		if l.room, l.copies = n, l.alloc(n); l.held() {
-			l.originals = l.table.Layout.Alloc(n)
-		}
+	if l.room >= n {
+		return
+	}
+	l.room = n
+	l.copies = l.draft.Part.Value.Alloc(n)
+	if l.mut || l.checked {
+		l.originals = l.table.Layout.Alloc(n)
 	}
 }
 
-// valueAt returns value i of an array of the argument's Go type.
-func (l *lane) valueAt(values raw.Ptr, i int) raw.Ptr {
-	if l.record {
-		return raw.Of(raw.At[world.Record](values, i))
-	}
-	return values.Add(i * l.table.Layout.HeadSize)
-}
-
-// readBlock returns the snapshot's values for a paged batch, as an array.
-func (l *lane) readBlock(c *cursor) raw.Ptr {
-	if !l.plain() {
-		l.reserve(c.n)
-		for i := range c.n {
-			if row := l.column.Value(l.table, l.key(c, i)); !row.IsNil() {
-				world.CopyOut(l.table.Layout, l.record, l.valueAt(l.copies, i), row)
-			}
-		}
-		return l.copies
-	}
-	page := l.column.Page(c.block.Page)
-	if page.Rows.Is(c.block.Rows) {
-		return page.Values()
-	}
-	if c.n == 1 {
-		return page.Row(c.block.Rows.First())
-	}
-	c.tx.Gather(l.table, page, c.block.Rows, &l.draft)
-	return l.draft.Values
-}
+func (l *lane) original(row int) raw.Ptr { return l.table.Layout.At(l.originals, row) }
 
 // readRows points at the snapshot's value for each row of the batch.
-func (l *lane) readRows(c *cursor, pointers *[maxBatch]raw.Ptr) {
-	for i := range c.n {
-		pointers[i] = l.column.Value(l.table, l.key(c, i))
-	}
-	if l.record {
+func (l *lane) readRows(c *cursor) {
+	part := l.draft.Part
+	if !part.InPlace {
 		l.reserve(c.n)
-		for i, row := range pointers[:c.n] {
-			if !row.IsNil() {
-				pointers[i] = l.valueAt(l.copies, i)
-				world.CopyOut(l.table.Layout, true, pointers[i], row)
-			}
+	}
+	for i := range c.n {
+		switch row := l.column.Value(l.table, l.key(c, i)); {
+		case row.IsNil():
+			l.pointers[i] = row
+		case part.InPlace:
+			l.pointers[i] = row.Add(part.Offset)
+		default:
+			l.pointers[i] = part.At(l.copies, i)
+			part.CopyOut(l.pointers[i], row)
 		}
 	}
 }
 
-// draft copies the batch's live rows for each Mut, if they can be edited and stored a page at a time.
+// draft copies the live values of the whole batch for each held lane, and reports whether it could.
 func (c *cursor) draft() bool {
-	if !c.paged || !c.tx.CanDraft() {
+	if !c.inBlocks || !c.tx.CanDraft() {
 		return false
 	}
-	var pages [maxArgs]*column.Page
 	for i := range c.lanes {
-		if l := &c.lanes[i]; l.held() {
-			if !l.mut || !l.plain() {
-				return false
-			}
-			if pages[i] = c.tx.Page(l.table, c.block.Page); !c.block.Rows.AndNot(pages[i].Rows).Empty() {
-				return false
-			}
+		l := &c.lanes[i]
+		if !l.held() {
+			continue
 		}
-	}
-	for i := range c.lanes {
-		if l := &c.lanes[i]; l.mut {
-			c.tx.Draft(l.table, pages[i], c.block.Rows, &l.draft)
-			c.values[i] = l.draft.Values
-			for row := 0; c.dense == 0 && row < c.n; row++ {
-				c.pointers[i][row] = l.valueAt(l.draft.Values, row)
-			}
+		if l.to >= 0 {
+			return false
+		}
+		values := l.draft.CopyLive(c.tx, &c.block)
+		if values.IsNil() { // a row has gone since the loop began
+			return false
+		}
+		c.show(i, values)
+		for row := 0; c.dense == 0 && row < c.n; row++ {
+			l.pointers[row] = l.draft.Part.At(values, row)
 		}
 	}
 	return true
@@ -154,62 +159,79 @@ func (c *cursor) draft() bool {
 
 // storeDrafts stores the drafts as far as the first n matches.
 func (c *cursor) storeDrafts(n int, handOver bool) {
-	visited := c.block
+	visited := c.n
 	if n < c.matches {
-		visited.Rows = visited.Rows.Below(uint8(c.target(int(c.order[n]), 0)))
+		visited = int(c.order[n])
 	}
 	for i := range c.lanes {
-		if l := &c.lanes[i]; l.mut {
-			c.tx.StoreDraft(l.table, visited, &l.draft, handOver)
+		if l := &c.lanes[i]; l.mut && visited > 0 {
+			l.draft.Compare(c.tx, &c.block, visited)
+			l.draft.Store(c.tx, &c.block, visited, handOver)
 		}
 	}
 }
 
-// keepOriginals notes what the drafted rows that the body has were copied from.
+// keepOriginals notes the live rows behind the values that the body has.
 func (c *cursor) keepOriginals() {
 	for i := range c.lanes {
-		if l := &c.lanes[i]; l.mut {
-			l.reserve(c.n)
-			for _, row := range c.run() {
-				if live := c.tx.Row(l.table, l.key(c, int(row))); !live.IsNil() {
-					l.table.Layout.Copy(l.table.Layout.At(l.originals, int(row)), live, 1)
-				}
+		l := &c.lanes[i]
+		if !l.mut {
+			continue
+		}
+		l.reserve(c.n)
+		for _, row := range c.run() {
+			if live := c.tx.Row(l.table, l.key(c, int(row))); !live.IsNil() {
+				l.table.Layout.Copy(l.original(int(row)), live, 1)
 			}
 		}
 	}
 }
 
-// hold copies out the values of the run, each from its live row if it should and can.
-func (c *cursor) hold() {
+// holdRun begins a run that lasts up to the match done, and copies out its values.
+func (c *cursor) holdRun(done int) {
+	c.phase = holding
+	c.done = done
+	c.end = done
 	for i := range c.lanes {
 		l := &c.lanes[i]
 		if !l.held() {
 			continue
 		}
-		l.reserve(c.n)
-		c.values[i] = l.copies
+		if c.at == 0 && l.mut && c.tx.Checked() {
+			l.room = 0 // the last batch's values are still being watched
+		}
+		if l.room < c.n || l.values != l.copies {
+			l.reserve(c.n)
+			c.show(i, l.copies)
+		}
 		for _, row := range c.run() {
-			if held := l.hold(c, int(row)); c.dense == 0 {
-				c.pointers[i][row] = held
+			held := l.hold(c, int(row))
+			if c.dense == 0 {
+				l.pointers[row] = held
 			}
 		}
 	}
 }
 
+// hold copies out the value of a row: the live one if it should and can, and otherwise the snapshot's.
 func (l *lane) hold(c *cursor, i int) raw.Ptr {
 	var row raw.Ptr
-	k, layout := l.key(c, i), l.table.Layout
+	k := l.key(c, i)
 	if l.live {
 		row = c.tx.Row(l.table, k)
 	}
 	if row.IsNil() {
-		if row = l.column.Value(l.table, k); row.IsNil() {
+		row = l.column.Value(l.table, k)
+		if row.IsNil() {
 			return row
 		}
 	}
-	held := l.valueAt(l.copies, i)
-	layout.Copy(layout.At(l.originals, i), row, 1)
-	world.CopyOut(layout, l.record, held, row)
+	part := l.draft.Part
+	held := part.At(l.copies, i)
+	part.CopyOut(held, row)
+	if l.mut || l.checked {
+		l.table.Layout.Copy(l.original(i), row, 1)
+	}
 	return held
 }
 
@@ -217,17 +239,40 @@ func (l *lane) hold(c *cursor, i int) raw.Ptr {
 func (c *cursor) putBack() {
 	for i := range c.lanes {
 		l := &c.lanes[i]
-		for at := c.at; at < c.done && (l.mut || l.checked) && c.tx.Err() == nil; at++ {
-			row := int(c.order[at])
-			if c.dense == 0 && c.pointers[i][row].IsNil() {
+		if !l.mut && !l.checked {
+			continue
+		}
+		for _, row := range c.run() {
+			if c.tx.Failed() || c.dense == 0 && l.pointers[row].IsNil() {
 				continue
 			}
-			k, held, original := l.key(c, row), l.valueAt(c.values[i], row), l.table.Layout.At(l.originals, row)
+			k, held := l.key(c, int(row)), l.draft.Part.At(l.values, int(row))
 			if l.mut {
-				c.tx.PutBack(l.table, k, l.record, held, original)
-			} else if _, edited := c.tx.Edited(l.table, k, l.record, held, original); edited {
-				c.tx.Fail(fault.New(fault.ErrReadOnly, "the loop wrote to %s, which it only reads; use Mut", l.table.Place(k)))
+				c.tx.PutBack(l.table, l.draft.Part, k, held, l.original(int(row)))
+			} else {
+				l.checkUnchanged(c.tx, k, held, l.original(int(row)))
 			}
+		}
+	}
+}
+
+// checkUnchanged fails the transaction if the body has written to a value that it was only to read.
+func (l *lane) checkUnchanged(tx *world.Tx, k world.Key, held, original raw.Ptr) {
+	if _, edited := tx.Edited(l.table, l.draft.Part, k, held, original); edited {
+		tx.Fail(fault.New(fault.ErrReadOnly, "the loop wrote to %s, which it only reads; use Mut", l.table.Place(k)))
+	}
+}
+
+// expire has a checked transaction watch the Mut values of the run that is ending, which nothing may write to now.
+func (c *cursor) expire() {
+	if !c.tx.Checked() || c.tx.Failed() {
+		return
+	}
+	for i := range c.lanes {
+		l := &c.lanes[i]
+		for at := c.at; l.mut && at < c.done; at++ {
+			row := int(c.order[at])
+			c.tx.Expire(l.table, l.draft.Part, l.key(c, row), l.draft.Part.At(l.values, row), l.original(row))
 		}
 	}
 }

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	maxArgs  = 4
-	maxBatch = column.PageSize
+	maxArgs  = 4 // of a query that is not a list
+	maxBatch = column.MaxRows
 )
 
 // A stride is how much of a batch the body of a loop gets at once.
@@ -23,13 +23,14 @@ const (
 	byChunks stride = true
 )
 
-// A cursor is a running loop. It fetches a batch of rows, a page's worth, and hands them out in runs.
+// A cursor is a running loop. It fetches a batch of rows, and hands them to the body in runs.
 //
-// If the loop edits nothing, the whole batch is one run. So it is if the edits can be drafted: the live page is copied
-// ahead, and compared and stored in one go when the run ends. If the body touches a drafted table, Settle cuts the
-// run short. From there on, and in loops that cannot draft, each run is one row that is held by itself.
+// If the loop edits nothing, the whole batch is one run. So it is if the edits can be drafted: the live values are
+// copied ahead, and are compared and stored in one go when the run ends. If the body touches a drafted table by other
+// means, Settle cuts the run short. From there on, and in loops that cannot draft, each run is one row. Its values are
+// held: copied from the live rows just before the body gets them, and put back just after.
 type cursor struct {
-	// These three lie as a window does.
+	// A window is laid over these three fields by an unsafe cast, so their order and sizes must match it.
 	values   [maxArgs]raw.Ptr
 	pointers [maxArgs]*[maxBatch]raw.Ptr
 	dense    int // below this, a row's values are in the arrays; else they are behind the pointers
@@ -37,7 +38,7 @@ type cursor struct {
 	at, end int         // the place in order of the row that the body has, and the end of its run
 	order   column.List // the rows of the batch that match
 	first   world.Entity
-	offsets *[maxBatch]world.Entity // from first, of each row's target 0
+	offsets raw.Ptr // an array with the distance from first to each row's target 0; nil until it is needed
 
 	matcher
 	spec    *spec
@@ -48,14 +49,15 @@ type cursor struct {
 	holds   bool           // some lane is held
 	closed  bool
 
-	block   world.Block    // the batch, if it is paged
+	block   column.Block   // the batch, if the matcher is inBlocks
 	rows    []world.Entity // the batch, if it is not: one entity for each target of each row
 	n       int            // the rows in the batch
 	matches int            // how many of them are in order
-	done    int            // how many of those have been in a run
+	inOrder bool           // order is known to list every row
+	done    int            // how many of the matches have been in a run
 	phase   phase
-	own     *[maxBatch]world.Entity // offsets, for a batch that is no full page
-	ids     []world.Entity          // for Chunk.Entities
+	ownIDs  []world.Entity // the offsets, where no leaf has them
+	userIDs []world.Entity // for Chunk.Entities
 }
 
 // A window is the start of a cursor, seen with the types of its arguments. With it a row's Get is mere indexing,
@@ -77,30 +79,41 @@ type phase uint8
 
 const (
 	reading  phase = iota // nothing that must be put back
-	drafting              // the drafts of whole pages
+	drafting              // the drafts of a whole block
 	holding               // copies of the rows from at to done
 )
 
 var (
 	noPointers = new([maxBatch]raw.Ptr)
-	everyRow   = column.Full.List(new(column.List))
-	fullPage   = func() (offsets [maxBatch]world.Entity) {
+	everyRow   = column.Below(maxBatch).List(new(column.List))
+
+	// consecutive is the offsets of ids that follow each other.
+	consecutive = func() raw.Ptr {
+		offsets := make([]world.Entity, maxBatch)
 		for i := range offsets {
 			offsets[i] = world.Entity(i)
 		}
-		return offsets
+		return raw.Of(&offsets[0])
 	}()
 )
 
-func (c *cursor) entity(i uint8) world.Entity { return c.first + c.offsets[i] }
+func (c *cursor) entity(i uint8) world.Entity {
+	return c.first + *raw.At[world.Entity](c.offsets, int(i))
+}
 
 // run returns the rows that the body has.
 func (c *cursor) run() []uint8 { return c.order[c.at:c.done] }
 
+func newCursor(spec *spec, tx *world.Tx, s stride) *cursor {
+	c := &cursor{spec: spec, stride: s, offsets: consecutive, closed: true}
+	c.tx = tx
+	c.pointers = [maxArgs]*[maxBatch]raw.Ptr{noPointers, noPointers, noPointers, noPointers}
+	return c
+}
+
 // loop starts a loop. After a failure it has no rows.
 func (q core) loop(tx *store.Tx, s stride) *cursor {
-	c := &cursor{spec: q.spec, stride: s, offsets: &fullPage, closed: true}
-	c.tx, c.pointers = inner(tx), [maxArgs]*[maxBatch]raw.Ptr{noPointers, noPointers, noPointers, noPointers}
+	c := newCursor(q.spec, inner(tx), s)
 	if q.Err() == nil {
 		for _, t := range q.spec.placed {
 			c.tx.Resolve(t.ref) // which lays the table out for the argument's Go type
@@ -110,14 +123,14 @@ func (q core) loop(tx *store.Tx, s stride) *cursor {
 		return c
 	}
 	c.closed = false
-	c.plan.snapshot.StopOnFailure(&c.end)
+	c.plan.snapshot.Attach(c, &c.end)
 	if s == byChunks {
 		if c.plan.targets > 1 || slices.ContainsFunc(q.spec.placed, Term.Optional) {
-			c.tx.Fail(errors.New("query: Chunks takes one target and no Opt; use All"))
+			c.tx.Fail(errors.New("query: Chunks and Parallel take one target and no Opt; use All"))
 		}
-		c.paged = c.plan.targets == 1
+		c.inBlocks = c.plan.targets == 1
 	}
-	c.makeLanes()
+	c.makeLanes(c.plan.snapshot)
 	return c
 }
 
@@ -126,24 +139,35 @@ func (c *cursor) next() bool {
 	if c.closed {
 		return false
 	}
-	if c.endRun(c.matches); c.tx.Err() != nil || c.plan.snapshot.Void() || c.done == c.matches && !c.fetch() {
+	c.endRun(c.matches)
+	if c.done < c.matches && c.holds && c.stride == byRows && c.end > 0 { // which a failure would have cleared
+		c.at = c.done
+		c.holdRun(c.at + 1)
+		return c.goesOn()
+	}
+	if c.tx.Err() != nil || c.plan.snapshot.Void() || !c.fetch() {
 		c.close()
 		return false
 	}
-	c.at = c.done
+	c.at = 0
+	c.done = c.matches
+	c.end = c.matches
 	switch {
 	case !c.holds:
-		c.done = c.matches
-	case c.done == 0 && c.draft():
-		c.phase, c.done = drafting, c.matches
+	case c.draft():
+		c.phase = drafting
 		c.tx.Hold(c, c.drafted)
+	case c.stride == byChunks:
+		c.holdRun(c.matches)
 	default:
-		if c.phase, c.done = holding, c.at+1; c.stride == byChunks {
-			c.done = c.matches
-		}
-		c.hold()
+		c.holdRun(1)
 	}
-	if c.end = c.done; c.tx.Err() != nil { // a page did not load
+	return c.goesOn()
+}
+
+// goesOn closes the loop if a value could not be read, and reports whether it is still open.
+func (c *cursor) goesOn() bool {
+	if c.tx.Failed() {
 		c.close()
 	}
 	return !c.closed
@@ -152,15 +176,17 @@ func (c *cursor) next() bool {
 // endRun stores the run's edits. If it was drafted, the body has had its first visited rows.
 func (c *cursor) endRun(visited int) {
 	phase := c.phase
+	c.phase = reading
 	if c.plan.snapshot.Void() {
-		phase = reading // its edits went with the Try
+		return // its edits went with the Try
 	}
-	switch c.phase = reading; phase {
+	switch phase {
 	case drafting:
 		c.tx.Hold(nil, nil)
 		c.storeDrafts(visited, visited == c.matches)
 	case holding:
 		c.putBack()
+		c.expire()
 	case reading:
 	}
 }
@@ -168,11 +194,20 @@ func (c *cursor) endRun(visited int) {
 // Settle stores the drafted rows that the loop has passed, and holds the present one by itself.
 func (c *cursor) Settle() {
 	if c.stride == byRows {
-		c.done, c.end = c.at+1, min(c.end, c.at+1)
+		c.done = c.at + 1
+		c.end = min(c.end, c.done)
 	}
 	c.phase = holding
 	c.keepOriginals()
 	c.storeDrafts(c.at, false)
+}
+
+// Flush stores the edits to the rows that the body has, and goes on holding them. The loop has been settled.
+func (c *cursor) Flush() {
+	if c.phase == holding {
+		c.putBack()
+		c.keepOriginals()
+	}
 }
 
 // close ends the loop, at its end or at a break.
@@ -185,115 +220,129 @@ func (c *cursor) close() {
 	} else {
 		c.endRun(c.matches)
 	}
-	for i := range c.lanes {
-		if c.pointers[i] != noPointers {
-			clear(c.pointers[i][:])
-			pointerTables.Put(c.pointers[i])
-		}
-		c.pointers[i] = noPointers
-	}
-	c.closed, c.n, c.dense = true, 0, 0
+	c.releaseLanes()
+	c.closed = true
+	c.n = 0
+	c.dense = 0
 	c.matcher.close()
 }
 
 // fetch gets the next batch, and points the lanes that only read at its values.
 func (c *cursor) fetch() bool {
-	if c.done = 0; c.paged {
+	if c.inBlocks {
 		c.fetchBlock()
 	} else {
 		c.fetchRows()
 	}
-	if c.dense, c.matches = 0, copy(c.order[:], everyRow[:c.n]); c.n == 0 {
+	c.dense = 0
+	c.matches = c.n
+	if c.n == 0 {
 		return false
 	}
-	if c.paged && c.pointers[0] == noPointers {
+	if !c.inOrder {
+		copy(c.order[:], everyRow)
+		c.inOrder = true
+	}
+	if c.inBlocks && c.pointers[0] == noPointers {
 		c.widen()
 		c.dense = c.n
 	}
-	if c.offsets == nil && c.stride == byRows {
+	if c.offsets.IsNil() && c.stride == byRows {
 		c.listOffsets()
 	}
 	for i := range c.lanes {
 		switch l := &c.lanes[i]; {
 		case l.held():
 		case c.dense > 0:
-			c.values[i] = l.readBlock(c)
+			c.show(i, l.draft.Read(c.tx, &l.column, &c.block))
 		default:
-			l.readRows(c, c.pointers[i])
+			l.readRows(c)
 		}
 	}
 	return true
 }
 
 func (c *cursor) fetchBlock() {
-	var ok bool
-	if c.block, ok = c.nextBlock(); !ok {
-		c.n = 0
-		return
+	c.n = 0
+	if c.nextBlock(&c.block) {
+		c.startBlock()
 	}
-	c.n, c.first, c.offsets, c.ids = c.block.Rows.Len(), column.EntityAt(c.block.Page, 0), nil, c.ids[:0]
 }
 
-// widen makes a batch of its whole page where every lane has the same rows there. A loop by rows can then step
-// over those that do not match, which is quicker than gathering the others.
+func (c *cursor) startBlock() {
+	c.n = c.block.Rows.Len()
+	c.offsets = raw.Ptr{}
+	c.userIDs = c.userIDs[:0]
+}
+
+// widen makes a batch of all the slots of its block, where every lane has a leaf with just those. A loop by rows can
+// then step over the rows that do not match, which is quicker than gathering the others.
 func (c *cursor) widen() {
-	if c.stride == byChunks || len(c.lanes) == 0 || c.n == maxBatch {
-		return
+	slots := c.block.Slots()
+	if c.stride == byChunks || len(c.lanes) == 0 || c.n == slots || c.holds && slots >= 4*c.n {
+		return // a draft costs as much for a row that is stepped over
 	}
-	rows := c.lanes[0].column.Page(c.block.Page).Rows
 	for i := range c.lanes {
 		l := &c.lanes[i]
-		if !l.plain() || l.table.Layout.Deep && l.mut || !l.column.Page(c.block.Page).Rows.Is(rows) {
+		leaf := l.column.Leaf(c.block.First())
+		cheap := l.draft.Part.Whole && !(l.mut && l.draft.Part.Value.Deep)
+		if !cheap || leaf.Len() != slots || !leaf.Sound() || !leaf.Same(&c.block.Keys) {
 			return
 		}
 	}
-	if n := rows.Len(); n > c.n && (!c.holds || n < 4*c.n) { // a draft costs as much for a row that is stepped over
-		rows.Ranks(c.block.Rows, &c.order)
-		c.block.Rows, c.n = rows, n
-	}
+	c.block.Rows.List(&c.order)
+	c.inOrder = false
+	c.block.Rows = column.Below(slots)
+	c.n = slots
 }
 
 // listOffsets fills in the offsets of a block. A loop by chunks seldom needs them.
 func (c *cursor) listOffsets() {
-	if c.n == maxBatch {
-		c.offsets = &fullPage
-		return
+	b := &c.block
+	switch ids := b.Listed(); {
+	case c.n == 1 || c.n == b.Slots() && ids == nil:
+		c.first = b.Entity(b.Rows.First())
+		c.offsets = consecutive
+	case c.n == b.Slots():
+		c.useIDs(ids)
+	default:
+		c.ownIDs = b.AppendEntities(c.ownIDs[:0], b.Rows)
+		c.useIDs(c.ownIDs)
 	}
-	if c.n == 1 { // as in a pinned query, which should not pay for a table
-		c.first, c.offsets = column.EntityAt(c.block.Page, c.block.Rows.First()), &fullPage
-		return
-	}
-	if c.own == nil {
-		c.own = new([maxBatch]world.Entity)
-	}
-	c.offsets = c.own
-	var list column.List
-	for i, slot := range c.block.Rows.List(&list) {
-		c.own[uint8(i)] = world.Entity(slot)
-	}
+}
+
+func (c *cursor) useIDs(ids []world.Entity) {
+	c.first = 0
+	c.offsets = raw.Of(&ids[0])
 }
 
 // fetchRows takes few rows at first and more each time, so that an early break wastes little.
 func (c *cursor) fetchRows() {
 	want := min(maxBatch, 4*c.n+1)
-	if c.own == nil {
-		c.own = new([maxBatch]world.Entity)
-	}
-	for c.n, c.rows, c.offsets = 0, c.rows[:0], c.own; c.n < want; c.n++ {
+	c.rows = c.rows[:0]
+	c.ownIDs = c.ownIDs[:0]
+	for len(c.ownIDs) < want {
 		row := c.nextRow()
 		if row == nil {
-			return
+			break
 		}
-		c.own[c.n], c.rows = row[0], append(c.rows, row...)
+		c.ownIDs = append(c.ownIDs, row[0])
+		for _, e := range row {
+			c.rows = append(c.rows, e)
+		}
+	}
+	c.n = len(c.ownIDs)
+	if c.n > 0 {
+		c.useIDs(c.ownIDs)
 	}
 }
 
 // target returns the entity of a target in row i of the batch.
 func (c *cursor) target(i, target int) world.Entity {
-	if !c.paged {
+	if !c.inBlocks {
 		return c.rows[i*c.spec.targets+target]
 	}
-	if c.offsets == nil {
+	if c.offsets.IsNil() {
 		c.listOffsets()
 	}
 	return c.entity(uint8(i))

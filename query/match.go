@@ -40,11 +40,12 @@ func (p *plan) holds(c *cond, row *tuple) bool {
 		return true
 	case c.kind == KindComponent:
 		e := row[c.from.Target]
-		page, slot := c.columns[fromSide].Page(column.PageOf(e)), uint8(e)
-		if !c.narrowed() || !page.Rows.Has(slot) {
-			return page.Rows.Has(slot) != c.negated
+		leaf := c.columns[fromSide].Leaf(e)
+		slot := leaf.Slot(e)
+		if !c.narrowed() || slot < 0 {
+			return slot >= 0 != c.negated
 		}
-		return p.passes(c, column.Link{Added: page.Added(slot), Changed: page.Changed(slot), Value: page.Row(slot)})
+		return p.passes(c, e, column.Link{Added: leaf.Added(slot), Changed: leaf.Changed(slot), Value: leaf.At(slot)})
 	case c.kind == KindRelation:
 		return p.related(c, c.entity(fromSide, row), c.entity(toSide, row)) != c.negated
 	}
@@ -81,7 +82,7 @@ func (p *plan) related(c *cond, from, to world.Entity) bool {
 // stores reports whether there is an edge with that source and target which passes the term's filter.
 func (p *plan) stores(c *cond, source, target world.Entity) bool {
 	link, ok := c.columns[fromSide].Links(source).Find(target)
-	return ok && p.passes(c, link)
+	return ok && p.passes(c, source, link)
 }
 
 // hasEdge reports whether e is at one side of some edge that passes the term's filter.
@@ -89,7 +90,7 @@ func (p *plan) hasEdge(c *cond, s side, e world.Entity) bool {
 	for _, stored := range c.stored(s) {
 		for link := range c.columns[stored].Links(e).All() {
 			// Only the column by sources has the ticks and the fields.
-			if !c.narrowed() || stored == fromSide && p.passes(c, link) || stored == toSide && p.stores(c, link.To, e) {
+			if !c.narrowed() || stored == fromSide && p.passes(c, e, link) || stored == toSide && p.stores(c, link.To, e) {
 				return true
 			}
 		}
@@ -98,11 +99,14 @@ func (p *plan) hasEdge(c *cond, s side, e world.Entity) bool {
 }
 
 // passes reports whether a component's row or an edge passes the term's filter.
-func (p *plan) passes(c *cond, row column.Link) bool {
+func (p *plan) passes(c *cond, from world.Entity, row column.Link) bool {
 	if c.event == added && row.Added <= p.since || c.event == changed && row.Changed <= p.since {
 		return false
 	}
-	return c.comparison == nil || c.compares(row.Value)
+	return c.comparison == nil || c.columns[fromSide].Sound(from, row.To) && c.compares(row.Value)
 }
 
-func (c *cond) compares(row raw.Ptr) bool { return c.test.Holds(c.table.Layout.Get(row, c.field)) }
+// compares reports whether a row passes the comparison. The row is nil if it could not be read.
+func (c *cond) compares(row raw.Ptr) bool {
+	return !row.IsNil() && c.test.Holds(c.table.Layout.Get(row, c.field))
+}

@@ -1,37 +1,48 @@
 package query
 
 import (
+	"slices"
+
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
-// A matcher gives the matches of one run, from whichever engine: as rows or, if it is paged, as blocks.
+// A matcher gives the matches of one run, from whichever engine: as rows or, if it is inBlocks, as blocks.
 type matcher struct {
-	tx    *world.Tx
-	plan  *plan
-	paged bool // there is one target, whose ids rise or are wanted in chunks
+	tx       *world.Tx
+	plan     *plan
+	inBlocks bool // there is one target, whose ids rise or are wanted in chunks
 
+	// The matches come from one of these four.
 	scan   *scan
 	join   *join
 	stream *world.Stream
-	row    tuple
-	taken  int          // rows read from the stream
-	ahead  world.Entity // read, but for the next block
+	listed []world.Entity // the rows that are left, end to end
+
+	row   tuple
+	taken int            // rows read from the stream
+	ids   []world.Entity // of the block that is being put together from rows
 }
 
 func (m *matcher) open(q core, tx *world.Tx) bool {
-	if m.tx, m.plan = tx, q.bind(tx); m.plan == nil {
+	m.tx = tx
+	m.plan = q.bind(tx)
+	if m.plan == nil {
 		return false
 	}
-	m.paged = m.plan.targets == 1 && len(m.plan.orders()) == 0
+	ordered := len(m.plan.orders()) > 0
+	m.inBlocks = m.plan.targets == 1 && !ordered
 	switch {
-	case q.engine == SQL && !m.plan.transient:
-		if m.stream = tx.Stream(m.plan.sql(false), m.leaveSQL); m.stream == nil {
+	case q.engine == SQL && !m.plan.transient && tx.CanUseSQL():
+		m.stream = tx.Stream(m.plan.sql(false), m.leaveSQL)
+		if m.stream == nil {
 			m.close()
 			return false
 		}
-	case m.paged:
-		m.scan, _ = m.plan.pages()
+	case m.inBlocks:
+		m.scan = m.plan.soleScan()
+	case ordered && m.plan.canKeep():
+		m.listed = m.plan.keptRows(q.spec.text())
 	default:
 		m.join = m.plan.join()
 	}
@@ -41,7 +52,8 @@ func (m *matcher) open(q core, tx *world.Tx) bool {
 // leaveSQL carries on in the cache, because the file is about to change under the SELECT.
 // The snapshot is the same, and so are the rows and their order.
 func (m *matcher) leaveSQL() {
-	m.stream, m.join = nil, m.plan.join()
+	m.stream = nil
+	m.join = m.plan.join()
 	for range m.taken {
 		m.join.next()
 	}
@@ -56,50 +68,73 @@ func (m *matcher) close() {
 
 // nextRow returns one entity for each target, or nil at the end. It is good until the next call.
 func (m *matcher) nextRow() []world.Entity {
-	if m.stream == nil {
+	n := m.plan.targets
+	switch {
+	case m.join != nil:
 		if row, ok := m.join.next(); ok {
 			return row
 		}
-	} else if row := m.row[:m.plan.targets]; m.stream.Next(row) {
-		m.taken++
+	case m.stream != nil:
+		if m.stream.Next(m.row[:n]) {
+			m.taken++
+			return m.row[:n]
+		}
+	case len(m.listed) > 0:
+		row := m.listed[:n]
+		m.listed = m.listed[n:]
 		return row
 	}
 	return nil
 }
 
-func (m *matcher) nextBlock() (b world.Block, ok bool) {
+// nextBlock sets b to the next block, and reports whether there is one.
+func (m *matcher) nextBlock(b *column.Block) bool {
 	if m.scan != nil {
-		b.Page, b.Rows, ok = m.scan.next()
-		return b, ok
+		ok := m.scan.next()
+		*b = m.scan.block
+		return ok
 	}
-	last := m.ahead
-	if m.ahead != 0 {
-		b, ok, m.ahead = world.BlockOf(m.ahead), true, 0
-	}
-	for row := m.nextRow(); row != nil; row = m.nextRow() {
-		if ok && (column.PageOf(row[0]) != b.Page || row[0] < last) { // up and down may go back
-			m.ahead = row[0]
+	// The list may already have the entity that did not fit in the last block.
+	n := len(m.ids)
+	for ; n < column.MaxRows; n++ {
+		row := m.nextRow()
+		if row == nil {
 			break
 		}
-		b.Page, ok, last = column.PageOf(row[0]), true, row[0]
-		b.Rows.Add(uint8(row[0]))
+		m.ids = append(m.ids, row[0])
+		if n > 0 && endsBlock(m.ids[:n], row[0]) {
+			break
+		}
 	}
-	return b, ok
+	*b = column.BlockOf(m.ids[:n])
+	m.ids = slices.Delete(m.ids, 0, n)
+	return n > 0
 }
 
-// allEntities returns the matches of a paged run.
+// endsBlock reports whether an entity should begin a new block, and not follow some others.
+func endsBlock(ids []world.Entity, next world.Entity) bool {
+	first, last := ids[0], ids[len(ids)-1]
+	if next < last { // up and down may go back
+		return true
+	}
+	// Where ids lie close together, a block ends where a leaf would, so that its values need not be copied.
+	return len(ids) > column.MaxRows/2 && first/column.MaxRows == last/column.MaxRows && next/column.MaxRows != last/column.MaxRows
+}
+
+// allEntities returns the matches of a run that is inBlocks.
 func (m *matcher) allEntities() []world.Entity {
-	var blocks []world.Block
+	var blocks []column.Block
 	n := 0
-	for b, ok := m.nextBlock(); ok; b, ok = m.nextBlock() {
-		blocks, n = append(blocks, b), n+b.Rows.Len()
+	for b := new(column.Block); m.nextBlock(b); {
+		blocks = append(blocks, *b)
+		n += b.Rows.Len()
 	}
 	if n == 0 {
 		return nil
 	}
 	entities := make([]world.Entity, 0, n)
-	for _, b := range blocks {
-		entities = appendRows(entities, b.Page, b.Rows)
+	for i := range blocks {
+		entities = blocks[i].AppendEntities(entities, blocks[i].Rows)
 	}
 	return entities
 }

@@ -19,7 +19,7 @@ type Engine uint8
 const (
 	// Auto lets the library choose.
 	Auto Engine = iota
-	// Cache matches bitmaps and follows edges in memory, and loads pages as it needs them.
+	// Cache matches rows and follows edges in memory, and loads them as it needs them.
 	Cache
 	// SQL runs one SELECT. In an Update it first writes the changes so far to the file, uncommitted.
 	// A query that names a transient type runs on the cache all the same.
@@ -137,11 +137,10 @@ func (q core) Count(tx *store.Tx) (n int) {
 	}
 	defer m.close()
 	for m.scan != nil {
-		b, ok := m.nextBlock()
-		if !ok {
+		if !m.scan.next() {
 			return n
 		}
-		n += b.Rows.Len()
+		n += m.scan.block.Rows.Len()
 	}
 	for m.nextRow() != nil {
 		n++
@@ -164,23 +163,16 @@ func (q core) EntitiesAt(tx *store.Tx, target int) (entities []store.Entity) {
 		return nil
 	}
 	defer m.close()
-	if m.paged {
+	if m.inBlocks {
 		return m.allEntities()
 	}
 	if m.join != nil {
 		m.join.focus(target)
 	}
-	seen := map[int64]*column.Bits{}
+	var seen column.Set
 	for row := m.nextRow(); row != nil; row = m.nextRow() {
-		e := row[target]
-		page := seen[column.PageOf(e)]
-		if page == nil {
-			page = new(column.Bits)
-			seen[column.PageOf(e)] = page
-		}
-		if !page.Has(uint8(e)) {
-			page.Add(uint8(e))
-			entities = append(entities, e)
+		if seen.Add(row[target]) {
+			entities = append(entities, row[target])
 		}
 	}
 	return entities

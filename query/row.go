@@ -59,7 +59,7 @@ func (r Row) value(i int) *lane {
 		return nil
 	}
 	for _, t := range c.spec.values[len(c.records):] {
-		c.records = append(c.records, c.newLane(t))
+		c.records = append(c.records, newLane(c.plan.snapshot, t))
 	}
 	return &c.records[i]
 }
@@ -85,7 +85,7 @@ func (r Row) Set(i int, v store.Record) {
 	}
 	tx, k := r.c.tx, l.key(r.c, int(r.i))
 	t := tx.Resolve(r.c.spec.values[i].ref)
-	if t != nil && (!tx.Row(t, k).IsNil() || r.c.spec.values[i].optional && tx.Alive(k.From)) {
+	if t != nil && (tx.Exists(t, k) || r.c.spec.values[i].optional && tx.Alive(k.From)) {
 		tx.PutPart(t, k, &world.Part{Record: v})
 	}
 }
@@ -114,8 +114,8 @@ func (c Chunk) Entities() []store.Entity {
 	if c.Len() == 0 {
 		return nil
 	}
-	if len(c.c.ids) == 0 {
-		c.c.ids = appendRows(c.c.ids, c.c.block.Page, c.c.block.Rows)
+	if len(c.c.userIDs) == 0 {
+		c.c.userIDs = c.c.block.AppendEntities(c.c.userIDs, c.c.block.Rows)
 	}
-	return c.c.ids[:c.c.n]
+	return c.c.userIDs[:c.c.n]
 }

@@ -1,52 +1,47 @@
 package query
 
 import (
-	"math"
-
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
-const (
-	always  world.Tick = math.MinInt64 // before every tick
-	noPages            = math.MaxInt64 // after every page
-)
-
-// A scan finds, a page at a time, the entities that meet the terms about one target alone.
+// A scan finds, a block at a time, the entities that meet the terms about one target alone.
+//
+// Each block starts as the rows of one leaf of the rarest column that the matches must be in, or as some of the
+// target's candidates. Every other term then takes out the rows that fail it.
 type scan struct {
 	*plan
 	target int
 	guides []guide
 	checks []*cond // what the guides leave open
 	among  candidates
-	page   int64
+	from   world.Entity // the first id that has not been looked at
+	block  column.Block
 	row    tuple
 }
 
-// A guide is a column in which every match has a row, so a page that it lacks can be skipped.
+// A guide is a column in which every match has a row, so the ids that it lacks can be skipped.
 // The ends of a symmetric relation's edges lie in either of two.
 type guide struct {
 	columns []world.Column
 	since   world.Tick // every match has changed after it
 }
 
-// pages returns the scan that answers the plan, if it has one target and its rows come in the order of their ids.
-func (p *plan) pages() (*scan, bool) {
-	if p.targets != 1 || len(p.orders()) > 0 {
-		return nil, false
-	}
+// soleScan returns the scan that answers a plan that has one target, and whose rows come in the order of their ids.
+func (p *plan) soleScan() *scan {
 	if p.pinned == 0 {
-		return p.scan(0, p.narrow(1)[0]), true
+		return p.scan(0, p.narrow(1)[0])
 	}
 	s := &scan{plan: p, among: candidates{known: true}}
 	if p.pinsHold() {
 		s.among.list = p.pins[:1]
 	}
-	return s, true
+	return s
 }
 
 func (p *plan) scan(target int, among candidates) *scan {
 	s := &scan{plan: p, target: target, among: among, row: p.pins, guides: make([]guide, 0, len(p.conds))}
+	hasBlocks := among.known
 	for i := range p.conds {
 		c := &p.conds[i]
 		if !c.targets.has(target) || c.vacuous() {
@@ -54,13 +49,14 @@ func (p *plan) scan(target int, among candidates) *scan {
 		}
 		if c.required() {
 			s.guides = append(s.guides, p.guide(c, c.sideOf(target)))
+			hasBlocks = hasBlocks || !c.bothWays()
 		}
 		if p.within(c, 1<<target) && (c.kind != KindComponent || c.filters()) {
 			s.checks = append(s.checks, c)
 		}
 	}
-	if len(s.guides) == 0 && !among.known {
-		s.guides = append(s.guides, guide{p.living[:], always})
+	if !hasBlocks {
+		s.guides = append(s.guides, guide{p.living[:], column.Always})
 	}
 	return s
 }
@@ -68,110 +64,133 @@ func (p *plan) scan(target int, among candidates) *scan {
 func (p *plan) guide(c *cond, s side) guide {
 	switch {
 	case c.bothWays():
-		return guide{c.columns[:], always}
+		return guide{c.columns[:], column.Always}
 	case c.event != "" && s == fromSide:
 		return guide{c.columns[:1], p.since}
 	}
-	return guide{c.columns[s : s+1], always}
+	return guide{c.columns[s : s+1], column.Always}
 }
 
-// next returns the next page that has matches.
-func (s *scan) next() (page int64, rows column.Bits, ok bool) {
-	for {
-		if page, rows, ok = s.visit(); !ok || !rows.Empty() {
-			return page, rows, ok
+// next moves on to the next block that has matches, and reports whether there is one.
+func (s *scan) next() bool {
+	for s.visit() {
+		if !s.block.Rows.Empty() {
+			return true
 		}
 	}
+	return false
 }
 
-// visit returns the next page that every guide has, and its matches, which may be none.
-func (s *scan) visit() (page int64, rows column.Bits, ok bool) {
-	if page = s.seek(); page == noPages {
-		return 0, rows, false
+// visit moves on to the next block, whose matches may be none, and reports whether there is one.
+func (s *scan) visit() bool {
+	base, ok := s.startBlock()
+	if !ok {
+		return false
 	}
-	s.page, rows = page+1, s.among.take(page)
+	b := &s.block
 	for i := range s.guides {
-		if rows = rows.And(s.guides[i].rows(page)); rows.Empty() {
-			return page, rows, true
+		if g := &s.guides[i]; g != base || g.since != column.Always {
+			b.Rows = g.rows(b)
 		}
 	}
-	for _, c := range s.checks {
-		if rows = s.sift(c, page, rows); rows.Empty() {
-			break
-		}
+	for i := 0; i < len(s.checks) && !b.Rows.Empty(); i++ {
+		b.Rows = s.sift(s.checks[i], *b)
 	}
-	return page, rows, true
+	return true
 }
 
-// seek lets the guides leapfrog until they agree on a page.
-func (s *scan) seek() int64 {
-	for page := s.page; s.alive(); {
-		start := page
-		page = s.among.next(page)
-		for i := 0; i < len(s.guides) && page != noPages; i++ {
-			page = s.guides[i].next(page)
+// startBlock makes the block all that may match among the next ids. It returns the guide that it came from, if any.
+func (s *scan) startBlock() (base *guide, ok bool) {
+	if !s.alive() {
+		return nil, false
+	}
+	if s.among.known {
+		n := min(len(s.among.list), column.MaxRows)
+		s.block = column.BlockOf(s.among.list[:n])
+		s.among.list = s.among.list[n:]
+		return nil, n > 0
+	}
+	// Each guide skips ahead to its next row. Of the leaves that they land in, the one that reaches furthest has the
+	// fewest rows to an id.
+	for {
+		var widest *column.Leaf
+		for i := range s.guides {
+			g := &s.guides[i]
+			next, leaf, ok := g.next(s.from)
+			if !ok {
+				return nil, false
+			}
+			s.from = next
+			if len(g.columns) == 1 && (widest == nil || leaf.Last() > widest.Last()) {
+				base = g
+				widest = leaf
+			}
 		}
-		if page == start || page == noPages {
-			return page
+		if widest.Last() >= s.from {
+			s.block = widest.BlockFrom(s.from)
+			s.from = widest.Last() + 1
+			return base, true
 		}
 	}
-	return noPages
 }
 
-func (g *guide) next(page int64) int64 {
-	least := int64(noPages)
+// next returns the guide's first id from first on, and the leaf that has it.
+func (g *guide) next(first world.Entity) (least world.Entity, leaf *column.Leaf, ok bool) {
 	for i := range g.columns {
-		if next, ok := g.columns[i].NextChanged(page, g.since); ok {
-			least = min(least, next)
+		if l := g.columns[i].Next(column.From(first), g.since); l != nil {
+			if e := l.NextID(first); leaf == nil || e < least {
+				least = e
+				leaf = l
+			}
 		}
 	}
-	return least
+	return least, leaf, leaf != nil
 }
 
-func (g *guide) rows(page int64) (rows column.Bits) {
+// rows returns those of a block's rows that the guide has.
+func (g *guide) rows(b *column.Block) (rows column.Bits) {
 	for i := range g.columns {
-		if p := g.columns[i].Page(page); g.since == always {
-			rows = rows.Or(p.Rows)
-		} else {
-			rows = rows.Or(p.ChangedSince(g.since))
-		}
+		rows = rows.Or(g.columns[i].ChangedSince(b, g.since))
 	}
 	return rows
 }
 
-// sift returns those of a page's rows that meet a term.
-func (s *scan) sift(c *cond, page int64, rows column.Bits) (met column.Bits) {
+// sift returns those of a block's rows that meet a term.
+func (s *scan) sift(c *cond, b column.Block) (met column.Bits) {
 	switch {
 	case !c.targets.has(s.target): // an alternative about a pin
 		if s.holds(c, &s.row) {
-			return rows
+			return b.Rows
 		}
 		return met
 	case c.kind == KindComponent:
-		met = s.siftComponent(c, c.columns[fromSide].Page(page), rows)
+		met = s.siftComponent(c, &b)
 	case c.kind == KindRelation:
-		met = s.siftRelation(c, page, rows)
+		met = s.siftRelation(c, &b)
 	default:
 		for i := range c.anyOf {
-			met = met.Or(s.sift(&c.anyOf[i], page, rows.AndNot(met)))
+			met = met.Or(s.sift(&c.anyOf[i], column.Block{Keys: b.Keys, Rows: b.Rows.AndNot(met)}))
 		}
 	}
 	if c.negated {
-		return rows.AndNot(met)
+		return b.Rows.AndNot(met)
 	}
 	return met
 }
 
-func (s *scan) siftComponent(c *cond, p *column.Page, rows column.Bits) column.Bits {
-	switch rows = rows.And(p.Rows); c.event {
+func (s *scan) siftComponent(c *cond, b *column.Block) (rows column.Bits) {
+	values := &c.columns[fromSide]
+	switch c.event {
 	case added:
-		rows = rows.And(p.AddedSince(s.since))
+		rows = values.AddedSince(b, s.since)
 	case changed:
-		rows = rows.And(p.ChangedSince(s.since))
+		rows = values.ChangedSince(b, s.since)
+	default:
+		rows = values.Present(b)
 	}
 	if c.comparison != nil {
 		for slot := range rows.All() {
-			if !c.compares(p.Row(slot)) {
+			if !c.compares(values.Row(b.Entity(int(slot)))) {
 				rows.Remove(slot)
 			}
 		}
@@ -179,14 +198,15 @@ func (s *scan) siftComponent(c *cond, p *column.Page, rows column.Bits) column.B
 	return rows
 }
 
-func (s *scan) siftRelation(c *cond, page int64, rows column.Bits) column.Bits {
+func (s *scan) siftRelation(c *cond, b *column.Block) column.Bits {
 	side := c.sideOf(s.target)
 	g := s.guide(c, side)
-	if rows = rows.And(g.rows(page)); c.end(side.other()).Target == Any && !c.narrowed() {
+	rows := g.rows(b)
+	if c.end(side.other()).Target == Any && !c.narrowed() {
 		return rows
 	}
 	for slot := range rows.All() {
-		s.row[s.target] = column.EntityAt(page, slot)
+		s.row[s.target] = b.Entity(int(slot))
 		if !s.related(c, c.entity(fromSide, &s.row), c.entity(toSide, &s.row)) {
 			rows.Remove(slot)
 		}
@@ -194,20 +214,18 @@ func (s *scan) siftRelation(c *cond, page int64, rows column.Bits) column.Bits {
 	return rows
 }
 
-// collect returns all the matches, unless they and the pages visited are more than limit.
-func (s *scan) collect(limit int) (list []world.Entity, ok bool) {
-	for visited := 1; ; visited++ {
-		page, rows, more := s.visit()
-		if !more || visited+len(list)+rows.Len() > limit {
-			return list, !more
-		}
-		list = appendRows(list, page, rows)
-	}
+// appendMatches appends the entities of the present block.
+func (s *scan) appendMatches(list []world.Entity) []world.Entity {
+	return s.block.AppendEntities(list, s.block.Rows)
 }
 
-func appendRows(list []world.Entity, page int64, rows column.Bits) []world.Entity {
-	for slot := range rows.All() {
-		list = append(list, column.EntityAt(page, slot))
+// collect returns all the matches, unless they and the blocks visited are more than limit.
+func (s *scan) collect(limit int) (list []world.Entity, ok bool) {
+	for visited := 1; s.visit(); visited++ {
+		if visited+len(list)+s.block.Rows.Len() > limit {
+			return list, false
+		}
+		list = s.appendMatches(list)
 	}
-	return list
+	return list, true
 }

@@ -96,11 +96,11 @@ func (s *search) next() bool {
 		case s.at > 0:
 			s.at--
 		default:
-			page, rows, ok := s.root.next()
-			if !ok {
+			if !s.root.next() {
 				return false
 			}
-			l.list, l.tried = appendRows(l.list[:0], page, rows), 0
+			l.list = s.root.appendMatches(l.list[:0])
+			l.tried = 0
 		}
 	}
 	return false

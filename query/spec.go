@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
+
+	"github.com/sqlecs/sqlecs/internal/names"
 )
 
 // A spec is a query's arguments and terms, and all that follows from them alone. It is immutable.
@@ -16,10 +19,12 @@ type spec struct {
 	values  Terms // those of terms that give a value
 	targets int
 	err     error
+	text    func() string // of the terms
 }
 
 func newSpec(args []argument, where Terms) *spec {
 	s := &spec{args: args, where: where}
+	s.text = sync.OnceValue(func() string { return s.terms.String() })
 	if s.err = s.merge(); s.err == nil {
 		s.targets, s.err = s.terms.check()
 	}
@@ -39,7 +44,9 @@ func (s *spec) merge() error {
 	var open Terms
 	for _, a := range s.args {
 		switch {
-		case a.alloc == nil:
+		case a.mover == nil && a.term.err != nil:
+			return a.term.err
+		case a.mover == nil:
 			return errors.New("an argument is the zero Arg; make one with Read, Mut or Opt")
 		case !a.placed:
 			open = append(open, a.term)
@@ -85,8 +92,10 @@ func (t Term) sameValue(o Term) bool { return t.sameType(o) && t.from == o.from 
 func (s *spec) checkAliases() error {
 	for i, t := range s.placed {
 		for j, earlier := range s.placed[:i] {
-			if (s.args[i].mut || s.args[j].mut) && t.sameValue(earlier) {
-				return fmt.Errorf("%v is named twice, once with Mut; drop one, or give each its own target with At", t)
+			a, b := &s.args[i], &s.args[j]
+			overlap := a.field == "" || b.field == "" || names.Equal(a.field, b.field)
+			if (a.mut || b.mut) && overlap && t.sameValue(earlier) {
+				return fmt.Errorf("%s is named twice, once with Mut; drop one, or give each its own target with At", a.describe(t))
 			}
 		}
 	}

@@ -60,6 +60,16 @@ func (q Query1[A]) Chunks(tx *store.Tx) iter.Seq[Chunk1[A]] {
 	}
 }
 
+// Parallel is Chunks on GOMAXPROCS goroutines, and returns when all of them are done.
+//
+// The body may write only through its chunk's [Mut] slices. For anything else it has view: a read-only transaction of
+// its goroutine's own, on the world as the loop began. So the result is the same on any number of cores. In the body,
+// using tx or view.SQL is an error, and every query runs on the cache. A failure or a panic in one call of the body
+// ends the loop, and reaches the caller as it would from Chunks.
+func (q Query1[A]) Parallel(tx *store.Tx, body func(view *store.Tx, chunk Chunk1[A])) {
+	q.parallel(tx, body != nil, func(view *store.Tx, c Chunk) { body(view, Chunk1[A]{c}) })
+}
+
 // A Row1 is a row of a [Query1].
 type Row1[A any] struct {
 	Row
@@ -69,6 +79,9 @@ type Row1[A any] struct {
 // Get returns the row's value.
 func (r Row1[A]) Get() *A {
 	w, i := r.w, r.i
+	if w == nil {
+		return nil
+	}
 	if int(i) < w.dense {
 		return &w.a[i]
 	}
@@ -133,6 +146,11 @@ func (q Query2[A, B]) Chunks(tx *store.Tx) iter.Seq[Chunk2[A, B]] {
 	}
 }
 
+// Parallel is [Query1.Parallel].
+func (q Query2[A, B]) Parallel(tx *store.Tx, body func(view *store.Tx, chunk Chunk2[A, B])) {
+	q.parallel(tx, body != nil, func(view *store.Tx, c Chunk) { body(view, Chunk2[A, B]{c}) })
+}
+
 // A Row2 is a row of a [Query2].
 type Row2[A, B any] struct {
 	Row
@@ -142,6 +160,9 @@ type Row2[A, B any] struct {
 // Get returns the row's values.
 func (r Row2[A, B]) Get() (*A, *B) {
 	w, i := r.w, r.i
+	if w == nil {
+		return nil, nil
+	}
 	if int(i) < w.dense {
 		return &w.a[i], &w.b[i]
 	}
@@ -206,6 +227,11 @@ func (q Query3[A, B, C]) Chunks(tx *store.Tx) iter.Seq[Chunk3[A, B, C]] {
 	}
 }
 
+// Parallel is [Query1.Parallel].
+func (q Query3[A, B, C]) Parallel(tx *store.Tx, body func(view *store.Tx, chunk Chunk3[A, B, C])) {
+	q.parallel(tx, body != nil, func(view *store.Tx, c Chunk) { body(view, Chunk3[A, B, C]{c}) })
+}
+
 // A Row3 is a row of a [Query3].
 type Row3[A, B, C any] struct {
 	Row
@@ -215,6 +241,9 @@ type Row3[A, B, C any] struct {
 // Get returns the row's values.
 func (r Row3[A, B, C]) Get() (*A, *B, *C) {
 	w, i := r.w, r.i
+	if w == nil {
+		return nil, nil, nil
+	}
 	if int(i) < w.dense {
 		return &w.a[i], &w.b[i], &w.c[i]
 	}
@@ -283,6 +312,11 @@ func (q Query4[A, B, C, D]) Chunks(tx *store.Tx) iter.Seq[Chunk4[A, B, C, D]] {
 	}
 }
 
+// Parallel is [Query1.Parallel].
+func (q Query4[A, B, C, D]) Parallel(tx *store.Tx, body func(view *store.Tx, chunk Chunk4[A, B, C, D])) {
+	q.parallel(tx, body != nil, func(view *store.Tx, c Chunk) { body(view, Chunk4[A, B, C, D]{c}) })
+}
+
 // A Row4 is a row of a [Query4].
 type Row4[A, B, C, D any] struct {
 	Row
@@ -292,6 +326,9 @@ type Row4[A, B, C, D any] struct {
 // Get returns the row's values.
 func (r Row4[A, B, C, D]) Get() (*A, *B, *C, *D) {
 	w, i := r.w, r.i
+	if w == nil {
+		return nil, nil, nil, nil
+	}
 	if int(i) < w.dense {
 		return &w.a[i], &w.b[i], &w.c[i], &w.d[i]
 	}

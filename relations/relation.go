@@ -47,8 +47,9 @@ func inner(tx *store.Tx) *world.Tx { return (*world.Tx)(tx).OrEnded() }
 func (r Relation[T]) reference() *catalog.Ref { return catalog.RefIn(r.handle) }
 
 // To returns an edge to target as a part, for Spawn, Clone or a batch.
-func (r Relation[T]) To(target store.Entity, v T) store.Part {
-	return store.Part(world.Seal(world.PartOf(r.reference(), target, v)))
+func (r Relation[T]) To(target store.Entity, v T) (p store.Part) {
+	world.SetPart((*world.Sealed)(&p).Open(), r.reference(), target, v)
+	return p
 }
 
 // Default returns the value in which each field has its default, or else its zero.

@@ -33,8 +33,9 @@ func (c Component[T]) key(e Entity) (*catalog.Ref, world.Key) {
 }
 
 // Of returns a copy of v as a part, for [Tx.Spawn], [Tx.Clone] or a batch.
-func (c Component[T]) Of(v T) Part {
-	return Part(world.Seal(world.PartOf(catalog.RefIn(c.handle), 0, v)))
+func (c Component[T]) Of(v T) (p Part) {
+	world.SetPart((*world.Sealed)(&p).Open(), catalog.RefIn(c.handle), 0, v)
+	return p
 }
 
 // Default returns the value in which each field has its default, or else its zero.

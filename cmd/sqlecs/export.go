@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sqlecs/sqlecs/internal/ingest"
+	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/lines"
 	"github.com/sqlecs/sqlecs/internal/operand"
 	"github.com/sqlecs/sqlecs/internal/sheet"
@@ -83,7 +83,7 @@ func (c *exporter) write(tx *store.Tx, out io.Writer, shown bool) error {
 		if err != nil {
 			return err
 		}
-		var set ingest.IDSet
+		var set column.Set
 		for _, e := range q.Entities(tx) {
 			set.Add(e)
 		}

@@ -16,9 +16,9 @@ const (
 	ApplicationID = 0x53454353
 	// Format is the format that this version writes: the number of the last file in migrations/format.
 	Format = 2
-	// EntitiesID stands for the entities table in the log of changed pages.
+	// EntitiesID stands for the entities table in the log of changes.
 	EntitiesID = 0
-	// PageShift turns an entity into the number of its page, in the cache and in that log.
+	// PageShift turns an entity into the number of its page, which is what the triggers write to that log.
 	PageShift = 8
 	// ResourceKey is the key of a resource's one row.
 	ResourceKey = 1

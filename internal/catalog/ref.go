@@ -21,6 +21,9 @@ type Handle struct{ r *Ref }
 // NewHandle returns a handle on t, which belongs to s unless that is nil.
 func NewHandle(s *schema.Schema, t *schema.Type) Handle { return Handle{&Ref{Type: t, Schema: s}} }
 
+// HandleOn returns the handle on what a Ref names.
+func HandleOn(r *Ref) Handle { return Handle{r} }
+
 // Type returns the definition that the handle was made with, or nil for the zero handle. It must not be changed.
 func (h Handle) Type() *schema.Type {
 	if h.r == nil {

@@ -2,100 +2,82 @@ package column
 
 import (
 	"iter"
-	"slices"
 	"sync/atomic"
 
-	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
 // An Owner is the transaction behind an [Access].
 type Owner interface {
-	// Read lends a connection on which cold pages are as the owner's snapshots have them.
+	// Read lends a connection on which cold nodes are as the owner's versions have them.
 	Read(func(*sqlite.Conn) error) error
-	// Abort records a failure to load or to spill. The page in question then reads as empty.
+	// Fail records that the transaction has read a damaged value.
+	Fail(error)
+	// Abort records a failure to load or to spill. The leaf in question then reads as empty.
 	Abort(error)
 	// Trees yields every version of every column that the owner can see.
 	Trees() iter.Seq[Tree]
 }
 
+// A Gen, or generation, says when a node or an array was made. Generations only rise, across all worlds.
+// What came from the file has generation 0.
+type Gen int64
+
+var lastGen atomic.Int64
+
+func newGen() Gen { return Gen(lastGen.Add(1)) }
+
 // An Access is one transaction's way into the cache. It belongs to one goroutine.
+//
+// Generations tell a writer what it may change in place. Whatever it makes gets its present generation, and
+// [Access.Freeze] starts a new one. So what is newer than the last freeze is in no other version, and is the writer's
+// own. Anything older is copied first.
 type Access struct {
 	Owner Owner
 	Cache *Cache
-	Pool  *Pool // nil unless pages are to be reused
+	Pool  *Pool // nil unless memory is to be reused
 	Now   Tick  // the stamp for writes
 
-	gen     Gen // of the nodes that this writer makes
-	frozen  Gen // nodes up to this generation are in some snapshot
-	retired []retiree
-	charged int // bytes not yet reported to the cache
-	drafts  map[*layout.Layout]*spares
+	gen    Gen // of what the writer makes now; 0 in a reader
+	frozen Gen // up to this generation, something may be in another version
+	begun  Gen // the last generation before this writer's first
+
+	// What the writer has replaced: things from before it began, and things that it made itself. The first can be
+	// reused no sooner than its end, and are kept apart so that the end of each loop need not look through them.
+	retiredOld, retiredNew []retiree
 }
 
-// A Cache is what the transactions of one world share.
-type Cache struct {
-	gen atomic.Int64
-	limiter
-}
-
-// Freeze makes every node so far immutable, and returns the newest generation among them.
-// A writer begins with it.
+// Freeze makes everything so far immutable, and returns the newest generation in it. A writer begins with it.
 func (a *Access) Freeze() Gen {
 	if a.gen == 0 {
-		a.gen = Gen(a.Cache.gen.Load())
+		a.gen = Gen(lastGen.Load())
+		a.begun = a.gen
 	}
-	a.frozen, a.gen = a.gen, Gen(a.Cache.gen.Add(1))
+	a.frozen = a.gen
+	a.gen = newGen()
 	return a.frozen
 }
 
-// renew makes the writer look again at the pages that it takes to be ready for writing.
-func (a *Access) renew() {
-	if a.gen != 0 {
-		a.gen = Gen(a.Cache.gen.Add(1))
-	}
-}
-
-// Advance sets the stamp for later writes.
-func (a *Access) Advance(now Tick) {
-	a.Now = now
-	a.renew()
-}
-
-// Gen returns the generation of the nodes that the writer makes now.
+// Gen returns the generation of what the writer makes now.
 func (a *Access) Gen() Gen { return a.gen }
 
-// Thaw says that no snapshot holds a node newer than gen. Those may be changed in place again, and those that were
-// replaced are free for reuse.
+func (a *Access) owns(gen Gen) bool { return gen > a.frozen }
+
+// Thaw says that no other version holds anything newer than gen. The writer may change such things in place again,
+// and those that it has replaced are free for reuse.
 func (a *Access) Thaw(gen Gen) {
 	a.frozen = gen
 	if a.Pool == nil {
 		return
 	}
-	free := func(r retiree) bool { return r.leaf.gen > gen }
-	for _, r := range slices.Backward(a.retired) { // so that the next tick draws them in the same order
-		if free(r) {
-			a.Pool.of(r.layout).add(r.leaf)
-		}
+	a.retiredNew = a.Pool.recycle(a.retiredNew, gen)
+	if gen < a.begun {
+		a.retiredOld = a.Pool.recycle(a.retiredOld, gen)
 	}
-	a.retired = slices.DeleteFunc(a.retired, free)
 }
 
-// Revive says that the writer has gone back to an earlier snapshot, whose pages are in use again.
-func (a *Access) Revive() { a.retired = nil }
-
-type retiree struct {
-	layout *layout.Layout
-	leaf   *node
-}
-
-// retire notes that a write has replaced a leaf, whose page is p.
-func (a *Access) retire(l *layout.Layout, leaf *node, p *Page) {
-	switch {
-	case leaf == nil:
-	case a.Pool == nil:
-		a.Cache.keep(leaf, p)
-	case leaf.gen > 0 && leaf.gen <= a.frozen:
-		a.retired = append(a.retired, retiree{l, leaf})
-	}
+// Revive says that the writer has gone back to an earlier version, so that what it had replaced is in use again.
+func (a *Access) Revive() {
+	a.retiredOld = nil
+	a.retiredNew = nil
 }

@@ -8,19 +8,24 @@ import (
 	"github.com/sqlecs/sqlecs/internal/raw"
 )
 
-// Bits is a set of the slots of one page. It is a struct because the compiler keeps no array in registers.
+// Bits is a set of the slots of one leaf or block. It is a struct because the compiler keeps no array in registers.
 type Bits struct{ q raw.Quad }
 
 func bitsOf(a, b, c, d uint64) Bits { return Bits{raw.Quad{A: a, B: b, C: c, D: d}} }
 
-// Full holds every slot.
-var Full = bitsOf(^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0))
+var below = func() (sets [MaxRows + 1]Bits) {
+	for n := range MaxRows {
+		sets[n+1] = sets[n]
+		sets[n+1].Add(uint8(n))
+	}
+	return sets
+}()
 
-// Only returns the set of one slot.
-func Only(slot uint8) Bits {
-	s := uint(slot) // a shift by more than 63 gives 0, and so does one by a difference that has wrapped around
-	return bitsOf(1<<s, 1<<(s-64), 1<<(s-128), 1<<(s-192))
-}
+// Below returns the slots that are less than n.
+func Below(n int) Bits { return below[n] }
+
+// Between returns the slots from from up to, but not including, to.
+func Between(from, to int) Bits { return below[to].AndNot(below[from]) }
 
 // Has reports whether slot is in the set.
 func (b *Bits) Has(slot uint8) bool { return b.q.Words()[slot>>6]&(1<<(slot&63)) != 0 }
@@ -53,24 +58,17 @@ func (b Bits) Len() int {
 	return bits.OnesCount64(b.q.A) + bits.OnesCount64(b.q.B) + bits.OnesCount64(b.q.C) + bits.OnesCount64(b.q.D)
 }
 
-// Rank returns how many of the set's slots lie below slot.
-func (b *Bits) Rank(slot uint8) int {
-	words := b.q.Words()
-	n := bits.OnesCount64(words[slot>>6] & (1<<(slot&63) - 1))
-	for _, word := range words[:slot>>6] {
-		n += bits.OnesCount64(word)
+// First returns the lowest slot, or [MaxRows] if the set is empty.
+func (b Bits) First() int {
+	switch {
+	case b.q.A != 0:
+		return bits.TrailingZeros64(b.q.A)
+	case b.q.B != 0:
+		return 64 + bits.TrailingZeros64(b.q.B)
+	case b.q.C != 0:
+		return 128 + bits.TrailingZeros64(b.q.C)
 	}
-	return n
-}
-
-// endsBefore reports whether every slot of the set is less than slot. It is much quicker than Rank.
-func (b *Bits) endsBefore(slot uint8) bool {
-	words := b.q.Words()
-	later := words[slot>>6] >> (slot & 63)
-	for w := slot>>6 + 1; w < 4; w++ {
-		later |= words[w]
-	}
-	return later == 0
+	return 192 + bits.TrailingZeros64(b.q.D)
 }
 
 // All yields the slots, rising.
@@ -86,24 +84,45 @@ func (b Bits) All() iter.Seq[uint8] {
 	}
 }
 
-// First returns the lowest slot of a set that is not empty.
-func (b Bits) First() uint8 {
-	for slot := range b.All() {
-		return slot
+// Runs yields each run of consecutive slots as its first slot and the slot after its last.
+func (b Bits) Runs() iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		from := -1
+		for edge := range b.differFrom(b.shiftedUp()).All() {
+			if from < 0 {
+				from = int(edge)
+				continue
+			}
+			if !yield(from, int(edge)) {
+				return
+			}
+			from = -1
+		}
+		if from >= 0 {
+			yield(from, MaxRows)
+		}
 	}
-	return 0
 }
 
-// Below returns the set's slots that are less than slot.
-func (b Bits) Below(slot uint8) Bits {
-	words := b.q.Words()
-	words[slot>>6] &= 1<<(slot&63) - 1
-	clear(words[slot>>6+1:])
-	return b
+func (b Bits) differFrom(o Bits) Bits {
+	return bitsOf(b.q.A^o.q.A, b.q.B^o.q.B, b.q.C^o.q.C, b.q.D^o.q.D)
 }
+
+// shiftedUp returns the set with 1 added to each slot.
+func (b Bits) shiftedUp() Bits {
+	return bitsOf(b.q.A<<1, b.q.B<<1|b.q.A>>63, b.q.C<<1|b.q.B>>63, b.q.D<<1|b.q.C>>63)
+}
+
+// open returns the set as it is after a new slot, which it lacks, has been inserted at slot.
+func (b Bits) open(slot int) Bits {
+	return b.And(below[slot]).Or(b.AndNot(below[slot]).shiftedUp())
+}
+
+// Words returns the set as four words, for a function that fills it in. The lowest bit is slot 0.
+func (b *Bits) Words() *[4]uint64 { return b.q.Words() }
 
 // A List is room for the slots of a set, and for the eight bytes that [Bits.List] writes at a time.
-type List [PageSize + 8]uint8
+type List [MaxRows + 8]uint8
 
 // listed has, for each byte, the numbers of its set bits, packed one to a byte.
 var listed = func() (table [256]uint64) {
@@ -125,37 +144,8 @@ func (b Bits) List(l *List) []uint8 {
 		for range 8 {
 			binary.LittleEndian.PutUint64(l[uint8(n):][:8], listed[uint8(word)]+first)
 			n += bits.OnesCount8(uint8(word))
-			word, first = word>>8, first+0x0808080808080808
-		}
-	}
-	return l[:n]
-}
-
-// pick returns the slots of b whose ranks are in the set ranks.
-func (b Bits) pick(ranks Bits) (picked Bits) {
-	switch n := b.Len(); {
-	case n == PageSize:
-		return ranks
-	case n == ranks.Len():
-		return b
-	}
-	var l List
-	slots := b.List(&l)
-	for rank := range ranks.All() {
-		picked.Add(slots[rank])
-	}
-	return picked
-}
-
-// Ranks returns, in l, the ranks in b of the slots of a subset.
-func (b Bits) Ranks(subset Bits, l *List) []uint8 {
-	if b.Is(Full) {
-		return subset.List(l)
-	}
-	n := 0
-	for rank, slot := range b.List(l) {
-		if l[n] = uint8(rank); subset.Has(slot) {
-			n++
+			word >>= 8
+			first += 0x0808080808080808
 		}
 	}
 	return l[:n]

@@ -1,239 +1,244 @@
 package column
 
 import (
-	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/raw"
 )
 
-// ownFan makes the branch in *slot, whose fan is f, one that the writer may change, and returns its fan.
-func (a *Access) ownFan(slot **node, f *fan) *fan {
-	n := *slot
-	if n == nil || n.gen <= a.frozen || f == noKids {
-		fresh, copied := &node{gen: a.gen}, *f
-		if f = &copied; n != nil {
-			fresh.latest.Store(n.latest.Load())
-		}
-		fresh.fan.Store(f)
-		n, *slot = fresh, fresh
+// own returns the leaf whose span has e, and its node, as the writer's own. It makes one if there is none.
+// The writer may change the leaf until it next uses any tree.
+//
+// Only the leaf's header is copied here. Its keys, values and ticks are each copied when they are first changed.
+func (t *Tree) own(a *Access, e Entity) (*node, *Leaf) {
+	if n := t.find(e); n != nil && a.owns(n.gen) && n.has(e) && n.home == nil && Tick(n.latest.Load()) >= a.Now {
+		return n, n.leaf.Load()
 	}
-	n.touch(a.Now)
-	return f
+	if t.Shape != linkShape { // which is written in the middle of a write to the leaf that holds it
+		a.makeRoom(betweenWrites)
+	}
+	n, l := t.locate(a, e)
+	if n == nil {
+		return t.extend(a, e)
+	}
+	return t.ownAs(a, n, l, n.span)
 }
 
-func (n *node) touch(now Tick) {
-	if n.latest.Load() < int64(now) {
-		n.latest.Store(int64(now))
+// ownAs makes the leaf l of the node n the writer's own, with a span that is no narrower than it had.
+func (t *Tree) ownAs(a *Access, n *node, l *Leaf, s span) (*node, *Leaf) {
+	if a.owns(n.gen) && s == n.span && l != noRows {
+		n.leaf.Store(l)
+		n.leaveHome()
+		n.touch(int64(a.Now))
+		t.replace(a, s, n) // which brings the ticks of the branches above it up to date
+		return n, l
 	}
-}
-
-// ownRoot makes the root the writer's own, and deep enough to cover a page.
-func (t *Tree) ownRoot(a *Access, page int64) *fan {
-	t.hot.page = nil
-	f := a.ownFan(&t.root, t.top(a))
-	for !f.covers(page) {
-		taller := &fan{shift: f.shift + fanBits}
-		if f.used != 0 {
-			taller.set(0, t.root)
-		}
-		latest := t.root.latest.Load()
-		t.root, f = &node{gen: a.gen}, taller
-		t.root.fan.Store(f)
-		t.root.latest.Store(latest)
-	}
-	return f
-}
-
-// ownChild makes child i of the writer's fan f a branch of the writer's own.
-func (t *Tree) ownChild(a *Access, f *fan, i int, page int64) *fan {
-	if f.kids[i] == nil {
-		f.used |= 1 << i
-		return a.ownFan(&f.kids[i], &fan{shift: f.shift - fanBits})
-	}
-	below := t.below(a, f, i, page)
-	owned := a.ownFan(&f.kids[i], below)
-	owned.shift = f.shift - fanBits // as it was, unless the load failed
-	return owned
-}
-
-// ownPath makes every branch above a page the writer's own, and returns the lowest.
-func (t *Tree) ownPath(a *Access, page int64) *fan {
-	f := t.ownRoot(a, page)
-	for f.shift > 0 {
-		f = t.ownChild(a, f, f.index(page), page)
-	}
-	return f
-}
-
-// own returns a page that the writer may change until it next calls own. A page that had to be copied gets
-// room rows' worth of fresh values, which the caller fills from old; otherwise old is the page itself.
-func (t *Tree) own(a *Access, page int64, room func(old *Page) int) (p, old *Page) {
-	a.makeRoom(true)
-	f := t.ownPath(a, page)
-	i := f.index(page)
-	leaf := f.kids[i]
-	old = t.open(a, leaf, page)
-	if leaf != nil && leaf.gen > a.frozen && old != noRows {
-		leaf.touch(a.Now)
-		leaf.unspill()
-		t.hot = hotPage{old, page, a.gen}
-		return old, old
-	}
-	l := t.Shape.Row
-	fresh, p := a.newLeaf(l, room(old))
-	p.Rows, p.n, p.added, p.changed = old.Rows, old.n, old.added, old.changed
-	fresh.latest.Store(int64(max(a.Now, old.changed.latest())))
-	f.set(i, fresh)
-	a.retire(l, leaf, old)
-	t.hot = hotPage{p, page, a.gen}
-	return p, old
-}
-
-// Own returns a page that the writer may change until it next changes any tree.
-func (t *Tree) Own(a *Access, page int64) *Page {
-	if t.hot.gen == a.gen && t.hot.number == page && t.hot.page != nil {
-		return t.hot.page
-	}
-	return t.copyOnWrite(a, page)
-}
-
-func (t *Tree) copyOnWrite(a *Access, page int64) *Page {
-	p, old := t.own(a, page, (*Page).Len)
-	if p != old && old.n > 0 {
-		t.Shape.Row.Copy(p.values, old.values, old.Len())
-	}
-	return p
+	owned, header := a.allocNode(s)
+	*header = *l
+	header.size = t.Shape.Row.Size
+	owned.latest.Store(int64(max(a.Now, l.changed.latest())))
+	t.replace(a, s, owned)
+	a.retireNode(n, l)
+	return owned, header
 }
 
 // Put returns an entity's row for the caller to write, stamped as changed, and as added if it is new.
 func (t *Tree) Put(a *Access, e Entity) (row raw.Ptr, added bool) {
-	p, slot := t.Own(a, PageOf(e)), uint8(e)
-	if added = !p.Rows.Has(slot); added {
-		row = p.insert(a, t.Shape.Row, slot)
-		if !p.added.join(slot, a.Now) {
-			p.added.stamp(&p.Rows, Only(slot), a.Now)
+	n, l := t.own(a, e)
+	slot := l.Slot(e)
+	added = slot < 0
+	if added {
+		for l.slots >= t.Shape.maxRows && l.find(e) < 0 {
+			t.divideLeaf(a, n, l, e)
+			n, l = t.own(a, e)
 		}
+		slot = l.insert(a, t.Shape, e)
+		t.membership = a.gen
 	} else {
-		row = p.at(p.Index(slot))
+		l.ownValues(a, t.Shape)
 	}
-	if !p.changed.join(slot, a.Now) {
-		p.changed.stamp(&p.Rows, Only(slot), a.Now)
-	}
-	return row, added
+	l.changed.stampOne(a, l, slot)
+	return l.At(slot), added
 }
 
-// Fill gives every one of a page's slots in rows a copy of one row. Those that hold it already do not change.
-func (t *Tree) Fill(a *Access, page int64, rows Bits, row raw.Ptr) (changed bool) {
-	l, was := t.Shape.Row, t.Page(a, page)
-	for slot := range rows.And(was.Rows).All() {
-		if l.Same(was.Row(slot), row) {
-			rows.Remove(slot)
+// Overwrite is Put for a row that the caller has just found in a slot of the leaf l.
+func (t *Tree) Overwrite(a *Access, e Entity, l *Leaf, slot int) raw.Ptr {
+	if a.owns(l.values.gen) && l.changed.last == a.Now { // the writer has been here since the tick began
+		l.changed.recent.Add(uint8(slot))
+		return l.At(slot)
+	}
+	row, _ := t.Put(a, e)
+	return row
+}
+
+// Amend is Overwrite without the stamp. It is for what the file does not hold.
+func (t *Tree) Amend(a *Access, e Entity, l *Leaf, slot int) raw.Ptr {
+	if a.owns(l.values.gen) {
+		return l.At(slot)
+	}
+	_, l = t.own(a, e)
+	if slot = l.Slot(e); slot < 0 { // the leaf failed to load, and the transaction with it
+		return t.Shape.Row.Alloc(1)
+	}
+	l.ownValues(a, t.Shape)
+	return l.At(slot)
+}
+
+// Remove takes out the rows that some entities have, and reports whether there were any. The ids rise.
+func (t *Tree) Remove(a *Access, ids []Entity) (removed bool) {
+	for len(ids) > 0 {
+		n, l := t.locate(a, ids[0])
+		inLeaf := 1
+		if n != nil {
+			inLeaf = countUpTo(ids, n.last())
+		}
+		if rows := l.slotsOf(ids[:inLeaf]); !rows.Empty() {
+			t.removeRows(a, n, l, rows)
+			removed = true
+		}
+		ids = ids[inLeaf:]
+	}
+	return removed
+}
+
+// slotsOf returns the slots of the rows that some rising ids have.
+func (l *Leaf) slotsOf(ids []Entity) (rows Bits) {
+	if len(ids) > 1 && consecutive(ids) {
+		return l.Rows.And(l.within(Range{ids[0], ids[len(ids)-1]}))
+	}
+	for _, e := range ids {
+		if slot := l.Slot(e); slot >= 0 {
+			rows.Add(uint8(slot))
 		}
 	}
-	if rows.Empty() {
-		return false
-	}
-	added, all := rows.AndNot(was.Rows), rows.Or(was.Rows)
-	values, room := a.alloc(l, all.Len())
-	l.Copy(values, row, 1)
-	for n := 1; n < all.Len(); n *= 2 {
-		l.Copy(l.At(values, n), values, min(n, all.Len()-n))
-	}
-	for slot := range was.Rows.AndNot(rows).All() {
-		l.Copy(l.At(values, all.Rank(slot)), was.Row(slot), 1)
-	}
-	p := t.install(a, page, all, values, room)
-	if !added.Empty() {
-		p.added.stamp(&p.Rows, added, a.Now)
-	}
-	p.changed.stamp(&p.Rows, rows, a.Now)
-	return true
+	return rows
 }
 
-// install gives a page new rows in a new array, and leaves its stamps.
-func (t *Tree) install(a *Access, page int64, rows Bits, values raw.Ptr, room int16) *Page {
-	p, _ := t.own(a, page, func(*Page) int { return 0 })
-	p.Rows, p.n, p.values, p.cap = rows, int16(rows.Len()), values, room
-	return p
-}
-
-// Remove takes some of the rows that a page has out of it.
-func (t *Tree) Remove(a *Access, page int64, rows Bits) {
-	l, was := t.Shape.Row, t.Page(a, page)
-	switch kept := was.Rows.AndNot(rows); {
-	case kept.Empty():
-		t.drop(a, page, was)
-	case rows.Len() == 1:
-		t.Own(a, page).remove(l, rows.First())
-	default:
-		values, room := a.alloc(l, kept.Len())
-		was.Gather(l, values, kept)
-		t.install(a, page, kept, values, room)
+func (t *Tree) removeRows(a *Access, n *node, l *Leaf, rows Bits) {
+	t.membership = a.gen
+	if rows.Is(l.Rows) {
+		t.drop(a, n, l)
+		return
+	}
+	if !a.owns(n.gen) || n.home != nil {
+		n, l = t.ownAs(a, n, l, n.span)
+	}
+	before := l.count
+	l.remove(a, t.Shape, rows)
+	if t.Shape.mayMerge(before, l.count) {
+		t.merge(a, n)
 	}
 }
 
-// drop takes a page out of the tree, and with it the branches that it leaves bare.
-func (t *Tree) drop(a *Access, page int64, old *Page) {
-	var prune func(f *fan)
-	prune = func(f *fan) {
-		i := f.index(page)
-		if f.shift == 0 {
-			a.retire(t.Shape.Row, f.kids[i], old)
-			f.set(i, nil)
-			return
+// Fill gives some entities a copy of one row each. The ids rise. It reports whether any row changed: those that hold
+// the value already do not.
+func (t *Tree) Fill(a *Access, ids []Entity, row raw.Ptr) (changed bool) {
+	const few = 16 // rows that are quicker to put one by one than to build a leaf for
+	for len(ids) > 0 {
+		a.makeRoom(betweenWrites)
+		n, l := t.locate(a, ids[0])
+		var s span
+		if n != nil {
+			s = n.span
+		} else {
+			s = t.gapAround(ids[0], everything.bits)
 		}
-		below := t.ownChild(a, f, i, page)
-		if prune(below); below.used == 0 {
-			f.set(i, nil)
+		inSpan := countUpTo(ids, s.last())
+		if a.Cache.Limited() {
+			inSpan = min(inSpan, 16*MaxRows) // so that room is made in time
+		}
+		differing := t.lacking(l, ids[:inSpan], row)
+		ids = ids[inSpan:]
+		changed = changed || len(differing) > 0
+		if len(differing) >= few && l.Sound() {
+			t.refill(a, n, l, s, differing, row)
+			continue
+		}
+		for _, e := range differing {
+			if l.DamageAt(e, 0) != nil {
+				t.SetDamage(a, e, 0, nil)
+			}
+			dst, _ := t.Put(a, e)
+			t.Shape.Row.Copy(dst, row, 1)
 		}
 	}
-	prune(t.ownRoot(a, page))
+	return changed
 }
 
-// A Draft is a copy of some of a page's rows, for a loop to edit and hand back to [Tree.Store].
-type Draft struct {
-	Values raw.Ptr
-	room   int16
+// lacking returns those of some entities for which a leaf does not have a given value.
+func (t *Tree) lacking(l *Leaf, ids []Entity, row raw.Ptr) []Entity {
+	if l.count == 0 {
+		return ids
+	}
+	differing := make([]Entity, 0, len(ids))
+	for _, e := range ids {
+		if slot := l.Slot(e); slot < 0 || !t.Shape.Row.Same(l.At(slot), row) || l.DamageAt(e, 0) != nil {
+			differing = append(differing, e)
+		}
+	}
+	return differing
 }
 
-// Prepare makes d large enough for n rows.
-func (d *Draft) Prepare(a *Access, l *layout.Layout, n int) {
-	if int(d.room) < n {
-		d.Values, d.room = a.alloc(l, n)
+// refill builds the leaves of a span anew, with a copy of row for each of the ids. The span held the leaf l of the
+// node n, or if that is nil, nothing.
+func (t *Tree) refill(a *Access, n *node, l *Leaf, s span, ids []Entity, row raw.Ptr) {
+	all := ids
+	if l.count > 0 {
+		all = union(l.AppendEntities(nil, l.Rows), ids)
 	}
-}
-
-// Store writes the draft's first values to the given rows of a page, and stamps those that differ. The layout must
-// not be Deep. If handOver is set the page may keep the draft's memory, which saves a copy.
-// A value that cannot be admitted is reported with its entity, and nothing is written.
-func (t *Tree) Store(a *Access, page int64, rows Bits, d *Draft, handOver bool) (changed bool, bad Entity, err error) {
-	l, was := t.Shape.Row, t.Page(a, page)
-	if rows = rows.And(was.Rows); rows.Empty() { // only if the page failed to load
-		return false, 0, nil
-	}
-	next := d
-	if !handOver || !rows.Is(was.Rows) {
-		var list List
-		next = &a.spare(l).draft
-		next.Prepare(a, l, was.Len())
-		l.Copy(next.Values, was.values, was.Len())
-		move(l, next.Values, d.Values, was.Rows.Ranks(rows, &list), scatter)
-	}
-	var ranks Bits
-	l.Diff(was.values, next.Values, was.Len(), ranks.q.Words())
-	if ranks.Empty() && !l.Hidden {
-		return false, 0, nil
-	}
-	differ := was.Rows.pick(ranks)
-	if l.Checks() {
-		for slot := range differ.All() {
-			if err := l.Admit(l.At(next.Values, was.Rows.Rank(slot))); err != nil {
-				return false, EntityAt(page, slot), err
+	var b builder
+	var nodes []*node
+	divide(s, all, t.Shape.maxRows, func(part span, members []Entity) {
+		b.start(a, t.Shape, a.gen, len(members))
+		b.addCopies(members, row, a.Now)
+		for i := 0; l.count > 0 && i < len(members); i++ {
+			filled := len(ids) > 0 && ids[0] == members[i]
+			if filled {
+				ids = ids[1:]
+			}
+			if slot := l.Slot(members[i]); slot >= 0 {
+				b.inherit(i, l, slot, filled)
 			}
 		}
+		nodes = append(nodes, b.finishNode(part))
+	})
+	t.replace(a, s, nodes...)
+	a.retireNode(n, l)
+	if len(all) > l.count {
+		t.membership = a.gen
 	}
-	p := t.install(a, page, was.Rows, next.Values, next.room)
-	if *next = (Draft{}); !differ.Empty() {
-		p.changed.stamp(&p.Rows, differ, a.Now)
+}
+
+// addCopies fills an empty builder with new rows of one value.
+func (b *builder) addCopies(ids []Entity, row raw.Ptr, now Tick) {
+	b.n = copy(b.ids[:], ids)
+	fill(b.added[:b.n], now)
+	fill(b.changed[:b.n], now)
+	b.shape.Row.Copy(b.at(0), row, 1)
+	for done := 1; done < b.n; done *= 2 {
+		b.shape.Row.Copy(b.at(done), b.at(0), min(done, b.n-done))
 	}
-	return !differ.Empty(), 0, nil
+}
+
+// inherit makes row i the successor of a row of a leaf. Unless it is overwritten, it is that row in every way.
+func (b *builder) inherit(i int, l *Leaf, slot int, overwritten bool) {
+	b.added[i] = l.Added(slot)
+	if !overwritten {
+		b.changed[i] = l.Changed(slot)
+		b.shape.Row.Copy(b.at(i), l.At(slot), 1)
+	}
+}
+
+// union merges two lists of rising ids.
+func union(a, b []Entity) []Entity {
+	all := make([]Entity, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		e := min(a[0], b[0])
+		all = append(all, e)
+		if a[0] == e {
+			a = a[1:]
+		}
+		if b[0] == e {
+			b = b[1:]
+		}
+	}
+	return append(append(all, a...), b...)
 }

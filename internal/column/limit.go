@@ -2,25 +2,21 @@ package column
 
 import (
 	"cmp"
-	"iter"
-	"math/bits"
 	"slices"
 	"sync"
 	"sync/atomic"
 )
 
-// Rough costs in bytes, beside the rows themselves.
-const (
-	pageOverhead = 192
-	nodeOverhead = 112
-	linkSize     = 40
-)
-
-// A limiter keeps the cache under a size. A page that the file has is dropped; any other goes to a spill file.
-type limiter struct {
+// A Cache is what the transactions of one world share: the limit on their memory, if there is one.
+//
+// Each allocation is charged to a running total. When that nears the limit, the transaction that notices sweeps: it
+// weighs the leaves that it can see, and evicts those that have been in memory longest. A leaf that every transaction
+// could load from the file again is just dropped. Any other goes to the spill file. Either way its node goes cold, and
+// so nothing outside this package has to know of the limit.
+type Cache struct {
 	limit int64 // 0 for none
 	floor func() Gen
-	used  atomic.Int64 // as of the last sweep, plus all that has been allocated since
+	used  atomic.Int64 // as of the last sweep, plus all that has been charged since
 	slack atomic.Int64 // what the last sweep could not free, beyond its goal
 
 	mu     sync.Mutex // guards what follows, and every residence
@@ -28,22 +24,33 @@ type limiter struct {
 	spill  spiller
 }
 
-// A residence is what the limiter knows of a leaf.
+// A residence is what the sweeps know of a node.
 type residence struct {
-	keep        bool    // the file no longer has this page
-	spilled     *extent // a copy of the page
-	since, seen int64   // the first and the last sweep to find it in memory
-	weight      int
+	keep    bool    // the file no longer has this leaf
+	spilled *extent // a copy of the leaf
+	seen    int64   // the last sweep to visit it
+	since   int64   // the first sweep to find the leaf in memory; 0 while it is not
+	weight  int
 }
 
-// SetLimit bounds the cache. Floor returns the generation up to which every transaction finds a page in its file.
-func (c *Cache) SetLimit(bytes int64, floor func() Gen) { c.limit, c.floor = bytes, floor }
-
-// Charge counts memory that a write has added to the cache.
-func (a *Access) Charge(bytes int) { a.charged += bytes }
+// SetLimit bounds the cache. Floor returns the generation up to which every transaction finds a leaf in its file.
+func (c *Cache) SetLimit(bytes int64, floor func() Gen) {
+	c.limit = bytes
+	c.floor = floor
+}
 
 // Limited reports whether the cache has a limit.
 func (c *Cache) Limited() bool { return c.limit > 0 }
+
+// Close removes the spill file. No transaction may be running.
+func (c *Cache) Close() { c.spill.close() }
+
+// Charge counts memory that has been added to the cache.
+func (a *Access) Charge(bytes int) {
+	if a.Cache.limit > 0 {
+		a.Cache.used.Add(int64(bytes))
+	}
+}
 
 func (n *node) residence() *residence {
 	if n.home == nil {
@@ -52,166 +59,130 @@ func (n *node) residence() *residence {
 	return n.home
 }
 
-// unspill forgets the copy of a page that its owner is about to change.
-func (n *node) unspill() { n.home = nil }
+// leaveHome forgets the weight and the spilled copy of a leaf that its owner is about to change.
+func (n *node) leaveHome() { n.home = nil }
 
-// keep notes that the file will lose a leaf's page p, which from now on may be spilled but not dropped.
-func (c *limiter) keep(leaf *node, p *Page) {
-	if c.limit == 0 || leaf == nil || p == noRows {
+// keep notes that the file will lose the leaf l of a node, which from now on may be spilled but not dropped.
+func (c *Cache) keep(n *node, l *Leaf) {
+	if c.limit == 0 || l == noRows {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	r := leaf.residence()
-	if r.keep = true; r.spilled == nil {
-		leaf.page.CompareAndSwap(nil, p) // a sweep may have come between the load and now
+	home := n.residence()
+	home.keep = true
+	if home.spilled == nil {
+		n.leaf.CompareAndSwap(nil, l) // a sweep may have come between the load and now
 	}
 }
 
-// restore returns a leaf's page from the spill file, or nil if it is not there.
-func (c *limiter) restore(s *Shape, leaf *node) (*Page, error) {
+// restore returns a node's leaf from the spill file, or nil if it is not there.
+func (c *Cache) restore(a *Access, s *Shape, n *node) (*Leaf, error) {
 	if c.limit == 0 {
 		return nil, nil
 	}
 	c.mu.Lock()
-	p, spilled := leaf.page.Load(), leaf.residence().spilled
+	l, spilled := n.leaf.Load(), n.residence().spilled
 	c.mu.Unlock()
-	if p != nil || spilled == nil {
-		return p, nil
+	if l != nil || spilled == nil {
+		return l, nil
 	}
-	return spilled.read(s)
+	return spilled.read(a, s)
 }
 
-// makeRoom sweeps if the cache has grown too large. The writer's own pages go only if it is between writes.
-func (a *Access) makeRoom(betweenWrites bool) {
-	if a.Cache.limit > 0 && a.charged > 0 {
-		a.checkRoom(betweenWrites)
+// A moment says whether a writer may have a leaf of its own in hand, which then must not be evicted.
+type moment bool
+
+const (
+	betweenWrites moment = true
+	withinWrite   moment = false
+)
+
+// makeRoom sweeps if the cache has grown too large.
+func (a *Access) makeRoom(when moment) {
+	// The collector lets the heap double, and SQLite needs some room too. So the cache keeps well under its limit.
+	if c := a.Cache; c.limit > 0 && c.used.Load() > c.limit*5/8+c.slack.Load() {
+		a.sweep(when, c.limit*3/8)
 	}
 }
 
-func (a *Access) checkRoom(betweenWrites bool) {
-	c := &a.Cache.limiter
-	// The collector lets the heap double, and SQLite needs some room too.
-	high, low := c.limit*5/8, c.limit*3/8
-	used := c.used.Add(int64(a.charged))
-	if a.charged = 0; used <= high+c.slack.Load() {
-		return
-	}
+// sweep evicts leaves until those that are left take no more than goal.
+func (a *Access) sweep(when moment, goal int64) {
+	c := a.Cache
 	trees, floor := slices.Collect(a.Owner.Trees()), c.floor()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.sweeps++
-	a.renew()
-	s := sweep{a: a, limiter: c, all: betweenWrites}
+	s := census{number: c.sweeps, spared: func(n *node) bool { return when == withinWrite && a.gen != 0 && a.owns(n.gen) }}
 	for _, t := range trees {
 		s.visit(t.Shape, t.root)
 	}
-	slices.SortStableFunc(s.found, func(x, y resident) int { return cmp.Compare(x.leaf.home.since, y.leaf.home.since) })
-	for _, r := range s.found {
-		if s.bytes <= low {
+	slices.SortStableFunc(s.evictable, func(x, y resident) int { return cmp.Compare(x.node.home.since, y.node.home.since) })
+	for _, r := range s.evictable {
+		if s.bytes <= goal {
 			break
 		}
 		if err := c.evict(r, floor); err != nil {
 			a.Owner.Abort(err)
 			break
 		}
-		s.bytes -= int64(r.leaf.home.weight)
+		s.bytes -= int64(r.node.home.weight)
 	}
 	c.used.Store(s.bytes)
-	c.slack.Store(max(0, s.bytes-low) * 5 / 4)
+	c.slack.Store(max(0, s.bytes-goal) * 5 / 4)
 }
 
-type sweep struct {
-	*limiter
-	a     *Access
-	all   bool
-	bytes int64
-	found []resident
+// A census is what one sweep has found in memory.
+type census struct {
+	number    int64
+	spared    func(*node) bool
+	bytes     int64
+	evictable []resident
 }
 
 type resident struct {
 	shape *Shape
-	leaf  *node
+	node  *node
 }
 
-func (s *sweep) visit(shape *Shape, root *node) {
-	for leaf := range root.leaves() {
-		r := leaf.residence()
-		if r.seen == s.sweeps {
-			continue
+func (s *census) visit(shape *Shape, n *node) {
+	if n == nil || n.residence().seen == s.number {
+		return
+	}
+	n.home.seen = s.number
+	s.bytes += nodeOverhead + residenceOverhead
+	if b := n.branch.Load(); b != nil {
+		s.bytes += int64(b.weight())
+		for child := range b.children(AllIDs) {
+			s.visit(shape, child)
 		}
-		r.seen, s.bytes = s.sweeps, s.bytes+nodeOverhead
-		p := leaf.page.Load()
-		if p == nil {
-			continue
-		}
-		if r.since == 0 {
-			r.since, r.weight = s.sweeps, shape.weigh(p)
-		}
-		s.bytes += int64(r.weight)
-		if !shape.resident() && (s.all || leaf.gen <= s.a.frozen || s.a.gen == 0) {
-			s.found = append(s.found, resident{shape, leaf})
-		}
+		return
+	}
+	l := n.leaf.Load()
+	if l == nil {
+		return
+	}
+	if n.home.since == 0 {
+		n.home.since = s.number
+		n.home.weight = shape.weigh(l)
+	}
+	s.bytes += int64(n.home.weight)
+	if !shape.resident() && !s.spared(n) {
+		s.evictable = append(s.evictable, resident{shape, n})
 	}
 }
 
-func (c *limiter) evict(r resident, floor Gen) (err error) {
-	home := r.leaf.home
-	if r.leaf.gen <= floor && !home.keep {
+func (c *Cache) evict(r resident, floor Gen) (err error) {
+	home := r.node.home
+	if r.node.gen <= floor && !home.keep {
 		home.spilled = nil
 	} else if home.spilled == nil {
-		if home.spilled, err = c.spill.write(r.shape, r.leaf.page.Load()); err != nil {
+		home.spilled, err = c.spill.write(r.shape, r.node.leaf.Load())
+		if err != nil {
 			return err
 		}
 	}
 	home.since = 0
-	r.leaf.page.Store(nil)
+	r.node.leaf.Store(nil)
 	return nil
-}
-
-// leaves yields the leaves below the branch n, as far as they are known without loading.
-func (n *node) leaves() iter.Seq[*node] {
-	return func(yield func(*node) bool) { n.eachLeaf(yield) }
-}
-
-func (n *node) eachLeaf(yield func(*node) bool) bool {
-	if n == nil || n.fan.Load() == nil {
-		return true
-	}
-	f := n.fan.Load()
-	for used := f.used; used != 0; used &= used - 1 {
-		kid := f.kids[bits.TrailingZeros64(used)]
-		if f.shift == 0 && !yield(kid) || f.shift > 0 && !kid.eachLeaf(yield) {
-			return false
-		}
-	}
-	return true
-}
-
-// Weigh estimates the memory that the column's loaded pages take.
-func (t *Tree) Weigh() (bytes int64) {
-	for leaf := range t.root.leaves() {
-		if p := leaf.page.Load(); p != nil {
-			bytes += int64(t.Shape.weigh(p))
-		}
-	}
-	return bytes
-}
-
-func (s *Shape) weigh(p *Page) int {
-	bytes := pageOverhead + int(p.cap)*s.Row.Size
-	for _, older := range []*spread{p.added.older, p.changed.older} {
-		if older != nil {
-			bytes += 8*cap(older.ticks) + 64
-		}
-	}
-	if s.Row.Flat {
-		return bytes
-	}
-	for r := range s.Records(p, 0, p.Rows) {
-		if bytes += s.Fields.Weight(r.Value); s.Links {
-			bytes += linkSize + s.Fields.Size
-		}
-	}
-	return bytes
 }

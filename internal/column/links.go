@@ -5,8 +5,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/tidwall/btree"
-
 	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/raw"
 )
@@ -19,31 +17,41 @@ type Link struct {
 }
 
 // Links is an entity's row in a relation's column: its edges, in the order of their other ends.
+//
+// A few edges are a list, which every change copies. Many are a tree of their own, keyed by the other end, so that
+// changing or saving one of a million edges costs no more than one of a thousand. That tree is never cold.
 type Links struct {
-	few  []Link       // immutable
-	many Sorted[Link] // instead, once there are more than maxFew
+	few  []Link // immutable
+	many *node  // the root of the tree, once there are more than maxFew
+	n    int
 }
 
 const maxFew = 24
 
 var (
 	linksLayout = layout.Opaque[Links]()
+	linkLayout  = layout.Opaque[Link]()
+	linkShape   = newShape("", linkLayout, linkLayout)
 	noLinks     = new(Links)
 )
 
-// Links returns the edges in a slot of a relation's page. They may be none, but are never nil.
-func (p *Page) Links(slot uint8) *Links {
-	if row := p.Row(slot); !row.IsNil() {
-		return raw.As[Links](row)
+func (l *Links) tree() *Tree { return &Tree{Shape: linkShape, root: l.many} }
+
+func (l *Leaf) linksAt(slot int) *Links { return raw.As[Links](l.At(slot)) }
+
+// Links returns an entity's edges in a relation's leaf. They may be none, but are never nil.
+func (l *Leaf) Links(e Entity) *Links {
+	if slot := l.Slot(e); slot >= 0 {
+		return l.linksAt(slot)
 	}
 	return noLinks
 }
 
 // Links returns an entity's edges.
-func (t *Tree) Links(a *Access, e Entity) *Links { return t.Page(a, PageOf(e)).Links(uint8(e)) }
+func (t *Tree) Links(a *Access, e Entity) *Links { return t.Leaf(a, e).Links(e) }
 
 // Len returns the number of edges.
-func (l *Links) Len() int { return len(l.few) + l.many.Len() }
+func (l *Links) Len() int { return l.n }
 
 func (l *Links) search(to Entity) (int, bool) {
 	return slices.BinarySearchFunc(l.few, to, func(l Link, to Entity) int { return cmp.Compare(l.To, to) })
@@ -51,8 +59,11 @@ func (l *Links) search(to Entity) (int, bool) {
 
 // Find returns the edge to an entity.
 func (l *Links) Find(to Entity) (Link, bool) {
-	if l.many.tree != nil {
-		return l.many.tree.Get(Link{To: to})
+	if l.many != nil {
+		leaf := l.tree().Loaded(to)
+		if slot := leaf.Slot(to); slot >= 0 {
+			return *raw.As[Link](leaf.At(slot)), true
+		}
 	}
 	for _, link := range l.few {
 		if link.To == to {
@@ -67,7 +78,11 @@ func (l *Links) First() (Link, bool) {
 	if len(l.few) > 0 {
 		return l.few[0], true
 	}
-	for link := range l.many.From(Link{}) {
+	return l.firstOfMany()
+}
+
+func (l *Links) firstOfMany() (Link, bool) {
+	for link := range l.allOfMany {
 		return link, true
 	}
 	return Link{}, false
@@ -75,16 +90,33 @@ func (l *Links) First() (Link, bool) {
 
 // All yields the edges in order.
 func (l *Links) All() iter.Seq[Link] {
-	if l.many.tree != nil {
-		return l.many.tree.Scan
+	return func(yield func(Link) bool) {
+		for _, link := range l.few {
+			if !yield(link) {
+				return
+			}
+		}
+		if l.many != nil {
+			l.allOfMany(yield)
+		}
 	}
-	return slices.Values(l.few)
+}
+
+func (l *Links) allOfMany(yield func(Link) bool) {
+	for n := range l.many.tips(AllIDs) {
+		leaf := n.leaf.Load()
+		for slot := range leaf.Rows.All() {
+			if !yield(*raw.As[Link](leaf.At(int(slot)))) {
+				return
+			}
+		}
+	}
 }
 
 // AppendEnds appends the edges' other ends, rising.
 func (l *Links) AppendEnds(ends []Entity) []Entity {
-	if l.many.tree != nil {
-		return l.appendMany(ends)
+	if l.many != nil {
+		return l.appendEndsOfMany(ends)
 	}
 	for i := range l.few {
 		ends = append(ends, l.few[i].To)
@@ -92,112 +124,99 @@ func (l *Links) AppendEnds(ends []Entity) []Entity {
 	return ends
 }
 
-func (l *Links) appendMany(ends []Entity) []Entity {
-	for link := range l.many.tree.Scan {
-		ends = append(ends, link.To)
+func (l *Links) appendEndsOfMany(ends []Entity) []Entity {
+	for n := range l.many.tips(AllIDs) {
+		leaf := n.leaf.Load()
+		ends = leaf.AppendEntities(ends, leaf.Rows)
 	}
 	return ends
 }
 
-func linkLess(a, b Link) bool { return a.To < b.To }
-
-// linksOf takes over a list that is in order.
-func linksOf(list []Link, gen Gen) Links {
+// linksOf takes over a list that is in order. If it needs a tree, that is of generation gen.
+func linksOf(a *Access, list []Link, gen Gen) Links {
 	if len(list) <= maxFew {
-		return Links{few: list}
+		return Links{few: list, n: len(list)}
 	}
-	tree := newBTree(linkLess)
-	for _, link := range list {
-		tree.Load(link)
+	ends := make([]Entity, len(list))
+	for i := range list {
+		ends[i] = list[i].To
 	}
-	return Links{many: Sorted[Link]{tree: tree, gen: gen}}
+	b, rest := new(builder), list
+	var nodes []*node
+	divide(everything, ends, MaxRows, func(part span, members []Entity) {
+		b.start(a, linkShape, gen, len(members))
+		for _, link := range rest[:len(members)] {
+			*raw.As[Link](b.addRow(link.To, 0, 0)) = link
+		}
+		rest = rest[len(members):]
+		nodes = append(nodes, b.finishNode(part))
+	})
+	return Links{many: nodeOver(everything, nodes, gen), n: len(list)}
 }
 
 // Link adds an edge to an entity's row, or replaces the one with the same end.
 func (t *Tree) Link(a *Access, from Entity, link Link) {
-	row, added := t.Put(a, from)
-	l := raw.As[Links](row)
-	a.Charge(linkSize)
-	if added {
-		*l = Links{}
+	row, isNew := t.Put(a, from)
+	links := raw.As[Links](row)
+	if isNew {
+		*links = Links{}
 	}
-	if l.many.tree != nil {
-		l.many.Set(a, link, linkLess)
+	before := links.n
+	links.put(a, link)
+	if links.n != before {
+		t.membership = a.gen
+	}
+	if a.Cache.Limited() {
+		t.Grew(a, from, t.Shape.weighLink(link))
+	}
+}
+
+func (l *Links) put(a *Access, link Link) {
+	if l.many == nil {
+		i, found := l.search(link.To)
+		rest := l.few[i:]
+		if found {
+			rest = rest[1:]
+		}
+		*l = linksOf(a, slices.Concat(l.few[:i], []Link{link}, rest), a.gen)
 		return
 	}
-	i, found := l.search(link.To)
-	rest := l.few[i:]
-	if found {
-		rest = rest[1:]
+	many := l.tree()
+	row, added := many.Put(a, link.To)
+	*raw.As[Link](row) = link
+	l.many = many.root
+	if added {
+		l.n++
 	}
-	*l = linksOf(slices.Concat(l.few[:i], []Link{link}, rest), a.gen)
 }
 
 // Unlink removes an edge from an entity's row.
 func (t *Tree) Unlink(a *Access, from, to Entity) {
-	links := t.Links(a, from)
+	leaf := t.Leaf(a, from)
+	links := leaf.Links(from)
 	if _, ok := links.Find(to); !ok {
 		return
 	}
-	if links.Len() == 1 {
-		t.Remove(a, PageOf(from), Only(uint8(from)))
+	if links.n == 1 {
+		t.Remove(a, []Entity{from})
 		return
 	}
+	if !leaf.Sound() {
+		t.SetDamage(a, from, to, nil)
+	}
 	row, _ := t.Put(a, from)
-	if l := raw.As[Links](row); l.many.tree != nil {
-		l.many.Delete(a, Link{To: to})
-	} else {
+	raw.As[Links](row).remove(a, to)
+	t.membership = a.gen
+}
+
+func (l *Links) remove(a *Access, to Entity) {
+	l.n--
+	if l.many == nil {
 		i, _ := l.search(to)
 		l.few = slices.Concat(l.few[:i], l.few[i+1:])
+		return
 	}
-}
-
-// A Sorted is an ordered set that, like a [Tree], is a value whose copies are snapshots. The zero Sorted is empty.
-type Sorted[T any] struct {
-	tree *btree.BTreeG[T]
-	gen  Gen
-}
-
-func newBTree[T any](less func(a, b T) bool) *btree.BTreeG[T] {
-	return btree.NewBTreeGOptions(less, btree.Options{Degree: 16, NoLocks: true})
-}
-
-// Len returns the number of items.
-func (s *Sorted[T]) Len() int {
-	if s.tree == nil {
-		return 0
-	}
-	return s.tree.Len()
-}
-
-// From yields the items from least on, in order.
-func (s *Sorted[T]) From(least T) iter.Seq[T] {
-	return func(yield func(T) bool) {
-		if s.tree != nil {
-			s.tree.Ascend(least, yield)
-		}
-	}
-}
-
-// Set adds an item, or replaces its equal. Every call must give the same order.
-func (s *Sorted[T]) Set(a *Access, item T, less func(a, b T) bool) {
-	if s.tree == nil {
-		s.tree, s.gen = newBTree(less), a.gen
-	}
-	s.own(a).Set(item)
-}
-
-// Delete removes an item, if it is there.
-func (s *Sorted[T]) Delete(a *Access, item T) {
-	if s.tree != nil {
-		s.own(a).Delete(item)
-	}
-}
-
-func (s *Sorted[T]) own(a *Access) *btree.BTreeG[T] {
-	if s.gen <= a.frozen {
-		header := *s.tree // Copy writes to its receiver, which other goroutines may be reading
-		s.tree, s.gen = header.Copy(), a.gen
-	}
-	return s.tree
+	many := l.tree()
+	many.Remove(a, []Entity{to})
+	l.many = many.root
 }

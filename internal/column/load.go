@@ -7,81 +7,175 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-// query runs a read for a column, and reports whether it worked.
-func (a *Access) query(s *Shape, read func(*sqlite.Conn) error) bool {
-	err := a.Owner.Read(read)
+const (
+	// mostListed is the most leaves that one load marks out. Each costs a count of its rows in the file.
+	mostListed = 256
+	// sampled is how many leaves are marked out before their number is estimated.
+	sampled = 8
+	// partBits says into how many equal parts a span with more leaves than that is cut.
+	partBits = 5
+)
+
+// load gives a cold node its content: a leaf if the rows of its span fit in one, and otherwise a branch of cold nodes.
+// After a failure, which aborts the transaction, it returns an empty leaf and leaves the node cold.
+//
+// Two transactions may load one node at once. They read the same rows, so either's result will do.
+func (a *Access) load(s *Shape, n *node) (*branch, *Leaf) {
+	l, err := a.Cache.restore(a, s, n)
+	var b *branch
+	if l == nil && err == nil {
+		err = a.Owner.Read(func(conn *sqlite.Conn) (err error) {
+			b, l, err = loader{a, s, conn}.read(n)
+			return err
+		})
+	}
 	if err != nil {
 		a.Owner.Abort(fmt.Errorf("read table %q: %w", s.Table, err))
+		return nil, noRows
 	}
-	return err == nil
+	if b != nil {
+		a.Charge(b.weight() + len(b.slots)*nodeOverhead)
+		n.branch.CompareAndSwap(nil, b)
+		return n.branch.Load(), nil
+	}
+	if a.Cache.Limited() {
+		a.Charge(s.weigh(l))
+		a.makeRoom(withinWrite) // before the leaf is in the tree, or it could be the one to go
+	}
+	n.latest.CompareAndSwap(unknownTick, int64(l.changed.latest()))
+	n.leaf.CompareAndSwap(nil, l)
+	return nil, l
 }
 
-func firstOf(page int64) value.Value { return value.Int(max(1, int64(EntityAt(page, 0)))) }
-
-// loadRoot loads a root, whose depth follows from the largest key in the table.
-func (a *Access) loadRoot(s *Shape, n *node) *fan {
-	var last int64
-	if !a.query(s, func(c *sqlite.Conn) (err error) {
-		last, err = c.Int(s.lastSQL)
-		return err
-	}) {
-		return noKids
-	}
-	var f fan
-	for !f.covers(PageOf(Entity(max(last, 0)))) {
-		f.shift += fanBits
-	}
-	return a.loadFan(s, n, 0, f.shift)
+// A loader reads one column from the file.
+type loader struct {
+	access *Access
+	shape  *Shape
+	conn   *sqlite.Conn
 }
 
-// loadFan finds which children a branch has, with one seek for each.
-func (a *Access) loadFan(s *Shape, n *node, first int64, shift uint8) *fan {
-	f := &fan{shift: shift}
-	if !a.query(s, func(c *sqlite.Conn) error {
-		for page := first; ; {
-			key, err := c.Int(s.nextSQL, firstOf(page))
-			found := PageOf(Entity(key))
-			if err != nil || key <= 0 || key > value.MaxEntity || found < page || !f.covers(found-first) {
-				return err
-			}
-			i := f.index(found)
-			f.set(i, coldNode())
-			page = first + int64(i+1)<<shift
-		}
-	}) {
-		return noKids
-	}
-	n.fan.CompareAndSwap(nil, f) // another transaction may have been quicker
-	return n.fan.Load()
-}
-
-func (a *Access) loadPage(s *Shape, leaf *node, page int64) *Page {
-	a.makeRoom(false)
-	p, err := a.Cache.restore(s, leaf)
-	if err != nil {
-		a.Owner.Abort(err)
-		return noRows
-	}
-	if p == nil && !a.query(s, func(c *sqlite.Conn) error {
-		rows, err := c.Prepare(s.pageSQL, firstOf(page), value.Int(int64(EntityAt(page, PageSize-1))))
+// read returns the content of a cold node, which is a branch or a leaf.
+func (ld loader) read(n *node) (*branch, *Leaf, error) {
+	// A node that a writer made was a leaf before it went cold, and one of a single id cannot be divided.
+	divisible := n.gen == 0 && n.bits > 0
+	most := ld.shape.maxRows
+	if divisible && !n.counted {
+		surplus, err := ld.key(n.ids(), most)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
-		defer rows.Release()
-		p, err = s.read(rows)
-		return err
-	}) {
-		return noRows
+		if surplus != 0 {
+			b, err := ld.divide(n.span, most)
+			return b, nil, err
+		}
 	}
-	if a.Cache.limit > 0 {
-		a.Charge(s.weigh(p))
-	} else if l, loose := s.Row, p.values; l.Flat && p.cap == PageSize {
-		p.values = a.spare(l).array(l)
-		l.Copy(p.values, loose, p.Len())
+	l, fitting, err := ld.readLeaf(n.ids(), divisible)
+	if l != nil || err != nil {
+		return nil, l, err
 	}
-	if leaf.latest.Load() == unknown {
-		leaf.latest.Store(int64(p.changed.latest()))
+	b, err := ld.divide(n.span, fitting)
+	return b, nil, err
+}
+
+// readLeaf reads the records of a range. If it may give up, it does so as soon as they prove too heavy for one leaf,
+// and returns no leaf but how many records would fit.
+func (ld loader) readLeaf(r Range, mayGiveUp bool) (l *Leaf, fitting int, err error) {
+	rows, err := ld.conn.Prepare(ld.shape.rowsSQL, value.Int(int64(r.First)), value.Int(int64(r.Last)))
+	if err != nil {
+		return nil, 0, err
 	}
-	leaf.page.CompareAndSwap(nil, p)
-	return p
+	defer rows.Release()
+	var b builder
+	b.start(ld.access, ld.shape, 0, min(4, ld.shape.maxRows))
+	for records, bytes := 0, 0; ; records++ {
+		more, err := rows.Step()
+		switch {
+		case err != nil:
+			return nil, 0, err
+		case !more:
+			return b.finish(), 0, nil
+		case mayGiveUp && bytes > leafBytes:
+			return nil, max(1, records/2), nil
+		}
+		added, err := b.addColumns(rows)
+		if err != nil {
+			return nil, 0, err
+		}
+		bytes += added
+	}
+}
+
+// key returns the key of the record that has a given number of records before it in a range, or 0 if there is none.
+func (ld loader) key(r Range, before int) (Entity, error) {
+	key, err := ld.conn.Int(ld.shape.keySQL, value.Int(int64(r.First)), value.Int(int64(r.Last)), value.Int(int64(before)))
+	return Entity(key), err
+}
+
+// divide returns a branch of cold nodes for a span that has more than most records.
+//
+// It marks out one leaf after another, each as wide as it can be, by having SQLite count off rows. That is some ten
+// times quicker than reading them, but still too slow for the first lookup in a large table. So if the first few leaves
+// suggest that there are very many, it cuts the span into equal parts instead, each to be divided when it is needed.
+func (ld loader) divide(s span, most int) (*branch, error) {
+	first, err := ld.key(s.ids(), 0)
+	if err != nil {
+		return nil, err
+	}
+	lastKey, err := ld.conn.Int(ld.shape.lastSQL, value.Int(int64(s.first)), value.Int(int64(s.last())))
+	if err != nil {
+		return nil, err
+	}
+	last := Entity(lastKey)
+	var leaves []*node
+	for next := first; next != 0; {
+		n := len(leaves)
+		if n == mostListed || n >= sampled && (last-first)/mostListed > (next-first)/Entity(n) {
+			return equalParts(first, last), nil
+		}
+		bits := s.bits - 1
+		if n > 0 {
+			bits = bitsApart(leaves[n-1].first, next)
+		}
+		leaf, err := ld.widestLeaf(spanAt(next, bits), next, most)
+		if err != nil {
+			return nil, err
+		}
+		leaves = append(leaves, leaf)
+		next, err = ld.key(Range{leaf.last() + 1, s.last()}, 0)
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(leaves) == 0 {
+		return new(branch), nil
+	}
+	return newBranch(leaves, 0), nil
+}
+
+// widestLeaf returns a cold node for the widest part of a span that has its first key, and no more than most records.
+func (ld loader) widestLeaf(s span, first Entity, most int) (*node, error) {
+	surplus, err := ld.key(s.ids(), most)
+	switch surplus {
+	case 0:
+	case first: // one entity has that many edges
+		s = spanAt(first, 0)
+	default:
+		s = spanAt(first, bitsApart(first, surplus))
+	}
+	n := coldNode(s)
+	n.counted = true
+	return n, err
+}
+
+// equalParts returns a branch of cold nodes of one size, which cover the ids from first to last.
+func equalParts(first, last Entity) *branch {
+	var bits uint8
+	for (last-first)>>bits >= 1<<partBits {
+		bits++
+	}
+	var parts []*node
+	for s := spanAt(first, bits); s.first <= last; s.first = s.last() + 1 {
+		parts = append(parts, coldNode(s))
+	}
+	return newBranch(parts, 0)
 }

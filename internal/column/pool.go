@@ -1,116 +1,156 @@
 package column
 
 import (
+	"slices"
+
 	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/raw"
 )
 
-// A Pool keeps the pages that no snapshot holds any longer. A tick replaces as many as the one before it freed,
-// and reusing them is several times faster than leaving them to the collector.
-type Pool struct{ byLayout map[*layout.Layout]*spares }
-
-type spares struct {
-	leaves []*node   // each with a page that has no values
-	arrays []raw.Ptr // each with room for a full page
-	draft  Draft
-	made   int // arrays, ever
-	idle   int // Updates since it was last drawn on
+// An array is the values, or the ticks, of a leaf. The versions of a leaf share one until a writer changes it.
+type array struct {
+	ptr  raw.Ptr
+	room int // in rows
+	gen  Gen
 }
 
-func (p *Pool) of(l *layout.Layout) *spares { return sparesIn(&p.byLayout, l) }
+// sizeStep is what the room of an array is rounded up to, so that a few sizes serve all leaves.
+const sizeStep = 16
 
-func sparesIn(m *map[*layout.Layout]*spares, l *layout.Layout) *spares {
-	s := (*m)[l]
-	if s == nil {
-		if s = new(spares); *m == nil {
-			*m = map[*layout.Layout]*spares{}
+// capacityFor returns the room of an array for n rows. Few rows may be large ones, so they get no room to spare.
+func capacityFor(n int) int {
+	if n < sizeStep {
+		return n
+	}
+	return (n + sizeStep - 1) / sizeStep * sizeStep
+}
+
+// A Pool keeps the memory that no version holds any longer. A tick replaces as many leaves as the tick before it
+// freed, and reusing them is several times faster than leaving them to the collector.
+type Pool struct {
+	nodes  []*node // each with a leaf
+	arrays map[*layout.Layout]*freeArrays
+
+	// The last entry of arrays that was used, since a loop uses the same one for each leaf.
+	lastLayout *layout.Layout
+	lastFree   *freeArrays
+}
+
+// freeArrays are those of one layout, by their room in steps.
+type freeArrays [MaxRows/sizeStep + 1][]raw.Ptr
+
+func (p *Pool) free(l *layout.Layout, room int) *[]raw.Ptr {
+	if l != p.lastLayout {
+		if p.arrays == nil {
+			p.arrays = map[*layout.Layout]*freeArrays{}
 		}
-		(*m)[l] = s
-	}
-	return s
-}
-
-func (s *spares) add(leaf *node) {
-	if p := leaf.page.Load(); p.cap == PageSize {
-		s.arrays = append(s.arrays, p.values)
-	}
-	*leaf.page.Load() = Page{}
-	s.leaves = append(s.leaves, leaf)
-}
-
-// array returns room for a full page. New ones are cut from a slab, since a loop reads pages that lie end to end
-// three times as fast. One page in use keeps its whole slab alive, so slabs start small and hold no pointers.
-func (s *spares) array(l *layout.Layout) raw.Ptr {
-	const largestSlab = 256 << 10
-	if len(s.arrays) == 0 {
-		n := 1
-		if l.Flat && l.Size > 0 {
-			n = max(1, min(s.made/2, largestSlab/(PageSize*l.Size)))
+		if p.arrays[l] == nil {
+			p.arrays[l] = new(freeArrays)
 		}
-		slab := l.Alloc(n * PageSize)
-		for s.made += n; n > 0; n-- {
-			s.arrays = append(s.arrays, l.At(slab, (n-1)*PageSize))
-		}
+		p.lastLayout = l
+		p.lastFree = p.arrays[l]
 	}
-	values, _ := pop(&s.arrays)
-	return values
+	return &p.lastFree[room/sizeStep]
 }
 
-// Age lets go of the pages of columns that have not been written for a while.
-func (p *Pool) Age() {
-	const patience = 64
-	for l, s := range p.byLayout {
-		if s.idle++; s.idle > patience {
-			delete(p.byLayout, l)
-		}
-	}
+// A retiree is a node, or else an array, that the writer has replaced.
+type retiree struct {
+	array
+	layout *layout.Layout
+	node   *node
 }
 
-func (a *Access) spare(l *layout.Layout) *spares {
-	if a.Pool == nil {
-		return sparesIn(&a.drafts, l)
-	}
-	s := a.Pool.of(l)
-	s.idle = 0
-	return s
-}
-
-// alloc returns an array, of any content, with room for at least n rows.
-func (a *Access) alloc(l *layout.Layout, n int) (raw.Ptr, int16) {
-	if n > PageSize*7/8 || l.Size == 0 {
-		if n = PageSize; !a.Cache.Limited() {
-			return a.spare(l).array(l), PageSize
+// recycle takes in the retirees that are newer than gen, and returns the others.
+func (p *Pool) recycle(retired []retiree, gen Gen) []retiree {
+	for _, r := range slices.Backward(retired) { // so that the next tick draws them in the same order
+		switch {
+		case r.gen <= gen:
+		case r.node != nil:
+			p.nodes = append(p.nodes, r.node)
+		default:
+			free := p.free(r.layout, r.room)
+			*free = append(*free, r.ptr)
 		}
 	}
-	a.Charge(n * l.Size)
-	return l.Alloc(n), int16(n)
+	return slices.DeleteFunc(retired, func(r retiree) bool { return r.gen > gen })
 }
 
-// newLeaf returns a leaf of the writer's own, whose page has room for n rows.
-func (a *Access) newLeaf(l *layout.Layout, n int) (*node, *Page) {
-	var leaf *node
+// retire notes something that is in an older version, and no longer in the writer's.
+func (a *Access) retire(r retiree) {
+	switch {
+	case a.Pool == nil || r.gen == 0 || a.owns(r.gen):
+	case r.gen <= a.begun:
+		a.retiredOld = append(a.retiredOld, r)
+	default:
+		a.retiredNew = append(a.retiredNew, r)
+	}
+}
+
+// retireNode notes that a write has replaced a node, which may be nil, whose leaf is l.
+func (a *Access) retireNode(n *node, l *Leaf) {
+	if n == nil || l == noRows {
+		return
+	}
+	a.Cache.keep(n, l)
+	a.retire(retiree{array: array{gen: n.gen}, node: n})
+}
+
+func (a *Access) retireArray(l *layout.Layout, old array) {
+	if old.room >= sizeStep && l.Size > 0 {
+		a.retire(retiree{array: old, layout: l})
+	}
+}
+
+// allocNode returns a node of the writer's own, with a leaf of any content.
+func (a *Access) allocNode(s span) (*node, *Leaf) {
+	var n *node
 	if a.Pool != nil {
-		leaf, _ = pop(&a.spare(l).leaves)
+		n = pop(&a.Pool.nodes)
 	}
-	if leaf == nil {
-		leaf = new(node)
-		leaf.page.Store(new(Page))
-		a.Charge(pageOverhead)
+	if n == nil {
+		n = new(node)
+		n.leaf.Store(new(Leaf))
+		a.Charge(nodeOverhead + leafOverhead)
 	}
-	leaf.gen = a.gen
-	p := leaf.page.Load()
-	if p.size = l.Size; n > 0 {
-		p.values, p.cap = a.alloc(l, n)
-	}
-	return leaf, p
+	n.span = s
+	n.gen = a.gen
+	return n, n.leaf.Load()
 }
 
-func pop[T any](stack *[]T) (top T, ok bool) {
+// allocArray returns an array of the writer's own, of any content, with room for at least n rows.
+func (a *Access) allocArray(l *layout.Layout, n int) array {
+	fresh := array{room: capacityFor(n), gen: a.gen}
+	if a.Pool != nil && fresh.room >= sizeStep {
+		fresh.ptr = pop(a.Pool.free(l, fresh.room))
+	}
+	if fresh.ptr.IsNil() {
+		fresh.ptr = l.Alloc(fresh.room)
+		a.Charge(fresh.room * l.Size)
+	}
+	return fresh
+}
+
+// ownArray sees that an array is the writer's own and has some room. Its first used rows are kept.
+func (a *Access) ownArray(arr *array, l *layout.Layout, used, room int) {
+	if a.owns(arr.gen) && arr.room >= room {
+		return
+	}
+	old := *arr
+	*arr = a.allocArray(l, room)
+	if used > 0 {
+		l.Copy(arr.ptr, old.ptr, used)
+	}
+	a.retireArray(l, old)
+}
+
+// pop takes the top off a stack, or returns the zero value if that is empty.
+func pop[T any](stack *[]T) (top T) {
 	last := len(*stack) - 1
 	if last < 0 {
-		return top, false
+		return top
 	}
-	top, (*stack)[last] = (*stack)[last], top
+	top = (*stack)[last]
+	clear((*stack)[last:])
 	*stack = (*stack)[:last]
-	return top, true
+	return top
 }

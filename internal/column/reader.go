@@ -1,91 +1,151 @@
 package column
 
 import (
-	"math"
-	"math/bits"
+	"iter"
+
+	"github.com/sqlecs/sqlecs/internal/raw"
 )
 
-// A Reader reads a tree that does not change. It remembers its last page and the branch above it,
-// so that nearby pages are quick.
+// A Block is some entities, at most [MaxRows], as a set of slots among some keys. The keys are usually a leaf's own.
+// Then any leaf with the same keys has the block's rows in the same slots, and nothing need be looked up.
+type Block struct {
+	Keys
+	Rows Bits
+}
+
+// BlockOf returns the block of some rising ids.
+func BlockOf(ids []Entity) Block { return Block{keysOf(ids, 0), below[len(ids)]} }
+
+// BlockFrom returns the block of a leaf's rows from an id on.
+func (l *Leaf) BlockFrom(first Entity) Block {
+	return Block{l.Keys, l.Rows.AndNot(below[l.seek(first)])}
+}
+
+// A Reader reads a version that does not change. It remembers where a scan has got to.
 type Reader struct {
 	tree   *Tree
 	access *Access
-	at     int64 // the number of page
-	page   *Page
-	branch int64 // at, less its last fanBits
-	fan    *fan
 
-	touched byte // keeps the compiler from dropping what prefetch reads
+	// found is what Next last gave: the first leaf, of those changed after since, with a row from from on.
+	found *Leaf
+	from  Entity
+	since Tick
 }
 
 // Reader returns a reader of the tree.
-func (t *Tree) Reader(a *Access) Reader {
-	return Reader{tree: t, access: a, at: math.MinInt64, branch: math.MinInt64}
+func (t *Tree) Reader(a *Access) Reader { return Reader{tree: t, access: a} }
+
+// Membership is [Tree.Membership].
+func (r *Reader) Membership() Gen { return r.tree.membership }
+
+// Leaf is [Tree.Leaf].
+func (r *Reader) Leaf(e Entity) *Leaf { return r.tree.Leaf(r.access, e) }
+
+// Has is [Tree.Has].
+func (r *Reader) Has(e Entity) bool { return r.tree.Has(r.access, e) }
+
+// Row is [Tree.Row].
+func (r *Reader) Row(from, to Entity) raw.Ptr { return r.tree.Row(r.access, from, to) }
+
+// Sound reports whether a row or an edge has no damage. If it has, the transaction fails.
+func (r *Reader) Sound(from, to Entity) bool {
+	l := r.Leaf(from)
+	return l.Sound() || !r.access.Report(r.tree.Shape, l.DamageAt(from, to))
 }
 
-// Page returns a page. It may be empty, but is never nil.
-func (r *Reader) Page(page int64) *Page {
-	if page != r.at {
-		r.seek(page)
-	}
-	return r.page
-}
+// Links is [Tree.Links].
+func (r *Reader) Links(e Entity) *Links { return r.tree.Links(r.access, e) }
 
-func (r *Reader) seek(page int64) {
-	if page>>fanBits != r.branch {
-		r.branch, r.fan = page>>fanBits, r.tree.lowest(r.access, page)
-		if page == r.at+1 { // as in a scan
-			r.prefetch()
-		}
-	}
-	r.at, r.page = page, r.tree.open(r.access, r.fan.kids[page&(fanSize-1)], page)
-}
+// Leaves yields every leaf that has rows, packed and in order.
+func (r *Reader) Leaves() iter.Seq[*Leaf] { return r.tree.Leaves(r.access, AllIDs) }
 
-// prefetch reads the start of each loaded page of the branch. A scan would wait for these cache misses one after
-// another, three to a page; in one tight loop they overlap. The values of full pages lie in slabs, and need no help.
-func (r *Reader) prefetch() {
-	const line, lines = 64, 4
-	var pages [fanSize]*Page
-	n, touched := 0, byte(0)
-	for used := r.fan.used; used != 0; used &= used - 1 {
-		if p := r.fan.kids[bits.TrailingZeros64(used)].page.Load(); p != nil {
-			pages[n&(fanSize-1)] = p
-			n++
-		}
-	}
-	for _, p := range pages[:n] {
-		touched += byte(p.n) + byte(p.Rows.q.D)
-	}
-	for _, p := range pages[:n] {
-		if bytes := p.values.Bytes(p.Len() * p.size); len(bytes) > 0 && p.cap < PageSize {
-			for at := range lines {
-				touched += bytes[min(at*line, len(bytes)-1)]
+// Entities yields the entities that have rows, rising.
+func (r *Reader) Entities() iter.Seq[Entity] {
+	return func(yield func(Entity) bool) {
+		for l := range r.Leaves() {
+			for slot := range l.slots {
+				if !yield(l.Entity(slot)) {
+					return
+				}
 			}
 		}
 	}
-	r.touched = touched
 }
 
-// Next returns the first page from page on that may have rows. It loads no page.
-func (r *Reader) Next(page int64) (int64, bool) { return r.NextChanged(page, math.MinInt64) }
-
-// NextChanged is Next for the pages in which a row may have been added or changed after since.
-// It skips whole branches that have none.
-func (r *Reader) NextChanged(page int64, since Tick) (int64, bool) {
-	if since == math.MinInt64 && page>>fanBits == r.branch {
-		if rest := r.fan.used >> (page & (fanSize - 1)); rest != 0 {
-			return page + int64(bits.TrailingZeros64(rest)), true
+// Records yields every record, in order. One that is damaged fails the transaction, and is the end.
+func (r *Reader) Records() iter.Seq[Record] {
+	return func(yield func(Record) bool) {
+		for l := range r.Leaves() {
+			for record := range r.tree.Shape.Records(l, l.Rows) {
+				if r.access.Report(r.tree.Shape, record.Damage) || !yield(record) {
+					return
+				}
+			}
 		}
 	}
-	f := r.tree.top(r.access)
-	if page = max(page, 0); !f.covers(page) {
-		return 0, false
-	}
-	return r.tree.next(r.access, f, page, since)
 }
 
-// Has reports whether an entity has a row; in a relation, at least one edge.
-func (r *Reader) Has(e Entity) bool { return r.Page(PageOf(e)).Rows.Has(uint8(e)) }
+// Next returns, packed, the first leaf that has a row in or after a range and that may have changed after since.
+// It returns nil if no such leaf overlaps the range.
+func (r *Reader) Next(ids Range, since Tick) *Leaf {
+	if l := r.found; l != nil && since == r.since && r.from <= ids.First && ids.First <= l.Last() {
+		return l
+	}
+	if r.tree.root == nil {
+		return nil
+	}
+	r.found = r.tree.next(r.access, r.tree.root, ids, since)
+	r.from = ids.First
+	r.since = since
+	return r.found
+}
 
-// Links returns an entity's edges in a relation's column.
-func (r *Reader) Links(e Entity) *Links { return r.Page(PageOf(e)).Links(uint8(e)) }
+// NextID returns the first id of a packed leaf from first on. The leaf must have one.
+func (l *Leaf) NextID(first Entity) Entity { return l.Entity(l.seek(first)) }
+
+// MayExceed reports whether the column may have more than n rows. It loads no more than the first leaf.
+func (r *Reader) MayExceed(n int64) bool {
+	r.Next(AllIDs, Always)
+	for tip := range r.tree.root.tips(AllIDs) {
+		switch l := tip.leaf.Load(); {
+		case l != nil:
+			n -= int64(l.count)
+		case tip.counted || tip.gen > 0:
+			n -= MaxRows
+		default:
+			n -= 1 << tip.bits
+		}
+		if n < 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Present returns those of a block's rows that the column has too.
+func (r *Reader) Present(b *Block) Bits { return r.ChangedSince(b, Always) }
+
+// ChangedSince returns those of a block's rows that the column has, and that were added or changed after a tick.
+func (r *Reader) ChangedSince(b *Block, since Tick) Bits { return r.match(b, since, false) }
+
+// AddedSince returns those of a block's rows that the column has, and that were added after a tick.
+func (r *Reader) AddedSince(b *Block, since Tick) Bits { return r.match(b, since, true) }
+
+// match visits each leaf that may have some of a block's rows, and no other.
+func (r *Reader) match(b *Block, since Tick, added bool) (found Bits) {
+	for rest := b.Rows; !rest.Empty(); {
+		l := r.Next(Range{b.Entity(rest.First()), b.Last()}, since)
+		if l == nil {
+			break
+		}
+		rows := l.Rows
+		if added {
+			rows = l.AddedSince(since)
+		} else if since != Always {
+			rows = l.ChangedSince(since)
+		}
+		found = found.Or(b.translate(&l.Keys, rows))
+		rest = rest.AndNot(below[b.seek(l.Last()+1)])
+	}
+	return found.And(b.Rows)
+}

@@ -6,49 +6,120 @@ import (
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-// A Record is one row of a table: a component's row, whose To is 0, or an edge.
+// A Record is one row of a table: a component's row, whose To is 0, or an edge. Its Value is nil if there is no such row.
 type Record struct {
 	From Entity
 	Link
+	Damage []Damage
 }
 
-// Records yields the records in some slots of a page, in order.
-func (s *Shape) Records(p *Page, page int64, slots Bits) iter.Seq[Record] {
+// Record returns an entity's component or, in a relation, its edge to another. Damage is no failure here.
+func (t *Tree) Record(a *Access, from, to Entity) Record {
+	return t.Shape.Record(t.Leaf(a, from), from, to)
+}
+
+// Record is [Tree.Record] in one leaf.
+func (s *Shape) Record(l *Leaf, from, to Entity) Record {
+	slot := l.Slot(from)
+	switch {
+	case slot < 0:
+		return Record{From: from, Link: Link{To: to}}
+	case !s.Links:
+		return l.recordAt(slot)
+	}
+	link, _ := l.linksAt(slot).Find(to)
+	link.To = to
+	return l.edgeRecord(from, link)
+}
+
+func (l *Leaf) recordAt(slot int) Record {
+	e := l.Entity(slot)
+	return Record{e, Link{Added: l.Added(slot), Changed: l.Changed(slot), Value: l.At(slot)}, l.DamageAt(e, 0)}
+}
+
+func (l *Leaf) edgeRecord(from Entity, link Link) Record {
+	return Record{from, link, l.DamageAt(from, link.To)}
+}
+
+// Records yields the records in some rows of a leaf, in order.
+func (s *Shape) Records(l *Leaf, rows Bits) iter.Seq[Record] {
 	return func(yield func(Record) bool) {
-		for slot := range slots.All() {
-			from := EntityAt(page, slot)
-			if !s.Links {
-				if !yield(Record{from, Link{Added: p.Added(slot), Changed: p.Changed(slot), Value: p.Row(slot)}}) {
-					return
-				}
-			} else if !yieldLinks(from, p.Links(slot), yield) {
+		for slot := range rows.All() {
+			if s.Links && !l.yieldEdges(int(slot), yield) || !s.Links && !yield(l.recordAt(int(slot))) {
 				return
 			}
 		}
 	}
 }
 
-func yieldLinks(from Entity, l *Links, yield func(Record) bool) bool {
-	for link := range l.All() {
-		if !yield(Record{from, link}) {
+func (l *Leaf) yieldEdges(slot int, yield func(Record) bool) bool {
+	from := l.Entity(slot)
+	for link := range l.linksAt(slot).All() {
+		if !yield(l.edgeRecord(from, link)) {
 			return false
 		}
 	}
 	return true
 }
 
+// Stored returns field i of a record as its column holds it.
+func (s *Shape) Stored(r *Record, i int) value.Value {
+	for _, d := range r.Damage {
+		if d.Field == i {
+			return d.Stored
+		}
+	}
+	return value.ToSQL(&s.Fields.Type.Fields[i], s.Fields.Get(r.Value, i))
+}
+
+// SetStored writes field i of a record, given as its column holds it. A value that the field cannot hold is damage,
+// and the field's default stands in for it.
+func (s *Shape) SetStored(r *Record, i int, stored value.Value) {
+	f := &s.Fields.Type.Fields[i]
+	v, err := value.FromSQL(f, stored)
+	if err != nil {
+		err = fmt.Errorf("field %q: %w", f.Name, err)
+	} else {
+		err = s.Fields.Set(r.Value, i, v)
+	}
+	if len(r.Damage) > 0 {
+		r.Damage = slices.DeleteFunc(slices.Clone(r.Damage), func(d Damage) bool { return d.Field == i })
+	}
+	if err != nil {
+		s.Fields.CopyField(r.Value, s.Fields.Defaults(), i)
+		r.Damage = append(r.Damage, Damage{From: r.From, To: r.To, Field: i, Stored: stored, Cause: err})
+	}
+}
+
+// Same reports whether the file would hold the same fields for two records that exist.
+func (s *Shape) Same(a, b *Record) bool {
+	if len(a.Damage) == 0 && len(b.Damage) == 0 {
+		return s.Fields.Same(a.Value, b.Value)
+	}
+	for i := range s.Fields.Type.Fields {
+		if s.Stored(a, i) != s.Stored(b, i) {
+			return false
+		}
+	}
+	return true
+}
+
+// Damaged reports whether field i of the record is damaged.
+func (r *Record) Damaged(i int) bool {
+	return slices.ContainsFunc(r.Damage, func(d Damage) bool { return d.Field == i })
+}
+
 // AppendColumns appends a record as its table's columns hold it.
 func (s *Shape) AppendColumns(columns []value.Value, r *Record) []value.Value {
-	if columns = append(columns, value.Int(int64(r.From))); s.Links {
+	columns = append(columns, value.Int(int64(r.From)))
+	if s.Links {
 		columns = append(columns, value.Int(int64(r.To)))
 	}
-	fields := s.Fields.Type.Fields
-	for i := range fields {
-		columns = append(columns, value.ToSQL(&fields[i], s.Fields.Get(r.Value, i)))
+	for i := range s.Fields.Type.Fields {
+		columns = append(columns, s.Stored(r, i))
 	}
 	if s.Ticks {
 		columns = append(columns, value.Int(int64(r.Added)), value.Int(int64(r.Changed)))
@@ -56,102 +127,47 @@ func (s *Shape) AppendColumns(columns []value.Value, r *Record) []value.Value {
 	return columns
 }
 
-// A source yields the records of one page in order, as columns.
-type source interface {
-	Step() (bool, error)
+// A columnSource has one record, as the columns that [Shape.AppendColumns] gives.
+type columnSource interface {
 	Int(i int) int64
 	Column(i int) value.Value
 }
 
-// A builder makes a page from its records, given in order.
-type builder struct {
-	shape          *Shape
-	page           Page
-	added, changed [PageSize]Tick
-	links          []Link // of the last row
-}
-
-func (s *Shape) newBuilder() *builder {
-	return &builder{shape: s, page: Page{size: s.Row.Size}}
-}
-
-// add returns the memory for the fields of the next record.
-func (b *builder) add(r *Record) raw.Ptr {
-	p, l, slot := &b.page, b.shape.Row, uint8(r.From)
-	if !p.Rows.Has(slot) {
-		b.endLinks()
-		if p.n == p.cap {
-			room := 8
-			if p.n > 0 {
-				room = PageSize
-			}
-			old := p.values
-			p.values, p.cap = l.Alloc(room), int16(room)
-			l.Copy(p.values, old, p.Len())
-		}
-		p.Rows.Add(slot)
-		p.n++
-	}
-	last := p.Len() - 1
-	b.added[last], b.changed[last] = r.Added, max(b.changed[last], r.Changed)
-	if !b.shape.Links {
-		return p.at(last)
-	}
-	link := r.Link
-	link.Value = b.shape.Fields.Alloc(1)
-	b.links = append(b.links, link)
-	return link.Value
-}
-
-func (b *builder) endLinks() {
-	if len(b.links) > 0 {
-		*raw.As[Links](b.page.at(b.page.Len() - 1)) = linksOf(slices.Clone(b.links), 0)
-		b.links = b.links[:0]
-	}
-}
-
-func (b *builder) finish() *Page {
-	b.endLinks()
-	p, l := b.page, b.shape.Row
-	if p.n == 0 {
-		return &p
-	}
-	if p.n < p.cap-p.cap/8 {
-		p.values, p.cap = l.Alloc(p.Len()), p.n
-		l.Copy(p.values, b.page.values, p.Len())
-	}
-	p.added, p.changed = packStamps(p.Rows, b.added[:p.n]), packStamps(p.Rows, b.changed[:p.n])
-	return &p
-}
-
-// read makes a page from a source.
-func (s *Shape) read(src source) (*Page, error) {
-	b, fields, first := s.newBuilder(), s.Fields.Type.Fields, 1
+// addColumns adds the record of a source, and returns the length of its text and bytes.
+func (b *builder) addColumns(src columnSource) (bytes int, err error) {
+	s := b.shape
+	r := Record{From: Entity(src.Int(0))}
+	firstField, fields := 1, len(s.Fields.Type.Fields)
 	if s.Links {
-		first++
+		r.To = Entity(src.Int(1))
+		firstField++
 	}
-	for {
-		if ok, err := src.Step(); !ok {
-			return b.finish(), err
-		}
-		r := Record{From: Entity(src.Int(0))}
-		if s.Links {
-			r.To = Entity(src.Int(1))
-		}
-		if s.Ticks {
-			r.Added, r.Changed = Tick(src.Int(first+len(fields))), Tick(src.Int(first+len(fields)+1))
-		}
-		row := b.add(&r)
-		for i := range fields {
-			v, err := value.FromSQL(&fields[i], src.Column(first+i))
-			if err != nil {
-				err = fmt.Errorf("field %q: %w", fields[i].Name, err)
-			} else {
-				err = s.Fields.Set(row, i, v)
-			}
-			if err != nil {
-				return nil, fault.New(fault.ErrCorrupt, "the row of entity %d: %w; correct it in the sqlite3 shell", r.From, err)
-			}
-		}
+	if s.Ticks {
+		r.Added = Tick(src.Int(firstField + fields))
+		r.Changed = Tick(src.Int(firstField + fields + 1))
 	}
+	if err := b.checkNext(r.From, r.To); err != nil {
+		return 0, err
+	}
+	r.Value = b.addRecord(&r)
+	for i := range fields {
+		stored := src.Column(firstField + i)
+		s.SetStored(&r, i, stored)
+		bytes += len(stored.Text())
+	}
+	b.damage = append(b.damage, r.Damage...)
+	return bytes, nil
+}
+
+// checkNext refuses a record that cannot follow those so far, which only a damaged file gives.
+func (b *builder) checkNext(from, to Entity) error {
+	switch {
+	case b.n == 0:
+	case from > b.ids[b.n-1] && b.n == MaxRows:
+		return fault.New(fault.ErrCorrupt,
+			"it has rows that the world was not told of, as after an edit with triggers off; open the world again")
+	case from < b.ids[b.n-1] || from == b.ids[b.n-1] && (!b.shape.Links || to <= b.links[len(b.links)-1].To):
+		return fault.New(fault.ErrCorrupt, "the row of entity %d is repeated or out of order; run sqlecs check", from)
+	}
+	return nil
 }

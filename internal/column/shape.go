@@ -2,64 +2,92 @@ package column
 
 import (
 	"fmt"
+	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/names"
+	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A Shape says what a column's pages hold, and where in the file they come from. It is immutable.
+// leafBytes is about the most memory that the values of one leaf should take, unless it has only one.
+const leafBytes = 64 << 10
+
+// A Shape says what a column's leaves hold, and where in the file they come from. It is immutable.
 //
-// Pages travel to and from the file, and the spill file, as records: the key, the other end if it is a relation,
+// Leaves travel to and from the file, and the spill file, as records: the key, the other end if it is a relation,
 // the fields, and the two ticks if it has them.
 type Shape struct {
 	Table  string
-	Row    *layout.Layout // what a page packs
-	Fields *layout.Layout // the fields of a record; the same as Row unless that is Links
+	Row    *layout.Layout // of the value in a slot
+	Fields *layout.Layout // of the fields of a record; the same as Row unless that is Links
 	Links  bool
 	Ticks  bool
 
-	lastSQL, nextSQL, pageSQL string
+	maxRows int // in a leaf; a power of two
+
+	// Each of these takes the first and the last id of a range.
+	rowsSQL string // the records
+	keySQL  string // the key of the record that a third parameter counts to, from 0
+	lastSQL string // the last key
+}
+
+func newShape(table string, row, fields *layout.Layout) *Shape {
+	fitting := min(max(leafBytes/max(row.Size, 1), 1), MaxRows)
+	return &Shape{
+		Table:   table,
+		Row:     row,
+		Fields:  fields,
+		Links:   row == linksLayout,
+		maxRows: 1 << (bits.Len(uint(fitting)) - 1),
+	}
 }
 
 // RowsOf returns the shape of a type's column. A relation's is by sources.
 func RowsOf(l *layout.Layout) *Shape {
-	s := &Shape{Table: l.Type.Name, Row: l, Fields: l, Ticks: true}
+	row := l
 	if l.Type.Kind == schema.Relation {
-		s.Row, s.Links = linksLayout, true
+		row = linksLayout
 	}
+	s := newShape(l.Type.Name, row, l)
+	s.Ticks = true
 	return s.from(catalog.Keys(l.Type.Kind), "")
 }
 
 // ByTargets returns the shape of a relation's second column, which lists the sources of each target.
 func ByTargets(relation string) *Shape {
-	s := &Shape{Table: relation, Row: linksLayout, Fields: layout.Opaque[struct{}](), Links: true}
-	return s.from([]string{"target", "source"}, "")
+	return newShape(relation, linksLayout, layout.Opaque[struct{}]()).from([]string{"target", "source"}, "")
 }
 
 // OfEntities returns the shape of a column that comes from the entities table: the living, or with a field their names.
 func OfEntities(l *layout.Layout) *Shape {
-	s, filter := &Shape{Table: "entities", Row: l, Fields: l}, ""
+	filter := ""
 	if fields := l.Type.Fields; len(fields) > 0 {
 		filter = " AND " + names.Quote(fields[0].Name) + " IS NOT NULL"
 	}
-	return s.from([]string{"id"}, filter)
+	return newShape("entities", l, l).from([]string{"id"}, filter)
 }
 
+// from writes the SQL. Keys are counted without the filter, so that no count has to scan a whole table.
 func (s *Shape) from(keys []string, filter string) *Shape {
-	table, key := names.Quote(s.Table), keys[0]
-	s.lastSQL = fmt.Sprintf("SELECT max(%[1]s) FROM %[2]s WHERE %[1]s < 1 << 53", key, table)
-	s.nextSQL = fmt.Sprintf("SELECT min(%[1]s) FROM %[2]s WHERE %[1]s >= ?", key, table)
-	s.pageSQL = fmt.Sprintf("SELECT %s FROM %s WHERE %s BETWEEN ? AND ?%s ORDER BY %s",
-		strings.Join(s.Columns(keys), ", "), table, key, filter, strings.Join(keys, ", "))
+	key := keys[0]
+	inRange := fmt.Sprintf("FROM %s WHERE %s BETWEEN max(?, 1) AND ?", names.Quote(s.Table), key)
+	if s.Links { // only a writer with triggers off can leave such an end
+		filter += fmt.Sprintf(" AND +%s BETWEEN 1 AND %d", keys[1], int64(value.MaxEntity))
+	}
+	s.rowsSQL = fmt.Sprintf("SELECT %s %s%s ORDER BY %s",
+		strings.Join(s.Columns(keys), ", "), inRange, filter, strings.Join(keys, ", "))
+	s.keySQL = fmt.Sprintf("SELECT %[1]s %[2]s ORDER BY %[1]s LIMIT 1 OFFSET ?", key, inRange)
+	s.lastSQL = fmt.Sprintf("SELECT max(%s) %s", key, inRange)
 	return s
 }
 
 // Columns returns the SQL names of a record's parts.
 func (s *Shape) Columns(keys []string) []string {
-	columns := append([]string(nil), keys...)
+	columns := slices.Clone(keys)
 	for _, f := range s.Fields.Type.Fields {
 		columns = append(columns, names.Quote(f.Name))
 	}
@@ -69,5 +97,5 @@ func (s *Shape) Columns(keys []string) []string {
 	return columns
 }
 
-// resident reports whether pages hold what only memory can, and so must stay there.
+// resident reports whether leaves hold what only memory can, and so must stay there.
 func (s *Shape) resident() bool { return s.Fields.Hidden || s.Fields.Type.Is(schema.Transient) }

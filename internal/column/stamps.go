@@ -1,124 +1,178 @@
 package column
 
+import (
+	"math"
+
+	"github.com/sqlecs/sqlecs/internal/layout"
+	"github.com/sqlecs/sqlecs/internal/raw"
+)
+
 // A Tick orders writes. Every row carries the ticks at which it was added and last changed.
 type Tick int64
 
-// stamps holds a tick for each row of a page. Rows that change together, as in a loop, share one number;
-// only a row that falls behind its page gets its own.
+// Always is earlier than every tick.
+const Always Tick = math.MinInt64
+
+// stamps holds a tick for each slot of a leaf.
+//
+// Rows that change together, as in a loop, share one number, and so do all the others for as long as they agree.
+// Only a leaf whose rows have more than two ticks between them pays for an array.
 type stamps struct {
-	recent Bits
-	last   Tick    // of the recent rows
-	rest   Tick    // of the rows that are neither recent nor in older
-	older  *spread // immutable, and shared between versions of the page
+	recent Bits  // the slots that were stamped last
+	last   Tick  // their tick
+	rest   Tick  // the tick of the other slots or, if there is an array, no less than any tick in it
+	each   array // if not nil, a tick for each slot that is not recent
 }
 
-type spread struct {
-	rows   Bits
-	ticks  []Tick
-	latest Tick
-}
+var tickLayout = layout.Opaque[Tick]()
 
-func (o *spread) add(slot uint8, t Tick) {
-	o.rows.Add(slot)
-	o.ticks, o.latest = append(o.ticks, t), max(o.latest, t)
-}
+func (s *stamps) ticks() []Tick { return raw.Slice[Tick](s.each.ptr, s.each.room) }
 
 func (s *stamps) at(slot uint8) Tick {
 	switch {
 	case s.recent.Has(slot):
 		return s.last
-	case s.older != nil && s.older.rows.Has(slot):
-		return s.older.ticks[s.older.rows.Rank(slot)]
+	case int(slot) < s.each.room:
+		return s.ticks()[slot]
 	}
 	return s.rest
 }
 
 // latest is no less than any row's tick.
-func (s *stamps) latest() Tick {
-	if s.older != nil {
-		return max(s.last, s.rest, s.older.latest)
-	}
-	return max(s.last, s.rest)
-}
+func (s *stamps) latest() Tick { return max(s.last, s.rest) }
 
-// since returns the rows whose tick is later than t.
+// since returns those of some rows whose tick is later than t.
 func (s *stamps) since(rows Bits, t Tick) (later Bits) {
 	if s.last > t {
 		later = rows.And(s.recent)
 	}
-	rows = rows.AndNot(s.recent)
-	if s.older != nil {
-		if s.older.latest > t {
-			for slot := range rows.And(s.older.rows).All() {
-				if s.at(slot) > t {
-					later.Add(slot)
-				}
-			}
-		}
-		rows = rows.AndNot(s.older.rows)
+	if s.rest <= t {
+		return later
 	}
-	if s.rest > t {
-		later = later.Or(rows)
+	others := rows.AndNot(s.recent)
+	if s.each.room == 0 {
+		return later.Or(others)
+	}
+	ticks := s.ticks()
+	for slot := range others.All() {
+		if ticks[slot] > t {
+			later.Add(slot)
+		}
 	}
 	return later
 }
 
-// stamp gives the tick t to some of a page's rows.
-func (s *stamps) stamp(page *Bits, rows Bits, t Tick) {
-	if t != s.last {
-		s.age(page.AndNot(rows))
-		s.last = t
+// stamp gives the writer's tick to some of the rows of a leaf.
+func (s *stamps) stamp(a *Access, l *Leaf, rows Bits) {
+	if s.last != a.Now {
+		s.advance(a, l, rows)
 	}
 	s.recent = s.recent.Or(rows)
 }
 
-// join stamps one row if t is the tick of the recent rows, as it usually is, and reports whether it did.
-func (s *stamps) join(slot uint8, t Tick) bool {
-	if t == s.last {
-		s.recent.Add(slot)
+// stampOne is stamp for one row.
+func (s *stamps) stampOne(a *Access, l *Leaf, slot int) {
+	if s.last != a.Now {
+		s.advance(a, l, Between(slot, slot+1))
 	}
-	return t == s.last
+	s.recent.Add(uint8(slot))
 }
 
-// age empties recent, and keeps the ticks of the given rows.
-func (s *stamps) age(keep Bits) {
-	switch falling := keep.And(s.recent); {
-	case falling.Is(keep):
-		s.rest, s.older = s.last, nil
-	case !falling.Empty():
-		if s.older != nil {
-			falling = falling.Or(keep.And(s.older.rows))
+// advance starts a new set of recent rows. The rows of the old set keep their tick, but for those about to be stamped.
+func (s *stamps) advance(a *Access, l *Leaf, stamped Bits) {
+	unstamped := l.Rows.AndNot(stamped)
+	leaving := unstamped.And(s.recent)
+	switch {
+	case leaving.Is(unstamped):
+		a.retireArray(tickLayout, s.each)
+		s.each = array{}
+		s.rest = s.last
+	case !leaving.Empty():
+		ticks := s.own(a, l.slots)
+		for slot := range leaving.All() {
+			ticks[slot] = s.last
 		}
-		older := &spread{ticks: make([]Tick, 0, falling.Len())}
-		for slot := range falling.All() {
-			older.add(slot, s.at(slot))
-		}
-		s.older = older
+		s.rest = max(s.rest, s.last)
 	}
 	s.recent = Bits{}
+	s.last = a.Now
 }
 
-// packStamps returns the stamps of rows, given their ticks in order.
-func packStamps(rows Bits, ticks []Tick) stamps {
-	s := stamps{rest: ticks[0]}
+// own returns the array for the writer to change, with room for n slots. It makes one if there is none.
+func (s *stamps) own(a *Access, n int) []Tick {
+	had := s.each.room
+	a.ownArray(&s.each, tickLayout, had, max(had, n))
+	ticks := s.ticks()
+	for slot := had; slot < len(ticks); slot++ {
+		ticks[slot] = s.rest
+	}
+	return ticks
+}
+
+// open moves the ticks from slot on up by one, to make room for a new slot among the n that there were.
+func (s *stamps) open(a *Access, slot, n int) {
+	s.recent = s.recent.open(slot)
+	if slot < s.each.room {
+		ticks := s.own(a, n+1)
+		copy(ticks[slot+1:n+1], ticks[slot:n])
+	}
+}
+
+// appendTicks appends the ticks of some rows of a leaf that has n slots.
+func (s *stamps) appendTicks(ticks []Tick, n int, rows Bits) []Tick {
+	if rows.AndNot(s.recent).Empty() {
+		start := len(ticks)
+		ticks = ticks[:start+rows.Len()]
+		fill(ticks[start:], s.last)
+		return ticks
+	}
+	var all [MaxRows]Tick
+	listed := copy(all[:n], s.ticks())
+	fill(all[listed:n], s.rest)
+	for slot := range s.recent.All() {
+		all[slot] = s.last
+	}
+	for from, to := range rows.Runs() {
+		ticks = append(ticks, all[from:to]...)
+	}
+	return ticks
+}
+
+func fill(ticks []Tick, t Tick) {
+	for i := range ticks {
+		ticks[i] = t
+	}
+}
+
+// stampsOf returns the stamps of a new leaf, given the tick of each slot.
+func (b *builder) stampsOf(ticks []Tick) stamps {
+	s := stamps{last: ticks[0], rest: ticks[0]}
 	for _, t := range ticks {
-		s.last, s.rest = max(s.last, t), min(s.rest, t)
+		if t != s.last && t != s.rest {
+			if s.last != s.rest {
+				return b.stampsInArray(ticks)
+			}
+			s.last = max(s.last, t)
+			s.rest = min(s.rest, t)
+		}
 	}
 	if s.last == s.rest {
+		s.recent = below[len(ticks)]
 		return s
 	}
-	var buffer [PageSize]Tick
-	older, i := spread{ticks: buffer[:0]}, 0
-	for slot := range rows.All() {
-		if t := ticks[i]; t == s.last {
-			s.recent.Add(slot)
-		} else if t != s.rest {
-			older.add(slot, t)
+	for slot, t := range ticks {
+		if t == s.last {
+			s.recent.Add(uint8(slot))
 		}
-		i++
 	}
-	if len(older.ticks) > 0 {
-		s.older = &spread{rows: older.rows, ticks: append([]Tick(nil), older.ticks...), latest: older.latest}
+	return s
+}
+
+func (b *builder) stampsInArray(ticks []Tick) stamps {
+	s := stamps{each: b.alloc(tickLayout, len(ticks))}
+	copy(s.ticks(), ticks)
+	for _, t := range ticks {
+		s.rest = max(s.rest, t)
 	}
 	return s
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/input"
 	"github.com/sqlecs/sqlecs/internal/world"
@@ -76,8 +77,8 @@ type Import struct {
 // A file is what the rules remember of one source.
 type file struct {
 	whole   bool
-	created IDSet
-	parents map[*Table]*IDSet
+	created column.Set
+	parents map[*Table]*column.Set
 
 	typeNames    []string // those that it has announced
 	renamedTypes renaming
@@ -110,7 +111,7 @@ func Run(tx *world.Tx, o Options, sources ...Source) (Report, error) {
 // Begin starts a file. A whole one is a world's export, whose ids may mean other entities here,
 // so that to alter a living entity at all is a conflict.
 func (im *Import) Begin(whole bool) {
-	im.file = &file{whole: whole, parents: map[*Table]*IDSet{}}
+	im.file = &file{whole: whole, parents: map[*Table]*column.Set{}}
 	for _, t := range im.tables {
 		t.renamedFields = nil
 	}

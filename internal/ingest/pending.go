@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/schema"
 )
@@ -38,7 +39,7 @@ func (im *Import) offer(w *write) (done bool, err error) {
 // retry applies the pending writes whose entities have come, so that memory follows how far references point ahead.
 func (im *Import) retry() error {
 	for _, t := range im.tables {
-		t.waiting = IDSet{}
+		t.waiting = column.Set{}
 	}
 	at, stuck := im.At, []*write(nil)
 	for _, w := range im.pending {

@@ -16,12 +16,12 @@ import (
 type pruning struct {
 	at     input.Place
 	prefix string
-	listed *IDSet
+	listed *column.Set
 }
 
 // Prune arranges to despawn, once every file is read, the entities whose names start with prefix and that no
 // pruning file lists. The caller goes on filling listed.
-func (im *Import) Prune(prefix string, listed *IDSet) {
+func (im *Import) Prune(prefix string, listed *column.Set) {
 	im.prunings = append(im.prunings, pruning{input.Place{File: im.At.File}, prefix, listed})
 }
 
@@ -41,41 +41,36 @@ func (im *Import) prune() error {
 	}
 	im.tx.DespawnAll(doomed)
 	entities, names := before.Entities(), before.Names()
-	for page, ok := entities.Next(0); ok && im.tx.Err() == nil; page, ok = entities.Next(page + 1) {
-		for slot := range entities.Page(page).Rows.All() {
-			e := column.EntityAt(page, slot)
-			if im.tx.Alive(e) {
-				continue
-			}
-			if im.report.Despawned++; im.listed(e) {
-				return fmt.Errorf("pruning would cascade to %q, which the file still has; give it another link first",
-					*raw.As[string](names.Row(e)))
-			}
+	for e := range entities.Entities() {
+		if im.tx.Err() != nil {
+			break
+		}
+		if im.tx.Alive(e) {
+			continue
+		}
+		im.report.Despawned++
+		if im.listed(e) {
+			return fmt.Errorf("pruning would cascade to %q, which the file still has; give it another link first",
+				*raw.As[string](names.Row(e)))
 		}
 	}
 	return im.tx.Err()
 }
 
-// unlisted returns the entities to prune.
-func (im *Import) unlisted(s *world.Snapshot) (blocks []world.Block, err error) {
+// unlisted returns, rising, the entities to prune.
+func (im *Import) unlisted(s *world.Snapshot) (entities []schema.EntityID, err error) {
 	names := s.Names()
-	for page, ok := names.Next(0); ok; page, ok = names.Next(page + 1) {
-		b := world.Block{Page: page}
-		for slot := range names.Page(page).Rows.All() {
-			e := column.EntityAt(page, slot)
-			if !im.claimed(*raw.As[string](names.Row(e))) || im.listed(e) {
-				continue
-			}
-			if at, ok := im.linked[e]; ok {
-				return nil, at.Errorf("the row links to %s, which the file no longer has", im.describe(e))
-			}
-			b.Rows.Add(slot)
+	for name := range names.Records() {
+		e := name.From
+		if !im.claimed(*raw.As[string](name.Value)) || im.listed(e) {
+			continue
 		}
-		if !b.Rows.Empty() {
-			blocks = append(blocks, b)
+		if at, ok := im.linked[e]; ok {
+			return nil, at.Errorf("the row links to %s, which the file no longer has", im.describe(e))
 		}
+		entities = append(entities, e)
 	}
-	return blocks, s.Err()
+	return entities, s.Err()
 }
 
 func (im *Import) claimed(name string) bool {

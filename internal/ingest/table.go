@@ -3,6 +3,7 @@ package ingest
 import (
 	"fmt"
 
+	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/input"
 	"github.com/sqlecs/sqlecs/internal/layout"
@@ -17,8 +18,8 @@ type Table struct {
 	*schema.Type
 	handle  *world.Table
 	layout  *layout.Layout
-	row     raw.Ptr // where a row is put together
-	waiting IDSet   // the entities that have a pending write
+	row     raw.Ptr    // where a row is put together
+	waiting column.Set // the entities that have a pending write
 
 	fieldClaims   []names.Claim // the program's names for the fields
 	renamedFields renaming      // by the current file's definition of the type

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/input"
 	"github.com/sqlecs/sqlecs/internal/raw"
@@ -96,7 +97,7 @@ func (im *Import) claim(w *write) error {
 	}
 	children := w.file.parents[w.table]
 	if children == nil {
-		children = &IDSet{}
+		children = &column.Set{}
 		w.file.parents[w.table] = children
 	}
 	if !children.Add(w.from) && im.stored(w).IsNil() && im.options.OnConflict != Keep {

@@ -26,6 +26,9 @@ func (c *comparer) addSpan(offset, size int) {
 	}
 }
 
+// covers reports whether every byte of a row of that size counts.
+func (c *comparer) covers(size int) bool { return len(c.spans) == 1 && c.spans[0].size == size }
+
 func (c *comparer) addField(f *field) {
 	switch f.form {
 	case asRich, asValue:
@@ -133,7 +136,7 @@ func (l *Layout) Diff(a, b raw.Ptr, n int, changed *[4]uint64) {
 		return
 	}
 	size := 0
-	if spans := l.compare.spans; l.Flat && len(spans) == 1 && spans[0].size == l.Size {
+	if l.Flat && l.compare.covers(l.Size) {
 		size = l.Size
 	}
 	if size > 0 && size%8 == 0 && allDiffer(a, b, n, size) {

@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/names"
@@ -29,6 +30,7 @@ type Layout struct {
 	Tail     bool // a row is more than its head
 	Hidden   bool // the head holds more than the file does
 	Deep     bool // the head points to memory that a user could change
+	Bytewise bool // any bytes are a row, and two rows are the same only if their bytes are
 
 	row      reflect.Type
 	fields   []field
@@ -36,6 +38,9 @@ type Layout struct {
 	compare  comparer
 	hidden   []span
 	defaults raw.Ptr
+
+	head, record *Projection
+	projections  sync.Map // of fields, by projectionKey
 }
 
 // New lays out the rows of the stored type def around the Go type of declared, which may be nil.
@@ -49,11 +54,8 @@ func New(def, declared *schema.Type) (*Layout, error) {
 	}
 	l.placeTail()
 	l.Size, l.Flat = int(l.row.Size()), flat(l.row)
-	if def.Is(schema.Transient) {
-		l.compare.addAll(l.row, 0)
-	} else {
-		l.guardFields()
-	}
+	l.chooseComparison(def)
+	l.projectWhole()
 	l.defaults = l.Alloc(1)
 	for i := range def.Fields {
 		if err := l.Set(l.defaults, i, catalog.Default(&def.Fields[i])); err != nil {
@@ -64,8 +66,9 @@ func New(def, declared *schema.Type) (*Layout, error) {
 }
 
 // Opaque returns the layout of a Go type that has no fields to store.
-func Opaque[T any]() *Layout {
-	t := reflect.TypeFor[T]()
+func Opaque[T any]() *Layout { return opaque(reflect.TypeFor[T]()) }
+
+func opaque(t reflect.Type) *Layout {
 	return &Layout{Type: &schema.Type{}, Head: t, row: t, Size: int(t.Size()), HeadSize: int(t.Size()), Flat: flat(t)}
 }
 
@@ -124,6 +127,16 @@ func (l *Layout) placeTail() {
 		member := l.row.Field(m)
 		l.fields[i] = newField(&l.Type.Fields[i], member.Type, int(member.Offset))
 	}
+}
+
+// chooseComparison works out how rows of the type def are compared and checked.
+func (l *Layout) chooseComparison(def *schema.Type) {
+	if def.Is(schema.Transient) {
+		l.compare.addAll(l.row, 0)
+	} else {
+		l.guardFields()
+	}
+	l.Bytewise = l.Flat && !l.Checks() && !l.Hidden && (l.Size == 0 || l.compare.covers(l.Size))
 }
 
 // guardFields works out which fields need more than a copy of their bytes.

@@ -68,6 +68,12 @@ func (l *Layout) Set(row raw.Ptr, i int, v value.Value) error {
 	return l.fields[i].blame(l.fields[i].set(row, v))
 }
 
+// CopyField copies field i from one row to another, shallowly.
+func (l *Layout) CopyField(dst, src raw.Ptr, i int) {
+	f := &l.fields[i]
+	dst.Add(f.offset).Value(f.goType).Set(src.Add(f.offset).Value(f.goType))
+}
+
 // Decoder returns the Go type of field i if it decodes the stored value, and so may refuse it. Otherwise it returns nil.
 func (l *Layout) Decoder(i int) reflect.Type {
 	if f := &l.fields[i]; f.form != asValue && (f.text || f.binary || f.def.Type == schema.JSON) {
@@ -164,13 +170,17 @@ func (l *Layout) SetRecord(row raw.Ptr, r Record) error {
 				return f.blame(fmt.Errorf("the record also has it as %q", name))
 			}
 		}
-		v, err := value.FromGo(f.def, x)
-		if err == nil && v != f.get(row) { // so -0, or a NaN's own bits, read as a Record and put back is no edit
-			err = f.set(row, v)
-		}
-		if err != nil {
-			return f.blame(err)
+		if err := f.setFromGo(row, x); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (f *field) setFromGo(row raw.Ptr, x any) error {
+	v, err := value.FromGo(f.def, x)
+	if err == nil && v != f.get(row) { // so -0, or a NaN's own bits, read as a Record and put back is no edit
+		err = f.set(row, v)
+	}
+	return f.blame(err)
 }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/input"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/value"
@@ -44,15 +43,19 @@ func Write(tx *world.Tx, out io.Writer, chosen func(schema.EntityID) bool) error
 	}
 	entities, names := s.Entities(), s.Names()
 	var present []*part
-	for page, ok := entities.Next(0); ok && s.Err() == nil; page, ok = entities.Next(page + 1) {
+	for leaf := range entities.Leaves() {
+		if s.Err() != nil {
+			break
+		}
+		block := leaf.BlockFrom(0)
 		present = present[:0]
 		for _, p := range parts {
-			if !p.rows.Page(page).Rows.Empty() {
+			if !p.rows.Present(&block).Empty() {
 				present = append(present, p)
 			}
 		}
-		for slot := range entities.Page(page).Rows.All() {
-			e := column.EntityAt(page, slot)
+		for slot := range leaf.Slots() {
+			e := leaf.Entity(slot)
 			if err := w.entity(e, names.Row(e), present); err != nil {
 				return err
 			}
@@ -133,8 +136,11 @@ func (w *writer) entity(e schema.EntityID, name raw.Ptr, parts []*part) error {
 	}
 	components := group{opening: `,"components":{`}
 	for _, p := range parts {
-		if p.Kind == schema.Component && p.rows.Has(e) {
-			b = p.appendRow(append(components.next(b), p.key...), p.rows.Row(e))
+		if p.Kind != schema.Component {
+			continue
+		}
+		if row := p.rows.Row(e); !row.IsNil() {
+			b = p.appendRow(append(components.next(b), p.key...), row)
 		}
 	}
 	b = components.end(b, '}')
@@ -160,7 +166,7 @@ func (w *writer) appendEdges(b []byte, relations *group, p *part, e schema.Entit
 			b = append(relations.next(b), p.key...)
 		}
 		b = strconv.AppendInt(append(edges.next(b), `{"to":`...), int64(link.To), 10)
-		if len(p.keys) > 0 {
+		if len(p.keys) > 0 && p.rows.Sound(e, link.To) {
 			b = p.appendRow(append(b, `,"value":`...), link.Value)
 		}
 		b = append(b, '}')

@@ -45,6 +45,9 @@ func (p Ptr) Add(offset int) Ptr { return Ptr{unsafe.Add(p.p, offset)} }
 // Bytes returns the n bytes at p.
 func (p Ptr) Bytes(n int) []byte { return unsafe.Slice((*byte)(p.p), n) }
 
+// SameBytes reports whether the n bytes at p are those at other.
+func (p Ptr) SameBytes(other Ptr, n int) bool { return string(p.Bytes(n)) == string(other.Bytes(n)) }
+
 // Value returns the settable value of type t at p.
 func (p Ptr) Value(t reflect.Type) reflect.Value { return reflect.NewAt(t, p.p).Elem() }
 

@@ -73,8 +73,8 @@ func writeHeadings(w *sheet.Writer, t *world.Table, named bool) error {
 
 func anyNamed(s *world.Snapshot, t *world.Table) bool {
 	names, rows := s.Names(), s.Rows(t)
-	for page, ok := names.Next(0); ok; page, ok = names.Next(page + 1) {
-		if named := names.Page(page).Rows; !named.Empty() && !named.And(rows.Page(page).Rows).Empty() {
+	for leaf := range names.Leaves() {
+		if named := leaf.BlockFrom(0); !rows.Present(&named).Empty() {
 			return true
 		}
 	}
@@ -83,18 +83,16 @@ func anyNamed(s *world.Snapshot, t *world.Table) bool {
 
 // records yields a table's rows in order. A resource always has one.
 func records(s *world.Snapshot, t *world.Table, chosen func(schema.EntityID) bool) iter.Seq[column.Record] {
-	rows, shape := s.Rows(t), column.RowsOf(t.Layout)
+	rows := s.Rows(t)
 	return func(yield func(column.Record) bool) {
 		if t.Kind == schema.Resource {
 			yield(column.Record{Link: column.Link{Value: cmp.Or(rows.Row(world.ResourceKey.From), t.Layout.Defaults())}})
 			return
 		}
-		for page, ok := rows.Next(0); ok && s.Err() == nil; page, ok = rows.Next(page + 1) {
-			p := rows.Page(page)
-			for r := range shape.Records(p, page, p.Rows) {
-				if (chosen == nil || chosen(r.From) && (r.To == 0 || chosen(r.To))) && !yield(r) {
-					return
-				}
+		for r := range rows.Records() {
+			wanted := chosen == nil || chosen(r.From) && (r.To == 0 || chosen(r.To))
+			if s.Err() != nil || wanted && !yield(r) {
+				return
 			}
 		}
 	}

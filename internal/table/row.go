@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/ingest"
 	"github.com/sqlecs/sqlecs/internal/input"
@@ -31,7 +32,7 @@ type loader struct {
 
 	patch   ingest.Patch
 	targets []ingest.Ref
-	seen    ingest.IDSet
+	seen    column.Set
 }
 
 // A filler is a column that fills a field.

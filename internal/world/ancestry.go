@@ -1,16 +1,14 @@
 package world
 
 import (
-	"cmp"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-// The log of pages says what has changed since a version, but only in a file that has grown out of that version.
+// The log of changes says what has changed since a version, but only in a file that has grown out of that version.
 // The shell's .restore puts an earlier copy in its place, and later edits can then raise the version to where it was.
 // This file tells the two apart, in three steps:
 //
@@ -18,7 +16,7 @@ import (
 //  2. CREATE INDEX and VACUUM raise it too. So programs number their commits, and the file keeps the last number of
 //     each program. A file that lacks the last commit that this world saw has been restored.
 //  3. The shell's edits have no numbers, so a file that has that commit may still have lost those that followed it.
-//     A state remembers their pages, as unconfirmed. When the cookie changes those are read again, with every page
+//     A state remembers their ranges, as unconfirmed. When the cookie changes those are read again, with every range
 //     that the file has logged since the commit. Going back to such a copy is then one more outside edit.
 
 // A commitMark names a commit that a program made.
@@ -56,7 +54,7 @@ func (w *World) markCommit(h head) (head, error) {
 	return h, w.conn.Exec(mark, value.Int(w.writer.id))
 }
 
-// follows reports whether the file that p has can be reached from an earlier edition by reading some pages again.
+// follows reports whether the file that p has can be reached from an earlier edition by reading some ranges again.
 // If not, it has been restored or repaired, and nothing that was read from it still holds.
 func (w *World) follows(p *pin, earlier edition) (bool, error) {
 	h := p.head
@@ -65,7 +63,7 @@ func (w *World) follows(p *pin, earlier edition) (bool, error) {
 		return false, nil
 	case h.cookie == earlier.cookie:
 		return true, nil
-	case w.options.ReadOnly: // it has nothing to lose by starting afresh, and so keeps no unconfirmed pages
+	case w.options.ReadOnly: // it has nothing to lose by starting afresh, and so keeps no unconfirmed ranges
 		return false, nil
 	case h.format == 1 || earlier.commit == commitMark{}:
 		return false, nil
@@ -86,8 +84,8 @@ func (w *World) mustFollow(p *pin, earlier edition) error {
 	return err
 }
 
-// outsideTouches returns, in order, the pages that may differ between the edition known and the file that p has,
-// which follows it. The transaction's unconfirmed pages become those of p.
+// outsideTouches returns, in order, the ranges that may differ between the edition known and the file that p has,
+// which follows it. The transaction's unconfirmed ranges become those of p.
 func (tx *Tx) outsideTouches(known edition, p *pin) ([]touch, error) {
 	since := known.version
 	var doubtful []touch
@@ -95,26 +93,18 @@ func (tx *Tx) outsideTouches(known edition, p *pin) ([]touch, error) {
 		since = known.commit.version
 		doubtful = tx.unconfirmed
 	}
-	touches, err := readTouches(p.conn, since)
+	touches, err := tx.world.readTouches(p.conn, p.head, since)
 	if err != nil {
 		return nil, err
 	}
 	tx.unconfirmed, err = tx.world.readUnconfirmed(p.conn, p.head)
-	return sortTouches(append(touches, doubtful...)), err
+	return mergeTouches(append(touches, doubtful...)), err
 }
 
-// readUnconfirmed returns the pages that have changed since the last commit that has a number.
+// readUnconfirmed returns the ranges that have changed since the last commit that has a number.
 func (w *World) readUnconfirmed(conn *sqlite.Conn, h head) ([]touch, error) {
 	if w.options.ReadOnly || h.format == 1 || h.commit.version == h.version {
 		return nil, nil
 	}
-	return readTouches(conn, h.commit.version)
-}
-
-// sortTouches puts touches in order, and drops those that repeat.
-func sortTouches(touches []touch) []touch {
-	slices.SortFunc(touches, func(a, b touch) int {
-		return cmp.Or(cmp.Compare(a.typeID, b.typeID), cmp.Compare(a.side, b.side), cmp.Compare(a.page, b.page))
-	})
-	return slices.Compact(touches)
+	return w.readTouches(conn, h, h.commit.version)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/verify"
@@ -108,9 +109,10 @@ func (tx *Tx) decodeAll() error {
 		if len(en.decoders()) == 0 {
 			continue
 		}
-		pages := en.rows.Reader(&tx.access)
-		for page, ok := pages.Next(0); ok && tx.Err() == nil; page, ok = pages.Next(page + 1) {
-			pages.Page(page)
+		for leaf := range en.rows.Leaves(&tx.access, column.AllIDs) {
+			if tx.access.Report(en.rowShape, leaf.Damage()) || tx.Err() != nil {
+				return nil
+			}
 		}
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
-	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
@@ -143,26 +142,6 @@ func (w *World) catchUp(ctx context.Context, p *pin, publish bool) (*Tx, error) 
 	return fresh, nil
 }
 
-// A touch is a page that another writer has changed.
-type touch struct{ typeID, side, page int64 }
-
-// The sides of a relation. A component has only the first.
-const (
-	bySources = iota
-	byTargets
-)
-
-func readTouches(c *sqlite.Conn, since int64) (touches []touch, err error) {
-	const sql = "SELECT type_id, side, page FROM ecs_pages INDEXED BY ecs_pages_by_version WHERE version > ? ORDER BY 1, 2, 3"
-	err = c.Each(sql, []value.Value{value.Int(since)}, func(row *sqlite.Stmt) error {
-		if page := row.Int(2); page >= 0 && page <= column.PageOf(value.MaxEntity) {
-			touches = append(touches, touch{row.Int(0), row.Int(1), page})
-		}
-		return nil
-	})
-	return touches, err
-}
-
 // entries returns the entries that a touch concerns.
 func (s *state) entries(t touch) []*entry {
 	if t.typeID == catalog.EntitiesID {
@@ -172,13 +151,6 @@ func (s *state) entries(t touch) []*entry {
 		return []*entry{en}
 	}
 	return nil
-}
-
-func (en *entry) side(t touch) *column.Tree {
-	if t.side == byTargets {
-		return &en.back
-	}
-	return &en.rows
 }
 
 // refresh brings a state that has nothing unsaved from the edition known to that of the transaction's pin.
@@ -206,12 +178,13 @@ func (tx *Tx) refresh(known edition) (err error) {
 	}
 	for _, t := range touches {
 		for _, en := range tx.entries(t) {
-			en.side(t).Reload(&tx.access, t.page)
+			en.side(t.side).Reload(&tx.access, t.Range)
+			tx.unhinted |= en.mask
 		}
 	}
 	for _, t := range touches {
 		if t.typeID == catalog.EntitiesID {
-			tx.stripTransient(t.page)
+			tx.stripTransient(t.Range)
 		}
 	}
 	tx.removals.stored, tx.removals.pruned = nil, h.pruned
@@ -222,7 +195,7 @@ func (tx *Tx) refresh(known edition) (err error) {
 }
 
 // reloaded returns the entry of a type that another process has changed. Where that only extends it, the rows stay
-// for the sake of the fields that the file does not hold, and the log of pages brings the others up to date.
+// for the sake of the fields that the file does not hold, and the log of changes brings the others up to date.
 func (tx *Tx) reloaded(old *entry, t *Table) entry {
 	if old == nil || !old.Layout.Hidden || old.Name != t.Name || !carries(old.Table, t) {
 		return coldEntry(t)
@@ -235,12 +208,24 @@ func (tx *Tx) reloaded(old *entry, t *Table) entry {
 	return tx.convert(old, t, false)
 }
 
-// stripTransient removes what memory alone holds for the entities of a page that another writer has despawned.
-func (tx *Tx) stripTransient(page int64) {
-	transient := func(t *Table) bool { return t.Is(schema.Transient) }
-	if slices.ContainsFunc(tx.tables, func(en entry) bool { return en.Table != nil && transient(en.Table) }) {
-		dead := column.Full.AndNot(tx.tables[aliveSlot].rows.Page(&tx.access, page).Rows)
-		tx.strip([]Block{{page, dead}}, transient)
+// stripTransient removes what memory alone holds for the entities of a range that another writer has despawned.
+func (tx *Tx) stripTransient(ids column.Range) {
+	for slot := range tx.tables {
+		en := &tx.tables[slot]
+		if en.Table == nil || !en.Is(schema.Transient) || en.Kind == schema.Resource {
+			continue
+		}
+		var dead column.Set
+		for _, tree := range []*column.Tree{&en.rows, &en.back} {
+			for leaf := range tree.Leaves(&tx.access, ids) {
+				for _, e := range leaf.AppendEntities(nil, leaf.Rows) {
+					if !tx.alive(e) {
+						dead.Add(e)
+					}
+				}
+			}
+		}
+		tx.stripTable(en, dead.Sorted())
 	}
 }
 

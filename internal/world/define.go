@@ -9,7 +9,6 @@ import (
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/names"
-	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
@@ -243,35 +242,26 @@ func (tx *Tx) rebind(t *Table, def *schema.Type) (*Table, error) {
 }
 
 // convert returns an entry's content as the rows of another Table, whose fields are matched by id.
+// With lazy the file's table is unchanged, so what came from it is left to load again.
 func (tx *Tx) convert(en *entry, to *Table, lazy bool) entry {
 	next, a := *en, &tx.access
-	from, source := en.Layout, make([]int, len(to.Fields))
-	for i, id := range to.FieldIDs {
-		source[i] = slices.Index(en.FieldIDs, id)
+	next.Table = to
+	conversion := column.Conversion{To: to.rowShape, Lazy: lazy}
+	for _, id := range to.FieldIDs {
+		conversion.Sources = append(conversion.Sources, slices.Index(en.FieldIDs, id))
 	}
-	if next.Table = to; !lazy {
-		next.recent, next.defined = recentIndex{}, a.Gen()
-	}
-	next.rows = en.rows.Convert(a, to.rowShape, lazy, func(r *column.Record, dst raw.Ptr) {
-		k := Key{r.From, r.To}
-		if to.Layout.Copy(dst, to.Layout.Defaults(), 1); from.Head != nil && from.Head == to.Layout.Head {
-			from.CopyHead(dst, r.Value)
-		}
-		for i, j := range source {
-			if j < 0 {
-				continue
-			}
-			if err := to.Layout.Set(dst, i, from.Get(r.Value, j)); err != nil {
-				tx.Fail(fmt.Errorf("%s: %w", to.Place(k), err))
+	if !lazy {
+		next.recent = recentIndex{}
+		next.defined = a.Gen()
+		conversion.Visit = func(r *column.Record) {
+			for _, field := range to.indexed {
+				next.recent.Set(a, indexed{to.Layout.Get(r.Value, field), Key{r.From, r.To}, field, a.Gen()}, indexedLess)
 			}
 		}
-		for i := 0; !lazy && i < len(to.indexed); i++ {
-			field := to.indexed[i]
-			next.recent.Set(a, indexed{to.Layout.Get(dst, field), k, field, a.Gen()}, indexedLess)
-		}
-	})
+	}
+	next.rows = en.rows.Convert(a, conversion)
 	if to.edges && !lazy {
-		next.back = en.back.Convert(a, to.backShape, false, func(*column.Record, raw.Ptr) {})
+		next.back = en.back.Convert(a, column.Conversion{To: to.backShape})
 	}
 	return next
 }

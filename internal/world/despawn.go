@@ -1,7 +1,6 @@
 package world
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/column"
@@ -11,108 +10,88 @@ import (
 
 // Despawn ends an entity, and reports whether it was alive.
 func (tx *Tx) Despawn(e Entity) bool {
-	if !tx.Writable() || !tx.alive(e) {
+	if !tx.Writable() {
 		return false
 	}
-	tx.DespawnAll([]Block{BlockOf(e)})
-	return tx.err == nil
+	tx.single[0] = e
+	return tx.DespawnAll(tx.single[:]) && tx.err == nil
 }
 
-// DespawnAll ends the entities of some blocks, which are in order, and those that cascade from them.
-// If a relation restricts any of it, nothing is changed.
-func (tx *Tx) DespawnAll(blocks []Block) {
-	if tx.settle(); !tx.Writable() {
-		return
+// DespawnAll ends some entities, whose ids rise, and those that cascade from them. If a relation restricts any of it,
+// nothing is changed. It reports whether any was alive.
+func (tx *Tx) DespawnAll(entities []Entity) bool {
+	tx.settle()
+	if !tx.Writable() {
+		return false
 	}
-	d := doom{tx: tx, blocks: blocks}
-	d.cascade()
+	d := tx.planDespawn(entities)
+	if !d.anyAlive {
+		return false
+	}
 	d.eachRestriction(func(t *Table, k Key) {
 		if tx.err == nil {
 			tx.Fail(errRestricted(t, k))
 		}
 	})
 	if tx.err == nil {
-		tx.strip(d.blocks, func(*Table) bool { return true })
+		d.carryOut()
 	}
+	return true
 }
 
-// strip removes all that some entities have, and every edge to them, from the chosen tables.
-func (tx *Tx) strip(blocks []Block, chosen func(*Table) bool) {
-	tx.unshare()
-	for slot := range tx.tables {
-		en := &tx.tables[slot]
-		if en.Table == nil || en.Kind == schema.Resource || !chosen(en.Table) {
-			continue
-		}
-		for _, b := range blocks {
-			if en.edges {
-				tx.cut(en, b, true)
-				tx.cut(en, b, false)
-			} else {
-				tx.removeRows(en, b)
-			}
-		}
-	}
+// A despawnSet is the entities that one despawn ends.
+type despawnSet struct {
+	tx       *Tx
+	entities []Entity // rising
+	tables   typeMask // in which they may have rows
+	anyAlive bool
 }
 
-// A doom is the set of entities that one despawn ends.
-type doom struct {
-	tx     *Tx
-	blocks []Block
-	byPage map[int64]*column.Bits // the same set, made when first needed
-}
-
-func (d *doom) page(e Entity) *column.Bits {
-	if d.byPage == nil {
-		d.byPage = make(map[int64]*column.Bits, len(d.blocks))
-		for _, b := range d.blocks {
-			d.byPage[b.Page] = &b.Rows
-		}
+// planDespawn returns the set of some entities, whose ids rise, and of whatever points to one of them through a
+// cascading relation, at any depth.
+func (tx *Tx) planDespawn(entities []Entity) despawnSet {
+	d := despawnSet{tx: tx, entities: entities}
+	d.tables, d.anyAlive = tx.tablesOf(entities)
+	if d.tables&tx.types.withRules == 0 {
+		return d
 	}
-	rows := d.byPage[column.PageOf(e)]
-	if rows == nil {
-		rows = new(column.Bits)
-		d.byPage[column.PageOf(e)] = rows
-	}
-	return rows
-}
-
-func (d *doom) has(e Entity) bool { return d.page(e).Has(uint8(e)) }
-
-// cascade adds whatever points to a doomed entity through a cascading relation, at any depth.
-func (d *doom) cascade() {
-	var found []Entity
+	var cascaded column.Set
+	var next []Entity
 	add := func(_ *Table, k Key) {
-		if rows := d.page(k.From); !rows.Has(uint8(k.From)) {
-			rows.Add(uint8(k.From))
-			found = append(found, k.From)
+		if !d.has(k.From) && cascaded.Add(k.From) {
+			next = append(next, k.From)
 		}
 	}
-	for _, b := range d.blocks {
-		d.eachPointer(b, schema.Cascade, add)
+	d.eachPointer(entities, schema.Cascade, add)
+	for len(next) > 0 {
+		level := next
+		next = nil
+		tables, _ := tx.tablesOf(level)
+		d.tables |= tables
+		d.eachPointer(level, schema.Cascade, add)
 	}
-	for i := 0; i < len(found); i++ { //nolint:intrange // found grows
-		d.eachPointer(BlockOf(found[i]), schema.Cascade, add)
+	if cascaded.Len() > 0 {
+		d.entities = append(cascaded.Sorted(), entities...)
+		slices.Sort(d.entities)
 	}
-	if len(found) == 0 {
+	return d
+}
+
+func (d *despawnSet) has(e Entity) bool {
+	_, found := slices.BinarySearch(d.entities, e)
+	return found
+}
+
+// eachRestriction visits the restricting edges that lead from a survivor to an entity of the set.
+func (d *despawnSet) eachRestriction(visit func(*Table, Key)) {
+	if d.tables&d.tx.types.withRules == 0 {
 		return
 	}
-	d.blocks = make([]Block, 0, len(d.byPage))
-	for page, rows := range d.byPage {
-		d.blocks = append(d.blocks, Block{page, *rows})
-	}
-	slices.SortFunc(d.blocks, func(a, b Block) int { return cmp.Compare(a.Page, b.Page) })
-}
-
-// eachRestriction visits the restricting edges that lead from a survivor to a doomed entity.
-func (d *doom) eachRestriction(visit func(*Table, Key)) {
-	for _, b := range d.blocks {
-		d.eachPointer(b, schema.Restrict, func(t *Table, k Key) {
-			if !d.has(k.From) {
-				visit(t, k)
-			}
-		})
-	}
+	d.eachPointer(d.entities, schema.Restrict, func(t *Table, k Key) {
+		if !d.has(k.From) {
+			visit(t, k)
+		}
+	})
 }
 
 func errRestricted(t *Table, k Key) error {
@@ -121,22 +100,43 @@ func errRestricted(t *Table, k Key) error {
 		k.To, k.From, t.Def())
 }
 
-// eachPointer visits the edges that lead to a block, in the relations that have a rule.
-func (d *doom) eachPointer(b Block, rule schema.Rule, visit func(*Table, Key)) {
-	for slot := range d.tx.tables {
-		en := &d.tx.tables[slot]
-		if en.Table == nil || !en.Is(rule) {
+// eachPointer visits the edges that lead to some entities, in the relations that have a rule.
+func (d *despawnSet) eachPointer(entities []Entity, rule schema.Rule, visit func(*Table, Key)) {
+	for en := range d.tx.entriesIn(d.tables & d.tx.types.withRules) {
+		if !en.Is(rule) {
 			continue
 		}
-		sides := []*column.Tree{&en.back, &en.rows}
-		if !en.Is(schema.Symmetric) {
-			sides = sides[:1]
-		}
-		for _, side := range sides {
-			p := side.Page(&d.tx.access, b.Page)
-			for r := range side.Shape.Records(p, b.Page, b.Rows.And(p.Rows)) {
-				visit(en.Table, Key{r.To, r.From})
+		for _, e := range entities {
+			for link := range en.back.Links(&d.tx.access, e).All() {
+				visit(en.Table, Key{link.To, e})
+			}
+			if !en.Is(schema.Symmetric) {
+				continue
+			}
+			for link := range en.rows.Links(&d.tx.access, e).All() {
+				visit(en.Table, Key{link.To, e})
 			}
 		}
+	}
+}
+
+// carryOut removes the entities, all that they have, and every edge to them.
+func (d *despawnSet) carryOut() {
+	tx := d.tx
+	tx.unshare()
+	for en := range tx.entriesIn(d.tables) {
+		tx.stripTable(en, d.entities)
+	}
+	tx.removeRows(&tx.tables[aliveSlot], d.entities)
+}
+
+// stripTable removes what one table has for some entities, whose ids rise.
+func (tx *Tx) stripTable(en *entry, entities []Entity) {
+	switch {
+	case en.edges:
+		tx.cut(en, entities, bySources)
+		tx.cut(en, entities, byTargets)
+	case en.Kind != schema.Resource:
+		tx.removeRows(en, entities)
 	}
 }

@@ -86,45 +86,66 @@ func (tx *Tx) storeEdge(en *entry, k Key, row raw.Ptr, stamp bool) {
 
 func (tx *Tx) unlink(en *entry, k Key) bool {
 	a := &tx.access
-	link, ok := en.rows.Links(a, k.From).Find(k.To)
-	if !ok {
+	if _, ok := en.rows.Links(a, k.From).Find(k.To); !ok {
 		return false
 	}
-	tx.forget(en, k, link.Value)
+	tx.forget(en, k)
 	en.rows.Unlink(a, k.From, k.To)
 	en.back.Unlink(a, k.To, k.From)
 	tx.stamped()
 	return true
 }
 
-// Unrelate removes every edge that leads from an entity of a block.
-func (tx *Tx) Unrelate(t *Table, b Block) {
-	if en := tx.edit(t); en != nil {
-		if tx.cut(en, b, true); t.Is(schema.Symmetric) {
-			tx.cut(en, b, false)
-		}
+// Unrelate removes every edge that leads from some entities, whose ids rise.
+func (tx *Tx) Unrelate(t *Table, entities []Entity) {
+	en := tx.edit(t)
+	if en == nil {
+		return
+	}
+	tx.cut(en, entities, bySources)
+	if t.Is(schema.Symmetric) {
+		tx.cut(en, entities, byTargets)
 	}
 }
 
-// cut removes the edges whose source, or else whose target, is in a block.
-func (tx *Tx) cut(en *entry, b Block, sources bool) {
-	a, near, far := &tx.access, &en.rows, &en.back
-	if !sources {
-		near, far = far, near
-	}
-	p := near.Page(a, b.Page)
-	if b.Rows = b.Rows.And(p.Rows); b.Rows.Empty() {
-		return
-	}
+// cut removes the edges that have one of some entities, whose ids rise, at a given side.
+func (tx *Tx) cut(en *entry, entities []Entity, at side) {
+	a, near, far := &tx.access, en.side(at), en.side(at.other())
 	watched := en.Indexed() || en.Is(schema.Tracked)
-	for r := range near.Shape.Records(p, b.Page, b.Rows) {
-		if k := (Key{r.From, r.To}); watched && sources {
-			tx.forget(en, k, r.Value)
-		} else if k = (Key{r.To, r.From}); watched {
-			tx.forget(en, k, en.row(a, k))
+	for _, e := range entities {
+		for link := range near.Links(a, e).All() {
+			if watched {
+				tx.forget(en, at.key(e, link.To))
+			}
+			far.Unlink(a, link.To, e)
 		}
-		far.Unlink(a, r.To, r.From)
 	}
-	near.Remove(a, b.Page, b.Rows)
-	tx.stamped()
+	if near.Remove(a, entities) {
+		tx.stamped()
+	}
+}
+
+// A side is one of the two columns of a relation. A component has only the first.
+type side int64
+
+const (
+	bySources side = iota
+	byTargets
+)
+
+func (s side) other() side { return s ^ 1 }
+
+// key returns the key of the edge that has near at this side, and far at the other.
+func (s side) key(near, far Entity) Key {
+	if s == byTargets {
+		return Key{far, near}
+	}
+	return Key{near, far}
+}
+
+func (en *entry) side(s side) *column.Tree {
+	if s == byTargets {
+		return &en.back
+	}
+	return &en.rows
 }

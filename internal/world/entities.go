@@ -4,16 +4,13 @@ import (
 	"fmt"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
-	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-func (tx *Tx) alive(e Entity) bool {
-	return tx.tables[aliveSlot].rows.Page(&tx.access, column.PageOf(e)).Rows.Has(uint8(e))
-}
+func (tx *Tx) alive(e Entity) bool { return tx.tables[aliveSlot].rows.Has(&tx.access, e) }
 
 // Alive reports whether an entity exists.
 func (tx *Tx) Alive(e Entity) bool { return tx.open() && tx.alive(e) }
@@ -31,7 +28,9 @@ func (tx *Tx) Spawn() Entity {
 
 func (tx *Tx) enliven(e Entity) {
 	tx.unshare()
-	tx.tables[aliveSlot].rows.Put(&tx.access, e)
+	if hints, added := tx.tables[aliveSlot].rows.Put(&tx.access, e); added {
+		*raw.As[typeMask](hints) = hinted
+	}
 	tx.stamped()
 }
 
@@ -88,8 +87,9 @@ func (tx *Tx) Clone(e Entity) Entity {
 			ends = tx.Targets(t, e, nil)
 		}
 		for _, to := range ends {
-			if from := (Key{e, to}); !tx.Row(t, from).IsNil() {
-				row := tx.stage(t, from, true)
+			if original := tx.Row(t, Key{e, to}); !original.IsNil() {
+				row := tx.scratchRow(t)
+				t.Layout.Copy(row, original, 1)
 				tx.resetUndeclaredUnique(t, row)
 				tx.Put(t, Key{clone, to}, row)
 			}
@@ -115,7 +115,7 @@ func (tx *Tx) resetUndeclaredUnique(t *Table, row raw.Ptr) {
 // Components returns the components that an entity has, in the order of their names.
 func (tx *Tx) Components(e Entity) (tables []*Table) {
 	for _, def := range tx.Schema().Types() {
-		if t, _ := tx.Table(def.Name); t.Kind == schema.Component && !tx.Row(t, Key{From: e}).IsNil() {
+		if t, _ := tx.Table(def.Name); t.Kind == schema.Component && tx.Exists(t, Key{From: e}) {
 			tables = append(tables, t)
 		}
 	}
@@ -136,7 +136,7 @@ func (tx *Tx) SetName(e Entity, name string) {
 	switch {
 	case !tx.Writable():
 	case name != "":
-		row := tx.stage(nameTable, k, false)
+		row := tx.scratchRow(nameTable)
 		*raw.As[string](row) = name
 		tx.Put(nameTable, k, row)
 	case tx.alive(e):

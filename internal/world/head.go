@@ -4,6 +4,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/internal/value"
 )
 
 // A head is where a file stands.
@@ -82,7 +83,7 @@ func readHead(c *sqlite.Conn) (head, error) {
 		format: columns[headFormat],
 		tick:   Tick(columns[headTick]),
 		pruned: Tick(columns[headPruned]),
-		lastID: Entity(columns[headLastID]),
+		lastID: Entity(min(columns[headLastID], value.MaxEntity)),
 		leases: int(columns[headLeases]),
 	}, err
 }

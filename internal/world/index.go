@@ -175,8 +175,8 @@ func (tx *Tx) search(en *entry, field int, test value.Test, limit int) (keys []K
 	}
 	slices.SortFunc(keys, compareKeys)
 	return slices.DeleteFunc(slices.Compact(keys), func(k Key) bool {
-		row := en.row(&tx.access, k)
-		return row.IsNil() || !test.Holds(en.Layout.Get(row, field))
+		r := en.record(&tx.access, k)
+		return r.Value.IsNil() || r.Damaged(field) || !test.Holds(en.Layout.Get(r.Value, field))
 	}), true
 }
 

@@ -78,6 +78,7 @@ func (l lease) renew(conn *sqlite.Conn, session *session, s *state, hasTurn bool
 		if ownIDs && l.lastID-s.next < idBlock/2 {
 			l.lastID = min(s.next-1+idBlock, value.MaxEntity)
 		}
+		l.lastTick = max(l.lastTick, s.tick) // a large outside edit may have taken the program past its block
 		if ownTicks && hasTurn && l.lowOnTicks(s.tick) {
 			l.lastTick = s.tick + tickBlock
 		}

@@ -2,12 +2,10 @@ package world
 
 import (
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
@@ -17,23 +15,24 @@ type rowID struct {
 	key   Key
 }
 
-// apply removes first, so that a tree is never in a state that it did not end in, and despawns last,
+// applyTogether removes first, so that a tree is never in a state that it did not end in, and despawns last,
 // so that a cascade follows the edges as the other writer left them.
-func (r *replayer) apply() {
+func (r *replayer) applyTogether() {
 	tx, clashes := r.tx, len(r.tx.clashes)
 	written, lost := map[rowID]*edit{}, map[rowID]*edit{}
 	var puts []*edit
 	for i := range r.edits {
 		e := &r.edits[i]
-		switch e.undo = r.copyRow(e.table, e.key); {
-		case !e.now.IsNil():
+		e.undo = r.copyRecord(e.table, e.key)
+		switch {
+		case !e.now.Value.IsNil():
 			written[rowID{e.table, e.key}], puts = e, append(puts, e)
-		case !r.goesWithEntity(e) && !e.undo.IsNil():
+		case !r.goesWithEntity(e) && !e.undo.Value.IsNil():
 			lost[rowID{e.table, Key{From: e.key.From}}] = e
 		}
 	}
 	for i := range r.edits {
-		if e := &r.edits[i]; e.now.IsNil() && !r.goesWithEntity(e) {
+		if e := &r.edits[i]; e.now.Value.IsNil() && !r.goesWithEntity(e) {
 			tx.Remove(e.table, e.key)
 		}
 	}
@@ -53,18 +52,68 @@ func (r *replayer) apply() {
 	}
 }
 
-func (r *replayer) goesWithEntity(e *edit) bool {
-	return r.dead[e.key.From] && e.table.Kind != schema.Resource && (!e.table.Is(schema.Symmetric) || r.dead[e.key.To])
+// manyEdits is how many rows are replayed before the program catches up with the other writer's ticks.
+const manyEdits = 256
+
+// applyAlone applies an edit that bears on no other.
+func (r *replayer) applyAlone(e *edit) {
+	r.replayed++
+	switch {
+	case e.now.Value.IsNil():
+		if !r.goesWithEntity(e) {
+			r.tx.Remove(e.table, e.key)
+		}
+	case r.replayed > manyEdits && r.takeAsItIs(e):
+		return
+	default:
+		if err := r.put(e); err != nil {
+			r.drop(e.table.Place(e.key), err)
+		}
+	}
+	r.restamp(e.table, e.key)
 }
 
-func (r *replayer) copyRow(t *Table, k Key) raw.Ptr {
-	row := r.tx.Row(t, k)
-	if row.IsNil() {
-		return row
+// takeAsItIs gives memory the file's row with the file's tick, if memory has no unsaved change to it. The row then
+// need not be saved again. It reports whether it could.
+//
+// The other writer's ticks lie beyond the block that this program has reserved, and so would seem newer than all its
+// later marks. That is why a few edits are restamped, at the price of writing them again. For many, the program moves
+// its own ticks past the other's instead. The price of that is one Update that is saved at once, to reserve a new block.
+func (r *replayer) takeAsItIs(e *edit) bool {
+	tx, t, head := r.tx, e.table, r.theirs.pin.head
+	en := tx.edit(t)
+	if en == nil || head.leases > 1 || e.now.Changed <= r.marked || e.now.Changed > head.tick || len(e.now.Damage) > 0 {
+		return false
 	}
-	copied := t.Layout.Alloc(1)
-	t.Layout.Copy(copied, row, 1)
-	return copied
+	live := en.record(&tx.access, e.key)
+	unchanged := live.Value.IsNil() == e.was.Value.IsNil() && len(live.Damage) == 0 && t.rowShape == e.shape &&
+		(live.Value.IsNil() || live.Changed == e.was.Changed && e.shape.Same(&live, &e.was))
+	if !unchanged || t.Layout.Hidden || t.Kind != schema.Component || !tx.hint(e.key.From, t.mask) {
+		return false
+	}
+	now := max(tx.access.Now, head.tick+1)
+	tx.access.Now = e.now.Changed
+	tx.store(en, e.key, live.Value, e.now.Value, true) // the file's own index will find it
+	tx.access.Now = now
+	tx.stamped()
+	return true
+}
+
+func (r *replayer) goesWithEntity(e *edit) bool {
+	return r.despawned.Has(e.key.From) && e.table.Kind != schema.Resource &&
+		(!e.table.Is(schema.Symmetric) || r.despawned.Has(e.key.To))
+}
+
+// copyRecord returns a live record with a value of its own, which later writes leave alone.
+func (r *replayer) copyRecord(t *Table, k Key) (record column.Record) {
+	if en := r.tx.read(t); en != nil {
+		record = en.record(&r.tx.access, k)
+	}
+	if live := record.Value; !live.IsNil() {
+		record.Value = t.Layout.Alloc(1)
+		t.Layout.Copy(record.Value, live, 1)
+	}
+	return record
 }
 
 // putAll tries an edge that closes a cycle again after the others, one of which may move a part of that cycle away.
@@ -93,34 +142,30 @@ func (r *replayer) put(e *edit) error {
 		}
 		return nil
 	}
-	if e.undo.IsNil() && !e.was.IsNil() && t.slot != nameSlot && t.Kind != schema.Resource {
+	if !e.was.Value.IsNil() && !tx.Exists(t, e.key) && t.slot != nameSlot && t.Kind != schema.Resource {
 		return fault.New(fault.ErrConflict, "the program has removed that row")
 	}
-	row := tx.stage(t, e.key, true)
+	merged := r.scratchRecord(t, e.key)
 	for i := range t.Fields {
-		if v := e.layout.Get(e.now, i); e.was.IsNil() || v != e.layout.Get(e.was, i) {
-			if err := t.Layout.Set(row, i, v); err != nil {
-				return err
-			}
+		if stored := e.shape.Stored(&e.now, i); e.was.Value.IsNil() || stored != e.shape.Stored(&e.was, i) {
+			t.rowShape.SetStored(&merged, i, stored)
 		}
 	}
-	tx.Put(t, e.key, row)
+	tx.putDamaged(t, e.key, merged.Value, merged.Damage)
 	return r.refused()
+}
+
+// scratchRecord returns a copy of a live row, or else of the defaults, that is good until the next write.
+func (r *replayer) scratchRecord(t *Table, k Key) column.Record {
+	row, damage := r.tx.scratchCopy(t, k)
+	return column.Record{From: k.From, Link: column.Link{To: k.To, Value: row}, Damage: damage}
 }
 
 // despawn ends the entities that the other writer did, but for those that an unsaved edge holds back.
 func (r *replayer) despawn() {
 	spared := map[Entity]bool{}
-	for len(r.dead) > 0 && r.tx.fatal == nil {
-		d := doom{tx: r.tx}
-		for _, e := range slices.Sorted(maps.Keys(r.dead)) {
-			if last := len(d.blocks) - 1; last >= 0 && d.blocks[last].Page == column.PageOf(e) {
-				d.blocks[last].Rows.Add(uint8(e))
-			} else {
-				d.blocks = append(d.blocks, BlockOf(e))
-			}
-		}
-		d.cascade()
+	for r.doomed.Len() > 0 && r.tx.fatal == nil {
+		d := r.tx.planDespawn(r.doomed.Sorted())
 		before := len(spared)
 		d.eachRestriction(func(t *Table, k Key) {
 			if !spared[k.To] {
@@ -129,13 +174,13 @@ func (r *replayer) despawn() {
 			}
 		})
 		if len(spared) == before {
-			r.tx.strip(d.blocks, func(*Table) bool { return true })
+			d.carryOut()
 			break
 		}
 	}
 	for i := range r.edits {
 		// An edge of any other relation can only have been removed by itself.
-		if e := &r.edits[i]; e.now.IsNil() && (spared[e.key.From] || spared[e.key.To]) &&
+		if e := &r.edits[i]; e.now.Value.IsNil() && (spared[e.key.From] || spared[e.key.To]) &&
 			e.table.edges && !e.table.Is(schema.Cascade|schema.Restrict) {
 			r.restore(e)
 		}
@@ -143,13 +188,13 @@ func (r *replayer) despawn() {
 }
 
 // spare takes an entity out of a despawn, with the whole cascade that it is part of.
-func (r *replayer) spare(e Entity, d *doom, spared map[Entity]bool) {
+func (r *replayer) spare(e Entity, d *despawnSet, spared map[Entity]bool) {
 	for next := []Entity{e}; len(next) > 0; {
 		if e, next = next[0], next[1:]; spared[e] || !d.has(e) {
 			continue
 		}
 		spared[e] = true
-		delete(r.dead, e)
+		r.doomed.Remove(e)
 		for _, en := range r.tx.tables {
 			if en.Table != nil && en.Is(schema.Cascade) {
 				next = r.tx.Sources(en.Table, e, r.tx.Targets(en.Table, e, next))
@@ -161,10 +206,10 @@ func (r *replayer) spare(e Entity, d *doom, spared map[Entity]bool) {
 // restore puts back an edge that an edit removed, if it still fits.
 func (r *replayer) restore(e *edit) {
 	tx, t := r.tx, e.table
-	if _, adopted := tx.Parent(t, e.key.From); e.undo.IsNil() || adopted && t.Is(schema.Tree) {
+	if _, adopted := tx.Parent(t, e.key.From); e.undo.Value.IsNil() || adopted && t.Is(schema.Tree) {
 		return
 	}
-	_ = tx.Try(func() error { tx.Put(t, e.key, e.undo); return nil }) // if not, the edge stays removed
+	_ = tx.Try(func() error { tx.putDamaged(t, e.key, e.undo.Value, e.undo.Damage); return nil }) // if not, the edge stays removed
 }
 
 // resolve undoes the edits that gave a row a unique value which memory has elsewhere. Their other fields stay.
@@ -174,14 +219,14 @@ func (r *replayer) resolve(c clash, written map[rowID]*edit) {
 	for i := len(keys) - 1; i >= 0 && len(keys) > 1; i-- {
 		t, e := en.Table, written[rowID{en.Table, keys[i]}]
 		switch {
-		case e == nil || !e.undo.IsNil() && t.Layout.Get(e.undo, field) == c.value:
+		case e == nil || !e.undo.Value.IsNil() && t.Layout.Get(e.undo.Value, field) == c.value:
 			continue
-		case e.undo.IsNil():
+		case e.undo.Value.IsNil():
 			tx.Remove(t, e.key)
 		default:
-			row := tx.stage(t, e.key, true)
-			_ = t.Layout.Set(row, field, t.Layout.Get(e.undo, field)) // it came from the same layout
-			tx.Put(t, e.key, row)
+			undone := r.scratchRecord(t, e.key)
+			t.rowShape.SetStored(&undone, field, t.rowShape.Stored(&e.undo, field))
+			tx.putDamaged(t, e.key, undone.Value, undone.Damage)
 		}
 		r.drop(t.Place(e.key), errTaken(t, field, c.value, keys))
 		keys = slices.Delete(keys, i, i+1)
@@ -195,10 +240,12 @@ func (r *replayer) restamp(t *Table, k Key) {
 	if en == nil {
 		return
 	}
-	switch link := linkIn(t, en.rows.Page(&tx.access, column.PageOf(k.From)), k); {
-	case !link.Value.IsNil() && link.Changed != tx.access.Now:
-		tx.store(en, k, link.Value, r.copyRow(t, k), true)
-	case link.Value.IsNil() && t.edges && en.rows.Links(&tx.access, k.From).Len() > 0:
+	switch live := en.record(&tx.access, k); {
+	case !live.Value.IsNil() && live.Changed != tx.access.Now:
+		row := r.copyRecord(t, k).Value
+		tx.store(en, k, row, row, true)
+		tx.index(en, k, row)
+	case live.Value.IsNil() && t.edges && en.rows.Links(&tx.access, k.From).Len() > 0:
 		en.rows.Put(&tx.access, k.From) // a commit looks for edges to delete only under sources that have changed
 		tx.stamped()
 	}

@@ -54,6 +54,7 @@ func newWorld(path string, program *schema.Schema, options Options) (*World, err
 		pins: map[*pin]struct{}{}, retained: map[column.Gen]int{},
 	}
 	w.readers.init()
+	w.logged.Store(recentEntries) // others may have left any number
 	w.cache.SetLimit(options.CacheLimit, w.floor)
 	if path == "" {
 		return w, nil

@@ -1,19 +1,27 @@
 package world
 
 import (
+	"slices"
+
 	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/layout"
+	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
 // A Part is something to give an entity: a component, an edge, or a name.
-// The compiler keeps no more than these four words in registers.
 type Part struct {
-	Ref    *catalog.Ref
-	To     Entity
-	Head   raw.Ptr // the Go value, or nil for a Record
+	Ref *catalog.Ref
+	To  Entity
+
+	// The value is in one of these three. A small Go value with no pointers is held inline, so that a Spawn
+	// allocates nothing.
 	Record Record
+	Head   raw.Ptr
+	inline [8]uint64
+	small  bool
 }
 
 // nameRef marks the part whose Head is a name. Like any Ref it has a Type, though one of no kind.
@@ -34,31 +42,58 @@ func Seal(p Part) Sealed { return Sealed{p} }
 // Open returns the part.
 func (s *Sealed) Open() *Part { return &s.part }
 
-// PartOf returns a copy of a value of a handle's type as a part. A bad value is left for the write to refuse.
-func PartOf[T any](ref *catalog.Ref, to Entity, v T) Part {
+// SetPart makes a zero part a copy of a value of a handle's type. A bad value is left for the write to refuse.
+func SetPart[T any](p *Part, ref *catalog.Ref, to Entity, v T) {
+	p.Ref = ref
+	p.To = to
 	if ref != nil && ref.Type.GoType == nil {
 		record, _ := any(v).(Record)
-		return Part{Ref: ref, To: to, Record: layout.CopyRecord(ref.Type, record)}
+		p.Record = layout.CopyRecord(ref.Type, record)
+		return
 	}
-	head := raw.Of(new(v))
-	if l := layoutOf(ref); l != nil && l.Deep {
-		_ = l.Admit(head)
+	l := LayoutOf(ref)
+	if l != nil && l.Flat && raw.SizeOf[T]() <= 8*len(p.inline) {
+		*raw.As[T](raw.Of(&p.inline)) = v
+		p.small = true
+		return
 	}
-	return Part{Ref: ref, To: to, Head: head}
+	p.Head = raw.Of(new(v))
+	if l != nil && l.Deep {
+		_ = l.Admit(p.Head)
+	}
 }
+
+func (p *Part) isRecord() bool { return p.Head.IsNil() && !p.small }
 
 // Overlay writes the part's value over a row.
 func (p *Part) Overlay(l *layout.Layout, row raw.Ptr) error {
-	if p.Head.IsNil() {
+	switch {
+	case p.small:
+		copy(row.Bytes(l.HeadSize), raw.BytesOf(p.inline[:]))
+	case p.isRecord():
 		return l.SetRecord(row, p.Record)
+	default:
+		l.CopyHead(row, p.Head)
 	}
-	l.CopyHead(row, p.Head)
 	return nil
+}
+
+// gives reports whether the part has a value for field i.
+func (p *Part) gives(l *layout.Layout, i int) bool {
+	if !p.isRecord() {
+		return l.InHead(i)
+	}
+	for name := range p.Record {
+		if names.Equal(name, l.Type.Fields[i].Name) {
+			return true
+		}
+	}
+	return false
 }
 
 // Whole reports whether the part gives every field of a row, so that the stored value does not matter.
 func (p *Part) Whole(l *layout.Layout) bool {
-	if p.Head.IsNil() {
+	if p.isRecord() {
 		return len(p.Record) == len(l.Type.Fields) && !l.Hidden
 	}
 	return !l.Tail
@@ -66,16 +101,19 @@ func (p *Part) Whole(l *layout.Layout) bool {
 
 // PutPart writes a part's value. Fields that it lacks keep their stored values, or else take their defaults.
 func (tx *Tx) PutPart(t *Table, k Key, p *Part) {
-	if l := t.Layout; !p.Head.IsNil() && !l.Tail && !l.Checks() { // the value is a whole row, which Put will only read
-		tx.Put(t, k, p.Head)
-		return
+	var row raw.Ptr
+	var damage []column.Damage
+	if p.isRecord() || t.Layout.Tail {
+		row, damage = tx.scratchCopy(t, k)
+		damage = slices.DeleteFunc(damage, func(d column.Damage) bool { return p.gives(t.Layout, d.Field) })
+	} else {
+		row = tx.scratchRow(t)
 	}
-	row := tx.stage(t, k, p.Head.IsNil() || t.Layout.Tail)
 	if err := p.Overlay(t.Layout, row); err != nil {
 		tx.failAt(t, k, err)
 		return
 	}
-	tx.Put(t, k, row)
+	tx.putDamaged(t, k, row, damage)
 }
 
 // Give gives an entity one part.

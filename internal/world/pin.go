@@ -109,5 +109,6 @@ func (w *World) release(s *state) {
 	defer w.mu.Unlock()
 	if w.retained[s.gen]--; w.retained[s.gen] == 0 {
 		delete(w.retained, s.gen)
+		w.closeCacheIfUnused()
 	}
 }

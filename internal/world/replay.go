@@ -7,7 +7,6 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/value"
@@ -18,19 +17,25 @@ import (
 type edit struct {
 	table    *Table // memory's own, which has the same fields as the file's
 	key      Key
-	layout   *layout.Layout // of was and now
-	was, now raw.Ptr        // nil where there is no row
-	undo     raw.Ptr        // what memory had
+	shape    *column.Shape // of was and now
+	was, now column.Record // whose Value is nil where there is no row
+	undo     column.Record // a copy of what memory had
 }
 
 // A replayer finds outside edits, and applies them to a state that is ahead of the file as a later transaction would.
 type replayer struct {
 	tx      *Tx
+	theirs  *Tx    // reads the file as it is now
+	before  *state // the file as it was
 	log     *slog.Logger
 	horizon Tick // any later tick was drawn by another writer, since this one last looked
+	marked  Tick // no mark that this program has handed out is later
 	drawn   bool // the file's tick has moved since the last replay
-	edits   []edit
-	dead    map[Entity]bool // despawned
+
+	edits     []edit     // those that may bear on each other
+	despawned column.Set // by the other writer
+	doomed    column.Set // those of them that memory is to despawn too
+	replayed  int        // how many rows have been replayed alone
 }
 
 // replay takes in what others have committed since the edition known, whose state was saved, up to the pin theirs.
@@ -39,46 +44,72 @@ func (tx *Tx) replay(saved *state, known edition, theirs *pin, log *slog.Logger)
 	if err := tx.world.mustFollow(theirs, known); err != nil {
 		return nil, err
 	}
-	r := replayer{tx: tx, log: log, horizon: max(tx.pin.head.tick, tx.world.leased().lastTick), dead: map[Entity]bool{}}
-	r.drawn, tx.mergedAt = theirs.head.tick != tx.mergedAt, theirs.head.tick
+	r := replayer{
+		tx:      tx,
+		log:     log,
+		horizon: max(tx.pin.head.tick, tx.world.leased().lastTick),
+		marked:  tx.access.Now - 1,
+		drawn:   theirs.head.tick != tx.mergedAt,
+	}
+	tx.mergedAt = theirs.head.tick
 	tx.unshare()
+
+	// 1. Learn which types and which ranges of ids have changed.
 	file := saved.clone()
 	touches, err := tx.outsideTouches(known, theirs)
 	if err != nil {
 		return nil, err
 	}
-	var altered []*Table
 	if theirs.head.catalog != known.catalog {
-		if altered, err = r.retype(file, theirs); err != nil {
+		altered, err := r.retype(file, theirs)
+		if err != nil {
 			return nil, err
 		}
+		touches = mergeTouches(append(touches, altered...))
 	}
-	reader := tx.world.newTx(tx.ctx, file, theirs)
-	reader.allowWrites(tx.access.Now)
-	for _, t := range altered {
-		touches = reader.appendPages(touches, t)
-	}
-	touches = sortTouches(touches)
+
+	// 2. Make those ranges cold in the file's state, so that it loads them as they are now.
+	r.before = file.clone()
+	r.theirs = tx.world.newTx(tx.ctx, file, theirs)
+	r.theirs.allowWrites(tx.access.Now)
 	for _, t := range touches {
-		r.compare(file, t, &reader.access)
+		for _, en := range file.entries(t) {
+			en.side(t.side).Invalidate(&r.theirs.access, t.Range)
+		}
 	}
-	if err := cmp.Or(reader.fatal, tx.err); err != nil {
+	r.theirs.beside = &tx.state
+	tx.beside = file
+	defer func() { tx.beside = nil }()
+
+	// 3. Compare them with what the file had, and apply the differences. Edits that may bear on each other are
+	// gathered and applied together. The others are applied one by one, so that there may be any number of them.
+	r.compare(touches, (*Table).bearsOnOthers, func(e edit) { r.edits = append(r.edits, e) })
+	if err := cmp.Or(r.theirs.fatal, tx.err); err != nil {
 		return nil, err
 	}
-	r.apply()
+	r.applyTogether()
+	r.compare(touches, func(t *Table) bool { return !t.bearsOnOthers() }, func(e edit) { r.applyAlone(&e) })
+
+	// 4. Memory can no longer load those ranges from the file, which may differ from it there.
 	for _, t := range touches {
 		for _, en := range tx.entries(t) {
-			en.side(t).Rewrite(&tx.access, t.page)
+			en.side(t.side).Rewrite(&tx.access, t.Range)
 		}
 		tx.changed = tx.access.Gen()
 	}
 	tx.merges++
-	return file, cmp.Or(r.mergeRemovals(file, theirs), tx.mergeDiscarded(theirs), r.mergeCursors(file, theirs), tx.fatal)
+	return file, cmp.Or(r.theirs.fatal,
+		r.mergeRemovals(file, theirs), tx.mergeDiscarded(theirs), r.mergeCursors(file, theirs), tx.fatal)
 }
 
-// retype follows a change to the catalog, and returns the types that it altered. Their rows are carried over where
+// bearsOnOthers reports whether a rule ties a table's rows to each other, or those of other tables to them.
+func (t *Table) bearsOnOthers() bool {
+	return t.edges || t.slot < firstTypeSlot || slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return f.Unique })
+}
+
+// retype follows a change to the catalog, and returns a touch for the whole of each type that it altered. Their rows are carried over where
 // they can be, and otherwise all come as edits.
-func (r *replayer) retype(file *state, theirs *pin) (altered []*Table, err error) {
+func (r *replayer) retype(file *state, theirs *pin) (altered []touch, err error) {
 	tx, saved := r.tx, file.clone()
 	content := func(old *entry, t *Table) entry {
 		if old != nil && carries(old.Table, t) {
@@ -94,7 +125,8 @@ func (r *replayer) retype(file *state, theirs *pin) (altered []*Table, err error
 		if was == nil || was.Table == now.Table {
 			continue
 		}
-		if altered = append(altered, now.Table); carries(was.Table, now.Table) || live == nil {
+		altered = append(altered, touch{t.ID, bySources, column.AllIDs}, touch{t.ID, byTargets, column.AllIDs})
+		if carries(was.Table, now.Table) || live == nil {
 			continue
 		}
 		if tx.changed != saved.changed && !live.rows.Is(&was.rows) {
@@ -122,59 +154,46 @@ func carries(old, next *Table) bool {
 	return old.Rules|schema.Tracked == next.Rules|schema.Tracked
 }
 
-// appendPages appends a touch for each page that a table has in the file.
-func (tx *Tx) appendPages(touches []touch, t *Table) []touch {
-	en := coldEntry(t)
-	for _, at := range []touch{{typeID: t.ID, side: bySources}, {typeID: t.ID, side: byTargets}} {
-		pages := en.side(at).Reader(&tx.access)
-		for ok := at.side == bySources || t.edges; ok; at.page++ {
-			if at.page, ok = pages.Next(at.page); ok {
-				touches = append(touches, at)
+// compare calls found with each edit in the touched ranges of the chosen tables.
+func (r *replayer) compare(touches []touch, chosen func(*Table) bool, found func(edit)) {
+	for _, t := range touches {
+		before, now := r.before.entries(t), r.theirs.entries(t)
+		for i, live := range r.tx.entries(t) {
+			if t.side == byTargets || now == nil || !chosen(live.Table) {
+				continue
+			}
+			shape := now[i].rowShape
+			for change := range now[i].rows.ChangesAcross(&r.theirs.access, &before[i].rows, &r.tx.access, t.Range, -1) {
+				if r.theirs.fatal != nil || r.tx.fatal != nil {
+					return // a leaf that failed to load would look like removed rows
+				}
+				for was, is := range change.Pairs(shape, shape, column.Always) {
+					r.classify(edit{table: live.Table, key: Key{is.From, is.To}, shape: shape, was: was, now: is}, found)
+				}
 			}
 		}
 	}
-	return touches
 }
 
-// compare finds the edits in one page, and leaves the page in file as the file now has it.
-func (r *replayer) compare(file *state, t touch, theirs *column.Access) {
-	live := r.tx.entries(t)
-	for i, en := range file.entries(t) {
-		tree := en.side(t)
-		was := tree.Page(&r.tx.access, t.page)
-		tree.Invalidate(theirs, t.page)
-		now := tree.Keep(theirs, t.page)
-		if t.side == byTargets || live == nil {
-			continue
-		}
-		note := func(k Key, was, now raw.Ptr) {
-			r.edits = append(r.edits, edit{table: live[i].Table, key: k, layout: en.Layout, was: was, now: now})
-		}
-		for rec := range tree.Shape.Records(was, t.page, was.Rows) {
-			switch k := (Key{rec.From, rec.To}); {
-			case !linkIn(en.Table, now, k).Value.IsNil():
-			case en.slot == aliveSlot:
-				r.dead[k.From] = true
-			default:
-				note(k, rec.Value, raw.Ptr{})
-			}
-		}
-		for rec := range tree.Shape.Records(now, t.page, now.Rows) {
-			k := Key{rec.From, rec.To}
-			old := linkIn(en.Table, was, k)
-			if old.Value.IsNil() && en.Kind == schema.Resource {
-				old.Value = en.Layout.Defaults()
-			}
-			switch {
-			case old.Value.IsNil():
-				note(k, old.Value, rec.Value)
-			case rec.Added > r.horizon && rec.Added != old.Added: // removed, and added again
-				note(k, old.Value, raw.Ptr{})
-				note(k, raw.Ptr{}, rec.Value)
-			case !en.Layout.Same(old.Value, rec.Value) || tree.Shape.Ticks && r.restamped(old.Changed, rec.Changed):
-				note(k, old.Value, rec.Value)
-			}
-		}
+// classify calls found with the edits, if any, that two records of one key stand for.
+func (r *replayer) classify(e edit, found func(edit)) {
+	if e.was.Value.IsNil() && e.table.Kind == schema.Resource {
+		e.was.Value = e.shape.Fields.Defaults()
+	}
+	switch {
+	case e.now.Value.IsNil() && e.table.slot == aliveSlot:
+		r.despawned.Add(e.key.From)
+		r.doomed.Add(e.key.From)
+	case e.now.Value.IsNil() || e.was.Value.IsNil():
+		found(e)
+	case e.now.Added > r.horizon && e.now.Added != e.was.Added: // removed, and added again
+		removal, addition := e, e
+		removal.now.Value = raw.Ptr{}
+		addition.was.Value = raw.Ptr{}
+		found(removal)
+		found(addition)
+	case !e.shape.Same(&e.was, &e.now) || e.shape.Ticks && r.restamped(e.was.Changed, e.now.Changed):
+		found(e)
 	}
 }
 
@@ -183,16 +202,7 @@ func (r *replayer) compare(file *state, t touch, theirs *column.Access) {
 // The stamps of one with a later block are left alone, or the two would take turns for ever.
 func (r *replayer) restamped(was, now Tick) bool { return now < was || now > was && r.drawn }
 
-func linkIn(t *Table, p *column.Page, k Key) column.Link {
-	slot := uint8(k.From)
-	if !t.edges {
-		return column.Link{Added: p.Added(slot), Changed: p.Changed(slot), Value: p.Row(slot)}
-	}
-	link, _ := p.Links(slot).Find(k.To)
-	return link
-}
-
-// mergeRemovals logs the other writers' removals under this program's tick. A comparison of pages does not show those
+// mergeRemovals logs the other writers' removals under this program's tick. A comparison of rows does not show those
 // of rows that came and went.
 func (r *replayer) mergeRemovals(file *state, theirs *pin) error {
 	const sql = "SELECT source, target FROM ecs_removed WHERE type_id = ? AND tick > ?"

@@ -9,32 +9,45 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A Block is some of the entities of one page.
-type Block struct {
-	Page int64
-	Rows column.Bits
-}
-
-// BlockOf returns the block of one entity.
-func BlockOf(e Entity) Block { return Block{column.PageOf(e), column.Only(uint8(e))} }
-
 // Row returns the live row of a component, an edge or a resource, or nil. A resource that was never set may be nil.
-// The row must not be changed, and is good until the next write.
+// The row must not be changed, and is good until the next write. If it is damaged, the transaction fails.
 func (tx *Tx) Row(t *Table, k Key) raw.Ptr {
 	en := tx.read(t)
 	if en == nil {
 		return raw.Ptr{}
 	}
-	return en.row(&tx.access, k)
+	k = t.canonical(k)
+	return en.rows.Row(&tx.access, k.From, k.To)
 }
 
-func (en *entry) row(a *column.Access, k Key) raw.Ptr {
-	if !en.edges {
-		return en.rows.Row(a, k.From)
+// Exists reports whether there is a live row, without reading it.
+func (tx *Tx) Exists(t *Table, k Key) bool {
+	en := tx.read(t)
+	if en == nil {
+		return false
 	}
+	row, _ := en.peek(&tx.access, k)
+	return !row.IsNil()
+}
+
+// peek returns a row, or nil, and its damage. Unlike [Tx.Row] it never fails the transaction for that.
+func (en *entry) peek(a *column.Access, k Key) (raw.Ptr, []column.Damage) {
 	k = en.canonical(k)
-	link, _ := en.rows.Links(a, k.From).Find(k.To)
-	return link.Value
+	leaf := en.rows.Leaf(a, k.From)
+	if en.edges {
+		link, _ := leaf.Links(k.From).Find(k.To)
+		return link.Value, leaf.DamageAt(k.From, k.To)
+	}
+	if slot := leaf.Slot(k.From); slot >= 0 {
+		return leaf.At(slot), leaf.DamageAt(k.From, 0)
+	}
+	return raw.Ptr{}, nil
+}
+
+// record is peek with the row's ticks.
+func (en *entry) record(a *column.Access, k Key) column.Record {
+	k = en.canonical(k)
+	return en.rows.Record(a, k.From, k.To)
 }
 
 // Place names a row for an error.
@@ -57,14 +70,18 @@ func noEntity(e Entity) error { return fault.New(fault.ErrNoEntity, "there is no
 
 // Put writes a whole row of a component, an edge or a resource, under every rule, and reports whether the value
 // changed. If the layout has checks it may rewrite row in place. It keeps no hold on it.
-func (tx *Tx) Put(t *Table, k Key, row raw.Ptr) bool {
+func (tx *Tx) Put(t *Table, k Key, row raw.Ptr) bool { return tx.putDamaged(t, k, row, nil) }
+
+// putDamaged is Put for a row in which some fields only stand in for values that the file has, and is to keep.
+func (tx *Tx) putDamaged(t *Table, k Key, row raw.Ptr, damage []column.Damage) bool {
 	en := tx.edit(t)
 	if en == nil {
 		return false
 	}
-	l, a := t.Layout, &tx.access
-	old := en.row(a, k)
-	same := !old.IsNil() && l.Same(old, row)
+	l := t.Layout
+	old, oldDamage := en.peek(&tx.access, k)
+	sound := len(damage) == 0 && len(oldDamage) == 0
+	same := !old.IsNil() && sound && l.Same(old, row)
 	if same && l.SameHidden(old, row) {
 		return false
 	}
@@ -79,21 +96,33 @@ func (tx *Tx) Put(t *Table, k Key, row raw.Ptr) bool {
 		tx.failAt(t, k, err)
 		return false
 	}
-	tx.store(en, t.canonical(k), old, row, !same)
+	k = t.canonical(k)
+	if len(oldDamage) > 0 { // first, or a spill would take the new value for the old one's stand-in
+		en.rows.SetDamage(&tx.access, k.From, k.To, nil)
+	}
+	tx.store(en, k, old, row, !same)
+	if len(damage) > 0 {
+		en.rows.SetDamage(&tx.access, k.From, k.To, damage)
+	}
 	if en.Indexed() {
+		if !same {
+			tx.index(en, k, row)
+		}
 		tx.fileRecent(en)
 	}
 	return !same
 }
 
-// checkNew says why a row cannot be added.
+// checkNew says why a row cannot be added. If it can, the entity's hints may already show it.
 func (tx *Tx) checkNew(en *entry, k Key) error {
 	switch {
-	case !tx.alive(k.From) && en.Kind != schema.Resource:
+	case en.Kind == schema.Resource:
+		return nil
+	case !tx.hint(k.From, en.mask):
 		return noEntity(k.From)
 	case !en.edges:
 		return nil
-	case !tx.alive(k.To):
+	case !tx.hint(k.To, en.mask):
 		return noEntity(k.To)
 	case en.Is(schema.Tree):
 		return tx.checkCycle(en, k)
@@ -101,54 +130,65 @@ func (tx *Tx) checkNew(en *entry, k Key) error {
 	return nil
 }
 
-// store writes a row that has passed every check. Without stamp it is no change: only what the file lacks differs.
+// store writes a row that has passed every check in the place of old, which may be nil. The caller is to index it.
+// Without stamp it is no change: only what the file lacks differs.
 func (tx *Tx) store(en *entry, k Key, old, row raw.Ptr, stamp bool) {
 	l, a := en.Layout, &tx.access
-	if stamp && en.Indexed() {
+	if stamp {
 		tx.unindex(en, k, old)
-	}
-	if !l.Flat && a.Cache.Limited() {
-		a.Charge(l.Weight(row))
+		tx.stamped()
 	}
 	switch {
 	case en.edges:
 		tx.storeEdge(en, k, row, stamp)
+		return
 	case stamp:
 		dst, _ := en.rows.Put(a, k.From)
 		l.Copy(dst, row, 1)
 	default:
-		l.Copy(en.rows.Own(a, column.PageOf(k.From)).Row(uint8(k.From)), row, 1)
+		leaf := en.rows.Leaf(a, k.From)
+		l.Copy(en.rows.Amend(a, k.From, leaf, leaf.Slot(k.From)), row, 1)
 	}
-	if stamp {
-		if tx.stamped(); en.Indexed() {
-			tx.index(en, k, row)
-		}
+	if !l.Flat && a.Cache.Limited() {
+		en.rows.Grew(a, k.From, l.Weight(row))
 	}
 }
 
-// Fill gives a component's row to every entity of a block, all of which must be alive. It may rewrite row in place.
-func (tx *Tx) Fill(t *Table, b Block, row raw.Ptr) {
+// Fill gives a component's row to some living entities, whose ids rise. It may rewrite row in place.
+func (tx *Tx) Fill(t *Table, entities []Entity, row raw.Ptr) {
 	en, l := tx.edit(t), t.Layout
 	if en == nil {
 		return
 	}
-	if !t.Indexed() && !l.Hidden && (!l.Checks() || l.Admit(row) == nil) {
-		if en.rows.Fill(&tx.access, b.Page, b.Rows, row) {
-			tx.stamped()
+	if t.Indexed() || l.Hidden || l.Admit(row) != nil || l.Weight(row) > heavyRow {
+		for i := 0; i < len(entities) && tx.err == nil; i++ {
+			tx.Put(t, Key{From: entities[i]}, row)
 		}
 		return
 	}
-	for slot := range b.Rows.All() {
-		tx.Put(t, Key{From: column.EntityAt(b.Page, slot)}, row)
+	tx.hintAll(entities, t.mask)
+	if en.rows.Fill(&tx.access, entities, row) {
+		tx.stamped()
 	}
 }
 
-// Present returns the entities of a page that have a component now, or edges that lead from them.
-func (tx *Tx) Present(t *Table, page int64) column.Bits {
-	if en := tx.read(t); en != nil {
-		return en.rows.Page(&tx.access, page).Rows
+// heavyRow is the most bytes that a row may point to and still be filled in bulk, which sizes leaves by rows alone.
+const heavyRow = 256
+
+// Partition parts some entities into those that have a component now, or edges that lead from them, and the others.
+func (tx *Tx) Partition(t *Table, entities []Entity) (having, lacking []Entity) {
+	en := tx.read(t)
+	if en == nil {
+		return nil, nil
 	}
-	return column.Bits{}
+	for _, e := range entities {
+		if en.rows.Has(&tx.access, e) {
+			having = append(having, e)
+		} else {
+			lacking = append(lacking, e)
+		}
+	}
+	return having, lacking
 }
 
 // Remove removes a component's row or an edge, and reports whether it was there.
@@ -160,34 +200,37 @@ func (tx *Tx) Remove(t *Table, k Key) bool {
 	case t.edges:
 		return tx.unlink(en, t.canonical(k))
 	}
-	return tx.removeRows(en, BlockOf(k.From))
+	return tx.removeRows(en, []Entity{k.From})
 }
 
-// Clear removes a component from every entity of a block that has it.
-func (tx *Tx) Clear(t *Table, b Block) {
+// Clear removes a component from those of some entities that have it. The ids rise.
+func (tx *Tx) Clear(t *Table, entities []Entity) {
 	if en := tx.edit(t); en != nil {
-		tx.removeRows(en, b)
+		tx.removeRows(en, entities)
 	}
 }
 
-func (tx *Tx) removeRows(en *entry, b Block) bool {
-	p := en.rows.Page(&tx.access, b.Page)
-	if b.Rows = b.Rows.And(p.Rows); b.Rows.Empty() {
-		return false
-	}
+func (tx *Tx) removeRows(en *entry, entities []Entity) bool {
 	if en.Indexed() || en.Is(schema.Tracked) {
-		for slot := range b.Rows.All() {
-			tx.forget(en, Key{From: column.EntityAt(b.Page, slot)}, p.Row(slot))
+		for _, e := range entities {
+			tx.forget(en, Key{From: e})
 		}
 	}
-	en.rows.Remove(&tx.access, b.Page, b.Rows)
-	tx.stamped()
-	return true
+	removed := en.rows.Remove(&tx.access, entities)
+	if removed {
+		tx.stamped()
+	}
+	return removed
 }
 
-// forget tells the index and the removal log that a row is going.
-func (tx *Tx) forget(en *entry, k Key, row raw.Ptr) {
-	if tx.unindex(en, k, row); en.Is(schema.Tracked) {
+// forget tells the index and the removal log that a row is going, if there is one.
+func (tx *Tx) forget(en *entry, k Key) {
+	row, _ := en.peek(&tx.access, k)
+	if row.IsNil() {
+		return
+	}
+	tx.unindex(en, k, row)
+	if en.Is(schema.Tracked) {
 		tx.removals.add(en.Table, removal{typeID: en.ID, tick: tx.access.Now, key: k})
 	}
 }

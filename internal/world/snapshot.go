@@ -10,17 +10,22 @@ import (
 )
 
 // A Snapshot is the world as it was at one moment of a transaction. Later writes do not show in it.
-// Its pages, and pointers into them, are good until Release.
+// Its leaves, and pointers into them, are good until Release.
 type Snapshot struct {
 	state
 	tx    *Tx
 	depth int // of Try
 	stop  *int
+	loop  Loop
 	void  bool // the Try that took it was undone
 }
 
-// StopOnFailure has a failure of the transaction set *end to 0, so that a loop need test nothing else for each row.
-func (s *Snapshot) StopOnFailure(end *int) { s.stop = end }
+// Attach ties a loop to its snapshot. A failure of the transaction sets *end to 0, so that the loop need test nothing
+// else for each row. If the loop is still open as its Try or its Update ends, it is flushed.
+func (s *Snapshot) Attach(loop Loop, end *int) {
+	s.loop = loop
+	s.stop = end
+}
 
 // Void reports whether the snapshot shows a world that a Try has since undone.
 func (s *Snapshot) Void() bool { return s.void }
@@ -45,7 +50,7 @@ func (s *Snapshot) Release() {
 	}
 }
 
-// Err returns the transaction's failure, its cancellation included. A page that failed to load reads as empty.
+// Err returns the transaction's failure, its cancellation included. A leaf that failed to load reads as empty.
 func (s *Snapshot) Err() error { return s.tx.Err() }
 
 // Table returns the table that a handle or a term names.
@@ -60,7 +65,7 @@ func (s *Snapshot) Search(t *Table, field int, test value.Test, limit int) (keys
 	return s.tx.search(&s.tables[t.slot], field, test, limit)
 }
 
-// Entities returns the column of living entities, whose rows are empty.
+// Entities returns the column of living entities, whose rows have no fields.
 func (s *Snapshot) Entities() Column { return s.Rows(aliveTable) }
 
 // Names returns the column of names, whose rows are strings.
@@ -80,14 +85,10 @@ func (s *Snapshot) ByTargets(t *Table) Column {
 type Column struct{ column.Reader }
 
 // Row returns an entity's row in a component's column, or nil.
-func (c *Column) Row(e Entity) raw.Ptr { return c.Page(column.PageOf(e)).Row(uint8(e)) }
+func (c *Column) Row(e Entity) raw.Ptr { return c.Reader.Row(e, 0) }
 
 // Value returns the row of a component or, from a relation's column by sources, of an edge; or nil.
 func (c *Column) Value(t *Table, k Key) raw.Ptr {
-	if !t.edges {
-		return c.Row(k.From)
-	}
 	k = t.canonical(k)
-	link, _ := c.Links(k.From).Find(k.To)
-	return link.Value
+	return c.Reader.Row(k.From, k.To)
 }

@@ -14,6 +14,8 @@ func (tx *Tx) Conn() *sqlite.Conn {
 	switch {
 	case tx.Err() != nil:
 		return nil
+	case tx.worker:
+		tx.Fail(errWorkerSQL)
 	case tx.writable && tx.sync():
 		return tx.world.conn
 	case tx.writable:

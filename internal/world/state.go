@@ -32,7 +32,9 @@ type state struct {
 	merges   int        // how many times outside edits were replayed over it
 	mergedAt Tick       // the file's tick, the last of those times
 
-	unconfirmed []touch // the pages that a restore could take back unnoticed: see ancestry.go
+	unhinted typeMask // the tables that may have rows which the hints do not show: see hints.go
+
+	unconfirmed []touch // the ranges that a restore could take back unnoticed: see ancestry.go
 }
 
 // An entry is a table and its content. The slot of a dropped type has no Table.
@@ -58,7 +60,11 @@ func coldEntry(t *Table) entry {
 	case t.Is(schema.Transient):
 		return emptyEntry(t, 0)
 	}
-	return entry{Table: t, rows: column.Cold(t.rowShape), back: column.Cold(t.backShape)}
+	en := entry{Table: t, rows: column.Cold(t.rowShape)}
+	if t.edges {
+		en.back = column.Cold(t.backShape)
+	}
+	return en
 }
 
 func emptyEntry(t *Table, defined column.Gen) entry {
@@ -67,11 +73,12 @@ func emptyEntry(t *Table, defined column.Gen) entry {
 
 // A typeSet is what follows from the list of tables alone.
 type typeSet struct {
-	catalog catalog.Catalog
-	byName  map[string]int32
-	byID    map[int64]int32
-	lastID  int64
-	schema  func() *schema.Schema
+	catalog   catalog.Catalog
+	byName    map[string]int32
+	byID      map[int64]int32
+	lastID    int64
+	withRules typeMask // the relations that cascade or restrict
+	schema    func() *schema.Schema
 }
 
 // indexTypes brings s.types up to date with s.tables. No type id up to lastID will be given out.
@@ -84,6 +91,9 @@ func (s *state) indexTypes(lastID int64) {
 		}
 		set.byName[names.Fold(en.Name)], set.byID[en.ID] = en.slot, en.slot
 		set.lastID, all = max(set.lastID, en.ID), append(all, en.Def())
+		if en.Is(schema.Cascade) || en.Is(schema.Restrict) {
+			set.withRules |= en.mask
+		}
 		if !en.Is(schema.Transient) {
 			set.catalog = append(set.catalog, en.Type)
 		}

@@ -19,7 +19,9 @@ type Table struct {
 
 	slot                int32
 	edges               bool
-	plain               bool         // a page is an array of the declared Go type, whose values are safe to hand out
+	plain               bool         // a leaf is an array of the declared Go type, whose values are safe to hand out
+	bytewise            bool         // it is plain, and a write needs only to compare and copy bytes
+	mask                typeMask     // its bit in the hints
 	indexed             []int        // fields
 	declared            *schema.Type // the program's definition, if it has one that fits
 	lastField           int64        // no field id up to this one may be given out
@@ -47,7 +49,10 @@ func newTable(slot int, t *catalog.Type, declared *schema.Type) (*Table, error) 
 			table.indexed = append(table.indexed, i)
 		}
 	}
-	if table.plain = l.Head != nil && !l.Tail && !l.Deep && !table.edges; table.edges {
+	table.mask = maskOfSlot(slot)
+	table.plain = l.Head != nil && !l.Tail && !l.Deep && !table.edges
+	table.bytewise = table.plain && l.Bytewise && !table.Indexed()
+	if table.edges {
 		table.backShape = column.ByTargets(t.Name)
 	}
 	table.sql = sync.OnceValue(table.compile)
@@ -71,6 +76,9 @@ func entitiesTable(slot int, fields ...schema.Field) *Table {
 	t := &catalog.Type{ID: catalog.EntitiesID, Type: schema.Type{Name: "entities", Kind: schema.Component, Fields: fields}}
 	t.FieldIDs = make([]int64, len(fields))
 	table, _ := newTable(slot, t, nil) // with no Go type and no defaults it cannot fail
+	if slot == aliveSlot {
+		table.Layout = layout.Opaque[typeMask]()
+	}
 	table.rowShape = column.OfEntities(table.Layout)
 	return table
 }

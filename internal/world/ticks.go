@@ -16,7 +16,7 @@ import (
 // endTick sees that later writes are newer than all so far.
 func (tx *Tx) endTick() {
 	if tx.writable && tx.tick >= tx.access.Now {
-		tx.access.Advance(tx.tick + 1)
+		tx.access.Now = tx.tick + 1
 	}
 }
 

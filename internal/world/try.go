@@ -30,6 +30,7 @@ func (tx *Tx) Try(f func() error) (err error) {
 	err = f()
 	tx.settle()
 	if err == nil {
+		tx.flushLoops(len(tx.tries))
 		tx.checkUnique(t.clashes)
 	}
 	err = tx.outcome(err)
@@ -97,7 +98,10 @@ func (tx *Tx) endTry(t *try, kept bool) {
 
 func (tx *Tx) undo(t *try) {
 	was := tx.state
-	tx.state, tx.shared, tx.holder, tx.err = t.before, true, nil, tx.fatal
+	tx.state = t.before
+	tx.shared = true
+	tx.err = tx.fatal
+	tx.Hold(nil, nil)
 	tx.clashes, tx.onCommit = tx.clashes[:t.clashes], tx.onCommit[:t.onCommit]
 	tx.removals.clip()
 	tx.access.Revive()

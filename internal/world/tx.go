@@ -5,10 +5,10 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"sync/atomic"
 
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
@@ -30,9 +30,14 @@ type Tx struct {
 	snapshots []*Snapshot
 	sealed    column.Gen // frozen for as long as the transaction lasts
 	tries     []*try
-	holder    Holder
-	held      []*Table
-	staged    []staging
+	holder    Loop
+	held      typeMask       // the tables that the holder has drafted
+	expired   []expiredValue // under Checked
+	lent      *atomic.Bool   // not nil while Parallel runs; set if the transaction is used all the same
+	worker    bool           // it is the view of one of Parallel's goroutines
+	beside    *state         // one more that a sweep of the cache should look at
+	scratch   []scratch      // by slot
+	single    [1]Entity      // a list of one entity that needs no allocation
 	clashes   []clash
 	onCommit  []func()
 	lastID    Entity // the last that may be given out without asking the file
@@ -41,11 +46,6 @@ type Tx struct {
 	reader  *sqlite.Conn // for a View's SQL, once it is asked for
 	cleanup func()       // lets go of reader
 	streams []*Stream
-}
-
-type staging struct {
-	table *Table
-	row   raw.Ptr
 }
 
 func (w *World) newTx(ctx context.Context, s *state, p *pin) *Tx {
@@ -76,6 +76,7 @@ func (tx *Tx) Checked() bool { return tx.world.options.Checked }
 
 // Err returns the transaction's failure, or nil.
 func (tx *Tx) Err() error {
+	tx.noteUse()
 	if tx.err == nil && tx.open() {
 		if err := tx.ctx.Err(); err != nil {
 			tx.abort(err)
@@ -84,8 +85,12 @@ func (tx *Tx) Err() error {
 	return tx.err
 }
 
+// Failed reports whether the transaction has failed. Unlike Err, it does not look at the context.
+func (tx *Tx) Failed() bool { return tx.err != nil }
+
 // Fail records a failure, unless there is one already.
 func (tx *Tx) Fail(err error) {
+	tx.noteUse()
 	if tx.err == nil {
 		tx.err = err
 		tx.stopLoops(len(tx.tries))
@@ -121,11 +126,14 @@ func (tx *Tx) open() bool {
 }
 
 // Writable reports whether writes take effect. If this is a View, it fails.
-func (tx *Tx) Writable() bool {
-	if tx.err == nil && !tx.writable && tx.open() {
+func (tx *Tx) Writable() bool { return tx.writable && tx.err == nil || tx.refuseWrite() }
+
+func (tx *Tx) refuseWrite() bool {
+	tx.noteUse()
+	if tx.err == nil && tx.open() {
 		tx.Fail(fault.New(fault.ErrReadOnly, "a View cannot write; use Update"))
 	}
-	return tx.err == nil
+	return false
 }
 
 // OnCommit arranges for f to run once the Update has succeeded.
@@ -137,7 +145,7 @@ func (tx *Tx) OnCommit(f func()) {
 
 // read returns the live entry of a table, or nil if the transaction cannot use that table.
 func (tx *Tx) read(t *Table) *entry {
-	if int(t.slot) >= len(tx.tables) || tx.tables[t.slot].Table != t || tx.holder != nil {
+	if int(t.slot) >= len(tx.tables) || tx.tables[t.slot].Table != t || tx.held&t.mask != 0 {
 		return tx.readSlow(t)
 	}
 	return &tx.tables[t.slot]
@@ -147,7 +155,7 @@ func (tx *Tx) readSlow(t *Table) *entry {
 	if !tx.open() {
 		return nil
 	}
-	if slices.Contains(tx.held, t) {
+	if tx.held&t.mask != 0 {
 		tx.settle()
 	}
 	if int(t.slot) >= len(tx.tables) || tx.tables[t.slot].Table != t {
@@ -159,7 +167,7 @@ func (tx *Tx) readSlow(t *Table) *entry {
 
 // edit is read for a writer. The entry is good until the next snapshot.
 func (tx *Tx) edit(t *Table) *entry {
-	if slot := int(t.slot); tx.writable && tx.err == nil && !tx.shared && tx.holder == nil &&
+	if slot := int(t.slot); tx.writable && tx.err == nil && !tx.shared && tx.held&t.mask == 0 &&
 		slot < len(tx.tables) && tx.tables[slot].Table == t {
 		return &tx.tables[slot]
 	}
@@ -183,7 +191,10 @@ func (tx *Tx) stamped() { tx.tick, tx.changed = tx.access.Now, tx.access.Gen() }
 func (tx *Tx) freeze() state {
 	if tx.writable {
 		tx.settle()
-		tx.gen, tx.shared = tx.access.Freeze(), true
+		tx.gen = tx.access.Freeze()
+	}
+	if !tx.shared { // even a View changes its list of tables, when it gives one a Go type
+		tx.shared = true
 	}
 	return tx.state
 }
@@ -211,12 +222,17 @@ func (tx *Tx) seal() *state {
 // finish makes every later call an error.
 func (tx *Tx) finish() {
 	tx.closeSQL()
-	tx.done, tx.writable, tx.tables, tx.holder = true, false, nil, nil
+	tx.done = true
+	tx.writable = false
+	tx.tables = nil
+	tx.Hold(nil, nil)
 	tx.stopLoops(0)
 }
 
 // owner is a Tx as the cache sees it.
 type owner Tx
+
+func (o *owner) Fail(err error) { (*Tx)(o).Fail(err) }
 
 func (o *owner) Abort(err error) { (*Tx)(o).abort(err) }
 
@@ -245,6 +261,9 @@ func (o *owner) Trees() iter.Seq[column.Tree] {
 	}
 	if o.session != nil {
 		states = append(states, o.session.written)
+	}
+	if o.beside != nil {
+		states = append(states, o.beside)
 	}
 	return func(yield func(column.Tree) bool) {
 		for _, s := range states {

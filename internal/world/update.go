@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"weak"
 
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/value"
@@ -18,7 +19,10 @@ func (w *World) update(ctx context.Context, f func(*Tx) error) error {
 	}
 	defer tx.end()
 	err = f(tx)
-	if tx.settle(); err == nil {
+	tx.settle()
+	if err == nil {
+		tx.flushLoops(0)
+		tx.checkExpired()
 		tx.checkUnique(0)
 	}
 	if err := tx.outcome(err); err != nil {
@@ -43,8 +47,9 @@ func (w *World) beginUpdate(ctx context.Context) (*Tx, error) {
 		}
 		return nil, err
 	}
-	if tx.lastID = value.MaxEntity; !w.cache.Limited() {
-		tx.access.Pool = &w.pool
+	tx.lastID = value.MaxEntity
+	if !w.cache.Limited() {
+		tx.access.Pool = w.takePool()
 	}
 	if w.durable() {
 		saved := tx.state
@@ -63,6 +68,17 @@ func (w *World) beginUpdate(ctx context.Context) (*Tx, error) {
 		}
 	}
 	return tx, nil
+}
+
+// takePool returns the memory that earlier Updates have freed. Between Updates the world holds it only weakly, so a
+// world that has shrunk, or has stopped ticking, gives it back at the next collection.
+func (w *World) takePool() *column.Pool {
+	pool := w.pool.Value()
+	if pool == nil {
+		pool = new(column.Pool)
+		w.pool = weak.Make(pool)
+	}
+	return pool
 }
 
 // end lets go of all that a transaction holds, and drops what it has not committed.
@@ -124,6 +140,5 @@ func (tx *Tx) publish(next *state, also func()) {
 	w.mu.Unlock()
 	if len(tx.snapshots) == 0 { // a loop that was left open may still point into its pages
 		tx.access.Thaw(seen)
-		w.pool.Age()
 	}
 }

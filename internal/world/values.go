@@ -2,6 +2,7 @@ package world
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/column"
@@ -36,16 +37,20 @@ func Declare(s *schema.Schema, def *schema.Type) catalog.Handle {
 // GetOf is Get for a component. The transaction may be nil, which leaves the handle's method small enough to inline.
 //
 // Random reads wait for memory, and the fewer instructions each takes, the more of them the CPU overlaps.
-// Hence the short cut for a loaded page of a type that the program has declared.
+// Hence the short cut for a loaded leaf of a type that the program has declared.
 func GetOf[T any](tx *Tx, h catalog.Handle, e Entity) (v T, ok bool) {
 	ref := catalog.RefIn(h)
-	if tx != nil && tx.holder == nil {
-		if en := tx.declaredAt(ref); en != nil && en.plain {
-			if p := en.rows.Loaded(column.PageOf(e)); p != nil {
-				if i := p.Index(uint8(e)); i >= 0 {
-					return *raw.At[T](p.Values(), i), true
+	if tx != nil {
+		if en := tx.declaredAt(ref); en != nil && en.plain && tx.held&en.mask == 0 {
+			if leaf := en.rows.Loaded(e); leaf != nil {
+				if slot, ok := leaf.Direct(e); ok {
+					return *raw.At[T](leaf.Values(), slot), true
 				}
-				return v, false
+				if slot := leaf.Search(e); slot < 0 {
+					return v, false
+				} else if leaf.Sound() {
+					return *raw.At[T](leaf.Values(), slot), true
+				}
 			}
 		}
 	}
@@ -61,7 +66,7 @@ func Get[T any](tx *Tx, ref *catalog.Ref, k Key) (v T, ok bool) {
 	case ref.Type.GoType != nil && !t.Layout.Deep:
 		return *raw.As[T](row), true
 	}
-	return copyOf[T](t.Layout, ref, row), true
+	return CopyOut[T](ProjectionOf(t.Layout, ref), row), true
 }
 
 func (tx *Tx) lookUp(ref *catalog.Ref, k Key) (*Table, raw.Ptr) {
@@ -72,26 +77,25 @@ func (tx *Tx) lookUp(ref *catalog.Ref, k Key) (*Table, raw.Ptr) {
 	return t, tx.Row(t, k)
 }
 
-func copyOf[T any](l *layout.Layout, ref *catalog.Ref, row raw.Ptr) T {
+// CopyOut returns a part of a row as a value that shares nothing with it.
+func CopyOut[T any](part *layout.Projection, row raw.Ptr) T {
 	v := new(T)
-	CopyOut(l, ref.Type.GoType == nil, raw.Of(v), row)
+	part.CopyOut(raw.Of(v), row)
 	return *v
 }
 
-// CopyOut sets the Go value or Record at dst to a copy of a row that shares no changeable memory with it.
-func CopyOut(l *layout.Layout, record bool, dst, row raw.Ptr) {
-	if record {
-		*raw.As[Record](dst) = l.Record(row)
-		return
+// ProjectionOf returns what a handle makes of the rows of a layout: Go values, or Records.
+func ProjectionOf(l *layout.Layout, ref *catalog.Ref) *layout.Projection {
+	if ref.Type.GoType == nil {
+		return l.AsRecord()
 	}
-	l.CopyHead(dst, row)
-	l.Detach(dst)
+	return l.AsHead()
 }
 
 // Has reports whether there is a live value.
 func (tx *Tx) Has(ref *catalog.Ref, k Key) bool {
-	_, row := tx.lookUp(ref, k)
-	return !row.IsNil()
+	t := tx.Resolve(ref)
+	return t != nil && tx.Exists(t, k)
 }
 
 // Delete removes a value, and reports whether it was there.
@@ -102,14 +106,14 @@ func (tx *Tx) Delete(ref *catalog.Ref, k Key) bool {
 
 // Default returns the value that has each field's default.
 func Default[T any](ref *catalog.Ref) (v T) {
-	if l := layoutOf(ref); l != nil {
-		return copyOf[T](l, ref, l.Defaults())
+	if l := LayoutOf(ref); l != nil {
+		return CopyOut[T](ProjectionOf(l, ref), l.Defaults())
 	}
 	return v
 }
 
-// layoutOf returns the layout of a handle's own definition, or nil if that has a mistake, which Open reports.
-func layoutOf(ref *catalog.Ref) *layout.Layout {
+// LayoutOf returns the layout of a handle's own definition, or nil if that has a mistake, which Open reports.
+func LayoutOf(ref *catalog.Ref) *layout.Layout {
 	if ref == nil {
 		return nil
 	}
@@ -127,29 +131,83 @@ func layoutOf(ref *catalog.Ref) *layout.Layout {
 func Resource[T any](tx *Tx, ref *catalog.Ref) T {
 	v, ok := Get[T](tx, ref, ResourceKey)
 	if t := tx.Resolve(ref); !ok && t != nil {
-		return copyOf[T](t.Layout, ref, t.Layout.Defaults())
+		return CopyOut[T](ProjectionOf(t.Layout, ref), t.Layout.Defaults())
 	}
 	return v
 }
 
+// findBytewise is the short cut of Set and Edit. It finds a row that exists in a loaded leaf, if the table is one that
+// takes any bytes and is ready for writing. Otherwise the entry is nil.
+func (tx *Tx) findBytewise(ref *catalog.Ref, e Entity) (en *entry, leaf *column.Leaf, slot int) {
+	en = tx.declaredAt(ref)
+	if en == nil || !en.bytewise || !tx.writable || tx.err != nil || tx.shared || tx.held&en.mask != 0 {
+		return nil, nil, 0
+	}
+	if leaf = en.rows.Loaded(e); leaf == nil {
+		return nil, nil, 0
+	}
+	slot, ok := leaf.Direct(e)
+	if !ok {
+		if slot = leaf.Search(e); slot < 0 || !leaf.Sound() {
+			return nil, nil, 0
+		}
+	}
+	return en, leaf, slot
+}
+
 // Set writes a value.
 func Set[T any](tx *Tx, ref *catalog.Ref, k Key, v T) {
-	t := tx.Resolve(ref)
-	if t == nil {
+	if en, leaf, slot := tx.findBytewise(ref, k.From); en != nil {
+		if !raw.SameBytes(raw.At[T](leaf.Values(), slot), &v) {
+			*raw.As[T](en.rows.Overwrite(&tx.access, k.From, leaf, slot)) = v
+			tx.stamped()
+		}
 		return
 	}
-	if ref.Type.GoType == nil {
+	switch t := tx.Resolve(ref); {
+	case t == nil:
+	case ref.Type.GoType == nil:
 		record, _ := any(v).(Record)
 		tx.PutPart(t, k, &Part{Record: record})
-		return
+	case t.Layout.Tail:
+		row, damage := tx.scratchCopy(t, k)
+		*raw.As[T](row) = v
+		tx.putDamaged(t, k, row, slices.DeleteFunc(damage, func(d column.Damage) bool { return t.Layout.InHead(d.Field) }))
+	default:
+		row := tx.scratchRow(t)
+		*raw.As[T](row) = v
+		tx.Put(t, k, row)
 	}
-	row := tx.stage(t, k, t.Layout.Tail)
-	*raw.As[T](row) = v
-	tx.Put(t, k, row)
 }
 
 // Edit calls edit on a copy of a value, and stores it as a loop would. It reports whether there was a value.
 func Edit[T any](tx *Tx, ref *catalog.Ref, k Key, edit func(*T)) bool {
+	en, leaf, slot := tx.findBytewise(ref, k.From)
+	if en == nil || edit == nil {
+		return editAny(tx, ref, k, edit)
+	}
+	t, original := en.Table, *raw.At[T](leaf.Values(), slot)
+	v := raw.As[T](tx.freshRow(t))
+	*v = original
+	edit(v)
+	if raw.SameBytes(v, &original) {
+		return true
+	}
+	// The function may have done anything, so the row has to be found again.
+	en, leaf, slot = tx.findBytewise(ref, k.From)
+	if en != nil && raw.SameBytes(raw.At[T](leaf.Values(), slot), &original) {
+		*raw.As[T](en.rows.Overwrite(&tx.access, k.From, leaf, slot)) = *v
+		tx.stamped()
+		return true
+	}
+	was := tx.freshRow(t)
+	*raw.As[T](was) = original
+	tx.PutBack(t, t.Layout.AsHead(), k, raw.Of(v), was)
+	return true
+}
+
+// editAny is Edit with no short cut.
+func editAny[T any](tx *Tx, ref *catalog.Ref, k Key, edit func(*T)) bool {
 	if edit == nil {
 		tx.Fail(errNoFunc)
 	}
@@ -157,40 +215,21 @@ func Edit[T any](tx *Tx, ref *catalog.Ref, k Key, edit func(*T)) bool {
 	if t == nil || !tx.Writable() {
 		return false
 	}
-	if t.Kind == schema.Resource && tx.Row(t, k).IsNil() {
+	if t.Kind == schema.Resource && !tx.Exists(t, k) {
 		tx.Put(t, k, t.Layout.NewRow())
 	}
-	live, l, record := tx.Row(t, k), t.Layout, ref.Type.GoType == nil
+	live := tx.Row(t, k)
 	if live.IsNil() {
 		return false
 	}
-	original, v := l.Alloc(1), new(T)
-	l.Copy(original, live, 1)
-	CopyOut(l, record, raw.Of(v), live)
-	edit(v)
-	tx.PutBack(t, k, record, raw.Of(v), original)
+	part, original := ProjectionOf(t.Layout, ref), tx.freshRow(t)
+	t.Layout.Copy(original, live, 1)
+	v := tx.freshRow(t) // which begins with the head
+	if !part.InPlace {
+		v = raw.Of(new(T))
+	}
+	part.CopyOut(v, live)
+	edit(raw.As[T](v))
+	tx.PutBack(t, part, k, v, original)
 	return true
-}
-
-// stage returns the transaction's scratch row for a table. With fill, it holds the live row, or else the defaults.
-func (tx *Tx) stage(t *Table, k Key, fill bool) raw.Ptr {
-	var from raw.Ptr
-	if fill { // first, since reading may settle a loop, which uses the scratch row too
-		if from = tx.Row(t, k); from.IsNil() {
-			from = t.Layout.Defaults()
-		}
-	} else if tx.holder != nil {
-		tx.read(t)
-	}
-	if missing := int(t.slot) + 1 - len(tx.staged); missing > 0 {
-		tx.staged = append(tx.staged, make([]staging, missing)...)
-	}
-	s := &tx.staged[t.slot]
-	if s.table != t {
-		*s = staging{t, t.Layout.Alloc(1)}
-	}
-	if fill {
-		t.Layout.Copy(s.row, from, 1)
-	}
-	return s.row
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
@@ -38,10 +39,11 @@ type World struct {
 	program  *schema.Schema
 	declared []*schema.Type // the program's types, once the file has them
 	cache    column.Cache
+	results  keptResults
 	examined bool // it has a file and no state: see Examine
 
 	turn     lock // one Update at a time; guards what follows
-	pool     column.Pool
+	pool     weak.Pointer[column.Pool]
 	lastTick Tick // used by any Update, even one that failed
 
 	file   lock // guards what follows
@@ -70,6 +72,7 @@ type World struct {
 	readers      readers
 	checkpointer checkpointer
 
+	logged             atomic.Int64 // entries in the log of changes since it was last folded
 	reads, rowsWritten atomic.Int64
 	memoryVersion      atomic.Int64 // the last migration step of a world in memory
 }
@@ -193,7 +196,8 @@ func (w *World) shut(ctx context.Context) error {
 	w.mu.Lock()
 	readers, base, mirror := w.readers.idle, w.base, w.mirror
 	w.closed, w.readers.idle, w.base, w.mirror = true, nil, nil, nil
-	w.current, w.saved, w.pool = &state{}, &state{gen: -1}, column.Pool{}
+	w.current, w.saved = &state{}, &state{gen: -1}
+	w.closeCacheIfUnused()
 	w.mu.Unlock()
 	w.unpin(base)
 	if l := w.leased(); l.row != 0 {
@@ -207,4 +211,11 @@ func (w *World) shut(ctx context.Context) error {
 		errs = append(errs, c.Close())
 	}
 	return errors.Join(errs...)
+}
+
+// closeCacheIfUnused removes the spill file once the world is closed and its last View has ended. The world's mu is held.
+func (w *World) closeCacheIfUnused() {
+	if w.closed && len(w.retained) == 0 {
+		w.cache.Close()
+	}
 }

@@ -35,3 +35,14 @@ CREATE TABLE ecs_pruned (
   tick    INTEGER NOT NULL
 ) STRICT;
 INSERT INTO ecs_pruned SELECT ecs_types.id, passed FROM ecs_types, ecs_world WHERE tracked AND passed > 0;
+
+-- The ranges of ids that programs have changed, by the version that each commit left. The triggers still log pages of
+-- 256 ids in ecs_pages. Old entries of both are folded into one range for each type and side.
+CREATE TABLE ecs_ranges (
+  version  INTEGER NOT NULL,
+  type_id  INTEGER NOT NULL,
+  side     INTEGER NOT NULL,
+  first_id INTEGER NOT NULL,
+  last_id  INTEGER NOT NULL,
+  PRIMARY KEY (version, type_id, side, first_id)
+) STRICT, WITHOUT ROWID;

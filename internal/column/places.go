@@ -1,0 +1,221 @@
+package column
+
+import (
+	"github.com/sqlecs/sqlecs/internal/layout"
+	"github.com/sqlecs/sqlecs/internal/raw"
+)
+
+// Places says where a column keeps the rows of a block. With it a loop copies their values out, into one array that is
+// in the block's order, and stores them back.
+//
+// The slots are those of packed leaves. So they stay right for as long as no row comes or goes, even if a leaf is
+// copied, or leaves memory and is loaded again.
+type Places struct {
+	n      int
+	pieces []piece
+	slots  List // of each row, in its leaf; not filled in if whole is set
+	whole  bool // the rows are all those of one leaf
+}
+
+// A piece is the rows from from up to to, which lie in one leaf.
+type piece struct {
+	leaf     *Leaf
+	from, to int
+}
+
+// Locate finds the rows of a block, and reports whether the column has them all. Damage in one fails the transaction.
+func (r *Reader) Locate(b *Block, p *Places) bool {
+	p.pieces = p.pieces[:0]
+	p.whole = false
+	first := r.leafOf(b.Entity(b.Rows.First()))
+	if first.Same(&b.Keys) {
+		p.n = b.Rows.Len()
+		p.whole = p.n == first.count
+		if !p.whole {
+			b.Rows.List(&p.slots)
+		}
+		p.pieces = append(p.pieces, piece{first, 0, p.n})
+		return r.sound(first, b)
+	}
+
+	ids := b.Listed()
+	if ids == nil || !b.Rows.Is(below[b.slots]) {
+		var buffer [MaxRows]Entity
+		ids = b.AppendEntities(buffer[:0], b.Rows)
+	}
+	p.n = len(ids)
+	for from := 0; from < len(ids); {
+		l := r.leafOf(ids[from])
+		to := from + countUpTo(ids[from:], l.Last())
+		if to == from || !l.findAll(ids[from:to], p.slots[from:to]) || !r.sound(l, b) {
+			return false
+		}
+		p.pieces = append(p.pieces, piece{l, from, to})
+		from = to
+	}
+	return true
+}
+
+// leafOf returns, packed, the leaf in which to look for an entity's row.
+func (r *Reader) leafOf(e Entity) *Leaf {
+	if l := r.tree.Loaded(e); l != nil && l.packed() {
+		return l
+	}
+	n, l := r.tree.locate(r.access, e)
+	return r.tree.pack(r.access, n, l)
+}
+
+// sound reports whether none of a block's rows is damaged in a leaf. If one is, the transaction fails.
+func (r *Reader) sound(l *Leaf, b *Block) bool {
+	for i, d := range l.damage {
+		if slot := b.find(d.From); slot >= 0 && b.Rows.Has(uint8(slot)) {
+			return !r.access.Report(r.tree.Shape, l.damage[i:])
+		}
+	}
+	return true
+}
+
+// findAll writes down the slot of each of some rising ids, which are no greater than the last key.
+// It reports whether all were there.
+func (k *Keys) findAll(ids []Entity, slots []uint8) bool {
+	if ids[0] < k.first {
+		return false
+	}
+	slots = slots[:len(ids)]
+	if k.list == nil {
+		first := k.first
+		for i, e := range ids {
+			slots[i] = uint8(e - first)
+		}
+		return true
+	}
+	for i, e := range ids {
+		slot := k.list.seek(k.first, e)
+		if k.list.ids[slot] != e {
+			return false
+		}
+		slots[i] = uint8(slot)
+	}
+	return true
+}
+
+// Len returns the number of rows.
+func (p *Places) Len() int { return p.n }
+
+// everySlot lists the slots of a full leaf.
+var everySlot = Below(MaxRows).List(new(List))
+
+func (p *Places) slotsOf(from, to int) []uint8 {
+	if p.whole {
+		return everySlot[from:to]
+	}
+	return p.slots[from:to]
+}
+
+// Array returns the rows where they lie, if they lie side by side in one leaf. Otherwise it returns nil.
+func (p *Places) Array() raw.Ptr {
+	if len(p.pieces) != 1 {
+		return raw.Ptr{}
+	}
+	slots := p.slotsOf(0, p.n)
+	if int(slots[p.n-1]-slots[0]) != p.n-1 {
+		return raw.Ptr{}
+	}
+	return p.pieces[0].leaf.At(int(slots[0]))
+}
+
+// Each calls visit with each row and its place in the block.
+func (p *Places) Each(visit func(i int, row raw.Ptr)) {
+	for _, pc := range p.pieces {
+		for i, slot := range p.slotsOf(pc.from, pc.to) {
+			visit(pc.from+i, pc.leaf.At(int(slot)))
+		}
+	}
+}
+
+// Gather copies a part of each row, which must lie in place, to the array dst. The copy is shallow.
+func (p *Places) Gather(part *layout.Projection, mover raw.Mover, dst raw.Ptr) {
+	if rows := p.Array(); part.Whole && !rows.IsNil() {
+		mover.Copy(dst, rows, p.n)
+		return
+	}
+	for _, pc := range p.pieces {
+		mover.Gather(dst.Add(pc.from*part.Size), pc.leaf.Values().Add(part.Offset), pc.leaf.size, p.slotsOf(pc.from, pc.to))
+	}
+}
+
+// A Buffer is memory for the values of a block. It can become the values of a leaf, which saves a copy.
+type Buffer struct{ array array }
+
+// Values returns the memory.
+func (b *Buffer) Values() raw.Ptr { return b.array.ptr }
+
+// Reserve makes the buffer large enough for n values of a layout.
+func (b *Buffer) Reserve(a *Access, l *layout.Layout, n int) {
+	if b.array.room < n {
+		b.array = a.allocArray(l, n)
+	}
+}
+
+// Store writes the first n values of a buffer to their places, and stamps those that have changed. Leaves in which none
+// has are left alone, unless the values hold more than the file does.
+//
+// With handOver the caller has no more use for the buffer's content, and the buffer may come back empty.
+func (t *Tree) Store(a *Access, p *Places, part *layout.Projection, mover raw.Mover, src *Buffer, n int, changed Bits, handOver bool) {
+	for _, pc := range p.pieces {
+		to := min(pc.to, n)
+		if pc.from >= to {
+			return
+		}
+		stamped := changed.And(Between(pc.from, to))
+		if stamped.Empty() && !part.Value.Hidden {
+			continue
+		}
+		l := t.ownPacked(a, pc.leaf.first)
+		if l.count != pc.leaf.count { // the leaf failed to load, and the transaction with it
+			return
+		}
+		if handOver && part.Whole && p.whole && to == p.n {
+			a.retireArray(t.Shape.Row, l.values)
+			l.values = src.array
+			l.values.gen = a.gen
+			*src = Buffer{}
+		} else {
+			l.ownValues(a, t.Shape)
+			mover.Scatter(l.Values().Add(part.Offset), src.Values().Add(pc.from*part.Size), l.size, p.slotsOf(pc.from, to))
+		}
+		if !stamped.Empty() {
+			l.changed.stamp(a, l, p.inLeaf(stamped, pc.from, to))
+		}
+	}
+}
+
+// ownPacked is [Tree.own] for a leaf that exists, and is to have no holes.
+func (t *Tree) ownPacked(a *Access, e Entity) *Leaf {
+	n, l := t.own(a, e)
+	return t.pack(a, n, l)
+}
+
+// inLeaf returns the slots of some rows of one piece, given by their places in the block.
+func (p *Places) inLeaf(rows Bits, from, to int) (slots Bits) {
+	if p.whole {
+		return rows
+	}
+	if rows.Len() < to-from {
+		for i := range rows.All() {
+			slots.Add(p.slots[i])
+		}
+		return slots
+	}
+	// The slots rise, so each word can be gathered in a register.
+	word, at := uint64(0), uint8(0)
+	for _, slot := range p.slots[from:to] {
+		if slot>>6 != at {
+			slots.Words()[at&3] = word
+			word, at = 0, slot>>6
+		}
+		word |= 1 << (slot & 63)
+	}
+	slots.Words()[at&3] = word
+	return slots
+}

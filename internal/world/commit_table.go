@@ -1,0 +1,157 @@
+package world
+
+import (
+	"errors"
+
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/value"
+)
+
+// A tableCommit is the part of a commit that concerns one table.
+type tableCommit struct {
+	*commit
+	*Table
+	oldShape         *column.Shape
+	upserts, deletes queue
+	end              tableEnd
+}
+
+// writeTable writes the difference between two versions of a table, a leaf at a time and in the order of the keys.
+func (c *commit) writeTable(en, old *entry) error {
+	t := tableCommit{
+		commit:   c,
+		Table:    en.Table,
+		oldShape: old.rowShape,
+		upserts:  queue{manyRows: en.sql().upsert, conn: c.conn},
+		deletes:  queue{manyRows: en.sql().deleteKeys, conn: c.conn},
+	}
+	a := &c.tx.access
+	if en.edges && c.logged { // first, while the file still has the old edges
+		for change := range en.back.Changes(a, &old.back, column.AllIDs, c.from.gen) {
+			c.touches = appendTouch(c.touches, touch{t.ID, byTargets, change.Range})
+		}
+	}
+	for change := range en.rows.Changes(a, &old.rows, column.AllIDs, c.from.gen) {
+		if err := errors.Join(c.tx.ctx.Err(), c.tx.fatal); err != nil {
+			return err
+		}
+		before := c.rows
+		if err := t.writeChange(&change); err != nil {
+			return err
+		}
+		if c.rows > before {
+			c.touches = append(c.touches, touch{t.ID, bySources, change.Range})
+		}
+	}
+	if err := t.deletes.flush(); err != nil {
+		return err
+	}
+	if err := t.upserts.flush(); err != nil {
+		return err
+	}
+	return t.leaveEnd()
+}
+
+func (t *tableCommit) writeChange(c *column.Change) error {
+	remove := t.deleteRows
+	if t.slot == nameSlot {
+		remove = t.unname
+	}
+	if err := remove(c.Old, c.Gone()); err != nil {
+		return err
+	}
+	if t.edges {
+		return t.writeEdges(c)
+	}
+	if c.Old.Len() == 0 && c.New.Len() == column.MaxRows && c.New.Listed() == nil {
+		if err := t.reachEnd(max(c.First, c.New.First())); err != nil {
+			return err
+		}
+	}
+	// The file has rows with later ticks only if another writer stamped them.
+	mayHave := t.oldShape == t.rowShape && !c.Old.ChangedSince(t.from.tick).Empty()
+	for r := range t.rowShape.Records(c.New, c.Written(t.from.tick)) {
+		if t.slot == nameSlot {
+			t.named.Add(r.From)
+		}
+		if t.slot == aliveSlot && t.named.Has(r.From) || mayHave && t.fileHas(c.Old, &r) {
+			continue
+		}
+		if err := t.upsert(&r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fileHas reports whether the file's leaf has a record already, with its tick.
+func (t *tableCommit) fileHas(old *column.Leaf, r *column.Record) bool {
+	was := t.oldShape.Record(old, r.From, r.To)
+	return !was.Value.IsNil() && was.Changed == r.Changed && was.Added == r.Added && t.rowShape.Same(&was, r)
+}
+
+func (t *tableCommit) upsert(r *column.Record) error {
+	t.rows++
+	key := len(t.upserts.values)
+	t.upserts.values = t.rowShape.AppendColumns(t.upserts.values, r)
+	if t.end.extendedBy(r.From) {
+		t.upserts.values[key] = value.Null
+	}
+	return t.upserts.push()
+}
+
+// unname takes the names from those of a leaf's entities that are still alive.
+func (t *tableCommit) unname(leaf *column.Leaf, rows column.Bits) error {
+	for slot := range rows.All() {
+		e := leaf.Entity(int(slot))
+		if !t.to.tables[aliveSlot].rows.Has(&t.tx.access, e) {
+			continue
+		}
+		t.rows++
+		if err := t.upserts.push(integer(e), value.Null); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deleteRows deletes a long run of a leaf's rows by its two ends, and the others by their keys.
+// New rows may lie within such a run, and so are written afterwards.
+func (t *tableCommit) deleteRows(leaf *column.Leaf, rows column.Bits) error {
+	const longRun = 16
+	t.rows += int64(rows.Len())
+	for from, to := range rows.Runs() {
+		// An entity that was written with its name must not go with a run.
+		if to-from >= longRun && (t.slot != aliveSlot || t.named.Len() == 0 || leaf.Listed() == nil) {
+			if err := t.conn.Exec(t.sql().deleteRun, integer(leaf.Entity(from)), integer(leaf.Entity(to-1))); err != nil {
+				return err
+			}
+			continue
+		}
+		for slot := from; slot < to; slot++ {
+			if err := t.deletes.push(integer(leaf.Entity(slot))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// writeEdges writes the edges that differ under the sources that remain. In a tree, the upsert of a child's new edge
+// takes over the row of its old one, so it does not matter which of the two statements comes first.
+func (t *tableCommit) writeEdges(c *column.Change) error {
+	for was, is := range c.Pairs(t.oldShape, t.rowShape, t.from.tick) {
+		var err error
+		switch {
+		case !is.Value.IsNil():
+			err = t.upsert(&is)
+		case c.New.Slot(was.From) >= 0:
+			t.rows++
+			err = t.conn.Exec(t.sql().deleteEdge, integer(was.From), integer(was.To))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

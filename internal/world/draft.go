@@ -1,0 +1,137 @@
+package world
+
+import (
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/layout"
+	"github.com/sqlecs/sqlecs/internal/raw"
+)
+
+// A Draft is one argument's values for a block of entities, as an array that the body of a loop may use.
+//
+// To edit a block, a loop copies the values out, lets the body loose on them, and then compares and stores them all in
+// one go. If they are all the values of a leaf, the copy becomes the leaf's new array. So a tick costs one copy and one
+// comparison for each row, and no bookkeeping.
+type Draft struct {
+	Table *Table
+	Part  *layout.Projection
+	Mover raw.Mover
+
+	places    column.Places
+	buffer    column.Buffer
+	originals raw.Ptr       // what the values were, if they are to be stored in bulk
+	copies    column.Buffer // of the originals, unless a leaf has them as an array
+	changed   column.Bits
+}
+
+// Reserve gives the draft memory for n values. Read and Copy do that by themselves, but cannot draw on another
+// transaction's pool.
+func (d *Draft) Reserve(tx *Tx, n int) { d.buffer.Reserve(&tx.access, d.Part.Value, n) }
+
+// Read returns a column's values for a block. They may be the cache's own. After a failure it returns nil.
+func (d *Draft) Read(tx *Tx, c *Column, b *column.Block) raw.Ptr {
+	if !c.Locate(b, &d.places) {
+		return raw.Ptr{}
+	}
+	if rows := d.places.Array(); !rows.IsNil() && d.Part.InPlace && (d.Part.Whole || d.places.Len() == 1) {
+		return rows.Add(d.Part.Offset)
+	}
+	return d.gather(tx)
+}
+
+func (d *Draft) gather(tx *Tx) raw.Ptr {
+	d.Reserve(tx, d.places.Len())
+	values := d.buffer.Values()
+	if d.Part.InPlace {
+		d.places.Gather(d.Part, d.Mover, values)
+	} else {
+		d.places.Each(func(i int, row raw.Ptr) { d.Part.CopyOut(d.Part.At(values, i), row) })
+	}
+	return values
+}
+
+// Copy returns copies of a column's values for a block, to be edited. It returns nil if the column lacks any of them.
+func (d *Draft) Copy(tx *Tx, c *Column, b *column.Block) raw.Ptr {
+	if !c.Locate(b, &d.places) {
+		return raw.Ptr{}
+	}
+	values, n := d.gather(tx), d.places.Len()
+	switch {
+	case d.Part.InPlace && d.Part.Value.Deep:
+		for i := range n {
+			d.Part.Value.Detach(d.Part.At(values, i))
+		}
+	case !d.inBulk(tx):
+	case d.Part.Whole && !d.places.Array().IsNil():
+		d.originals = d.places.Array()
+	default:
+		d.copies.Reserve(&tx.access, d.Part.Value, n)
+		d.originals = d.copies.Values()
+		d.Mover.Copy(d.originals, values, n)
+	}
+	return values
+}
+
+// CopyLive is Copy from the live table.
+func (d *Draft) CopyLive(tx *Tx, b *column.Block) raw.Ptr {
+	en := tx.read(d.Table)
+	if en == nil {
+		return raw.Ptr{}
+	}
+	live := Column{en.rows.Reader(&tx.access)}
+	return d.Copy(tx, &live, b)
+}
+
+// inBulk reports whether the values can be stored without a [Tx.Put] for each. They cannot if they have to be
+// converted, indexed, copied deeply, or weighed.
+func (d *Draft) inBulk(tx *Tx) bool {
+	part := d.Part
+	indexed := d.Table.Indexed() && (part.Field < 0 || d.Table.Fields[part.Field].Index)
+	weighed := !part.Value.Flat && !part.Whole || !d.Table.Layout.Flat && tx.access.Cache.Limited()
+	return part.InPlace && !part.Value.Deep && !indexed && !weighed
+}
+
+// Compare finds which of the first n copies of a block have been edited. One that cannot be stored fails tx.
+func (d *Draft) Compare(tx *Tx, b *column.Block, n int) {
+	if !d.inBulk(tx) {
+		return
+	}
+	l, values := d.Part.Value, d.buffer.Values()
+	d.changed = column.Bits{}
+	l.Diff(d.originals, values, n, d.changed.Words())
+	if !l.Checks() {
+		return
+	}
+	for i := range d.changed.All() {
+		if err := l.Admit(l.At(values, int(i))); err != nil {
+			tx.failAt(d.Table, Key{From: b.AppendEntities(nil, b.Rows)[i]}, err)
+			return
+		}
+	}
+}
+
+// Store writes the first n copies of a block, once they have been compared. No row of the table may have come or gone
+// since they were made. With handOver the body has no more use for them.
+func (d *Draft) Store(tx *Tx, b *column.Block, n int, handOver bool) {
+	en := tx.edit(d.Table)
+	if en == nil {
+		return
+	}
+	if d.inBulk(tx) {
+		en.rows.Store(&tx.access, &d.places, d.Part, d.Mover, &d.buffer, n, d.changed, handOver)
+		if !d.changed.Empty() {
+			tx.stamped()
+		}
+		return
+	}
+	i := 0
+	for slot := range b.Rows.All() {
+		if i == n || tx.err != nil {
+			return
+		}
+		tx.putValue(d.Table, d.Part, Key{From: b.Entity(int(slot))}, d.Part.At(d.buffer.Values(), i))
+		i++
+	}
+}
+
+// CanDraft reports whether a loop may edit a block at a time.
+func (tx *Tx) CanDraft() bool { return tx.writable && !tx.Checked() }

@@ -1,0 +1,152 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/layout"
+	"github.com/sqlecs/sqlecs/internal/raw"
+)
+
+// A Loop is a running loop, as its transaction sees it.
+type Loop interface {
+	// Settle stores the edits to the rows that the loop has drafted and passed. From then on the loop must treat each
+	// row of that block by itself.
+	Settle()
+	// Flush stores the edits to the rows that the body has now. The loop may go on afterwards.
+	Flush()
+}
+
+// Hold says that a loop has drafted some tables, or with nil that it no longer has.
+//
+// A loop that has a [Draft] out has not yet stored the edits to the rows that it has passed. No one can tell, as long
+// as nothing else touches those tables. So whatever does touch them has the loop settle first.
+func (tx *Tx) Hold(loop Loop, tables []*Table) {
+	if loop != nil {
+		tx.settle()
+	}
+	tx.holder = loop
+	tx.held = 0
+	for _, t := range tables {
+		tx.held |= t.mask
+	}
+}
+
+func (tx *Tx) settle() {
+	if loop := tx.holder; loop != nil {
+		tx.holder = nil
+		tx.held = 0
+		loop.Settle()
+	}
+}
+
+// flushLoops stores what the loops that began within depth or more calls of Try have in hand. Such a loop is still
+// open only if it was left without a word: by a panic that was recovered, or by an iter.Pull that was not stopped.
+func (tx *Tx) flushLoops(depth int) {
+	for i := len(tx.snapshots) - 1; i >= 0 && tx.err == nil; i-- {
+		if s := tx.snapshots[i]; s.loop != nil && s.depth >= depth && !s.void {
+			s.loop.Flush()
+		}
+	}
+}
+
+// Edited compares a value with the row original that it was copied out of. It returns that row with the value laid
+// over it, and whether the two differ.
+func (tx *Tx) Edited(t *Table, part *layout.Projection, k Key, edited, original raw.Ptr) (raw.Ptr, bool) {
+	row := tx.scratchRow(t)
+	if !part.Whole {
+		t.Layout.Copy(row, original, 1)
+	}
+	if err := part.Overlay(row, edited); err != nil {
+		tx.failAt(t, k, err)
+		return row, false
+	}
+	return row, !part.Same(row, original)
+}
+
+// PutBack stores a value that was handed out for editing, if it was [Tx.Edited].
+// An edit to a row that has gone is dropped, and one to a value that has changed meanwhile is a conflict.
+func (tx *Tx) PutBack(t *Table, part *layout.Projection, k Key, edited, original raw.Ptr) {
+	if t.bytewise && part.Whole && tx.putBackBytes(t, k.From, edited, original) {
+		return
+	}
+	live := tx.Row(t, k)
+	if live.IsNil() || tx.err != nil {
+		return
+	}
+	switch row, differs := tx.Edited(t, part, k, edited, original); {
+	case !differs:
+	case !part.Same(live, original):
+		tx.failAt(t, k, fault.New(fault.ErrConflict,
+			"it was edited through a pointer and also written by other means; do one or the other"))
+	case part.Field < 0:
+		tx.Put(t, k, row)
+	default:
+		tx.putValue(t, part, k, edited) // the other fields may have changed
+	}
+}
+
+// putBackBytes is the short cut of PutBack. It reports whether it has done all that was needed.
+func (tx *Tx) putBackBytes(t *Table, e Entity, edited, original raw.Ptr) bool {
+	size := t.Layout.Size
+	if edited.SameBytes(original, size) {
+		return true
+	}
+	en := tx.edit(t)
+	if en == nil {
+		return true
+	}
+	leaf := en.rows.Leaf(&tx.access, e)
+	slot := leaf.Slot(e)
+	if slot < 0 || !leaf.Sound() || !leaf.At(slot).SameBytes(original, size) {
+		return false
+	}
+	copy(en.rows.Overwrite(&tx.access, e, leaf, slot).Bytes(size), edited.Bytes(size))
+	tx.stamped()
+	return true
+}
+
+// putValue writes a value over its part of a live row.
+func (tx *Tx) putValue(t *Table, part *layout.Projection, k Key, v raw.Ptr) {
+	row, damage := tx.scratchCopy(t, k)
+	if err := part.Overlay(row, v); err != nil {
+		tx.failAt(t, k, err)
+		return
+	}
+	tx.putDamaged(t, k, row, damage)
+}
+
+// An expiredValue is one that a loop has handed out and moved on from, and its row as the loop left it.
+type expiredValue struct {
+	table      *Table
+	part       *layout.Projection
+	key        Key
+	value, row raw.Ptr
+}
+
+// Expire has the Update fail if a value that was copied out of the row original changes from now on.
+// Its memory must not be used again.
+func (tx *Tx) Expire(t *Table, part *layout.Projection, k Key, v, original raw.Ptr) {
+	if !tx.writable {
+		return
+	}
+	edited, _ := tx.Edited(t, part, k, v, original)
+	row := t.Layout.Alloc(1)
+	t.Layout.Copy(row, edited, 1)
+	if t.Layout.Admit(row) == nil { // which also parts it from what the value points to
+		tx.expired = append(tx.expired, expiredValue{t, part, k, v, row})
+	}
+}
+
+func (tx *Tx) checkExpired() {
+	i := slices.IndexFunc(tx.expired, func(x expiredValue) bool {
+		_, edited := tx.Edited(x.table, x.part, x.key, x.value, x.row)
+		return edited
+	})
+	if i >= 0 {
+		x := tx.expired[i]
+		tx.Fail(fault.New(fault.ErrConflict, "%s was written through a pointer that had expired, as its loop had "+
+			"moved on; keep the entity instead, and use Edit", x.table.Place(x.key)))
+	}
+	tx.expired = nil
+}

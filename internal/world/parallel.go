@@ -1,0 +1,70 @@
+package world
+
+import (
+	"errors"
+	"sync/atomic"
+)
+
+var (
+	errLent      = errors.New("the transaction was used in the body of Parallel; use the view that the body is given")
+	errWorkerSQL = errors.New("SQL cannot be used in the body of Parallel; use a query")
+)
+
+// Lend calls work with the transaction put out of use, so that other goroutines may read its snapshot.
+//
+// Those goroutines run a user's code, which may use the transaction by mistake. That must be an error and not a data
+// race. So meanwhile the transaction looks like one that has failed and ended, in which no call writes to anything,
+// and each call only raises an atomic flag.
+func (tx *Tx) Lend(work func()) {
+	tables, writable := tx.tables, tx.writable
+	tx.tables = nil
+	tx.shared = true
+	tx.writable = false
+	tx.done = true
+	tx.err = errLent
+	tx.lent = new(atomic.Bool)
+
+	work()
+
+	used := tx.lent.Load()
+	tx.lent = nil
+	tx.err = nil
+	tx.done = false
+	tx.writable = writable
+	tx.tables = tables
+	if used {
+		tx.Fail(errLent)
+	}
+}
+
+func (tx *Tx) noteUse() {
+	if tx.lent != nil {
+		tx.lent.Store(true)
+	}
+}
+
+// Worker returns a read-only transaction on the snapshot, for one other goroutine.
+func (s *Snapshot) Worker() *Tx {
+	tx := s.tx
+	worker := tx.world.newTx(tx.ctx, new(s.state), tx.pin)
+	worker.worker = true
+	return worker
+}
+
+// CanUseSQL reports whether a query may run on the SQL engine.
+func (tx *Tx) CanUseSQL() bool { return !tx.worker }
+
+// EndWorker ends a transaction that [Snapshot.Worker] returned.
+func (tx *Tx) EndWorker() { tx.finish() }
+
+// FailAs gives the transaction the failure of one of its workers.
+func (tx *Tx) FailAs(worker *Tx) {
+	if worker.fatal != nil {
+		tx.abort(worker.fatal)
+	} else if worker.err != nil {
+		tx.Fail(worker.err)
+	}
+}
+
+// CacheLimit returns the world's limit on its cache, or 0.
+func (tx *Tx) CacheLimit() int64 { return tx.world.options.CacheLimit }

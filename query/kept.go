@@ -1,0 +1,47 @@
+package query
+
+import (
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/world"
+)
+
+// Sorting rows by their depth in a tree costs several times what the loop over them does, and a tree changes far less
+// often than the values on it. So the world keeps the rows of such a query, for as long as no row or edge that the
+// query names comes or goes.
+
+// canKeep reports whether the rows depend on nothing but which rows and edges there are, and are no product.
+func (p *plan) canKeep() bool { return p.pinned == 0 && !anyNarrowed(p.conds) && len(p.groups()) == 1 }
+
+func anyNarrowed(conds []cond) bool {
+	return slices.ContainsFunc(conds, func(c cond) bool { return c.narrowed() || anyNarrowed(c.anyOf) })
+}
+
+// keptRows returns all the rows, end to end. Text is the query's.
+func (p *plan) keptRows(text string) []world.Entity {
+	proof := appendProof(nil, p.conds) // every target is at an end of some edge, so the living need no part in it
+	rows, ok := p.snapshot.Recall(text, proof)
+	if ok {
+		return rows
+	}
+	j := p.join()
+	for row, more := j.next(); more; row, more = j.next() {
+		rows = append(rows, row...)
+	}
+	if p.snapshot.Err() == nil {
+		p.snapshot.Keep(text, proof, rows)
+	}
+	return rows
+}
+
+// appendProof appends numbers that stand for all that some terms depend on.
+func appendProof(proof []int64, conds []cond) []int64 {
+	for i := range conds {
+		c := &conds[i]
+		if c.table != nil && !c.optional {
+			proof = append(proof, c.table.ID, int64(c.def.Rules), int64(c.fixed), int64(c.columns[fromSide].Membership()))
+		}
+		proof = appendProof(proof, c.anyOf)
+	}
+	return proof
+}

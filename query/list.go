@@ -1,0 +1,78 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+// A ListQuery is a query with any number of arguments of one Go type. With [Field] it serves a script or a tool
+// that learns its types while it runs.
+type ListQuery[T any] struct{ core }
+
+// NewList returns the query of one or more arguments.
+func NewList[T any](args ...Arg[T]) ListQuery[T] {
+	if len(args) == 0 {
+		return ListQuery[T]{newCore(argument{term: Term{err: errors.New("NewList needs at least one argument")}})}
+	}
+	arguments := make([]argument, len(args))
+	for i, a := range args {
+		arguments[i] = a.argument
+	}
+	return ListQuery[T]{newCore(arguments...)}
+}
+
+// Where adds terms, which [Resolve] merges with those of the arguments.
+func (q ListQuery[T]) Where(terms ...Term) ListQuery[T] { return ListQuery[T]{q.where(terms)} }
+
+// Pin is [Query.Pin].
+func (q ListQuery[T]) Pin(target int, e store.Entity) ListQuery[T] {
+	return ListQuery[T]{q.pin(target, e)}
+}
+
+// Since is [Query.Since].
+func (q ListQuery[T]) Since(t store.Tick) ListQuery[T] { return ListQuery[T]{q.after(t)} }
+
+// Using is [Query.Using].
+func (q ListQuery[T]) Using(e Engine) ListQuery[T] { return ListQuery[T]{q.using(e)} }
+
+// All yields each row, with the entity of its target 0.
+func (q ListQuery[T]) All(tx *store.Tx) iter.Seq2[store.Entity, ListRow[T]] {
+	return func(yield func(store.Entity, ListRow[T]) bool) {
+		c := q.loop(tx, byRows)
+		for c.next() {
+			for at := c.at; at < c.end; at++ {
+				c.at = at
+				if i := c.order[uint8(at)]; !yield(c.entity(i), ListRow[T]{Row{c, i}}) {
+					c.close()
+					return
+				}
+			}
+		}
+	}
+}
+
+// A ListRow is a row of a [ListQuery].
+type ListRow[T any] struct{ Row }
+
+// Get returns the value of argument i. If the query has no such argument, the transaction fails.
+func (r ListRow[T]) Get(i int) *T {
+	c := r.c
+	if c == nil || uint(i) >= uint(len(c.lanes)) {
+		r.noArgument(i)
+		return nil
+	}
+	if int(r.i) < c.dense {
+		return raw.At[T](c.lanes[i].values, int(r.i))
+	}
+	return raw.As[T](c.lanes[i].pointers[r.i])
+}
+
+func (r Row) noArgument(i int) {
+	if r.c != nil {
+		r.c.tx.Fail(fmt.Errorf("query: there is no argument %d; the list has %d", i, len(r.c.lanes)))
+	}
+}
