@@ -13,10 +13,10 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/ingest"
-	"github.com/sqlecs/sqlecs/internal/input"
-	"github.com/sqlecs/sqlecs/internal/lines"
 	"github.com/sqlecs/sqlecs/internal/structs"
+	"github.com/sqlecs/sqlecs/internal/transfer/ingest"
+	"github.com/sqlecs/sqlecs/internal/transfer/input"
+	"github.com/sqlecs/sqlecs/internal/transfer/lines"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sqlecs/sqlecs/internal/testkit"
+	"github.com/sqlecs/sqlecs/internal/test/testkit"
 	"github.com/sqlecs/sqlecs/jsonl"
 	"github.com/sqlecs/sqlecs/schema"
 	"github.com/sqlecs/sqlecs/store"

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/sqlecs/sqlecs/internal/ddl/ddltest"
-	"github.com/sqlecs/sqlecs/internal/testkit"
+	"github.com/sqlecs/sqlecs/internal/test/testkit"
 )
 
 func TestAFieldChangesTypeOnlyIfNothingIsLost(t *testing.T) {

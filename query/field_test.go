@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/sqlecs/sqlecs/internal/testkit"
-	wt "github.com/sqlecs/sqlecs/internal/worldtest"
+	"github.com/sqlecs/sqlecs/internal/test/testkit"
+	wt "github.com/sqlecs/sqlecs/internal/test/worldtest"
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/schema"
 	"github.com/sqlecs/sqlecs/store"

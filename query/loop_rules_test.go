@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/sqlecs/sqlecs/batch"
-	"github.com/sqlecs/sqlecs/internal/testkit"
-	wt "github.com/sqlecs/sqlecs/internal/worldtest"
+	"github.com/sqlecs/sqlecs/internal/test/testkit"
+	wt "github.com/sqlecs/sqlecs/internal/test/worldtest"
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/store"
 )

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"testing"
 
-	wt "github.com/sqlecs/sqlecs/internal/worldtest"
+	wt "github.com/sqlecs/sqlecs/internal/test/worldtest"
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/relations"
 	"github.com/sqlecs/sqlecs/schema"

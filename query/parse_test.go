@@ -11,7 +11,7 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/testkit"
+	"github.com/sqlecs/sqlecs/internal/test/testkit"
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/schema"
 )

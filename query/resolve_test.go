@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sqlecs/sqlecs/internal/testkit"
+	"github.com/sqlecs/sqlecs/internal/test/testkit"
 	"github.com/sqlecs/sqlecs/query"
 )
 

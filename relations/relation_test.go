@@ -3,7 +3,7 @@ package relations_test
 import (
 	"testing"
 
-	wt "github.com/sqlecs/sqlecs/internal/worldtest"
+	wt "github.com/sqlecs/sqlecs/internal/test/worldtest"
 	"github.com/sqlecs/sqlecs/relations"
 	"github.com/sqlecs/sqlecs/schema"
 	"github.com/sqlecs/sqlecs/store"

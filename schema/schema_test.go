@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	wt "github.com/sqlecs/sqlecs/internal/worldtest"
+	wt "github.com/sqlecs/sqlecs/internal/test/worldtest"
 	"github.com/sqlecs/sqlecs/schema"
 	"github.com/sqlecs/sqlecs/store"
 )

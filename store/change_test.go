@@ -3,8 +3,8 @@ package store_test
 import (
 	"testing"
 
-	"github.com/sqlecs/sqlecs/internal/testkit"
-	wt "github.com/sqlecs/sqlecs/internal/worldtest"
+	"github.com/sqlecs/sqlecs/internal/test/testkit"
+	wt "github.com/sqlecs/sqlecs/internal/test/worldtest"
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/store"
 )

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/sqlecs/sqlecs/batch"
-	wt "github.com/sqlecs/sqlecs/internal/worldtest"
+	wt "github.com/sqlecs/sqlecs/internal/test/worldtest"
 	"github.com/sqlecs/sqlecs/jsonl"
 	"github.com/sqlecs/sqlecs/migrations"
 	"github.com/sqlecs/sqlecs/query"

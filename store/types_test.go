@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/sqlecs/sqlecs/internal/testkit"
-	wt "github.com/sqlecs/sqlecs/internal/worldtest"
+	"github.com/sqlecs/sqlecs/internal/test/testkit"
+	wt "github.com/sqlecs/sqlecs/internal/test/worldtest"
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/schema"
 	"github.com/sqlecs/sqlecs/store"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sqlecs/sqlecs/internal/terminal"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/verify"
 	"github.com/sqlecs/sqlecs/internal/world"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sqlecs/sqlecs/internal/render"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/render"
 	"github.com/sqlecs/sqlecs/store"
 )
 

@@ -13,12 +13,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/operand"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/table"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/column"
-	"github.com/sqlecs/sqlecs/internal/lines"
-	"github.com/sqlecs/sqlecs/internal/operand"
-	"github.com/sqlecs/sqlecs/internal/sheet"
-	"github.com/sqlecs/sqlecs/internal/table"
-	"github.com/sqlecs/sqlecs/internal/terminal"
+	"github.com/sqlecs/sqlecs/internal/transfer/lines"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
 )

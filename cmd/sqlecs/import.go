@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sqlecs/sqlecs/internal/ark"
-	"github.com/sqlecs/sqlecs/internal/ingest"
-	"github.com/sqlecs/sqlecs/internal/input"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/ark"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/table"
 	"github.com/sqlecs/sqlecs/internal/layout"
-	"github.com/sqlecs/sqlecs/internal/lines"
-	"github.com/sqlecs/sqlecs/internal/table"
+	"github.com/sqlecs/sqlecs/internal/transfer/ingest"
+	"github.com/sqlecs/sqlecs/internal/transfer/input"
+	"github.com/sqlecs/sqlecs/internal/transfer/lines"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
 )

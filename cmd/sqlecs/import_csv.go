@@ -11,9 +11,9 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
-	"github.com/sqlecs/sqlecs/internal/input"
-	"github.com/sqlecs/sqlecs/internal/sheet"
-	"github.com/sqlecs/sqlecs/internal/table"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/table"
+	"github.com/sqlecs/sqlecs/internal/transfer/input"
 )
 
 // csvUsage starts the usage of each flag that only a CSV file takes.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/sqlecs/sqlecs/internal/testkit"
+	"github.com/sqlecs/sqlecs/internal/test/testkit"
 )
 
 // A desk is an empty working folder, but for the samples, in which commands run within the test's process.

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/sqlecs/sqlecs/internal/render"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/render"
 	"github.com/sqlecs/sqlecs/store"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"github.com/sqlecs/sqlecs/internal/terminal"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 )
 
 // quietFor is how long work goes on before it is worth a bar.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/operand"
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/operand"
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/store"
 )

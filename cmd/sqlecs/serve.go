@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/inspector"
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/inspector"
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/sqlecs/sqlecs/internal/operand"
-	"github.com/sqlecs/sqlecs/internal/render"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/operand"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/render"
 	"github.com/sqlecs/sqlecs/store"
 )
 

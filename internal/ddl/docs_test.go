@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/sqlecs/sqlecs/internal/ddl/ddltest"
-	"github.com/sqlecs/sqlecs/internal/testkit"
+	"github.com/sqlecs/sqlecs/internal/test/testkit"
 	"github.com/sqlecs/sqlecs/migrations"
 )
 

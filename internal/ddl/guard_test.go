@@ -9,7 +9,7 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/ddl"
 	"github.com/sqlecs/sqlecs/internal/ddl/ddltest"
-	"github.com/sqlecs/sqlecs/internal/testkit"
+	"github.com/sqlecs/sqlecs/internal/test/testkit"
 )
 
 // bothWays runs a test with the shell's settings, and with those of other clients. Each script starts with set.

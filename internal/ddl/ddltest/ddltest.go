@@ -11,7 +11,7 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
-	"github.com/sqlecs/sqlecs/internal/testkit"
+	"github.com/sqlecs/sqlecs/internal/test/testkit"
 	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/internal/verify"
 	"github.com/sqlecs/sqlecs/migrations"

@@ -1,0 +1,95 @@
+package inspector
+
+import (
+	"net/url"
+	"slices"
+
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/render"
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/query"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+// maxCount ends the count of a query such as a product, whose first rows come at once and whose last never do.
+const maxCount = 10_000_000
+
+// nameColumn is where render puts the name of target 0, which the page shows beside its id instead.
+const nameColumn = 1
+
+func queryOf(tx *world.Tx, params url.Values) (query.Query, error) {
+	terms, err := query.Parse(tx.Schema(), params.Get("q"))
+	return query.New(terms...), err
+}
+
+type page struct {
+	SQL     string  `json:"sql"`
+	Columns []field `json:"columns"`
+	Skip    int64   `json:"skip"`
+	Rows    []row   `json:"rows"`
+	More    bool    `json:"more"`
+	Names   roster  `json:"names"`
+}
+
+type row struct {
+	Cells      []*cell  `json:"cells"`
+	Components []string `json:"components,omitempty"` // if the query gives nothing but one entity
+}
+
+func readRows(tx *world.Tx, params url.Values) (p page, err error) {
+	q, err := queryOf(tx, params)
+	if err != nil {
+		return p, err
+	}
+	rows, err := render.Query((*store.Tx)(tx), q)
+	if err != nil {
+		return p, err
+	}
+	p = page{SQL: q.SQL((*store.Tx)(tx)), Rows: []row{}, Names: roster{}}
+	if p.Skip, err = skipOf(params); err != nil {
+		return p, err
+	}
+	columns := slices.Delete(rows.Columns(), nameColumn, nameColumn+1)
+	for _, c := range columns {
+		p.Columns = append(p.Columns, fieldOf(c.Heading, c.Field))
+	}
+	var values []value.Value
+	skip := p.Skip
+	for r := range rows.All() {
+		if skip--; skip >= 0 {
+			continue
+		}
+		if p.More = len(p.Rows) == pageSize; p.More {
+			break
+		}
+		var shown row
+		values = slices.Delete(r.AppendCells(values[:0]), nameColumn, nameColumn+1)
+		for i, v := range values {
+			shown.Cells = append(shown.Cells, p.Names.cell(tx, columns[i].Field, v, briefText))
+		}
+		if len(columns) == 1 {
+			shown.Components = componentsOf(tx, r.Entities[0])
+		}
+		p.Rows = append(p.Rows, shown)
+	}
+	return p, nil
+}
+
+type tally struct {
+	Rows int64 `json:"rows"`
+	More bool  `json:"more"`
+}
+
+// countRows has a route of its own, so that the first page need not wait for it.
+func countRows(tx *world.Tx, params url.Values) (tally, error) {
+	q, err := queryOf(tx, params)
+	if err != nil {
+		return tally{}, err
+	}
+	rows, err := render.Query((*store.Tx)(tx), q)
+	if err != nil {
+		return tally{}, err
+	}
+	n, err := rows.Count(maxCount + 1)
+	return tally{min(n, maxCount), n > maxCount}, err
+}

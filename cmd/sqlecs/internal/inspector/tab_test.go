@@ -1,0 +1,132 @@
+package inspector_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/sqlecs/sqlecs/internal/test/testkit"
+)
+
+// patience only ends a test that would hang.
+const patience = 30 * time.Second
+
+// A browser has one tab, which tests take in turn: a new one would cost more than most of them.
+type browser struct{ ctx context.Context }
+
+func startBrowser(t *testing.T) browser {
+	t.Helper()
+	options := []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(testkit.Program(t, "chromium")), chromedp.WindowSize(1280, 800),
+		chromedp.Flag("disable-features", "BackForwardCache"), // a page that is left must hang up
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),        // Chromium refuses to run as root otherwise
+	}
+	for _, flag := range []string{
+		"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync", "disable-dev-shm-usage",
+		"disable-background-networking", "disable-component-update",
+	} {
+		options = append(options, chromedp.Flag(flag, true))
+	}
+	allocator, release := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
+	t.Cleanup(release)
+	ctx, quit := chromedp.NewContext(allocator)
+	t.Cleanup(quit)
+	testkit.Must(t, chromedp.Do(ctx))
+	return browser{ctx}
+}
+
+// A tab shows the inspector. It fails its test on any exception, and on anything that the content policy blocks.
+type tab struct {
+	*testing.T
+	ctx context.Context
+}
+
+func (b browser) open(t *testing.T, url string) tab {
+	t.Helper()
+	ctx, leave := context.WithCancel(b.ctx)
+	messages, done := chromedp.Console(ctx), make(chan struct{})
+	go func() {
+		defer close(done)
+		for m, err := range messages {
+			if err != nil {
+				return
+			}
+			if m.IsException() || m.Type == "error" && m.Source != "network" {
+				t.Error("the console says:", m)
+			}
+		}
+	}()
+	p := tab{t, ctx}
+	t.Cleanup(func() { leave(); <-done })
+	t.Cleanup(func() { p.do(chromedp.Navigate("about:blank")) })
+	p.do(chromedp.Navigate(url))
+	return p
+}
+
+func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	p.Helper()
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	testkit.Must(p, chromedp.Do(ctx, steps...))
+}
+
+func (p tab) eval(script string) string {
+	p.Helper()
+	text, err := chromedp.Run(p.ctx, chromedp.Evaluate[string]("String("+script+")"))
+	testkit.Must(p, err)
+	return text
+}
+
+// until waits for a condition in JavaScript.
+func (p tab) until(format string, args ...any) {
+	p.Helper()
+	condition := fmt.Sprintf(format, args...)
+	poll := chromedp.Poll[bool]("Boolean("+condition+")",
+		chromedp.WithPollingInterval(10*time.Millisecond), chromedp.WithPollingTimeout(patience))
+	if _, err := chromedp.Run(p.ctx, poll); err != nil {
+		p.Fatalf("%s: %v\nat %.1000q", condition, err, p.eval("location.hash + '\\n' + document.body.innerText"))
+	}
+}
+
+// sees waits until an element that matches a selector has some text in it.
+func (p tab) sees(selector, text string) {
+	p.Helper()
+	p.until("[...document.querySelectorAll(%q)].some((e) => (e.value || e.textContent).includes(%q))", selector, text)
+}
+
+func (p tab) lacks(selector string) {
+	p.Helper()
+	p.until("!document.querySelector(%q)", selector)
+}
+
+func (p tab) focused(selector string) {
+	p.Helper()
+	p.until("document.activeElement.matches(%q)", selector)
+}
+
+// press activates an element as the keyboard does.
+func (p tab) press(selector string) {
+	p.Helper()
+	p.until("(document.querySelector(%q)?.focus(), document.activeElement.matches(%[1]q))", selector)
+	p.keys("\r")
+}
+
+// keys types as a keyboard does. Unlike chromedp.KeyEvent, it lets a key's handler keep the character out.
+func (p tab) keys(keys string) {
+	p.Helper()
+	for _, r := range keys {
+		events := kb.Encode(r)
+		down, up := *events[0], *events[len(events)-1]
+		down.Text = events[1].Text
+		_, errDown := chromedp.Call(p.ctx, input.DispatchKeyEvent, down)
+		_, errUp := chromedp.Call(p.ctx, input.DispatchKeyEvent, up)
+		testkit.Must(p, errors.Join(errDown, errUp))
+	}
+}

@@ -1,0 +1,76 @@
+package inspector
+
+import (
+	"net/url"
+	"path/filepath"
+
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/render"
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/schema"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+// A definition is a type as the page knows it.
+type definition struct {
+	Name   string      `json:"name"`
+	Kind   schema.Kind `json:"kind"`
+	Rules  []string    `json:"rules"`
+	Fields []field     `json:"fields"`
+}
+
+type field struct {
+	Name    string           `json:"name"`
+	Type    schema.FieldType `json:"type"`
+	Null    bool             `json:"null"` // it can be set to null, as an entity field always can
+	Numeric bool             `json:"numeric"`
+	Index   bool             `json:"index"`
+	Unique  bool             `json:"unique"`
+}
+
+func fieldOf(name string, f *schema.Field) field {
+	return field{name, f.Type, value.HoldsNull(f), value.IsNumber(f.Type), f.Index, f.Unique}
+}
+
+func define(t *schema.Type) definition {
+	d := definition{t.Name, t.Kind, render.Rules(t), []field{}}
+	for _, f := range t.Fields {
+		d.Fields = append(d.Fields, fieldOf(f.Name, &f))
+	}
+	return d
+}
+
+// tableOf returns the type of that kind and name.
+func tableOf(tx *world.Tx, kind schema.Kind, name string) (*world.Table, error) {
+	t, err := tx.Table(name)
+	if err == nil && t.Kind != kind {
+		return nil, mistakef("%v is not a %s", t.Def(), kind)
+	}
+	return t, err
+}
+
+type summary struct {
+	Name     string    `json:"name"`
+	Write    bool      `json:"write"`
+	Entities int64     `json:"entities"`
+	Types    []counted `json:"types"`
+}
+
+type counted struct {
+	definition
+	Rows int64 `json:"rows"`
+}
+
+// summarise counts in SQL, which loads nothing into the cache.
+func (in *Inspector) summarise(tx *world.Tx, _ url.Values) (s summary, err error) {
+	s = summary{Name: filepath.Base(in.options.Path), Write: in.options.Write, Types: []counted{}}
+	for _, t := range tx.Schema().Types() {
+		rows, err := render.Stored((*store.Tx)(tx), t.Name, "")
+		if err != nil {
+			return s, err
+		}
+		s.Types = append(s.Types, counted{define(t), rows})
+	}
+	s.Entities, err = render.Stored((*store.Tx)(tx), "entities", "")
+	return s, err
+}

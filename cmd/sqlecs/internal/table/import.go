@@ -1,0 +1,264 @@
+// Package table moves one type's rows between a world and a CSV file.
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/names"
+	"github.com/sqlecs/sqlecs/internal/transfer/ingest"
+	"github.com/sqlecs/sqlecs/internal/transfer/input"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// A Key is a column whose cells name entities, after a prefix and a slash if there is one.
+type Key struct{ Column, Prefix string }
+
+// A Link turns a column into edges.
+type Link struct {
+	Relation string
+	Key
+}
+
+// Options say what a sheet's rows are. They are the flags of the same names.
+type Options struct {
+	sheet.Options
+	Component, Relation string
+	Key, From, To       Key
+	Links               []Link
+	Prune               bool
+}
+
+// A Source is a CSV file to import.
+type Source struct {
+	File    *input.File
+	Options Options
+	Unnamed bool // the file's name says nothing of its type
+}
+
+// Highest implements [ingest.Source].
+func (s Source) Highest() (highest schema.EntityID, err error) {
+	if s.Options.Key.Column != "" || s.Options.Relation != "" {
+		return 0, nil
+	}
+	rows, err := sheet.Open(s.File, s.Options.Options)
+	if err != nil {
+		return 0, err
+	}
+	ids := headed(rows, "entity")
+	if ids == nil {
+		return 0, nil
+	}
+	err = rows.Rows(func(r *sheet.Row) error {
+		ref, _ := (&reference{column: ids, byID: true}).read(r) // a bad cell is for Load to report
+		highest = max(highest, ref.ID)
+		return nil
+	})
+	return highest, err
+}
+
+// Load implements [ingest.Source].
+func (s Source) Load(im *ingest.Import) (err error) {
+	im.Begin(false)
+	l := &loader{im: im, file: s.File, options: s.Options}
+	if l.sheet, err = sheet.Open(s.File, s.Options.Options); err != nil {
+		return err
+	}
+	if s.File.Guessed {
+		im.Note(s.File.Name + ": it is not UTF-8, and was read as Windows-1252; --encoding names another")
+	}
+	im.At = s.File.At(l.sheet.Header)
+	def, err := s.definition(im)
+	if err != nil {
+		return s.File.At(0).Wrap(err)
+	}
+	if err := l.plan(def); err != nil {
+		return im.At.Wrap(err)
+	}
+	im.Note(l.sheet.Notes...)
+	return l.load()
+}
+
+// definition returns the file's type as the world has it, or else a new one with no fields yet.
+func (s Source) definition(im *ingest.Import) (*schema.Type, error) {
+	o := s.Options
+	def := &schema.Type{Kind: schema.Component, Name: cmp.Or(o.Relation, o.Component)}
+	if o.Relation != "" {
+		def.Kind = schema.Relation
+	}
+	if def.Name == "" {
+		if s.Unnamed {
+			return nil, errors.New("say which type the rows are, with --component or --relation")
+		}
+		stem, _, _ := strings.Cut(filepath.Base(s.File.Name), ".")
+		if def.Name = stem; im.Stored(stem) == nil {
+			def.Name = sheet.FieldName(stem)
+		}
+	}
+	stored := im.Stored(def.Name)
+	switch {
+	case stored == nil:
+		if err := def.Err(); err != nil {
+			return nil, fmt.Errorf("%w; name the type with --%s", err, def.Kind)
+		}
+		return def, nil
+	case stored.Kind == schema.Relation && o.Component != "", stored.Kind != schema.Relation && o.Relation != "":
+		return nil, fault.New(fault.ErrDefinition, "%q is a %s in the world, not a %s", stored.Name, stored.Kind, def.Kind)
+	case stored.Kind != schema.Component && (o.Key.Column != "" || len(o.Links) > 0):
+		return nil, fmt.Errorf("--key and --link are for a component, and the world has %v", stored)
+	}
+	return stored, nil
+}
+
+// plan gives every column its part, and defines the types that the world lacks.
+func (l *loader) plan(def *schema.Type) (err error) {
+	spent := map[*sheet.Column]bool{} // the columns that are no field
+	switch def.Kind {
+	case schema.Component:
+		err = l.planEntities(def, spent)
+	case schema.Relation:
+		err = l.planEdges(spent)
+	}
+	if err != nil {
+		return err
+	}
+	stored := l.im.Stored(def.Name) != nil
+	for _, c := range l.sheet.Columns {
+		if spent[c] {
+			continue
+		}
+		field := len(l.fields)
+		if c.Field = (&schema.Field{Name: c.Name}); stored {
+			if field, err = fieldOf(def, c); err != nil {
+				return c.Wrap(err)
+			}
+			c.Field = &def.Fields[field]
+		} else if c.Name == sheet.NameHeading || slices.Contains(catalog.Keys(def.Kind), c.Name) {
+			c.Field.Name = strings.TrimPrefix(c.Name, "_") + "_" // the name is taken, but the data must not be lost
+		}
+		if i := slices.IndexFunc(l.fields, func(f filler) bool { return f.Field.Name == c.Field.Name }); i >= 0 {
+			return fmt.Errorf("the columns %s and %s are both the field %q; rename one",
+				fault.Brief(l.fields[i].Heading), fault.Brief(c.Heading), c.Field.Name)
+		}
+		l.fields = append(l.fields, filler{c, field})
+	}
+	if err := l.sheet.Survey(); err != nil {
+		return err
+	}
+	if stored {
+		l.table, err = l.im.Table(def.Name, def.Kind)
+		return err
+	}
+	for _, f := range l.fields {
+		def.Fields = append(def.Fields, *f.Field)
+	}
+	l.table, err = l.im.Infer(def)
+	return err
+}
+
+// fieldOf finds a column's field in a stored type, however the heading is spaced, and after the type's name too.
+func fieldOf(def *schema.Type, c *sheet.Column) (int, error) {
+	loose := func(name string) string { return strings.ReplaceAll(names.Fold(name), "_", "") }
+	for _, name := range []string{c.Heading, c.Name} {
+		if i := slices.IndexFunc(def.Fields, func(f schema.Field) bool { return names.Equal(f.Name, name) }); i >= 0 {
+			return i, nil
+		}
+	}
+	found := -1
+	for i, f := range def.Fields {
+		if loose(f.Name) != loose(c.Name) && loose(def.Name+f.Name) != loose(c.Name) {
+			continue
+		}
+		if found >= 0 {
+			return 0, fmt.Errorf("it could be the field %q or %q; rename it", def.Fields[found].Name, f.Name)
+		}
+		found = i
+	}
+	if found >= 0 {
+		return found, nil
+	}
+	_, err := def.FieldIndex(c.Name)
+	return 0, fmt.Errorf("%w (to add the field: sqlecs define WORLD %s %s %s:TYPE)", err, def.Kind, def.Name, c.Name)
+}
+
+func (l *loader) planEntities(def *schema.Type, spent map[*sheet.Column]bool) (err error) {
+	o := l.options
+	if o.Key.Column != "" {
+		if l.name, err = l.keyed(o.Key); err != nil {
+			return err
+		}
+		l.required = true
+		// An exported table has these two as well, which the key overrules.
+		spent[headed(l.sheet, sheet.NameHeading)] = true
+		if _, err := def.FieldIndex("entity_"); err != nil && l.im.Stored(def.Name) != nil {
+			spent[headed(l.sheet, "entity")] = true
+		}
+	} else {
+		l.id = &reference{column: headed(l.sheet, "entity"), byID: true}
+		l.name = &reference{column: headed(l.sheet, sheet.NameHeading)}
+		spent[l.id.column], spent[l.name.column] = true, true
+	}
+	for _, link := range o.Links {
+		to, err := l.keyed(link.Key)
+		if err != nil {
+			return err
+		}
+		spent[to.column] = to.column != l.name.column || !l.required
+		t, err := l.im.Infer(&schema.Type{Kind: schema.Relation, Name: link.Relation})
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(l.links, func(k linker) bool { return k.table == t })
+		if i < 0 {
+			i, l.links = len(l.links), append(l.links, linker{table: t})
+		}
+		l.links[i].columns = append(l.links[i].columns, to)
+	}
+	return nil
+}
+
+func (l *loader) planEdges(spent map[*sheet.Column]bool) (err error) {
+	for i, key := range []Key{l.options.From, l.options.To} {
+		heading := catalog.Keys(schema.Relation)[i]
+		if key.Column != "" {
+			l.ends[i], err = l.keyed(key)
+		} else if l.ends[i] = (&reference{column: headed(l.sheet, heading), byID: true}); l.ends[i].column == nil {
+			err = fmt.Errorf("no column %q gives ids; say which columns name an edge's ends, with --from and --to", heading)
+		}
+		if err != nil {
+			return err
+		}
+		spent[l.ends[i].column] = true
+	}
+	return nil
+}
+
+// keyed finds a key's column. A heading with a colon in it is that column, not a column and a prefix.
+func (l *loader) keyed(key Key) (*reference, error) {
+	if key.Prefix == "" {
+		c, err := l.sheet.Column(key.Column)
+		return &reference{column: c}, err
+	}
+	c, err := l.sheet.Column(key.Column)
+	if err != nil {
+		if whole, _ := l.sheet.Column(key.Column + ":" + key.Prefix); whole != nil {
+			return &reference{column: whole}, nil
+		}
+	}
+	return &reference{column: c, prefix: key.Prefix + "/"}, err
+}
+
+// headed returns the column with a heading that has a fixed meaning, or nil.
+func headed(s *sheet.Sheet, heading string) *sheet.Column {
+	if i := slices.IndexFunc(s.Columns, func(c *sheet.Column) bool { return names.Equal(c.Heading, heading) }); i >= 0 {
+		return s.Columns[i]
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package ingest
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/transfer/jsonwalk"
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// A Patch is the fields that a file gives for one row. It is reused from row to row.
+type Patch struct {
+	table *Table
+	cells []cell
+}
+
+type cell struct {
+	field int
+	value value.Value
+	refs  []Ref // if not nil, the value is yet to be made from these
+}
+
+// Reset empties the patch, for a row of t.
+func (p *Patch) Reset(t *Table) { p.table, p.cells = t, p.cells[:0] }
+
+// Set gives field i a value that holds no reference.
+func (p *Patch) Set(i int, v value.Value) { p.cells = append(p.cells, cell{field: i, value: v}) }
+
+// SetRef gives the entity field i a reference.
+func (p *Patch) SetRef(i int, ref Ref) { p.cells = append(p.cells, cell{field: i, refs: []Ref{ref}}) }
+
+// SetJSON gives the field of that name a value.
+func (p *Patch) SetJSON(name string, v jsonwalk.Value) error {
+	i, err := p.table.field(name, len(p.cells))
+	if err != nil {
+		return err
+	}
+	c, f := cell{field: i}, &p.table.Fields[i]
+	add := func(v jsonwalk.Value) error {
+		ref, err := RefOf(v)
+		c.refs = append(c.refs, ref)
+		return err
+	}
+	switch {
+	case slices.ContainsFunc(p.cells, func(c cell) bool { return c.field == i }):
+		return fmt.Errorf("the field %q appears twice", f.Name)
+	case v != jsonwalk.Null && f.Type == schema.Entity:
+		err = add(v)
+	case v != jsonwalk.Null && f.Type == schema.Entities:
+		c.refs = []Ref{}
+		err = v.Elements(add)
+	default:
+		c.value, err = v.As(f)
+	}
+	if err != nil {
+		return fmt.Errorf("field %q: %w", f.Name, err)
+	}
+	p.cells = append(p.cells, c)
+	return nil
+}
+
+// bind turns the references among a write's fields into values, as far as they can be resolved.
+// If the files have ended, one that cannot is an error.
+func (im *Import) bind(w *write, ended bool) (bound bool, err error) {
+	for i := range w.cells {
+		c := &w.cells[i]
+		if c.refs == nil {
+			continue
+		}
+		f, ids := &w.table.Fields[c.field], make([]schema.EntityID, len(c.refs))
+		for j, ref := range c.refs {
+			if ids[j], bound = im.resolve(w.file, ref, ended); !bound && ended {
+				return false, fmt.Errorf("%v: field %q: %w", w.table, f.Name, im.missing(ref))
+			} else if !bound {
+				return false, nil
+			}
+		}
+		if f.Type == schema.Entity {
+			c.value, err = value.FitNumber(f, value.Int(int64(ids[0])))
+		} else {
+			c.value, err = value.FromEntities(ids)
+		}
+		if c.refs = nil; err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}

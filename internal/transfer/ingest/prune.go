@@ -1,0 +1,89 @@
+package ingest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/internal/transfer/input"
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// A pruning is one file's claim to have, with the others of its import, every entity of a prefix.
+type pruning struct {
+	at     input.Place
+	prefix string
+	listed *column.Set
+}
+
+// Prune arranges to despawn, once every file is read, the entities whose names start with prefix and that no
+// pruning file lists. The caller goes on filling listed.
+func (im *Import) Prune(prefix string, listed *column.Set) {
+	im.prunings = append(im.prunings, pruning{input.Place{File: im.At.File}, prefix, listed})
+}
+
+func (im *Import) prune() error {
+	if len(im.prunings) == 0 {
+		return nil
+	}
+	im.At = im.prunings[0].at
+	before := im.tx.Snapshot()
+	if before == nil {
+		return im.tx.Err()
+	}
+	defer before.Release()
+	doomed, err := im.unlisted(before)
+	if err != nil || len(doomed) == 0 {
+		return err
+	}
+	im.tx.DespawnAll(doomed)
+	entities, names := before.Entities(), before.Names()
+	for e := range entities.Entities() {
+		if im.tx.Err() != nil {
+			break
+		}
+		if im.tx.Alive(e) {
+			continue
+		}
+		im.report.Despawned++
+		if im.listed(e) {
+			return fmt.Errorf("pruning would cascade to %q, which the file still has; give it another link first",
+				*raw.As[string](names.Row(e)))
+		}
+	}
+	return im.tx.Err()
+}
+
+// unlisted returns, rising, the entities to prune.
+func (im *Import) unlisted(s *world.Snapshot) (entities []schema.EntityID, err error) {
+	names := s.Names()
+	for name := range names.Records() {
+		e := name.From
+		if !im.claimed(*raw.As[string](name.Value)) || im.listed(e) {
+			continue
+		}
+		if at, ok := im.linked[e]; ok {
+			return nil, at.Errorf("the row links to %s, which the file no longer has", im.describe(e))
+		}
+		entities = append(entities, e)
+	}
+	return entities, s.Err()
+}
+
+func (im *Import) claimed(name string) bool {
+	return slices.ContainsFunc(im.prunings, func(p pruning) bool { return strings.HasPrefix(name, p.prefix) })
+}
+
+func (im *Import) listed(e schema.EntityID) bool {
+	return slices.ContainsFunc(im.prunings, func(p pruning) bool { return p.listed.Has(e) })
+}
+
+// noteLink remembers an edge to an entity that may yet be pruned.
+func (im *Import) noteLink(w *write) {
+	if len(im.prunings) > 0 && w.to != 0 && !im.listed(w.to) {
+		im.linked[w.to] = w.at
+	}
+}
