@@ -67,6 +67,59 @@ func (c *cursor) makeLanes(s *world.Snapshot) {
 			c.pointers[i] = l.pointers
 		}
 	}
+	if c.holds && !c.inBlocks && !c.tx.Checked() {
+		c.quick = c.bytewiseHeldLanes()
+	}
+}
+
+// bytewiseHeldLanes returns the held lanes if each is a whole row that can be copied as bytes, and otherwise nil.
+func (c *cursor) bytewiseHeldLanes() (held []*lane) {
+	for i := range c.lanes {
+		l := &c.lanes[i]
+		if !l.held() {
+			continue
+		}
+		if !l.table.Bytewise() || l.draft.Part == nil || !l.draft.Part.Whole {
+			return nil
+		}
+		held = append(held, l)
+	}
+	return held
+}
+
+// stepQuickly is the short cut from one held row of a join to the next. It does what putBack and holdRun would, with a
+// third of their work, and reports whether the loop goes on. If a row is out of the ordinary it leaves that to them.
+func (c *cursor) stepQuickly() bool {
+	width := c.spec.targets
+	row := c.rows[c.at*width:]
+	for _, l := range c.quick {
+		if l.mut && !c.tx.PutBackBytes(l.table, row[l.from], l.pointers[uint8(c.at)], l.original(c.at)) {
+			c.tx.PutBack(l.table, l.draft.Part, world.Key{From: row[l.from]}, l.pointers[uint8(c.at)], l.original(c.at))
+		}
+	}
+	c.phase = reading
+	if c.tx.Failed() {
+		return false
+	}
+	next := c.at + 1
+	row = row[width:]
+	for _, l := range c.quick {
+		live, size := c.tx.LiveBytes(l.table, row[l.from]), l.draft.Part.Size
+		if live.IsNil() {
+			return false
+		}
+		held := l.copies.Add(next * size)
+		held.CopyBytes(live, size)
+		l.pointers[uint8(next)] = held
+		if l.mut {
+			l.originals.Add(next*size).CopyBytes(live, size)
+		}
+	}
+	c.phase = holding
+	c.at = next
+	c.done = next + 1
+	c.end = next + 1
+	return true
 }
 
 func (c *cursor) releaseLanes() {
@@ -118,6 +171,10 @@ func (l *lane) readRows(c *cursor) {
 	part := l.draft.Part
 	if !part.InPlace {
 		l.reserve(c.n)
+	}
+	if part.InPlace && l.to < 0 && !c.inBlocks {
+		l.column.Point(l.pointers[:c.n], c.rows[l.from:], c.spec.targets, part.Offset)
+		return
 	}
 	for i := range c.n {
 		switch row := l.column.Value(l.table, l.key(c, i)); {

@@ -47,6 +47,7 @@ type cursor struct {
 	drafted []*world.Table // the tables that Mut writes
 	records []lane         // for Row.Record, made when first needed
 	holds   bool           // some lane is held
+	quick   []*lane        // the held lanes, if stepQuickly can serve them
 	closed  bool
 
 	block   column.Block   // the batch, if the matcher is inBlocks
@@ -138,6 +139,9 @@ func (q core) loop(tx *store.Tx, s stride) *cursor {
 func (c *cursor) next() bool {
 	if c.closed {
 		return false
+	}
+	if c.quick != nil && c.phase == holding && c.done < c.matches && c.end > 0 && c.stepQuickly() {
+		return true
 	}
 	c.endRun(c.matches)
 	if c.done < c.matches && c.holds && c.stride == byRows && c.end > 0 { // which a failure would have cleared
@@ -319,17 +323,10 @@ func (c *cursor) useIDs(ids []world.Entity) {
 // fetchRows takes few rows at first and more each time, so that an early break wastes little.
 func (c *cursor) fetchRows() {
 	want := min(maxBatch, 4*c.n+1)
-	c.rows = c.rows[:0]
+	c.rows = c.nextRows(c.rows, want)
 	c.ownIDs = c.ownIDs[:0]
-	for len(c.ownIDs) < want {
-		row := c.nextRow()
-		if row == nil {
-			break
-		}
-		c.ownIDs = append(c.ownIDs, row[0])
-		for _, e := range row {
-			c.rows = append(c.rows, e)
-		}
+	for i := 0; i < len(c.rows); i += c.spec.targets {
+		c.ownIDs = append(c.ownIDs, c.rows[i])
 	}
 	c.n = len(c.ownIDs)
 	if c.n > 0 {

@@ -87,6 +87,27 @@ func (m *matcher) nextRow() []world.Entity {
 	return nil
 }
 
+// nextRows returns up to n rows, end to end. They must not be changed. It may reuse the memory of its last result.
+func (m *matcher) nextRows(last []world.Entity, n int) []world.Entity {
+	n *= m.plan.targets
+	if m.join == nil && m.stream == nil {
+		rows := m.listed[:min(n, len(m.listed))]
+		m.listed = m.listed[len(rows):]
+		return rows
+	}
+	rows := last[:0]
+	for len(rows) < n {
+		row := m.nextRow()
+		if row == nil {
+			break
+		}
+		for _, e := range row {
+			rows = append(rows, e)
+		}
+	}
+	return rows
+}
+
 // nextBlock sets b to the next block, and reports whether there is one.
 func (m *matcher) nextBlock(b *column.Block) bool {
 	if m.scan != nil {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/schema"
 )
@@ -17,7 +18,9 @@ type Part world.Sealed
 func Named(name string) Part { return Part(world.Seal(world.NamePart(name))) }
 
 // Spawn makes a new entity of the given parts. In a transaction that has failed it returns 0.
-func (tx *Tx) Spawn(parts ...Part) Entity { return tx.give(tx.inner().Spawn(), parts) }
+func (tx *Tx) Spawn(parts ...Part) Entity {
+	return tx.inner().SpawnWith(raw.Recast[world.Sealed](parts))
+}
 
 // Clone makes a new entity with a copy of each component of e, and an edge to each of its targets, and then
 // gives it the overrides. The name, and the edges that lead to e, are not copied.

@@ -2,6 +2,7 @@ package column
 
 import (
 	"iter"
+	"slices"
 	"sync/atomic"
 
 	"github.com/sqlecs/sqlecs/internal/sqlite"
@@ -41,10 +42,6 @@ type Access struct {
 	gen    Gen // of what the writer makes now; 0 in a reader
 	frozen Gen // up to this generation, something may be in another version
 	begun  Gen // the last generation before this writer's first
-
-	// What the writer has replaced: things from before it began, and things that it made itself. The first can be
-	// reused no sooner than its end, and are kept apart so that the end of each loop need not look through them.
-	retiredOld, retiredNew []retiree
 }
 
 // Freeze makes everything so far immutable, and returns the newest generation in it. A writer begins with it.
@@ -70,14 +67,17 @@ func (a *Access) Thaw(gen Gen) {
 	if a.Pool == nil {
 		return
 	}
-	a.retiredNew = a.Pool.recycle(a.retiredNew, gen)
+	a.Pool.recycle(&a.Pool.retiredNew, gen)
 	if gen < a.begun {
-		a.retiredOld = a.Pool.recycle(a.retiredOld, gen)
+		a.Pool.recycle(&a.Pool.retiredOld, gen)
 	}
 }
 
-// Revive says that the writer has gone back to an earlier version, so that what it had replaced is in use again.
+// Revive says that what the writer has replaced must not be reused: because the writer has gone back to an earlier
+// version, or has ended and left it to others that still read it.
 func (a *Access) Revive() {
-	a.retiredOld = nil
-	a.retiredNew = nil
+	if p := a.Pool; p != nil {
+		p.retiredOld = slices.Delete(p.retiredOld, 0, len(p.retiredOld))
+		p.retiredNew = slices.Delete(p.retiredNew, 0, len(p.retiredNew))
+	}
 }

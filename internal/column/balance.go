@@ -100,8 +100,7 @@ func (s *Shape) mergeLimit() int { return s.maxRows - s.maxRows/8 }
 // mayMerge reports whether a leaf that has shrunk should look for a neighbour to merge with. A leaf that is less than
 // half full looks at each sixteenth that it loses.
 func (s *Shape) mayMerge(before, after int) bool {
-	step := max(1, s.maxRows/16)
-	return after <= s.maxRows/2 && (before-1)/step != (after-1)/step
+	return after <= s.maxRows/2 && (before-1)^(after-1) >= s.maxRows/16 // which is a power of two, or 0
 }
 
 // merge joins a loaded leaf with its neighbours, for as long as the rows fit in one.

@@ -43,6 +43,10 @@ func (t *Tree) ownAs(a *Access, n *node, l *Leaf, s span) (*node, *Leaf) {
 // Put returns an entity's row for the caller to write, stamped as changed, and as added if it is new.
 func (t *Tree) Put(a *Access, e Entity) (row raw.Ptr, added bool) {
 	n, l := t.own(a, e)
+	if l.tryAppend(a, e) {
+		t.membership = a.gen
+		return l.At(l.slots - 1), true
+	}
 	slot := l.Slot(e)
 	added = slot < 0
 	if added {
@@ -84,6 +88,9 @@ func (t *Tree) Amend(a *Access, e Entity, l *Leaf, slot int) raw.Ptr {
 
 // Remove takes out the rows that some entities have, and reports whether there were any. The ids rise.
 func (t *Tree) Remove(a *Access, ids []Entity) (removed bool) {
+	if len(ids) == 1 {
+		return t.RemoveOne(a, ids[0])
+	}
 	for len(ids) > 0 {
 		n, l := t.locate(a, ids[0])
 		inLeaf := 1
@@ -97,6 +104,34 @@ func (t *Tree) Remove(a *Access, ids []Entity) (removed bool) {
 		ids = ids[inLeaf:]
 	}
 	return removed
+}
+
+// RemoveOne is Remove for one entity.
+func (t *Tree) RemoveOne(a *Access, e Entity) bool {
+	n := t.find(e)
+	if n == nil {
+		return false
+	}
+	l := n.leaf.Load()
+	if l == nil {
+		n, l = t.locate(a, e)
+	}
+	slot := l.Slot(e)
+	if slot < 0 {
+		return false
+	}
+	if !a.owns(n.gen) || n.home != nil || l.count == 1 || !l.Sound() || !t.Shape.Row.Flat {
+		t.removeRows(a, n, l, Between(slot, slot+1))
+		return true
+	}
+	t.membership = a.gen
+	l.Rows.Remove(uint8(slot))
+	l.count--
+	l.direct = 0
+	if t.Shape.mayMerge(l.count+1, l.count) {
+		t.merge(a, n)
+	}
+	return true
 }
 
 // slotsOf returns the slots of the rows that some rising ids have.

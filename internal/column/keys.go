@@ -116,8 +116,17 @@ func (k *Keys) AppendEntities(ids []Entity, slots Bits) []Entity {
 		return k.appendRun(ids, 0, k.slots)
 	}
 	var list List
-	for _, slot := range slots.List(&list) {
-		ids = append(ids, k.Entity(int(slot)))
+	chosen := slots.List(&list)
+	start := len(ids)
+	ids = slices.Grow(ids, len(chosen))[:start+len(chosen)]
+	if added := ids[start:]; k.list == nil {
+		for i, slot := range chosen {
+			added[i] = k.first + Entity(slot)
+		}
+	} else {
+		for i, slot := range chosen {
+			added[i] = k.list.ids[slot]
+		}
 	}
 	return ids
 }
@@ -150,14 +159,29 @@ func (k *Keys) seek(e Entity) int {
 
 // seek is [Keys.seek] for an id from first to last.
 func (l *keyList) seek(first, e Entity) int {
-	ids := l.ids
+	slot := l.near(first, e)
+	if l.ids[slot] < e {
+		return l.searchOn(slot, e)
+	}
+	return slot
+}
+
+// near returns the slot that seek is to give or, if that is more than two into its bucket, an earlier one.
+func (l *keyList) near(first, e Entity) int {
 	slot := int(l.start[l.bucket(e-first)])
 	// The sign bit takes the place of a branch, which the CPU would guess wrong about half of the time.
-	slot += int(uint64(ids[slot]-e) >> 63)
-	slot += int(uint64(ids[slot]-e) >> 63)
-	if ids[slot] < e {
-		further, _ := slices.BinarySearch(ids[slot:], e)
-		slot += further
+	slot += int(uint64(l.ids[slot]-e) >> 63)
+	return slot + int(uint64(l.ids[slot]-e)>>63)
+}
+
+// searchOn finishes what near began.
+func (l *keyList) searchOn(slot int, e Entity) int {
+	for steps := 0; l.ids[slot] < e; steps++ {
+		if steps == 4 { // the ids are bunched together
+			further, _ := slices.BinarySearch(l.ids[slot:], e)
+			return slot + further
+		}
+		slot++
 	}
 	return slot
 }
@@ -250,7 +274,11 @@ func (k *Keys) insert(a *Access, slot int, e Entity) {
 func (k *Keys) insertInList(a *Access, slot int, e Entity) {
 	indexed := k.list != nil
 	l := k.ownList(a)
-	l.ids = slices.Insert(l.ids, slot, e)
+	if slot == len(l.ids) {
+		l.ids = append(l.ids, e)
+	} else {
+		l.ids = slices.Insert(l.ids, slot, e)
+	}
 	k.first = l.ids[0]
 	switch {
 	case consecutive(l.ids):

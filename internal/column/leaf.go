@@ -48,10 +48,25 @@ func (l *Leaf) Slot(e Entity) int {
 	return l.Search(e)
 }
 
-// Search is Slot without the short cut.
+// Search is Slot without the short cut. It does by itself what [Keys.find] does, since each call costs here.
 func (l *Leaf) Search(e Entity) int {
-	slot := l.find(e)
-	if slot >= 0 && l.count < l.slots && !l.Rows.Has(uint8(slot)) {
+	slot := int(e - l.first)
+	if list := l.list; list == nil {
+		if uint64(e-l.first) >= uint64(l.slots) {
+			return -1
+		}
+	} else {
+		if e < l.first || e > list.last {
+			return -1
+		}
+		slot = list.near(l.first, e)
+		if list.ids[slot] != e {
+			if slot = list.searchOn(slot, e); list.ids[slot] != e {
+				return -1
+			}
+		}
+	}
+	if l.count < l.slots && !l.Rows.Has(uint8(slot)) {
 		return -1
 	}
 	return slot
@@ -81,6 +96,29 @@ func (l *Leaf) updateDirect() {
 	if l.list == nil && l.packed() && l.Sound() {
 		l.direct = uint64(l.slots)
 	}
+}
+
+// tryAppend is the short cut of insert, for a row that goes at the end of a leaf to which the writer has just added
+// another. It reports whether it could be taken. The row is then in the last slot, and is stamped as changed too.
+func (l *Leaf) tryAppend(a *Access, e Entity) bool {
+	slot := l.slots
+	if slot == l.values.room || !a.owns(l.values.gen) || l.added.last != a.Now || l.changed.last != a.Now {
+		return false
+	}
+	switch {
+	case l.list == nil && e == l.first+Entity(slot):
+		l.slots++
+	case l.list != nil && e > l.list.last:
+		l.Keys.insert(a, slot, e)
+	default:
+		return false
+	}
+	l.Rows.Add(uint8(slot))
+	l.added.recent.Add(uint8(slot))
+	l.changed.recent.Add(uint8(slot))
+	l.count++
+	l.updateDirect()
+	return true
 }
 
 // insert adds a row to a leaf that the writer owns, and returns its slot.

@@ -139,7 +139,10 @@ func (p *Places) Gather(part *layout.Projection, mover raw.Mover, dst raw.Ptr) {
 		mover.Copy(dst, rows, p.n)
 		return
 	}
-	for _, pc := range p.pieces {
+	for i, pc := range p.pieces {
+		if i+1 < len(p.pieces) {
+			p.pieces[i+1].leaf.Values().Prefetch(512)
+		}
 		mover.Gather(dst.Add(pc.from*part.Size), pc.leaf.Values().Add(part.Offset), pc.leaf.size, p.slotsOf(pc.from, pc.to))
 	}
 }

@@ -31,6 +31,10 @@ type Pool struct {
 	nodes  []*node // each with a leaf
 	arrays map[*layout.Layout]*freeArrays
 
+	// What the present writer has replaced: things from before it began, and things that it made itself. The first can
+	// be reused no sooner than its end, and are kept apart so that the end of each loop need not look through them.
+	retiredOld, retiredNew []retiree
+
 	// The last entry of arrays that was used, since a loop uses the same one for each leaf.
 	lastLayout *layout.Layout
 	lastFree   *freeArrays
@@ -60,9 +64,9 @@ type retiree struct {
 	node   *node
 }
 
-// recycle takes in the retirees that are newer than gen, and returns the others.
-func (p *Pool) recycle(retired []retiree, gen Gen) []retiree {
-	for _, r := range slices.Backward(retired) { // so that the next tick draws them in the same order
+// recycle takes in the retirees that are newer than gen, and leaves the others in the list.
+func (p *Pool) recycle(retired *[]retiree, gen Gen) {
+	for _, r := range slices.Backward(*retired) { // so that the next tick draws them in the same order
 		switch {
 		case r.gen <= gen:
 		case r.node != nil:
@@ -72,7 +76,7 @@ func (p *Pool) recycle(retired []retiree, gen Gen) []retiree {
 			*free = append(*free, r.ptr)
 		}
 	}
-	return slices.DeleteFunc(retired, func(r retiree) bool { return r.gen > gen })
+	*retired = slices.DeleteFunc(*retired, func(r retiree) bool { return r.gen > gen })
 }
 
 // retire notes something that is in an older version, and no longer in the writer's.
@@ -80,9 +84,9 @@ func (a *Access) retire(r retiree) {
 	switch {
 	case a.Pool == nil || r.gen == 0 || a.owns(r.gen):
 	case r.gen <= a.begun:
-		a.retiredOld = append(a.retiredOld, r)
+		a.Pool.retiredOld = append(a.Pool.retiredOld, r)
 	default:
-		a.retiredNew = append(a.retiredNew, r)
+		a.Pool.retiredNew = append(a.Pool.retiredNew, r)
 	}
 }
 
@@ -106,6 +110,10 @@ func (a *Access) allocNode(s span) (*node, *Leaf) {
 	var n *node
 	if a.Pool != nil {
 		n = pop(&a.Pool.nodes)
+		if nodes := a.Pool.nodes; len(nodes) >= 2 { // as for a scan: see prefetchAfter
+			raw.Of(nodes[len(nodes)-1].leaf.Load()).Prefetch(raw.SizeOf[Leaf]())
+			raw.Of(nodes[len(nodes)-2]).Prefetch(1)
+		}
 	}
 	if n == nil {
 		n = new(node)
@@ -121,7 +129,11 @@ func (a *Access) allocNode(s span) (*node, *Leaf) {
 func (a *Access) allocArray(l *layout.Layout, n int) array {
 	fresh := array{room: capacityFor(n), gen: a.gen}
 	if a.Pool != nil && fresh.room >= sizeStep {
-		fresh.ptr = pop(a.Pool.free(l, fresh.room))
+		free := a.Pool.free(l, fresh.room)
+		fresh.ptr = pop(free)
+		if n := len(*free); n > 0 {
+			(*free)[n-1].Prefetch(256)
+		}
 	}
 	if fresh.ptr.IsNil() {
 		fresh.ptr = l.Alloc(fresh.room)

@@ -47,6 +47,22 @@ func (r *Reader) Has(e Entity) bool { return r.tree.Has(r.access, e) }
 // Row is [Tree.Row].
 func (r *Reader) Row(from, to Entity) raw.Ptr { return r.tree.Row(r.access, from, to) }
 
+// Point sets each of some pointers to an offset in a component's row, or to nil. The entities are every stride-th of ids.
+func (r *Reader) Point(pointers []raw.Ptr, ids []Entity, stride, offset int) {
+	for i := range pointers {
+		e := ids[i*stride]
+		pointers[i] = raw.Ptr{}
+		l := r.tree.Loaded(e)
+		if l == nil {
+			l = r.Leaf(e)
+		}
+		if slot := l.Slot(e); slot >= 0 && (l.Sound() || r.Sound(e, 0)) {
+			pointers[i] = l.At(slot).Add(offset)
+			pointers[i].Prefetch(1)
+		}
+	}
+}
+
 // Sound reports whether a row or an edge has no damage. If it has, the transaction fails.
 func (r *Reader) Sound(from, to Entity) bool {
 	l := r.Leaf(from)

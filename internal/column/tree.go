@@ -145,6 +145,7 @@ func (t *Tree) next(a *Access, n *node, r Range, since Tick) *Leaf {
 	}
 	for child := range b.children(r) {
 		if l := t.next(a, child, r, since); l != nil {
+			b.prefetchAfter(child)
 			return l
 		}
 	}
@@ -152,6 +153,33 @@ func (t *Tree) next(a *Access, n *node, r Range, since Tick) *Leaf {
 		n.latest.Store(b.latest()) // so that the next search for changes can pass over the whole branch
 	}
 	return nil
+}
+
+// prefetchAfter starts to load what a scan will need after a child. To reach the values of a leaf it has to wait for
+// the node, the leaf and the array in turn, each a cache miss. So those are asked for three, two and one leaf ahead.
+func (b *branch) prefetchAfter(child *node) {
+	const firstBytes = 256 // after which the CPU sees the pattern
+	for ahead := 1; ahead <= 3; ahead++ {
+		child = b.at(child.last() + 1)
+		if child == nil {
+			return
+		}
+		if ahead == 3 {
+			raw.Of(child).Prefetch(1)
+			return
+		}
+		switch l := child.leaf.Load(); {
+		case l == nil:
+			return
+		case ahead == 2:
+			raw.Of(l).Prefetch(raw.SizeOf[Leaf]())
+		default:
+			l.values.ptr.Prefetch(firstBytes)
+			if l.list != nil {
+				raw.Of(l.list).Prefetch(1)
+			}
+		}
+	}
 }
 
 func (b *branch) latest() (t int64) {

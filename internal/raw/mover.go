@@ -43,16 +43,27 @@ func (mover[T]) Scatter(rows, src Ptr, stride int, slots []uint8) {
 // SizeOf returns the size of a T.
 func SizeOf[T any]() int { return int(unsafe.Sizeof(*(*T)(nil))) }
 
+// Recast returns a slice as one of another type. The two types must have the same underlying type.
+func Recast[To, From any](values []From) []To {
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
+}
+
 // BytesOf returns the memory of a slice.
 func BytesOf[T any](values []T) []byte {
 	return Ptr{unsafe.Pointer(unsafe.SliceData(values))}.Bytes(len(values) * SizeOf[T]())
 }
 
-// SameBytes reports whether two values are the same bit for bit. For a small type it makes no call.
+// SameBytes reports whether two values are the same bit for bit.
 func SameBytes[T any](a, b *T) bool {
 	x, y := unsafe.Pointer(a), unsafe.Pointer(b)
-	if unsafe.Sizeof(*a) == 16 {
+	switch size := unsafe.Sizeof(*a); size { // a constant, so that only one case is compiled
+	case 4:
+		return *(*[4]byte)(x) == *(*[4]byte)(y)
+	case 8:
+		return *(*[8]byte)(x) == *(*[8]byte)(y)
+	case 16:
 		return *(*[16]byte)(x) == *(*[16]byte)(y)
+	default:
+		return unsafe.String((*byte)(x), size) == unsafe.String((*byte)(y), size)
 	}
-	return unsafe.String((*byte)(x), unsafe.Sizeof(*a)) == unsafe.String((*byte)(y), unsafe.Sizeof(*a))
 }

@@ -45,8 +45,22 @@ func (p Ptr) Add(offset int) Ptr { return Ptr{unsafe.Add(p.p, offset)} }
 // Bytes returns the n bytes at p.
 func (p Ptr) Bytes(n int) []byte { return unsafe.Slice((*byte)(p.p), n) }
 
-// SameBytes reports whether the n bytes at p are those at other.
-func (p Ptr) SameBytes(other Ptr, n int) bool { return string(p.Bytes(n)) == string(other.Bytes(n)) }
+// SameBytes reports whether the n bytes at p are those at other. For the commonest size it makes no call.
+func (p Ptr) SameBytes(other Ptr, n int) bool {
+	if n == 16 {
+		return *(*[16]byte)(p.p) == *(*[16]byte)(other.p)
+	}
+	return unsafe.String((*byte)(p.p), n) == unsafe.String((*byte)(other.p), n)
+}
+
+// CopyBytes copies n bytes, which hold no pointers, from src to p. For the commonest size it makes no call.
+func (p Ptr) CopyBytes(src Ptr, n int) {
+	if n == 16 {
+		*(*[16]byte)(p.p) = *(*[16]byte)(src.p)
+		return
+	}
+	copy(unsafe.Slice((*byte)(p.p), n), unsafe.Slice((*byte)(src.p), n))
+}
 
 // Value returns the settable value of type t at p.
 func (p Ptr) Value(t reflect.Type) reflect.Value { return reflect.NewAt(t, p.p).Elem() }

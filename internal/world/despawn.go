@@ -13,21 +13,29 @@ func (tx *Tx) Despawn(e Entity) bool {
 	if !tx.Writable() {
 		return false
 	}
+	tx.settle()
 	tx.single[0] = e
-	return tx.DespawnAll(tx.single[:]) && tx.err == nil
+	tables, alive := tx.tablesOf(tx.single[:])
+	switch {
+	case !alive || tx.err != nil:
+		return false
+	case tables&tx.types.withRules != 0:
+		tx.DespawnAll(tx.single[:])
+	default:
+		d := despawnSet{tx: tx, entities: tx.single[:], tables: tables}
+		d.carryOut()
+	}
+	return tx.err == nil
 }
 
 // DespawnAll ends some entities, whose ids rise, and those that cascade from them. If a relation restricts any of it,
-// nothing is changed. It reports whether any was alive.
-func (tx *Tx) DespawnAll(entities []Entity) bool {
+// nothing is changed.
+func (tx *Tx) DespawnAll(entities []Entity) {
 	tx.settle()
 	if !tx.Writable() {
-		return false
+		return
 	}
 	d := tx.planDespawn(entities)
-	if !d.anyAlive {
-		return false
-	}
 	d.eachRestriction(func(t *Table, k Key) {
 		if tx.err == nil {
 			tx.Fail(errRestricted(t, k))
@@ -36,7 +44,6 @@ func (tx *Tx) DespawnAll(entities []Entity) bool {
 	if tx.err == nil {
 		d.carryOut()
 	}
-	return true
 }
 
 // A despawnSet is the entities that one despawn ends.
@@ -44,14 +51,13 @@ type despawnSet struct {
 	tx       *Tx
 	entities []Entity // rising
 	tables   typeMask // in which they may have rows
-	anyAlive bool
 }
 
 // planDespawn returns the set of some entities, whose ids rise, and of whatever points to one of them through a
 // cascading relation, at any depth.
 func (tx *Tx) planDespawn(entities []Entity) despawnSet {
 	d := despawnSet{tx: tx, entities: entities}
-	d.tables, d.anyAlive = tx.tablesOf(entities)
+	d.tables, _ = tx.tablesOf(entities)
 	if d.tables&tx.types.withRules == 0 {
 		return d
 	}

@@ -111,10 +111,9 @@ func (tx *Tx) Unrelate(t *Table, entities []Entity) {
 // cut removes the edges that have one of some entities, whose ids rise, at a given side.
 func (tx *Tx) cut(en *entry, entities []Entity, at side) {
 	a, near, far := &tx.access, en.side(at), en.side(at.other())
-	watched := en.Indexed() || en.Is(schema.Tracked)
 	for _, e := range entities {
 		for link := range near.Links(a, e).All() {
-			if watched {
+			if en.watched {
 				tx.forget(en, at.key(e, link.To))
 			}
 			far.Unlink(a, link.To, e)

@@ -16,20 +16,51 @@ func (tx *Tx) alive(e Entity) bool { return tx.tables[aliveSlot].rows.Has(&tx.ac
 func (tx *Tx) Alive(e Entity) bool { return tx.open() && tx.alive(e) }
 
 // Spawn makes an entity with nothing, or returns 0 on a failure.
-func (tx *Tx) Spawn() Entity {
+func (tx *Tx) Spawn() Entity { return tx.SpawnWith(nil) }
+
+// SpawnWith makes an entity of some parts. On a failure it returns 0.
+func (tx *Tx) SpawnWith(parts []Sealed) Entity {
 	if !tx.Writable() || tx.next > tx.lastID && !tx.reserve(tx.next) {
 		return 0
 	}
 	e := tx.next
 	tx.next++
-	tx.enliven(e)
+
+	// Most parts need no check, as the entity is alive and has nothing yet. Their hints are set in one go.
+	tx.unshare()
+	var unchecked typeMask
+	for i := range parts {
+		if en := tx.takesInline(&parts[i].part); en != nil {
+			unchecked |= en.mask
+		}
+	}
+	tx.enliven(e, unchecked)
+	for i := range parts {
+		p := &parts[i].part
+		if en := tx.takesInline(p); en != nil && unchecked&en.mask != 0 && tx.err == nil {
+			row, _ := en.rows.Put(&tx.access, e)
+			copy(row.Bytes(en.Layout.Size), raw.BytesOf(p.inline[:]))
+			tx.stamped()
+		} else {
+			tx.Give(e, p)
+		}
+	}
 	return e
 }
 
-func (tx *Tx) enliven(e Entity) {
+// takesInline returns the entry of a part's table, if the part's bytes can go straight into it.
+func (tx *Tx) takesInline(p *Part) *entry {
+	if en := tx.declaredAt(p.Ref); en != nil && p.small && en.bytewise && !tx.shared && tx.held&en.mask == 0 {
+		return en
+	}
+	return nil
+}
+
+// enliven makes an entity alive, with a hint that it is about to have rows in some tables.
+func (tx *Tx) enliven(e Entity, tables typeMask) {
 	tx.unshare()
 	if hints, added := tx.tables[aliveSlot].rows.Put(&tx.access, e); added {
-		*raw.As[typeMask](hints) = hinted
+		*raw.As[typeMask](hints) = hinted | tables
 	}
 	tx.stamped()
 }
@@ -53,7 +84,7 @@ func (tx *Tx) Create(e Entity) bool {
 	if tx.SkipTo(e + 1); tx.err != nil {
 		return false
 	}
-	tx.enliven(e)
+	tx.enliven(e, 0)
 	return true
 }
 

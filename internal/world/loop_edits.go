@@ -67,7 +67,7 @@ func (tx *Tx) Edited(t *Table, part *layout.Projection, k Key, edited, original 
 // PutBack stores a value that was handed out for editing, if it was [Tx.Edited].
 // An edit to a row that has gone is dropped, and one to a value that has changed meanwhile is a conflict.
 func (tx *Tx) PutBack(t *Table, part *layout.Projection, k Key, edited, original raw.Ptr) {
-	if t.bytewise && part.Whole && tx.putBackBytes(t, k.From, edited, original) {
+	if t.bytewise && part.Whole && tx.PutBackBytes(t, k.From, edited, original) {
 		return
 	}
 	live := tx.Row(t, k)
@@ -86,8 +86,24 @@ func (tx *Tx) PutBack(t *Table, part *layout.Projection, k Key, edited, original
 	}
 }
 
-// putBackBytes is the short cut of PutBack. It reports whether it has done all that was needed.
-func (tx *Tx) putBackBytes(t *Table, e Entity, edited, original raw.Ptr) bool {
+// Bytewise reports whether the table's rows are Go values that can be copied and compared as bytes.
+func (t *Table) Bytewise() bool { return t.bytewise }
+
+// LiveBytes is the short cut of [Tx.Row] for a table that is Bytewise. It returns nil if it does not know.
+func (tx *Tx) LiveBytes(t *Table, e Entity) raw.Ptr {
+	if slot := int(t.slot); slot < len(tx.tables) && tx.tables[slot].Table == t && tx.held == 0 {
+		if leaf := tx.tables[slot].rows.Loaded(e); leaf != nil && leaf.Sound() {
+			if slot := leaf.Slot(e); slot >= 0 {
+				return leaf.At(slot)
+			}
+		}
+	}
+	return raw.Ptr{}
+}
+
+// PutBackBytes is the short cut of PutBack for a table that is Bytewise. It reports whether it has done all that was
+// needed.
+func (tx *Tx) PutBackBytes(t *Table, e Entity, edited, original raw.Ptr) bool {
 	size := t.Layout.Size
 	if edited.SameBytes(original, size) {
 		return true
@@ -96,12 +112,15 @@ func (tx *Tx) putBackBytes(t *Table, e Entity, edited, original raw.Ptr) bool {
 	if en == nil {
 		return true
 	}
-	leaf := en.rows.Leaf(&tx.access, e)
-	slot := leaf.Slot(e)
-	if slot < 0 || !leaf.Sound() || !leaf.At(slot).SameBytes(original, size) {
+	leaf := en.rows.Loaded(e)
+	if leaf == nil || !leaf.Sound() {
 		return false
 	}
-	copy(en.rows.Overwrite(&tx.access, e, leaf, slot).Bytes(size), edited.Bytes(size))
+	slot := leaf.Slot(e)
+	if slot < 0 || !leaf.At(slot).SameBytes(original, size) {
+		return false
+	}
+	en.rows.Overwrite(&tx.access, e, leaf, slot).CopyBytes(edited, size)
 	tx.stamped()
 	return true
 }

@@ -136,7 +136,7 @@ func (r *replayer) putAll(edits []*edit) {
 func (r *replayer) put(e *edit) error {
 	tx, t := r.tx, e.table
 	if t.slot == aliveSlot {
-		tx.enliven(e.key.From)
+		tx.enliven(e.key.From, 0)
 		if tx.next <= e.key.From && e.key.From <= tx.world.leased().lastID {
 			tx.next = e.key.From + 1
 		}

@@ -211,7 +211,7 @@ func (tx *Tx) Clear(t *Table, entities []Entity) {
 }
 
 func (tx *Tx) removeRows(en *entry, entities []Entity) bool {
-	if en.Indexed() || en.Is(schema.Tracked) {
+	if en.watched {
 		for _, e := range entities {
 			tx.forget(en, Key{From: e})
 		}

@@ -20,6 +20,7 @@ type Table struct {
 	slot                int32
 	edges               bool
 	plain               bool         // a leaf is an array of the declared Go type, whose values are safe to hand out
+	watched             bool         // an index or the log of removals must hear of each row that goes
 	bytewise            bool         // it is plain, and a write needs only to compare and copy bytes
 	mask                typeMask     // its bit in the hints
 	indexed             []int        // fields
@@ -50,6 +51,7 @@ func newTable(slot int, t *catalog.Type, declared *schema.Type) (*Table, error) 
 		}
 	}
 	table.mask = maskOfSlot(slot)
+	table.watched = table.Indexed() || t.Is(schema.Tracked)
 	table.plain = l.Head != nil && !l.Tail && !l.Deep && !table.edges
 	table.bytewise = table.plain && l.Bytewise && !table.Indexed()
 	if table.edges {

@@ -88,6 +88,7 @@ func (tx *Tx) end() {
 		w.lastTick = max(w.lastTick, tx.access.Now-1)
 	}
 	tx.finish()
+	tx.access.Revive()
 	if tx.session != nil {
 		w.unlockFile()
 	}
