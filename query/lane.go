@@ -31,14 +31,14 @@ type lane struct {
 
 var pointerTables = sync.Pool{New: func() any { return new([maxBatch]raw.Ptr) }}
 
-func newLane(s *world.Snapshot, t Term) lane {
+func newLane(s *world.Frozen, t Term) lane {
 	table, _ := s.Table(t.ref) // bind has found it
 	l := lane{table: table, column: s.Rows(table), pointers: noPointers}
 	l.from, l.to = t.ends()
 	return l
 }
 
-func (c *cursor) makeLanes(s *world.Snapshot) {
+func (c *cursor) makeLanes(s *world.Frozen) {
 	c.lanes = make([]lane, len(c.spec.args))
 	indirect := !c.inBlocks
 	for i, a := range c.spec.args {

@@ -105,7 +105,7 @@ func (p *parallelLoop) runWave(wave []task) {
 		worker := newCursor(p.loop.spec, p.loop.plan.snapshot.Worker(), byChunks)
 		worker.inBlocks = true
 		p.workers = append(p.workers, worker)
-		snapshot := worker.tx.Snapshot()
+		snapshot := worker.tx.Freeze()
 		if snapshot == nil {
 			p.loop.tx.FailAs(worker.tx)
 			return

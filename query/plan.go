@@ -28,7 +28,7 @@ type plan struct {
 	pinned targetSet
 	since  world.Tick
 
-	snapshot *world.Snapshot
+	snapshot *world.Frozen
 	living   [1]world.Column
 	work     int
 	stopped  bool
@@ -36,7 +36,7 @@ type plan struct {
 
 // bind looks up the types and names of resolved, checked terms. A world may define a type otherwise than the
 // schema that a term was made with, so kinds and fields are checked again.
-func bind(s *world.Snapshot, terms Terms, pins []pin, since world.Tick) (*plan, error) {
+func bind(s *world.Frozen, terms Terms, pins []pin, since world.Tick) (*plan, error) {
 	p := &plan{targets: 1, since: max(since, 0), snapshot: s, living: [1]world.Column{s.Entities()}}
 	var err error
 	if p.conds, err = p.bindAll(terms); err != nil {

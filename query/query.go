@@ -100,7 +100,7 @@ func (q core) bind(tx *world.Tx) *plan {
 	if err := q.Err(); err != nil {
 		tx.Fail(err)
 	}
-	snapshot := tx.Snapshot()
+	snapshot := tx.Freeze()
 	if snapshot == nil {
 		return nil
 	}

@@ -20,7 +20,7 @@ type keptResult struct {
 }
 
 // Recall returns the rows that were kept for a query with the same proof. They must not be changed.
-func (s *Snapshot) Recall(query string, proof []int64) ([]Entity, bool) {
+func (s *Frozen) Recall(query string, proof []int64) ([]Entity, bool) {
 	kept := &s.tx.world.results
 	kept.mu.Lock()
 	defer kept.mu.Unlock()
@@ -35,7 +35,7 @@ func (s *Snapshot) Recall(query string, proof []int64) ([]Entity, bool) {
 }
 
 // Keep remembers the rows of a query, if there is room. The caller must not change them afterwards.
-func (s *Snapshot) Keep(query string, proof []int64, rows []Entity) {
+func (s *Frozen) Keep(query string, proof []int64, rows []Entity) {
 	const mostResults = 16
 	room := int64(256 << 20)
 	if limit := s.tx.CacheLimit(); limit > 0 {

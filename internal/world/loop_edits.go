@@ -43,8 +43,8 @@ func (tx *Tx) settle() {
 // flushLoops stores what the loops that began within depth or more calls of Try have in hand. Such a loop is still
 // open only if it was left without a word: by a panic that was recovered, or by an iter.Pull that was not stopped.
 func (tx *Tx) flushLoops(depth int) {
-	for i := len(tx.snapshots) - 1; i >= 0 && tx.err == nil; i-- {
-		if s := tx.snapshots[i]; s.loop != nil && s.depth >= depth && !s.void {
+	for i := len(tx.frozen) - 1; i >= 0 && tx.err == nil; i-- {
+		if s := tx.frozen[i]; s.loop != nil && s.depth >= depth && !s.void {
 			s.loop.Flush()
 		}
 	}

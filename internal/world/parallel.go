@@ -10,7 +10,7 @@ var (
 	errWorkerSQL = errors.New("SQL cannot be used in the body of Parallel; use a query")
 )
 
-// Lend calls work with the transaction put out of use, so that other goroutines may read its snapshot.
+// Lend calls work with the transaction put out of use, so that other goroutines may read its frozen state.
 //
 // Those goroutines run a user's code, which may use the transaction by mistake. That must be an error and not a data
 // race. So meanwhile the transaction looks like one that has failed and ended, in which no call writes to anything,
@@ -43,8 +43,8 @@ func (tx *Tx) noteUse() {
 	}
 }
 
-// Worker returns a read-only transaction on the snapshot, for one other goroutine.
-func (s *Snapshot) Worker() *Tx {
+// Worker returns a read-only transaction on the frozen state, for one other goroutine.
+func (s *Frozen) Worker() *Tx {
 	tx := s.tx
 	worker := tx.world.newTx(tx.ctx, new(s.state), tx.pin)
 	worker.worker = true
@@ -54,7 +54,7 @@ func (s *Snapshot) Worker() *Tx {
 // CanUseSQL reports whether a query may run on the SQL engine.
 func (tx *Tx) CanUseSQL() bool { return !tx.worker }
 
-// EndWorker ends a transaction that [Snapshot.Worker] returned.
+// EndWorker ends a transaction that [Frozen.Worker] returned.
 func (tx *Tx) EndWorker() { tx.finish() }
 
 // FailAs gives the transaction the failure of one of its workers.

@@ -19,7 +19,7 @@ func (tx *Tx) Try(f func() error) (err error) {
 	if f == nil {
 		tx.Fail(errNoFunc)
 	}
-	before := tx.freeze()
+	before := tx.freezeState()
 	if err := tx.Err(); err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (tx *Tx) endTry(t *try, kept bool) {
 		tx.stopLoops(len(tx.tries) + 1)
 		tx.undo(t)
 	}
-	for _, s := range tx.snapshots { // a loop that is pulled can outlast the Try that began it
+	for _, s := range tx.frozen { // a loop that is pulled can outlast the Try that began it
 		if s.depth > len(tx.tries) {
 			s.depth, s.void = len(tx.tries), s.void || !kept
 		}

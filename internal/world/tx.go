@@ -25,22 +25,22 @@ type Tx struct {
 	done     bool
 	err      error
 	fatal    error // a failure that Try cannot confine
-	shared   bool  // a snapshot has the tables slice
+	shared   bool  // another state has the tables slice
 
-	snapshots []*Snapshot
-	sealed    column.Gen // frozen for as long as the transaction lasts
-	tries     []*try
-	holder    Loop
-	held      typeMask       // the tables that the holder has drafted
-	expired   []expiredValue // under Checked
-	lent      *atomic.Bool   // not nil while Parallel runs; set if the transaction is used all the same
-	worker    bool           // it is the view of one of Parallel's goroutines
-	beside    *state         // one more that a sweep of the cache should look at
-	scratch   []scratch      // by slot
-	single    [1]Entity      // a list of one entity that needs no allocation
-	clashes   []clash
-	onCommit  []func()
-	lastID    Entity // the last that may be given out without asking the file
+	frozen   []*Frozen
+	sealed   column.Gen // frozen for as long as the transaction lasts
+	tries    []*try
+	holder   Loop
+	held     typeMask       // the tables that the holder has drafted
+	expired  []expiredValue // under Checked
+	lent     *atomic.Bool   // not nil while Parallel runs; set if the transaction is used all the same
+	worker   bool           // it is the view of one of Parallel's goroutines
+	beside   *state         // one more that a sweep of the cache should look at
+	scratch  []scratch      // by slot
+	single   [1]Entity      // a list of one entity that needs no allocation
+	clashes  []clash
+	onCommit []func()
+	lastID   Entity // the last that may be given out without asking the file
 
 	session *session     // the open write transaction on the file, if any
 	reader  *sqlite.Conn // for a View's SQL, once it is asked for
@@ -99,7 +99,7 @@ func (tx *Tx) Fail(err error) {
 
 // stopLoops ends the loops that began within depth or more calls of Try.
 func (tx *Tx) stopLoops(depth int) {
-	for _, s := range tx.snapshots {
+	for _, s := range tx.frozen {
 		if s.depth >= depth && s.stop != nil {
 			*s.stop = 0
 		}
@@ -165,7 +165,7 @@ func (tx *Tx) readSlow(t *Table) *entry {
 	return &tx.tables[t.slot]
 }
 
-// edit is read for a writer. The entry is good until the next snapshot.
+// edit is read for a writer. The entry is good until the state is next frozen.
 func (tx *Tx) edit(t *Table) *entry {
 	if slot := int(t.slot); tx.writable && tx.err == nil && !tx.shared && tx.held&t.mask == 0 &&
 		slot < len(tx.tables) && tx.tables[slot].Table == t {
@@ -187,8 +187,8 @@ func (tx *Tx) unshare() {
 // stamped notes that the current tick has been used.
 func (tx *Tx) stamped() { tx.tick, tx.changed = tx.access.Now, tx.access.Gen() }
 
-// freeze returns the live state as one that later writes leave alone.
-func (tx *Tx) freeze() state {
+// freezeState returns the live state as one that later writes leave alone.
+func (tx *Tx) freezeState() state {
 	if tx.writable {
 		tx.settle()
 		tx.gen = tx.access.Freeze()
@@ -199,10 +199,10 @@ func (tx *Tx) freeze() state {
 	return tx.state
 }
 
-// thaw frees what only the snapshots that have just ended were holding.
+// thaw frees what only the frozen states that have just ended were holding.
 func (tx *Tx) thaw() {
 	frozen := tx.sealed
-	for _, s := range tx.snapshots {
+	for _, s := range tx.frozen {
 		frozen = max(frozen, s.gen)
 	}
 	for _, t := range tx.tries {
@@ -211,9 +211,9 @@ func (tx *Tx) thaw() {
 	tx.access.Thaw(frozen)
 }
 
-// seal is freeze for a state that outlives every loop and Try. Later writes get a later tick.
+// seal is freezeState for a state that outlives every loop and Try. Later writes get a later tick.
 func (tx *Tx) seal() *state {
-	s := tx.freeze()
+	s := tx.freezeState()
 	tx.sealed = s.gen
 	tx.endTick()
 	return &s
@@ -253,7 +253,7 @@ func (o *owner) Trees() iter.Seq[column.Tree] {
 	o.world.mu.Lock()
 	states := []*state{&o.state, o.base, o.world.current, o.world.saved}
 	o.world.mu.Unlock()
-	for _, s := range o.snapshots {
+	for _, s := range o.frozen {
 		states = append(states, &s.state)
 	}
 	for _, t := range o.tries {

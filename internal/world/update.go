@@ -139,7 +139,7 @@ func (tx *Tx) publish(next *state, also func()) {
 		seen = max(seen, w.saved.gen)
 	}
 	w.mu.Unlock()
-	if len(tx.snapshots) == 0 { // a loop that was left open may still point into its pages
+	if len(tx.frozen) == 0 { // a loop that was left open may still point into its pages
 		tx.access.Thaw(seen)
 	}
 }

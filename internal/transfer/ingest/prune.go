@@ -30,7 +30,7 @@ func (im *Import) prune() error {
 		return nil
 	}
 	im.At = im.prunings[0].at
-	before := im.tx.Snapshot()
+	before := im.tx.Freeze()
 	if before == nil {
 		return im.tx.Err()
 	}
@@ -58,7 +58,7 @@ func (im *Import) prune() error {
 }
 
 // unlisted returns, rising, the entities to prune.
-func (im *Import) unlisted(s *world.Snapshot) (entities []schema.EntityID, err error) {
+func (im *Import) unlisted(s *world.Frozen) (entities []schema.EntityID, err error) {
 	names := s.Names()
 	for name := range names.Records() {
 		e := name.From

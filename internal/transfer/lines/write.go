@@ -30,7 +30,7 @@ type writer struct {
 
 // Write exports the world. If chosen is not nil, it writes only those entities and the edges among them.
 func Write(tx *world.Tx, out io.Writer, chosen func(schema.EntityID) bool) error {
-	s := tx.Snapshot()
+	s := tx.Freeze()
 	if s == nil {
 		return tx.Err()
 	}
@@ -83,7 +83,7 @@ func (w *writer) header(tx *world.Tx) {
 }
 
 // types writes the type lines, and returns the types that entities have.
-func (w *writer) types(tx *world.Tx, s *world.Snapshot) (parts []*part, err error) {
+func (w *writer) types(tx *world.Tx, s *world.Frozen) (parts []*part, err error) {
 	for _, def := range tx.Schema().Types() {
 		if def.Is(schema.Transient) || def.Kind == schema.Resource && w.chosen != nil {
 			continue

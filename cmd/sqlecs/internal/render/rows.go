@@ -117,7 +117,7 @@ type Row struct {
 // All yields each row. A failure ends the loop, and is the transaction's.
 func (r *Rows) All() iter.Seq[*Row] {
 	return func(yield func(*Row) bool) {
-		s := (*world.Tx)(r.tx).Snapshot()
+		s := (*world.Tx)(r.tx).Freeze()
 		if s == nil {
 			return
 		}

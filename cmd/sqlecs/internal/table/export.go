@@ -22,7 +22,7 @@ func Write(tx *world.Tx, w *sheet.Writer, typeName string, chosen func(schema.En
 	if t.Kind == schema.Resource && len(t.Fields) == 0 {
 		return fmt.Errorf("%v has no fields, and so no table", t.Def())
 	}
-	s := tx.Snapshot()
+	s := tx.Freeze()
 	if s == nil {
 		return tx.Err()
 	}
@@ -71,7 +71,7 @@ func writeHeadings(w *sheet.Writer, t *world.Table, named bool) error {
 	return w.EndRow()
 }
 
-func anyNamed(s *world.Snapshot, t *world.Table) bool {
+func anyNamed(s *world.Frozen, t *world.Table) bool {
 	names, rows := s.Names(), s.Rows(t)
 	for leaf := range names.Leaves() {
 		if named := leaf.BlockFrom(0); !rows.Present(&named).Empty() {
@@ -82,7 +82,7 @@ func anyNamed(s *world.Snapshot, t *world.Table) bool {
 }
 
 // records yields a table's rows in order. A resource always has one.
-func records(s *world.Snapshot, t *world.Table, chosen func(schema.EntityID) bool) iter.Seq[column.Record] {
+func records(s *world.Frozen, t *world.Table, chosen func(schema.EntityID) bool) iter.Seq[column.Record] {
 	rows := s.Rows(t)
 	return func(yield func(column.Record) bool) {
 		if t.Kind == schema.Resource {

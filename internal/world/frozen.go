@@ -9,9 +9,9 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-// A Snapshot is the world as it was at one moment of a transaction. Later writes do not show in it.
+// A Frozen is the world as it was at one moment of a transaction. Later writes do not show in it.
 // Its leaves, and pointers into them, are good until Release.
-type Snapshot struct {
+type Frozen struct {
 	state
 	tx    *Tx
 	depth int // of Try
@@ -20,68 +20,68 @@ type Snapshot struct {
 	void  bool // the Try that took it was undone
 }
 
-// Attach ties a loop to its snapshot. A failure of the transaction sets *end to 0, so that the loop need test nothing
+// Attach ties a loop to its frozen state. A failure of the transaction sets *end to 0, so that the loop need test nothing
 // else for each row. If the loop is still open as its Try or its Update ends, it is flushed.
-func (s *Snapshot) Attach(loop Loop, end *int) {
+func (s *Frozen) Attach(loop Loop, end *int) {
 	s.loop = loop
 	s.stop = end
 }
 
-// Void reports whether the snapshot shows a world that a Try has since undone.
-func (s *Snapshot) Void() bool { return s.void }
+// Void reports whether the frozen state shows a world that a Try has since undone.
+func (s *Frozen) Void() bool { return s.void }
 
-// Snapshot freezes the live world. It returns nil if the transaction has failed or ended.
-func (tx *Tx) Snapshot() *Snapshot {
+// Freeze returns the live world as it is now. It returns nil if the transaction has failed or ended.
+func (tx *Tx) Freeze() *Frozen {
 	if tx.settle(); tx.Err() != nil {
 		return nil
 	}
-	s := &Snapshot{state: tx.freeze(), tx: tx, depth: len(tx.tries)}
-	tx.snapshots = append(tx.snapshots, s)
+	s := &Frozen{state: tx.freezeState(), tx: tx, depth: len(tx.tries)}
+	tx.frozen = append(tx.frozen, s)
 	return s
 }
 
-// Release ends the snapshot.
-func (s *Snapshot) Release() {
+// Release ends the frozen state.
+func (s *Frozen) Release() {
 	tx := s.tx
-	if i := slices.Index(tx.snapshots, s); i >= 0 {
-		if tx.snapshots = slices.Delete(tx.snapshots, i, i+1); tx.writable {
+	if i := slices.Index(tx.frozen, s); i >= 0 {
+		if tx.frozen = slices.Delete(tx.frozen, i, i+1); tx.writable {
 			tx.thaw()
 		}
 	}
 }
 
 // Err returns the transaction's failure, its cancellation included. A leaf that failed to load reads as empty.
-func (s *Snapshot) Err() error { return s.tx.Err() }
+func (s *Frozen) Err() error { return s.tx.Err() }
 
 // Table returns the table that a handle or a term names.
-func (s *Snapshot) Table(ref *catalog.Ref) (*Table, error) { return s.find(s.tx.world, ref) }
+func (s *Frozen) Table(ref *catalog.Ref) (*Table, error) { return s.find(s.tx.world, ref) }
 
 // Lookup returns the entity of that name.
-func (s *Snapshot) Lookup(name string) (Entity, bool) { return s.tx.lookupName(&s.state, name) }
+func (s *Frozen) Lookup(name string) (Entity, bool) { return s.tx.lookupName(&s.state, name) }
 
 // Search returns, in order, the keys of the rows whose indexed field passes a test, without a scan.
 // It gives up if there may be more than limit. It must be called before the transaction writes again.
-func (s *Snapshot) Search(t *Table, field int, test value.Test, limit int) (keys []Key, ok bool) {
+func (s *Frozen) Search(t *Table, field int, test value.Test, limit int) (keys []Key, ok bool) {
 	return s.tx.search(&s.tables[t.slot], field, test, limit)
 }
 
 // Entities returns the column of living entities, whose rows have no fields.
-func (s *Snapshot) Entities() Column { return s.Rows(aliveTable) }
+func (s *Frozen) Entities() Column { return s.Rows(aliveTable) }
 
 // Names returns the column of names, whose rows are strings.
-func (s *Snapshot) Names() Column { return s.Rows(nameTable) }
+func (s *Frozen) Names() Column { return s.Rows(nameTable) }
 
 // Rows returns a table's column. A relation's is by sources, and holds a symmetric edge under its lower end.
-func (s *Snapshot) Rows(t *Table) Column {
+func (s *Frozen) Rows(t *Table) Column {
 	return Column{s.tables[t.slot].rows.Reader(&s.tx.access)}
 }
 
 // ByTargets returns a relation's other column, whose links have no values and no ticks.
-func (s *Snapshot) ByTargets(t *Table) Column {
+func (s *Frozen) ByTargets(t *Table) Column {
 	return Column{s.tables[t.slot].back.Reader(&s.tx.access)}
 }
 
-// A Column reads one column of a snapshot.
+// A Column reads one column of a frozen state.
 type Column struct{ column.Reader }
 
 // Row returns an entity's row in a component's column, or nil.
