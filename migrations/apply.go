@@ -16,8 +16,9 @@ import (
 
 var errNoConn = fault.New(fault.ErrValue, "the connection is nil; programs migrate through store.Open")
 
-// Apply changes a file that holds the catalog from into one that holds to. Types and fields are matched by their
-// ids. A change that would lose stored data, other than a drop, is an error that names a row.
+// Apply changes the tables of a file from one catalog to another. Types and fields are matched by their ids, so one
+// with the same id and a new name is renamed, and one whose id is gone is dropped. Any other change that would lose
+// stored data is an error that names a row.
 func Apply(ctx context.Context, conn *sqlite.Conn, from, to catalog.Catalog) error {
 	if conn == nil {
 		return errNoConn
@@ -26,6 +27,7 @@ func Apply(ctx context.Context, conn *sqlite.Conn, from, to catalog.Catalog) err
 	if err != nil || len(p.dropped)+len(p.written) == 0 {
 		return err
 	}
+	// Dropping and renaming come first, to free the names that later stages may need.
 	for _, stage := range []func(context.Context) error{p.drop, p.rename, p.alter, p.create, p.record} {
 		if err := stage(ctx); err != nil {
 			return err
@@ -57,7 +59,8 @@ func newPlan(conn *sqlite.Conn, from, to catalog.Catalog) (*plan, error) {
 	cascades := 0
 	for _, t := range to {
 		if t.Is(schema.Cascade) {
-			if cascades++; cascades > ddl.MaxCascades {
+			cascades++
+			if cascades > ddl.MaxCascades {
 				return nil, fault.New(fault.ErrDefinition, "%v: at most %d relations may cascade", t, ddl.MaxCascades)
 			}
 		}
@@ -76,17 +79,17 @@ func newPlan(conn *sqlite.Conn, from, to catalog.Catalog) (*plan, error) {
 	return p, nil
 }
 
-// drop removes the types that go, and the triggers that are about to be out of date.
+// drop removes the dropped types, and the triggers of the changed ones. The stage record creates those again.
 func (p *plan) drop(ctx context.Context) error {
 	for _, c := range p.changes {
-		if err := ddl.Disarm(ctx, p.conn, c.old.Name); err != nil {
+		if err := ddl.DropTriggers(ctx, p.conn, c.old.Name); err != nil {
 			return err
 		}
 	}
 	for _, t := range p.dropped {
 		err := ddl.Exec(ctx, p.conn, "DROP TABLE IF EXISTS "+names.Quote(t.Name),
 			fmt.Sprintf("DELETE FROM ecs_pages WHERE type_id = %d", t.ID),
-			fmt.Sprintf("DELETE FROM ecs_ranges WHERE type_id = %d", t.ID), forgetRemovals(t),
+			fmt.Sprintf("DELETE FROM ecs_ranges WHERE type_id = %d", t.ID), deleteRemovals(t),
 			fmt.Sprintf("DELETE FROM ecs_pruned WHERE type_id = %d", t.ID))
 		if err != nil {
 			return err
@@ -98,15 +101,16 @@ func (p *plan) drop(ctx context.Context) error {
 	return nil
 }
 
-func forgetRemovals(t *catalog.Type) string {
+func deleteRemovals(t *catalog.Type) string {
 	return fmt.Sprintf("DELETE FROM ecs_removed WHERE type_id = %d", t.ID)
 }
 
-// rename goes by way of spare names, so that two tables may swap, or one change only its case.
+// rename moves each renamed table to a spare name first, and then to its new one. That lets two tables swap names,
+// and lets one change only its case.
 func (p *plan) rename(ctx context.Context) error {
 	renamed := slices.DeleteFunc(slices.Clone(p.changes), func(c *change) bool { return c.old.Name == c.next.Name })
 	move := func(c *change, from, to string) error {
-		return rewrite(ctx, p.conn, c.next, "ALTER TABLE "+names.Quote(from)+" RENAME TO "+names.Quote(to))
+		return runRenames(ctx, p.conn, c.next, "ALTER TABLE "+names.Quote(from)+" RENAME TO "+names.Quote(to))
 	}
 	spare := func(c *change) string { return fmt.Sprintf("ecs_renaming_%d", c.next.ID) }
 	for _, c := range renamed {
@@ -115,7 +119,7 @@ func (p *plan) rename(ctx context.Context) error {
 		}
 	}
 	for _, c := range renamed {
-		if err := p.checkFree(ctx, c.next); err != nil {
+		if err := p.checkNameFree(ctx, c.next); err != nil {
 			return err
 		}
 		if err := move(c, spare(c), c.next.Name); err != nil {
@@ -125,13 +129,14 @@ func (p *plan) rename(ctx context.Context) error {
 	return nil
 }
 
-// rewrite runs renames, which SQLite carries into the user's views and triggers. With writable_schema it passes over
-// those that are broken, where it would otherwise give up.
-func rewrite(ctx context.Context, conn *sqlite.Conn, t *catalog.Type, renames ...string) error {
+// runRenames runs ALTER TABLE … RENAME statements for the type t. SQLite rewrites the user's views and triggers to
+// use the new names, and normally fails if any of them is broken. With writable_schema on, it skips the broken ones.
+func runRenames(ctx context.Context, conn *sqlite.Conn, t *catalog.Type, renames ...string) error {
 	if err := ddl.WithPragma(ctx, conn, "writable_schema", renames...); err != nil {
 		return err
 	}
-	// A broken trigger on the table itself is passed over too, and would leave a schema that no one can read.
+	// A broken trigger on the renamed table itself is skipped too, and leaves a schema that SQLite cannot load.
+	// Reload the schema to find that out while the transaction can still be rolled back.
 	err := ddl.Exec(ctx, conn, "PRAGMA writable_schema = RESET", "SELECT 1 FROM ecs_world")
 	if errors.Is(err, fault.ErrCorrupt) {
 		return fault.New(fault.ErrMigration,
@@ -141,8 +146,8 @@ func rewrite(ctx context.Context, conn *sqlite.Conn, t *catalog.Type, renames ..
 	return err
 }
 
-// checkFree refuses a type whose name something of the user's already has.
-func (p *plan) checkFree(ctx context.Context, t *catalog.Type) error {
+// checkNameFree refuses a type whose name is taken by one of the user's own tables, views or indexes.
+func (p *plan) checkNameFree(ctx context.Context, t *catalog.Type) error {
 	var kinds []string
 	err := p.conn.DB.SelectContext(ctx, &kinds,
 		"SELECT type FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND type <> 'trigger'", t.Name)
@@ -164,7 +169,7 @@ func (p *plan) alter(ctx context.Context) error {
 
 func (p *plan) create(ctx context.Context) error {
 	for _, t := range p.added {
-		if err := p.checkFree(ctx, t); err != nil {
+		if err := p.checkNameFree(ctx, t); err != nil {
 			return err
 		}
 		if err := ddl.Create(ctx, p.conn, t); err != nil {
@@ -174,6 +179,8 @@ func (p *plan) create(ctx context.Context) error {
 	return nil
 }
 
+// record saves the new catalog, creates the indexes and triggers that it calls for, and marks the catalog as changed
+// so that running programs read it again.
 func (p *plan) record(ctx context.Context) error {
 	for _, t := range p.written {
 		if err := catalog.Write(ctx, p.conn, t); err != nil {

@@ -56,9 +56,12 @@ func TestNamesSwapAndAreTakenOver(t *testing.T) {
 	w.Shell(`INSERT INTO a (entity, x, y, z) VALUES (1, 1, 2, 3); INSERT INTO b (entity, v) VALUES (1, 4);
 		INSERT INTO c (entity) VALUES (1); CREATE VIEW seen AS SELECT x, y, v FROM a, b`)
 	testkit.Must(t, w.Change(func(c catalog.Catalog) (catalog.Catalog, error) {
-		a, b := c[0].Copy(), c[1].Copy()
-		a.Name, b.Name = "b", "a"
-		a.Fields[0].Name, a.Fields[1].Name = "y", "x"
+		a := c[0].Copy()
+		b := c[1].Copy()
+		a.Name = "b"
+		b.Name = "a"
+		a.Fields[0].Name = "y"
+		a.Fields[1].Name = "x"
 		a.FieldIDs[2] = 9 // z is dropped, and another z added
 		fresh, err := catalog.New(4, program("relation c")[0])
 		return catalog.Catalog{a, b, fresh}, err
@@ -72,7 +75,8 @@ func TestAFieldWithAUsersIndexIsNotDropped(t *testing.T) {
 	w.Shell("CREATE INDEX mine ON a (x)")
 	drop := func(c catalog.Catalog) (catalog.Catalog, error) {
 		c[0] = c[0].Copy()
-		c[0].Fields, c[0].FieldIDs = c[0].Fields[1:], c[0].FieldIDs[1:]
+		c[0].Fields = c[0].Fields[1:]
+		c[0].FieldIDs = c[0].FieldIDs[1:]
 		return c, nil
 	}
 	if err := w.Change(drop); !errors.Is(err, fault.ErrMigration) || !strings.Contains(err.Error(), `index "mine"`) {
@@ -110,10 +114,12 @@ func TestRowsAreCopiedOnlyIfTheTableChanges(t *testing.T) {
 
 // failEach makes each statement of some work fail in turn, as a full disk does: with the transaction ended.
 func failEach(w *ddltest.World, work func() error) {
-	before, injected := w.Dump(), errors.New("injected")
+	before := w.Dump()
+	injected := errors.New("injected")
 	var left int
 	intercept(w, func(string) error {
-		if left--; left != 0 {
+		left--
+		if left != 0 {
 			return nil
 		}
 		return errors.Join(injected, w.Conn.Rollback())
@@ -131,7 +137,8 @@ func failEach(w *ddltest.World, work func() error) {
 		err := work()
 		if left > 0 {
 			left = 0
-			if testkit.Must(w.T, err); k < 10 {
+			testkit.Must(w.T, err)
+			if k < 10 {
 				w.T.Errorf("only %d statements", k)
 			}
 			return
@@ -173,7 +180,8 @@ func TestAFullDiskOrACancelChangesNothing(t *testing.T) {
 	w := ddltest.New(t, "component a: x int64")
 	w.Spawn(5000)
 	testkit.Must(t, w.Conn.Exec("INSERT INTO a (entity, x) SELECT id, id FROM entities"))
-	before, types := w.Dump(), program("component a: x float64")
+	before := w.Dump()
+	types := program("component a: x float64")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -14,7 +14,7 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A change turns one type's table into what the type has become.
+// A change alters the table of one type from its old definition to the next.
 type change struct {
 	conn      *sqlite.Conn
 	old, next *catalog.Type
@@ -23,20 +23,25 @@ type change struct {
 	convert map[string]ddl.Converter // for each field in which some stored value must be written differently
 }
 
-// apply expects the table to have its new name already.
+// apply makes the change. The table must have its new name already.
+//
+// The order of the stages matters. Edges are mirrored before checkTree counts parents. Values and trees are checked
+// before rebuild copies them. Uniqueness is checked late, because a conversion, a new default or merged edges can
+// change which values repeat.
 func (c *change) apply(ctx context.Context) error {
 	for _, stage := range []func(context.Context) error{
 		c.renameFields, c.checkValues, c.leaveSymmetry, c.checkTree, c.rebuild, c.enterSymmetry, c.checkUnique,
-		c.logTable,
+		c.logAllRows,
 	} {
 		if err := stage(ctx); err != nil {
 			return err
 		}
 	}
 	if c.loses(schema.Tracked) {
+		// Record the newest removal that is discarded, so that Removed reports the gap if tracking is turned on again.
 		noteNewest := fmt.Sprintf("REPLACE INTO ecs_pruned SELECT type_id, tick FROM ecs_removed WHERE type_id = %d "+
 			"ORDER BY tick DESC LIMIT 1", c.next.ID)
-		return ddl.Exec(ctx, c.conn, noteNewest, forgetRemovals(c.next))
+		return ddl.Exec(ctx, c.conn, noteNewest, deleteRemovals(c.next))
 	}
 	return nil
 }
@@ -68,29 +73,32 @@ func (c *change) renameFields(ctx context.Context) error {
 	rename := func(from, to string) string {
 		return fmt.Sprintf("ALTER TABLE %s RENAME COLUMN %s TO %s", c.table(), names.Quote(from), names.Quote(to))
 	}
-	var away, back []string // by way of spare names, so that two may swap
+	var toSpare, fromSpare []string // going through spare names lets two fields swap theirs
 	for i, id := range c.current.FieldIDs {
-		f, spare := &c.current.Fields[i], fmt.Sprintf("_field_%d", id)
+		f := &c.current.Fields[i]
+		spare := fmt.Sprintf("_field_%d", id)
 		switch next := fieldByID(c.next, id); {
 		case next != nil && next.Name != f.Name:
-			away, back = append(away, rename(f.Name, spare)), append(back, rename(spare, next.Name))
+			toSpare = append(toSpare, rename(f.Name, spare))
+			fromSpare = append(fromSpare, rename(spare, next.Name))
 			f.Name = next.Name
-		case next == nil && hasField(c.next, f.Name): // it goes, and another takes its name
-			away = append(away, rename(f.Name, spare))
+		case next == nil && hasField(c.next, f.Name): // the field is dropped, and another takes its name
+			toSpare = append(toSpare, rename(f.Name, spare))
 			f.Name = spare
 		}
 	}
-	if away == nil {
+	if toSpare == nil {
 		return nil
 	}
-	return rewrite(ctx, c.conn, c.next, append(away, back...)...)
+	return runRenames(ctx, c.conn, c.next, append(toSpare, fromSpare...)...)
 }
 
 func hasField(t *catalog.Type, name string) bool {
 	return slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return names.Equal(f.Name, name) })
 }
 
-// checkColumns refuses a table that is not as the catalog says, or whose user has taken a name that is now needed.
+// checkColumns refuses a table that lacks a column of the old type, or in which a column added by hand has the name
+// of a new field.
 func (c *change) checkColumns(ctx context.Context) error {
 	stored, err := ddl.StoredColumns(ctx, c.conn, c.next.Name)
 	if err != nil {
@@ -117,7 +125,8 @@ func (c *change) checkColumns(ctx context.Context) error {
 func (c *change) checkValues(ctx context.Context) error {
 	c.convert = map[string]ddl.Converter{}
 	for i, id := range c.next.FieldIDs {
-		from, to := fieldByID(c.old, id), &c.next.Fields[i]
+		from := fieldByID(c.old, id)
+		to := &c.next.Fields[i]
 		if from == nil || !retyped(from, to) {
 			continue
 		}
@@ -128,8 +137,9 @@ func (c *change) checkValues(ctx context.Context) error {
 			before := row.Column(at)
 			after, err := convert(before)
 			if err != nil {
-				what := fmt.Sprintf("field %q cannot change from %s to %s", to.Name, typeName(from), typeName(to))
-				return c.misfit(row, what, err.Error())
+				what := fmt.Sprintf("field %q cannot change from %s to %s",
+					to.Name, value.TypeName(from), value.TypeName(to))
+				return c.rowError(row, what, err.Error())
 			}
 			if after != before {
 				c.convert[to.Name] = convert
@@ -158,17 +168,18 @@ func (c *change) rebuild(ctx context.Context) error {
 
 func (c *change) checkUnique(ctx context.Context) error {
 	for i, id := range c.next.FieldIDs {
-		from, to := fieldByID(c.old, id), &c.next.Fields[i]
+		from := fieldByID(c.old, id)
+		to := &c.next.Fields[i]
 		if !to.Unique || from != nil && from.Unique && !retyped(from, to) && !c.loses(schema.Symmetric) {
 			continue
 		}
 		keys := catalog.Keys(c.next.Kind)
-		err := c.each(ctx, ddl.Repeats(c.next.Name, keys, to), func(row *sqlite.Stmt) error {
+		err := c.each(ctx, ddl.DuplicatesQuery(c.next.Name, keys, to), func(row *sqlite.Stmt) error {
 			why := fmt.Sprintf("another row also has %v", row.Column(len(keys)))
 			if from == nil {
 				why += ", the default of the new field, which would not repeat if it were null"
 			}
-			return c.misfit(row, fmt.Sprintf("field %q cannot be unique", to.Name), why)
+			return c.rowError(row, fmt.Sprintf("field %q cannot be unique", to.Name), why)
 		})
 		if err != nil {
 			return err
@@ -177,9 +188,10 @@ func (c *change) checkUnique(ctx context.Context) error {
 	return nil
 }
 
-// logTable logs every row of the table, at the version that the plan ends with. A running program may see a type
-// only before and after changes that cancel out, such as a field dropped and added again, while its rows do not.
-func (c *change) logTable(ctx context.Context) error {
+// logAllRows logs every row of the table as changed, at the version that the plan ends with, so that running programs
+// read them again. Comparing catalogs is not enough for them: if a field is dropped and then added again, the type
+// looks the same although its values are gone.
+func (c *change) logAllRows(ctx context.Context) error {
 	var statements []string
 	for side := range catalog.Keys(c.next.Kind) {
 		statements = append(statements, fmt.Sprintf("REPLACE INTO ecs_ranges SELECT version + 1, %d, %d, 0, %d FROM ecs_world",
@@ -188,12 +200,12 @@ func (c *change) logTable(ctx context.Context) error {
 	return ddl.Exec(ctx, c.conn, statements...)
 }
 
-// misfit returns the error for a row that stands in the way of a change.
-func (c *change) misfit(row *sqlite.Stmt, what, why string) error {
-	return c.misfitAt(ddl.KeyOf(c.next.Kind, row), what, why)
+// rowError returns the error for a row that stands in the way of a change.
+func (c *change) rowError(row *sqlite.Stmt, what, why string) error {
+	return c.rowErrorAt(ddl.KeyOf(c.next.Kind, row), what, why)
 }
 
-func (c *change) misfitAt(key ddl.Key, what, why string) error {
+func (c *change) rowErrorAt(key ddl.Key, what, why string) error {
 	return fault.New(fault.ErrMigration, "%v: %s: %s: %s; change the data first, in a Migration step or the shell",
 		c.next, what, key.Describe(c.next.Kind), why)
 }

@@ -10,13 +10,6 @@ import (
 
 func retyped(from, to *schema.Field) bool { return from.Type != to.Type || from.Null != to.Null }
 
-func typeName(f *schema.Field) string {
-	if f.Null {
-		return "nullable " + string(f.Type)
-	}
-	return string(f.Type)
-}
-
 // convertColumn returns what a column holds once its field has another type, or says what would be lost.
 func convertColumn(from, to *schema.Field, stored value.Value) (value.Value, error) {
 	v, err := value.FromSQL(from, stored)
@@ -26,6 +19,7 @@ func convertColumn(from, to *schema.Field, stored value.Value) (value.Value, err
 	return value.ToSQL(to, v), err
 }
 
+// convert returns the value of the field to that stands for v, a value of the field from.
 func convert(from, to *schema.Field, v value.Value) (value.Value, error) {
 	if v.IsNull() {
 		switch {

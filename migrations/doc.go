@@ -1,10 +1,20 @@
-// Package migrations keeps a world's file in step with the library and with the program. The store package calls it;
-// programs do not. They pass store.Migration to store.Open.
+// Package migrations changes a world's file to match the library's format and the program's types.
 //
-//   - [Inspect] says what a file is, and [Format] brings it to the library's own format.
-//   - [Step] runs one of the program's numbered steps, once.
-//   - [Reconcile] works out which types the file should have, and [Apply] changes its tables to match.
+// # What a program may call
 //
-// Whatever writes runs within the caller's BEGIN IMMEDIATE, so two processes cannot both do it. After an error the
-// caller must roll back.
+// Nothing here. Every function takes a connection that only the library can make, and store.Open calls them for you.
+// To change stored data between versions of a program:
+//
+//   - Add a type or a field by declaring it.
+//   - Rename a type with schema.Was, and a field with the tag option was=.
+//   - For anything else, pass a numbered store.Migration step to store.Open.
+//
+// # What store.Open does with it
+//
+//  1. [Inspect] returns the file's [Status], and [Format] upgrades the library's own tables.
+//  2. [Step] runs each of the program's steps that the file has not had.
+//  3. [Reconcile] works out which types the file should have, and [Apply] changes its tables to match.
+//
+// The functions that write run inside the caller's BEGIN IMMEDIATE, so two processes cannot both migrate one file.
+// After an error the caller must roll back.
 package migrations

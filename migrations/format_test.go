@@ -101,7 +101,8 @@ func TestRacersFormatAndStepOnce(t *testing.T) {
 			}
 		})
 	}
-	if racers.Wait(); runs.Load() != 1 {
+	racers.Wait()
+	if runs.Load() != 1 {
 		t.Errorf("the step ran %d times", runs.Load())
 	}
 }

@@ -12,8 +12,9 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// Reconcile returns the catalog that the file should have for a program's types, and only reads. What the program
-// lacks is kept. A type that needs no change keeps its pointer. Whether the data fits is for [Apply] to say.
+// Reconcile returns the catalog that the file should have for a program's types, and only reads. Stored types and
+// fields that the program lacks are kept. A type that needs no change is the same pointer as in stored. Reconcile
+// does not look at rows: [Apply] checks that they fit.
 func Reconcile(
 	ctx context.Context, conn *sqlite.Conn, stored catalog.Catalog, program []*schema.Type,
 ) (catalog.Catalog, error) {
@@ -44,7 +45,8 @@ func Reconcile(
 		at := origins[i]
 		if at == names.Absent {
 			lastID++
-			at, next = len(next), append(next, nil)
+			at = len(next)
+			next = append(next, nil)
 			next[at], err = catalog.New(lastID, def)
 		} else {
 			next[at], err = evolve(stored[at], def)
@@ -74,8 +76,8 @@ func lastTypeID(ctx context.Context, conn *sqlite.Conn, stored catalog.Catalog) 
 	return id, err
 }
 
-// evolve returns what a stored type becomes under the program's definition: itself, if no more than the order of
-// its fields differs.
+// evolve returns what a stored type becomes under the program's definition. It returns old itself if the two differ
+// at most in the order of their fields.
 func evolve(old *catalog.Type, def *schema.Type) (*catalog.Type, error) {
 	t, err := catalog.New(old.ID, def)
 	if err != nil {
@@ -101,7 +103,8 @@ func evolve(old *catalog.Type, def *schema.Type) (*catalog.Type, error) {
 	for i, at := range origins {
 		if at == names.Absent {
 			lastID++
-			t.FieldIDs[i], changed = lastID, true
+			t.FieldIDs[i] = lastID
+			changed = true
 			continue
 		}
 		t.FieldIDs[i] = old.FieldIDs[at]
@@ -111,11 +114,14 @@ func evolve(old *catalog.Type, def *schema.Type) (*catalog.Type, error) {
 		if slices.Contains(origins, at) {
 			continue
 		}
-		// Each row that this program adds will have the default, and only null and NaN may repeat.
+		// The program lacks this field, so every row that it adds gets the default. The field can stay unique only if
+		// that default is null or NaN, which may repeat.
 		if v := catalog.Default(&f); f.Unique && !v.IsNull() && !v.IsNaN() {
-			f.Unique, changed = false, true
+			f.Unique = false
+			changed = true
 		}
-		t.Fields, t.FieldIDs = append(t.Fields, f), append(t.FieldIDs, old.FieldIDs[at])
+		t.Fields = append(t.Fields, f)
+		t.FieldIDs = append(t.FieldIDs, old.FieldIDs[at])
 	}
 	if !changed {
 		return old, nil

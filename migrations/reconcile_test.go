@@ -79,7 +79,8 @@ func TestSafeChangesAreAutomaticAndHappenOnce(t *testing.T) {
 			before := w.Shell(stamp)
 			testkit.Must(t, w.Migrate(program(c.types)...))
 			w.Want(".headers on\n"+c.query, c.want)
-			if wantSettled(w, c.types); w.Shell(stamp) == before {
+			wantSettled(w, c.types)
+			if w.Shell(stamp) == before {
 				t.Error("a running program would not notice")
 			}
 		})

@@ -10,10 +10,10 @@ import (
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/ark"
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/table"
-	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/transfer/ingest"
 	"github.com/sqlecs/sqlecs/internal/transfer/input"
 	"github.com/sqlecs/sqlecs/internal/transfer/lines"
+	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
 )
@@ -115,7 +115,7 @@ func (c *importer) tell(cmd *cobra.Command, r *ingest.Report) {
 	for _, t := range r.Inferred {
 		fields := make([]string, len(t.Fields))
 		for i, f := range t.Fields {
-			fields[i] = f.Name + " " + layout.Spell(&f)
+			fields[i] = f.Name + " " + value.TypeName(&f)
 		}
 		notef(cmd, "%s", strings.TrimSuffix(fmt.Sprintf("new %s %s: %s", t.Kind, t.Name, strings.Join(fields, ", ")), ": "))
 	}

@@ -14,7 +14,7 @@ import (
 const (
 	// ApplicationID marks a file as a world, in its header. It spells SECS.
 	ApplicationID = 0x53454353
-	// Format is the format that this version writes: the number of the last file in migrations/format.
+	// Format is the format that this version writes: the number of the last file in internal/fileformat/sql.
 	Format = 2
 	// EntitiesID stands for the entities table in the log of changes.
 	EntitiesID = 0

@@ -27,7 +27,8 @@ func TestTheShellPagesExamples(t *testing.T) {
 	if len(examples) == 0 {
 		t.Fatal("no examples")
 	}
-	refusal, output := regexp.MustCompile("(.*)\n-- error: (.*)\n"), regexp.MustCompile("(?m)^-- (.*)")
+	refusal := regexp.MustCompile("(.*)\n-- error: (.*)\n")
+	output := regexp.MustCompile("(?m)^-- (.*)")
 	for _, example := range examples {
 		for _, m := range refusal.FindAllStringSubmatch(example[1], -1) {
 			if _, err := testkit.TryShell(t, w.Path, m[1]); err == nil || !strings.Contains(err.Error(), m[2]) {

@@ -23,10 +23,11 @@ type Object struct {
 	SQL   string `db:"sql"`
 }
 
-// objectName is unambiguous, because the name of a type has no dot.
+// objectName returns the name of one of the library's indexes or triggers, such as "ecs_health.insert". Two tables
+// cannot produce the same name, because a type's name has no dot.
 func objectName(table, role string) string { return "ecs_" + table + "." + role }
 
-// derived reports whether o is an index or a trigger that follows from a catalog.
+// derived reports whether o is an index or a trigger that the library made for a catalog, and not one of the user's.
 func (o Object) derived() bool {
 	return (o.Kind == "index" || o.Kind == "trigger") &&
 		strings.HasPrefix(o.Name, "ecs_") && strings.Contains(o.Name, ".")
@@ -64,7 +65,7 @@ func TypeObjects(t *catalog.Type) []Object {
 			index(f.Name)
 		}
 	}
-	return append(objects, newGuard(t).triggers()...)
+	return append(objects, newTypeTriggers(t).triggers()...)
 }
 
 // Sync gives entities, and the tables of the given types of c, exactly the indexes and triggers that c calls for.
@@ -73,7 +74,8 @@ func Sync(ctx context.Context, conn *sqlite.Conn, c catalog.Catalog, types []*ca
 	wanted := map[string][]Object{Entities: EntityObjects(c)}
 	tables := []string{Entities}
 	for _, t := range types {
-		wanted[t.Name], tables = TypeObjects(t), append(tables, t.Name)
+		wanted[t.Name] = TypeObjects(t)
+		tables = append(tables, t.Name)
 	}
 	var drops, creates []string // all drops come first, since a renamed table's index may hold another's name
 	for _, table := range tables {
@@ -95,8 +97,8 @@ func Sync(ctx context.Context, conn *sqlite.Conn, c catalog.Catalog, types []*ca
 	return Exec(ctx, conn, append(drops, creates...)...)
 }
 
-// Disarm drops the library's triggers on a table, which would only be in the way of altering it.
-func Disarm(ctx context.Context, conn *sqlite.Conn, table string) error {
+// DropTriggers drops the library's triggers on a table, which would only be in the way of altering it.
+func DropTriggers(ctx context.Context, conn *sqlite.Conn, table string) error {
 	stored, err := storedOn(ctx, conn, table)
 	if err != nil {
 		return err

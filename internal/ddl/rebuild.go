@@ -16,16 +16,25 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-const aside = "ecs_rebuilding"
+// oldTable is the name of a table while [Rebuild] copies its rows to the new one.
+const oldTable = "ecs_rebuilding"
 
 // A Converter turns what a column held into what it is to hold.
 type Converter func(value.Value) (value.Value, error)
 
-// Rebuild replaces a type's table with one of the right shape. Columns are matched by name: those in drop go, those
-// that the table lacks take their defaults, and a user's own stay, as do their indexes and triggers. Call [Sync] next.
+// Rebuild replaces a type's table with one of the shape that t describes, since ALTER TABLE cannot change a column's
+// type, its default or the primary key. The caller must call [Sync] afterwards, to create the library's indexes and
+// triggers again.
+//
+// Columns are matched by name. Those in drop are left out, those in convert have their values converted, and those
+// that the old table lacks take their defaults. Columns, indexes and triggers that the user added are kept.
+//
+// Everything happens in the caller's transaction, so a rollback after an error brings the old table back. Foreign
+// keys are off on the connection, so dropping the old table deletes no rows from the user's tables.
 func Rebuild(
 	ctx context.Context, conn *sqlite.Conn, t *catalog.Type, drop []string, convert map[string]Converter,
 ) error {
+	// Step 1: note what the table has now: the columns to copy, and the definitions that the user added.
 	objects, err := storedOn(ctx, conn, t.Name)
 	if err != nil {
 		return err
@@ -53,30 +62,35 @@ func Rebuild(
 	if err != nil {
 		return err
 	}
-	// The legacy rename leaves views and foreign keys pointing to the name, where the new table will be.
+	// Step 2: move the old table aside. An ordinary rename would make the user's views and foreign keys follow it.
+	// The legacy rename leaves them pointing to the name, where the new table will be.
 	table := names.Quote(t.Name)
-	if err := WithPragma(ctx, conn, "legacy_alter_table", "ALTER TABLE "+table+" RENAME TO "+aside); err != nil {
-		return blame(err, t, "an index or a trigger on its table")
+	if err := WithPragma(ctx, conn, "legacy_alter_table", "ALTER TABLE "+table+" RENAME TO "+oldTable); err != nil {
+		return explainRefusal(err, t, "an index or a trigger on its table")
 	}
-	if err := remake(ctx, conn, tableWith(t, definitions), drop); err != nil {
-		return blame(err, t, "a column that was added to its table by hand")
+	// Step 3: create the new table, and copy the rows.
+	if err := runUserDefinition(ctx, conn, tableWith(t, definitions), drop); err != nil {
+		return explainRefusal(err, t, "a column that was added to its table by hand")
 	}
 	if err := copyRows(ctx, conn, table, kept, convert); err != nil {
-		return blame(err, t, "a row of its table")
+		return explainRefusal(err, t, "a row of its table")
 	}
-	if err := Exec(ctx, conn, "DROP TABLE "+aside); err != nil {
+	// Step 4: drop the old table, with its indexes and triggers, and create the user's again on the new one.
+	if err := Exec(ctx, conn, "DROP TABLE "+oldTable); err != nil {
 		return err
 	}
 	for _, o := range slices.DeleteFunc(objects, Object.derived) {
-		if err := remake(ctx, conn, o.SQL, drop); err != nil {
-			return blame(err, t, fmt.Sprintf("the %s %q", o.Kind, o.Name))
+		if err := runUserDefinition(ctx, conn, o.SQL, drop); err != nil {
+			return explainRefusal(err, t, fmt.Sprintf("the %s %q", o.Kind, o.Name))
 		}
 	}
 	return nil
 }
 
-// remake runs a definition that a user wrote. If it quotes a column that has gone, that must not pass for a string.
-func remake(ctx context.Context, conn *sqlite.Conn, sql string, gone []string) error {
+// runUserDefinition runs a CREATE statement that holds the user's SQL. As in the shell, a double-quoted word that
+// names no column is read as a string. That is turned off if the SQL quotes a dropped column, which must be an error
+// and not silently become a string.
+func runUserDefinition(ctx context.Context, conn *sqlite.Conn, sql string, gone []string) error {
 	quoted := func(column string) bool { return strings.Contains(names.Fold(sql), names.Fold(names.Quote(column))) }
 	if slices.ContainsFunc(gone, quoted) {
 		return Exec(ctx, conn, sql)
@@ -84,8 +98,9 @@ func remake(ctx context.Context, conn *sqlite.Conn, sql string, gone []string) e
 	return conn.Leniently(func() error { return Exec(ctx, conn, sql) })
 }
 
-// blame explains SQLite's refusal of something of the user's. Any other failure stays as it is.
-func blame(err error, t *catalog.Type, what string) error {
+// explainRefusal turns SQLite's refusal of something that the user added into a migration error that names it. Any
+// other failure is returned as it is.
+func explainRefusal(err error, t *catalog.Type, what string) error {
 	e, ok := errors.AsType[*sqlite.Error](err)
 	if ok && (e.Code == lib.SQLITE_ERROR || e.Code == lib.SQLITE_CONSTRAINT) {
 		return fault.New(fault.ErrMigration, "%v: %s does not fit the change (%w); mend or drop it first", t, what, err)
@@ -93,7 +108,8 @@ func blame(err error, t *catalog.Type, what string) error {
 	return err
 }
 
-// ownDefinitions returns the text that defines a user's own columns, each after a comma.
+// ownDefinitions returns the SQL that defines the columns that the user added, each after a comma. ALTER TABLE
+// appends their text after _changed, so it can be cut from the table's SQL with its constraints intact.
 func ownDefinitions(ctx context.Context, conn *sqlite.Conn, table string, stored, own []Column) (string, error) {
 	if len(own) == 0 {
 		return "", nil
@@ -106,14 +122,15 @@ func ownDefinitions(ctx context.Context, conn *sqlite.Conn, table string, stored
 	}
 	_, added, found := strings.Cut(sql, lastColumn)
 	first := len(stored) - len(own)
-	if found && first > 0 && stored[first-1].Name == "_changed" && own[0].Place == first {
+	if found && first > 0 && stored[first-1].Name == "_changed" && own[0].Position == first {
 		added, _, _ = strings.Cut(added[:strings.LastIndex(added, ")")], pairKey)
 		return strings.TrimSpace(added), nil
 	}
 	// Some other tool has written the table anew, so only what SQLite reports of each column can be kept.
 	added = ""
 	for _, c := range own {
-		if added += ", " + names.Quote(c.Name) + " " + c.Type; c.NotNull {
+		added += ", " + names.Quote(c.Name) + " " + c.Type
+		if c.NotNull {
 			added += " NOT NULL"
 		}
 		if c.Default != nil {
@@ -127,7 +144,7 @@ func copyRows(
 	ctx context.Context, conn *sqlite.Conn, table string, columns []string, convert map[string]Converter,
 ) error {
 	into := fmt.Sprintf("INSERT OR ABORT INTO %s (%s) ", table, List(columns))
-	from := fmt.Sprintf("SELECT %s FROM %s", List(columns), aside)
+	from := fmt.Sprintf("SELECT %s FROM %s", List(columns), oldTable)
 	if len(convert) == 0 {
 		return Exec(ctx, conn, into+from)
 	}

@@ -1,7 +1,16 @@
 // Package ddl turns a catalog into SQLite's tables, indexes and triggers.
 //
-// The tables have no constraints beyond their keys and types. Every rule is a trigger, which binds the shell and
-// costs the library nothing: its own connections have triggers off.
+// The tables have no constraints beyond their keys and column types. Every other rule of the world is a trigger.
+// Triggers run only for outside writers, such as the sqlite3 shell: the library turns them off on its own
+// connections, and enforces the same rules in memory.
+//
+//   - [Table] and [Create] make a type's table, and [Rebuild] changes its shape.
+//   - An [Object] is a table, an index or a trigger. [TypeObjects] and [EntityObjects] list the indexes and triggers
+//     that a catalog calls for, and [Sync] makes the file match them.
+//   - [DuplicatesQuery] and [Cycles] find rows that break a rule. A [Key] identifies such a row.
+//
+// The text of the triggers is stored in users' files, and Sync replaces any trigger whose text differs. So a change
+// to that text, even to a message, is a change to what files hold.
 package ddl
 
 import (
@@ -27,7 +36,8 @@ func Table(t *catalog.Type) string { return tableWith(t, "") }
 
 // tableWith is [Table] with the definitions of a user's own columns, each after a comma.
 func tableWith(t *catalog.Type, own string) string {
-	columns, end := []string{catalog.Keys(t.Kind)[0] + " INTEGER PRIMARY KEY"}, "\n) STRICT"
+	columns := []string{catalog.Keys(t.Kind)[0] + " INTEGER PRIMARY KEY"}
+	end := "\n) STRICT"
 	switch {
 	case t.Is(schema.Tree): // REPLACE lets a second parent reach the trigger that refuses it in plain words
 		columns = []string{"source INTEGER PRIMARY KEY ON CONFLICT REPLACE", "target INTEGER NOT NULL"}
@@ -42,6 +52,8 @@ func tableWith(t *catalog.Type, own string) string {
 		names.Quote(t.Name), strings.Join(columns, ",\n  "), lastColumn, own, end)
 }
 
+// column returns the definition of a field's column. A float column allows NULL even if the field is not nullable,
+// because that is how SQLite stores NaN.
 func column(f *schema.Field) string {
 	text := names.Quote(f.Name) + " " + value.ColumnType(f)
 	if !value.HoldsNull(f) && !value.IsFloat(f.Type) {
@@ -101,7 +113,7 @@ func Exec(ctx context.Context, conn *sqlite.Conn, statements ...string) error {
 
 // A Column is a column as the file has it.
 type Column struct {
-	Place     int     `db:"cid"`
+	Position  int     `db:"cid"`
 	Name      string  `db:"name"`
 	Type      string  `db:"type"`
 	NotNull   bool    `db:"notnull"`

@@ -19,7 +19,7 @@ const (
 	currentTick = "(SELECT tick FROM ecs_world)"
 )
 
-// A trigger is one in the making.
+// A trigger holds the parts of a CREATE TRIGGER statement.
 type trigger struct {
 	role  string // the end of its name
 	event string // such as AFTER INSERT
@@ -27,8 +27,8 @@ type trigger struct {
 	body  []string
 }
 
-// on returns the triggers that have anything to do, as objects of a table.
-func on(table string, triggers ...trigger) []Object {
+// triggersOn returns triggers as objects on a table. It leaves out those with an empty body.
+func triggersOn(table string, triggers ...trigger) []Object {
 	var objects []Object
 	for _, t := range triggers {
 		if len(t.body) == 0 {
@@ -45,7 +45,8 @@ func on(table string, triggers ...trigger) []Object {
 	return objects
 }
 
-// refuse returns the statement that undoes the writer's, with a sentence, if a condition holds.
+// refuse returns a statement that aborts the writer's statement with a message if condition holds. An empty condition
+// always holds.
 func refuse(condition, format string, args ...any) string {
 	raise := fmt.Sprintf("SELECT RAISE(ABORT, %s)", value.Literal(value.Text(fmt.Sprintf(format, args...))))
 	if condition == "" {

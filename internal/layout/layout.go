@@ -17,6 +17,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/structs"
+	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
@@ -53,7 +54,8 @@ func New(def, declared *schema.Type) (*Layout, error) {
 		}
 	}
 	l.placeTail()
-	l.Size, l.Flat = int(l.row.Size()), flat(l.row)
+	l.Size = int(l.row.Size())
+	l.Flat = flat(l.row)
 	l.chooseComparison(def)
 	l.projectWhole()
 	l.defaults = l.Alloc(1)
@@ -74,7 +76,8 @@ func opaque(t reflect.Type) *Layout {
 
 func (l *Layout) placeHead(declared *schema.Type) error {
 	byName := map[string]structs.Leaf{}
-	if l.Head = declared.GoType; l.Head != nil {
+	l.Head = declared.GoType
+	if l.Head != nil {
 		var leaves []structs.Leaf
 		leaves, l.Hidden = structs.Flatten(l.Head)
 		for _, leaf := range slices.Backward(leaves) { // of two with one name, a transient type has the first
@@ -89,21 +92,14 @@ func (l *Layout) placeHead(declared *schema.Type) error {
 		}
 		def := &l.Type.Fields[i]
 		if def.Type != want.Type || def.Null != want.Null {
-			return fmt.Errorf("%v: field %q is stored as %s, not %s", l.Type, def.Name, Spell(def), Spell(&want))
+			return fmt.Errorf("%v: field %q is stored as %s, not %s",
+				l.Type, def.Name, value.TypeName(def), value.TypeName(&want))
 		}
 		if leaf, ok := byName[names.Fold(want.Name)]; ok {
 			l.fields[i] = newField(def, leaf.Type, int(leaf.Offset))
 		}
 	}
 	return nil
-}
-
-// Spell returns a field's type as errors name it.
-func Spell(f *schema.Field) string {
-	if f.Null {
-		return "nullable " + string(f.Type)
-	}
-	return string(f.Type)
 }
 
 func (l *Layout) placeTail() {
@@ -118,7 +114,8 @@ func (l *Layout) placeTail() {
 			members = append(members, reflect.StructField{Name: "F" + strconv.Itoa(i), Type: tailType(&l.Type.Fields[i])})
 		}
 	}
-	if l.Tail = len(place) > 0; l.Head != nil && !l.Tail {
+	l.Tail = len(place) > 0
+	if l.Head != nil && !l.Tail {
 		l.row = l.Head
 		return
 	}

@@ -51,6 +51,14 @@ func Range(t schema.FieldType) (least, most int64, ok bool) {
 	return 0, 0, false
 }
 
+// TypeName returns a field's type as errors name it, such as "nullable int32".
+func TypeName(f *schema.Field) string {
+	if f.Null {
+		return "nullable " + string(f.Type)
+	}
+	return string(f.Type)
+}
+
 // IsFloat reports whether t is float32 or float64.
 func IsFloat(t schema.FieldType) bool { return t == schema.Float64 || t == schema.Float32 }
 
@@ -104,7 +112,8 @@ func Default(f *schema.Field) (Value, error) {
 
 // FromTime returns the value of a time field.
 func FromTime(t time.Time) (Value, error) {
-	if t = t.UTC(); t.Year() < 0 || t.Year() > 9999 {
+	t = t.UTC()
+	if t.Year() < 0 || t.Year() > 9999 {
 		return Null, fmt.Errorf("the year %d is outside 0 to 9999", t.Year())
 	}
 	return Text(t.Format(TimeLayout)), nil

@@ -16,17 +16,18 @@ var validID = fmt.Sprintf("BETWEEN 1 AND %d", int64(value.MaxEntity))
 
 // reportEntity reports the entity and name that a row starts with. The repair is a statement whose ? is the id.
 func (a *audit) reportEntity(row *sqlite.Stmt, text, done, statement string) {
-	key, name := ddl.Key{row.Int(0)}, row.Column(1)
+	key := ddl.Key{row.Int(0)}
+	name := row.Column(1)
 	a.report(Problem{ddl.Entities, key.Describe(schema.Component), text}, func() (string, error) {
 		if err := a.conn.Exec(statement, value.Int(key[0])); err != nil {
 			return "", err
 		}
-		return fmt.Sprintf("%s (name = %s)", done, value.Literal(name)), a.touch(catalog.EntitiesID, key[0])
+		return fmt.Sprintf("%s (name = %s)", done, value.Literal(name)), a.logChange(catalog.EntitiesID, key[0])
 	})
 }
 
-// touch takes a tick and logs the pages of a row's keys, as the triggers do for any outside edit.
-func (a *audit) touch(typeID int64, keys ...int64) error {
+// logChange takes a tick and logs the pages of a row's keys, as the triggers do for any outside edit.
+func (a *audit) logChange(typeID int64, keys ...int64) error {
 	err := a.conn.Exec(ddl.NextTickAndVersion)
 	for side := 0; err == nil && side < len(keys); side++ {
 		err = a.conn.Exec(ddl.LogPage(typeID, side, "?"), value.Int(keys[side]))
@@ -54,15 +55,17 @@ func (a *audit) checkSequence(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	next, sound := highest, false
+	next := highest
+	sound := false
 	for _, last := range sequence {
 		if last.Kind() == value.KindInt && last.Int() >= highest && last.Int() <= value.MaxEntity {
-			next, sound = max(next, last.Int()), len(sequence) == 1
+			next = max(next, last.Int())
+			sound = len(sequence) == 1
 		}
 	}
 	if !sound {
 		text := fmt.Sprintf("the last id handed out is given as %v, but the highest entity is %d", sequence, highest)
-		a.report(Problem{Table: "sqlite_sequence", Text: text}, a.running(ctx, fmt.Sprintf("set it to %d", next),
+		a.report(Problem{Table: "sqlite_sequence", Text: text}, a.repairWithSQL(ctx, fmt.Sprintf("set it to %d", next),
 			"DELETE FROM sqlite_sequence WHERE name = 'entities'",
 			fmt.Sprintf("INSERT INTO sqlite_sequence VALUES ('entities', %d)", next)))
 	}
@@ -79,9 +82,9 @@ func (a *audit) checkNames(ctx context.Context) error {
 	})
 }
 
-func (a *audit) checkRepeatedNames(ctx context.Context) error {
+func (a *audit) checkDuplicateNames(ctx context.Context) error {
 	name := &schema.Field{Name: "name", Type: schema.String}
-	return a.each(ctx, ddl.Repeats(ddl.Entities, []string{"id"}, name), func(row *sqlite.Stmt) {
+	return a.each(ctx, ddl.DuplicatesQuery(ddl.Entities, []string{"id"}, name), func(row *sqlite.Stmt) {
 		a.reportEntity(row, fmt.Sprintf("an earlier entity has the name %v", row.Column(1)), "cleared it", clearName)
 	})
 }

@@ -25,7 +25,7 @@ func (t table) update(key ddl.Key, assignments string, args ...value.Value) erro
 
 // stamp logs a change to a row, and sets some of its tick columns to a new tick.
 func (t table) stamp(key ddl.Key, columns ...string) error {
-	if err := t.audit.touch(t.ID, key[:len(t.keys)]...); err != nil {
+	if err := t.audit.logChange(t.ID, key[:len(t.keys)]...); err != nil {
 		return err
 	}
 	const now = " = (SELECT tick FROM ecs_world)"
@@ -34,14 +34,14 @@ func (t table) stamp(key ddl.Key, columns ...string) error {
 
 // logRemoval logs that a row has gone.
 func (t table) logRemoval(key ddl.Key) error {
-	if err := t.audit.touch(t.ID, key[:len(t.keys)]...); err != nil || !t.Is(schema.Tracked) {
+	if err := t.audit.logChange(t.ID, key[:len(t.keys)]...); err != nil || !t.Is(schema.Tracked) {
 		return err
 	}
 	return t.audit.conn.Exec("INSERT OR IGNORE INTO ecs_removed SELECT ?, tick, ?, ? FROM ecs_world",
 		value.Int(t.ID), value.Int(key[0]), value.Int(key[1]))
 }
 
-func (t table) removing(key ddl.Key) repair {
+func (t table) repairByRemoving(key ddl.Key) repair {
 	return func() (string, error) {
 		where, args := t.row(key)
 		var values []string
@@ -62,7 +62,7 @@ func (t table) removing(key ddl.Key) repair {
 	}
 }
 
-func (t table) setting(key ddl.Key, f *schema.Field, old, v value.Value) repair {
+func (t table) repairBySetting(key ddl.Key, f *schema.Field, old, v value.Value) repair {
 	return func() (string, error) {
 		v = value.ToSQL(f, v)
 		if err := t.update(key, names.Quote(f.Name)+" = ?", v); err != nil {
@@ -72,8 +72,8 @@ func (t table) setting(key ddl.Key, f *schema.Field, old, v value.Value) repair 
 	}
 }
 
-// turning turns a symmetric edge round, unless it is there the right way too.
-func (t table) turning(key ddl.Key) repair {
+// repairByReversing turns a symmetric edge round, unless it is there the right way too.
+func (t table) repairByReversing(key ddl.Key) repair {
 	return func() (string, error) {
 		turned := ddl.Key{key[1], key[0]}
 		where, args := t.row(turned)
@@ -81,12 +81,12 @@ func (t table) turning(key ddl.Key) repair {
 		case err != nil:
 			return "", err
 		case n > 0:
-			return t.removing(key)()
+			return t.repairByRemoving(key)()
 		}
 		if err := t.update(key, "source = target, target = source"); err != nil {
 			return "", err
 		}
-		if err := t.audit.touch(t.ID, key[:]...); err != nil {
+		if err := t.audit.logChange(t.ID, key[:]...); err != nil {
 			return "", err
 		}
 		return "turned it round", t.stamp(turned, "_added", "_changed")

@@ -25,7 +25,8 @@ func newTable(a *audit, t *catalog.Type) table {
 	return table{a, t, names.Quote(t.Name), catalog.Keys(t.Kind)}
 }
 
-// stages puts first those that remove rows, and last the one that any other repair might give work.
+// stages returns the checks of the table, in order. Those whose repairs remove rows come first. Uniqueness comes
+// last, because repairing a value can make it a duplicate.
 func (t table) stages() []stage {
 	stages := []stage{t.checkEnds}
 	switch {
@@ -64,14 +65,17 @@ func (t table) checkEnds(ctx context.Context) error {
 	if t.Kind == schema.Relation {
 		text = "one of its ends is no entity"
 	}
-	return t.where(ctx, strings.Join(dead, " OR "), func(key ddl.Key) { t.report(key, text, t.removing(key)) })
+	return t.where(ctx, strings.Join(dead, " OR "), func(key ddl.Key) { t.report(key, text, t.repairByRemoving(key)) })
 }
 
 func (t table) checkResource(ctx context.Context) error {
-	key, found := ddl.Key{catalog.ResourceKey}, false
+	key := ddl.Key{catalog.ResourceKey}
+	found := false
 	err := t.where(ctx, "1", func(other ddl.Key) {
-		if found = found || other == key; other != key {
-			t.report(other, "a resource has only row 1", t.removing(other))
+		if other == key {
+			found = true
+		} else {
+			t.report(other, "a resource has only row 1", t.repairByRemoving(other))
 		}
 	})
 	if err == nil && !found {
@@ -92,14 +96,14 @@ func (t table) checkCycles(ctx context.Context) error {
 		if key[0] == key[1] {
 			text = "the entity is its own parent, the shortest cycle in a tree"
 		}
-		t.report(key, text, t.removing(key))
+		t.report(key, text, t.repairByRemoving(key))
 	}
 	return err
 }
 
 func (t table) checkDirection(ctx context.Context) error {
 	return t.where(ctx, "source > target", func(key ddl.Key) {
-		t.report(key, "a symmetric edge must have the smaller id as its source", t.turning(key))
+		t.report(key, "a symmetric edge must have the smaller id as its source", t.repairByReversing(key))
 	})
 }
 
@@ -112,13 +116,14 @@ func (t table) checkValues(ctx context.Context) error {
 	return t.audit.each(ctx, fmt.Sprintf("SELECT %s FROM %s", ddl.List(columns), t.quoted), func(row *sqlite.Stmt) {
 		key := ddl.KeyOf(t.Kind, row)
 		for i := range t.Fields {
-			f, stored := &t.Fields[i], row.Column(len(t.keys)+i)
+			f := &t.Fields[i]
+			stored := row.Column(len(t.keys) + i)
 			switch v, err := value.FromSQL(f, stored); {
 			case err != nil:
-				t.report(key, fmt.Sprintf("field %q: %v", f.Name, err), t.setting(key, f, stored, catalog.Default(f)))
-			case value.ToSQL(f, v) != stored: // SQL would compare it otherwise than a program does
+				t.report(key, fmt.Sprintf("field %q: %v", f.Name, err), t.repairBySetting(key, f, stored, catalog.Default(f)))
+			case value.ToSQL(f, v) != stored: // a valid value in another form, which SQL would compare wrongly
 				t.report(key, fmt.Sprintf("field %q: %v is not written as a %s is", f.Name, stored, f.Type),
-					t.setting(key, f, stored, v))
+					t.repairBySetting(key, f, stored, v))
 			}
 		}
 		for i := len(columns) - 2; i < len(columns); i++ {
@@ -131,11 +136,12 @@ func (t table) checkValues(ctx context.Context) error {
 }
 
 func (t table) checkUnique(ctx context.Context, f *schema.Field) error {
-	return t.audit.each(ctx, ddl.Repeats(t.Name, t.keys, f), func(row *sqlite.Stmt) {
-		key, stored := ddl.KeyOf(t.Kind, row), row.Column(len(t.keys))
-		fix := t.removing(key)
+	return t.audit.each(ctx, ddl.DuplicatesQuery(t.Name, t.keys, f), func(row *sqlite.Stmt) {
+		key := ddl.KeyOf(t.Kind, row)
+		stored := row.Column(len(t.keys))
+		fix := t.repairByRemoving(key)
 		if none, err := value.FromSQL(f, value.Null); err == nil && (none.IsNull() || none.IsNaN()) {
-			fix = t.setting(key, f, stored, none)
+			fix = t.repairBySetting(key, f, stored, none)
 		}
 		t.report(key, fmt.Sprintf("field %q is unique, and an earlier row has %v", f.Name, stored), fix)
 	})

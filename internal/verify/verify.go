@@ -1,4 +1,10 @@
-// Package verify finds, and repairs, what a writer that got past the triggers has done to a world.
+// Package verify finds and repairs damage to a world, such as a writer leaves who has dropped or disabled the
+// triggers.
+//
+// [Check] lists each [Problem], and [Fix] also repairs it. Both run the same audit, which is a series of stages. A
+// stage looks for one kind of problem, and reports each together with the function that would repair it. The stages
+// cover SQLite's own structure and the tables (tables.go), the entities (entities.go), and each type's rows (rows.go,
+// with their repairs in repair.go).
 package verify
 
 import (
@@ -14,8 +20,8 @@ import (
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
-// mostListed is how many problems [Check] lists for one table.
-const mostListed = 100
+// maxListed is how many problems [Check] lists for one table.
+const maxListed = 100
 
 // A Problem is one thing that is wrong with a world.
 type Problem struct {
@@ -35,11 +41,12 @@ func Check(ctx context.Context, conn *sqlite.Conn) ([]Problem, error) {
 	a := &audit{conn: conn, counts: map[string]int{}}
 	err := a.run(ctx)
 	if errors.Is(err, fault.ErrCorrupt) {
-		a.problems, err = append(a.problems, Problem{Text: "the check could go no further: " + err.Error()}), nil
+		a.problems = append(a.problems, Problem{Text: "the check could go no further: " + err.Error()})
+		err = nil
 	}
 	for i, p := range a.problems {
 		if p.Text == "" {
-			a.problems[i].Text = fmt.Sprintf("%d more problems", a.counts[p.Table]-mostListed)
+			a.problems[i].Text = fmt.Sprintf("%d more problems", a.counts[p.Table]-maxListed)
 		}
 	}
 	return a.problems, err
@@ -68,15 +75,15 @@ func Fix(ctx context.Context, conn *sqlite.Conn) ([]Problem, error) {
 
 // An audit is one pass over a world. Checking and fixing are the same pass, so they cannot disagree.
 type audit struct {
-	conn    *sqlite.Conn
-	fixing  bool
-	format  int64
-	catalog catalog.Catalog
-	whole   []*catalog.Type // the types whose tables can be read
+	conn     *sqlite.Conn
+	fixing   bool
+	format   int64
+	catalog  catalog.Catalog
+	readable []*catalog.Type // the types whose tables can be read
 
 	problems []Problem
 	counts   map[string]int // of each table's problems, when checking
-	pending  []repair       // for the last of the problems, when fixing
+	pending  []repair       // when fixing, one for each problem that the current stage has found
 }
 
 // A repair puts one problem right, and says how.
@@ -86,20 +93,20 @@ type repair func() (done string, err error)
 type stage func(context.Context) error
 
 func (a *audit) run(ctx context.Context) error {
-	err := a.perform(ctx, a.checkPages, a.checkFormat, a.checkWorld, a.checkDoomed, a.checkTables, a.checkObjects,
-		a.checkIDs, a.checkSequence, a.checkNames, a.checkRepeatedNames)
+	err := a.runStages(ctx, a.checkIntegrity, a.checkFormat, a.checkWorldRow, a.checkUnfinishedDespawn, a.checkTables, a.checkObjects,
+		a.checkIDs, a.checkSequence, a.checkNames, a.checkDuplicateNames)
 	if err != nil {
 		return err
 	}
-	for _, t := range a.whole {
-		if err := a.perform(ctx, newTable(a, t).stages()...); err != nil {
+	for _, t := range a.readable {
+		if err := a.runStages(ctx, newTable(a, t).stages()...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (a *audit) perform(ctx context.Context, stages ...stage) error {
+func (a *audit) runStages(ctx context.Context, stages ...stage) error {
 	for _, look := range stages {
 		if err := look(ctx); err != nil {
 			return err
@@ -122,13 +129,15 @@ func (a *audit) perform(ctx context.Context, stages ...stage) error {
 
 func (a *audit) report(p Problem, fix repair) {
 	if a.fixing {
-		a.problems, a.pending = append(a.problems, p), append(a.pending, fix)
+		a.problems = append(a.problems, p)
+		a.pending = append(a.pending, fix)
 		return
 	}
-	switch a.counts[p.Table]++; {
-	case a.counts[p.Table] <= mostListed:
+	a.counts[p.Table]++
+	switch {
+	case a.counts[p.Table] <= maxListed:
 		a.problems = append(a.problems, p)
-	case a.counts[p.Table] == mostListed+1:
+	case a.counts[p.Table] == maxListed+1:
 		a.problems = append(a.problems, Problem{Table: p.Table}) // Check fills in how many more
 	}
 }

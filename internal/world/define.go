@@ -7,8 +7,8 @@ import (
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/names"
+	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
@@ -120,7 +120,7 @@ func merge(t *Table, want *catalog.Type) (*catalog.Type, error) {
 		}
 		has := &merged.Fields[i]
 		if has.Type != f.Type || has.Null != f.Null {
-			return nil, fmt.Errorf("field %q exists as %s, not %s", has.Name, layout.Spell(has), layout.Spell(&f))
+			return nil, fmt.Errorf("field %q exists as %s, not %s", has.Name, value.TypeName(has), value.TypeName(&f))
 		}
 		if f.Default != nil && catalog.Default(has) != catalog.Default(&f) {
 			return nil, fmt.Errorf("field %q exists with the default %v", has.Name, catalog.Default(has))

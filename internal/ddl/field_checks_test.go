@@ -113,7 +113,8 @@ func TestDefaultsReachTheShellAndComeBack(t *testing.T) {
 		}
 	}
 	before := w.Dump()
-	if testkit.Must(t, w.Migrate(def)); w.Dump() != before {
+	testkit.Must(t, w.Migrate(def))
+	if w.Dump() != before {
 		t.Error("a default read back as another value")
 	}
 }

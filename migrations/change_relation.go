@@ -19,7 +19,7 @@ func (c *change) checkTree(ctx context.Context) error {
 	const what = "it cannot become a tree"
 	second := "SELECT source, max(target) FROM " + c.table() + " GROUP BY source HAVING count(*) > 1"
 	err := c.each(ctx, second, func(row *sqlite.Stmt) error {
-		return c.misfit(row, what, fmt.Sprintf("entity %d has another parent", row.Int(0)))
+		return c.rowError(row, what, fmt.Sprintf("entity %d has another parent", row.Int(0)))
 	})
 	if err != nil {
 		return err
@@ -28,7 +28,7 @@ func (c *change) checkTree(ctx context.Context) error {
 	if err != nil || len(cycles) == 0 {
 		return err
 	}
-	return c.misfitAt(cycles[0], what, fmt.Sprintf("entity %d is its own ancestor", cycles[0][0]))
+	return c.rowErrorAt(cycles[0], what, fmt.Sprintf("entity %d is its own ancestor", cycles[0][0]))
 }
 
 // leaveSymmetry stores each edge both ways, so that whatever was related still is.
@@ -52,7 +52,7 @@ func (c *change) enterSymmetry(ctx context.Context) error {
 	for _, f := range c.next.Fields {
 		err := c.each(ctx, fmt.Sprintf("%s AND a.%s IS NOT b.%[2]s", opposed, names.Quote(f.Name)),
 			func(row *sqlite.Stmt) error {
-				return c.misfit(row, "it cannot become symmetric",
+				return c.rowError(row, "it cannot become symmetric",
 					fmt.Sprintf("the opposite edge differs in field %q", f.Name))
 			})
 		if err != nil {

@@ -11,16 +11,16 @@ import (
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/ddl"
 	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/fileformat"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
-	"github.com/sqlecs/sqlecs/migrations"
 )
 
 // newLineage makes running programs read everything again, after a repair that the log of pages cannot describe.
 const newLineage = "UPDATE ecs_world SET lineage = random()"
 
-// running returns the repair that runs some statements.
-func (a *audit) running(ctx context.Context, done string, statements ...string) repair {
+// repairWithSQL returns the repair that runs some statements.
+func (a *audit) repairWithSQL(ctx context.Context, done string, statements ...string) repair {
 	return func() (string, error) { return done, ddl.Exec(ctx, a.conn, statements...) }
 }
 
@@ -54,24 +54,24 @@ func (a *audit) integrity(ctx context.Context) (complaints []string, err error) 
 	return complaints, err
 }
 
-func (a *audit) checkPages(ctx context.Context) error {
+func (a *audit) checkIntegrity(ctx context.Context) error {
 	complaints, err := a.integrity(ctx)
 	statements := []string{"REINDEX", newLineage}
 	for _, text := range complaints {
-		a.report(Problem{Text: text}, a.running(ctx, "rebuilt the indexes", statements...))
-		statements = nil
+		a.report(Problem{Text: text}, a.repairWithSQL(ctx, "rebuilt the indexes", statements...))
+		statements = nil // one REINDEX serves all the complaints
 	}
 	return err
 }
 
 // checkFormat looks for the library's own tables and indexes, which are those of a new world of its format.
 func (a *audit) checkFormat(ctx context.Context) error {
-	status, err := migrations.Inspect(ctx, a.conn)
+	status, err := fileformat.Inspect(ctx, a.conn)
 	if err != nil {
 		return err
 	}
 	a.format = status.Format
-	wanted, err := newWorld(ctx, a.format)
+	wanted, err := objectsOfNewWorld(ctx, a.format)
 	if err != nil {
 		return err
 	}
@@ -81,18 +81,19 @@ func (a *audit) checkFormat(ctx context.Context) error {
 		if o.Kind == "table" {
 			statements = append(statements, newLineage)
 		}
-		a.report(lost(o), a.running(ctx, "made it again", statements...))
+		a.report(missingProblem(o), a.repairWithSQL(ctx, "made it again", statements...))
 	}
 	return err
 }
 
-func newWorld(ctx context.Context, format int64) (objects []ddl.Object, err error) {
+// objectsOfNewWorld creates an empty world of the given format in memory, and returns its objects.
+func objectsOfNewWorld(ctx context.Context, format int64) (objects []ddl.Object, err error) {
 	conn, err := sqlite.Open(ctx, "", sqlite.Create)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, conn.Close()) }()
-	if err := migrations.FormatTo(ctx, conn, format); err != nil {
+	if err := fileformat.Upgrade(ctx, conn, format); err != nil {
 		return nil, err
 	}
 	return ddl.Stored(ctx, conn)
@@ -109,21 +110,21 @@ func (a *audit) missing(ctx context.Context, wanted []ddl.Object) ([]ddl.Object,
 	return slices.DeleteFunc(wanted, func(o ddl.Object) bool { return err != nil || present[identity(o)] }), err
 }
 
-func lost(o ddl.Object) Problem {
+func missingProblem(o ddl.Object) Problem {
 	if o.Kind == "table" {
 		return Problem{Table: o.Table, Text: "the table is missing"}
 	}
 	return Problem{Table: o.Table, Text: fmt.Sprintf("the %s %q is missing", o.Kind, o.Name)}
 }
 
-func (a *audit) checkWorld(ctx context.Context) error {
+func (a *audit) checkWorldRow(ctx context.Context) error {
 	rows, err := a.conn.Int("SELECT count(*) FROM ecs_world WHERE tick >= 0")
 	if err == nil && rows == 0 {
 		pruned := "passed"
 		if a.format == 1 {
 			pruned = "pruned"
 		}
-		a.report(Problem{Table: "ecs_world", Text: "it has no valid row"}, a.running(ctx, "made it again",
+		a.report(Problem{Table: "ecs_world", Text: "it has no valid row"}, a.repairWithSQL(ctx, "made it again",
 			`REPLACE INTO ecs_world (id, tick, version, catalog, lineage, `+pruned+`)
 				VALUES (1, (SELECT coalesce(max(tick), 0) FROM ecs_cursors),
 				(SELECT coalesce(max(version), 0) + 1 FROM ecs_pages), random(), random(),
@@ -132,15 +133,16 @@ func (a *audit) checkWorld(ctx context.Context) error {
 	return err
 }
 
-// checkDoomed looks for a despawn that a user's trigger cut short with RAISE(FAIL). The next would finish it.
-func (a *audit) checkDoomed(ctx context.Context) error {
+// checkUnfinishedDespawn looks for ids left in ecs_doomed by a despawn that a user's trigger cut short with
+// RAISE(FAIL). The next despawn would delete those entities too.
+func (a *audit) checkUnfinishedDespawn(ctx context.Context) error {
 	if stored, err := ddl.StoredColumns(ctx, a.conn, "ecs_doomed"); err != nil || len(stored) == 0 {
 		return err
 	}
 	rows, err := a.conn.Int("SELECT count(*) FROM ecs_doomed")
 	if rows > 0 {
 		a.report(Problem{Table: "ecs_doomed", Text: "a despawn was left unfinished"},
-			a.running(ctx, "called it off", "DELETE FROM ecs_doomed"))
+			a.repairWithSQL(ctx, "called it off", "DELETE FROM ecs_doomed"))
 	}
 	return err
 }
@@ -159,22 +161,22 @@ func (a *audit) checkTables(ctx context.Context) (err error) {
 		})
 		switch key := catalog.Keys(t.Kind)[0]; {
 		case len(stored) == 0:
-			a.report(lost(ddl.Object{Kind: "table", Table: t.Name}),
-				a.running(ctx, "made it again, empty", ddl.Table(t), newLineage))
+			a.report(missingProblem(ddl.Object{Kind: "table", Table: t.Name}),
+				a.repairWithSQL(ctx, "made it again, empty", ddl.Table(t), newLineage))
 		case len(lacking) > 0:
 			a.report(Problem{Table: t.Name, Text: "the table lacks " + ddl.List(lacking)},
-				a.rebuilding(ctx, t, lacking))
+				a.repairByRebuilding(ctx, t, lacking))
 		case !slices.ContainsFunc(stored, func(c ddl.Column) bool { return c.Key == 1 && names.Equal(c.Name, key) }):
-			a.report(Problem{Table: t.Name, Text: "the table has lost its primary key"}, a.rebuilding(ctx, t, nil))
+			a.report(Problem{Table: t.Name, Text: "the table has lost its primary key"}, a.repairByRebuilding(ctx, t, nil))
 		}
 		if a.fixing || len(lacking) == 0 {
-			a.whole = append(a.whole, t)
+			a.readable = append(a.readable, t)
 		}
 	}
 	return nil
 }
 
-func (a *audit) rebuilding(ctx context.Context, t *catalog.Type, lacking []string) repair {
+func (a *audit) repairByRebuilding(ctx context.Context, t *catalog.Type, lacking []string) repair {
 	return func() (string, error) {
 		if len(lacking) > 0 && slices.Contains(catalog.Keys(t.Kind), lacking[0]) {
 			return "", fault.New(fault.ErrCorrupt,
@@ -196,13 +198,13 @@ func (a *audit) rebuilding(ctx context.Context, t *catalog.Type, lacking []strin
 // checkObjects looks for the indexes and triggers that follow from the catalog.
 func (a *audit) checkObjects(ctx context.Context) error {
 	wanted := ddl.EntityObjects(a.catalog)
-	for _, t := range a.whole {
+	for _, t := range a.readable {
 		wanted = append(wanted, ddl.TypeObjects(t)...)
 	}
 	missing, err := a.missing(ctx, wanted)
 	for i, o := range missing {
-		a.report(lost(o), func() (done string, err error) {
-			if i == 0 {
+		a.report(missingProblem(o), func() (done string, err error) {
+			if i == 0 { // one Sync makes them all
 				err = ddl.Sync(ctx, a.conn, a.catalog, a.catalog)
 			}
 			return "made it again", err

@@ -33,8 +33,8 @@ func (k Key) Describe(kind schema.Kind) string {
 	return fmt.Sprintf("entity %d", k[0])
 }
 
-// Repeats returns the query for the key and value of each row that has the same value in a field as an earlier row.
-func Repeats(table string, keys []string, f *schema.Field) string {
+// DuplicatesQuery returns the query for the key and value of each row that has the same value in a field as an earlier row.
+func DuplicatesQuery(table string, keys []string, f *schema.Field) string {
 	column := names.Quote(f.Name)
 	return fmt.Sprintf(`SELECT %s, %s
 		FROM (SELECT %[1]s, %[2]s, row_number() OVER (PARTITION BY %[2]s ORDER BY %[1]s) AS _nth
@@ -47,12 +47,14 @@ func Cycles(ctx context.Context, conn *sqlite.Conn, t *catalog.Type) ([]Key, err
 	var sources, targets []int64
 	query := "SELECT source, target FROM " + names.Quote(t.Name) + " ORDER BY source"
 	err := conn.Each(query, nil, func(row *sqlite.Stmt) error {
-		sources, targets = append(sources, row.Int(0)), append(targets, row.Int(1))
+		sources = append(sources, row.Int(0))
+		targets = append(targets, row.Int(1))
 		return ctx.Err()
 	})
 	if err != nil {
 		return nil, err
 	}
+	// From each edge, follow parents until a root or a visited edge. Meeting an edge of the same walk is a cycle.
 	var closing []Key
 	walk := make([]int, len(sources)) // the walk, from 1, that first reached each edge
 	for start := range sources {

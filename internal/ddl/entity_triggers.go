@@ -31,7 +31,7 @@ func EntityObjects(c catalog.Catalog) []Object {
 	log := func(row string) []string {
 		return []string{NextTickAndVersion, LogPage(catalog.EntitiesID, 0, row+".id")}
 	}
-	return on(Entities,
+	return triggersOn(Entities,
 		trigger{"insert", "AFTER INSERT", "", slices.Concat(checkID, checkName, log("NEW"))},
 		trigger{"check_update", "BEFORE UPDATE", "", []string{refuse(differs("id"), "an entity's id cannot change")}},
 		trigger{"update", "AFTER UPDATE", differs("name"), slices.Concat(checkName, log("NEW"))},
@@ -39,9 +39,18 @@ func EntityObjects(c catalog.Catalog) []Object {
 		despawn(c))
 }
 
-// despawn takes an entity's whole cascade at once, since triggers cannot nest as deep as a tree may be.
+// despawn returns the trigger that follows a DELETE from entities. Triggers cannot nest as deep as a tree may be, so
+// it handles the whole cascade in one run:
+//
+//  1. Gather the entity in ecs_doomed, with everything that reaches it through cascading relations.
+//  2. Abort if an entity outside that set points into it through a restricting relation.
+//  3. Delete the set's rows from every type's table, and then from entities.
+//  4. Empty ecs_doomed.
+//
+// If the writer has recursive_triggers on, step 3 would fire this trigger again for each entity. The WHEN clause
+// prevents that, since those entities are in ecs_doomed.
 func despawn(c catalog.Catalog) trigger {
-	const doomed = "IN (SELECT id FROM ecs_doomed)"
+	const inDespawnSet = "IN (SELECT id FROM ecs_doomed)"
 	otherEnd := map[string]string{"source": "target", "target": "source"}
 	closure := []string{"SELECT OLD.id"}
 	var refusals, deletes []string
@@ -51,7 +60,7 @@ func despawn(c catalog.Catalog) trigger {
 		}
 		table := names.Quote(t.Name)
 		for _, key := range catalog.Keys(t.Kind) {
-			deletes = append(deletes, fmt.Sprintf("DELETE FROM %s WHERE %s %s", table, key, doomed))
+			deletes = append(deletes, fmt.Sprintf("DELETE FROM %s WHERE %s %s", table, key, inDespawnSet))
 		}
 		for _, from := range catalog.Keys(t.Kind) {
 			switch to := otherEnd[from]; {
@@ -61,14 +70,14 @@ func despawn(c catalog.Catalog) trigger {
 					fmt.Sprintf("SELECT _row.%s FROM _all JOIN %s AS _row ON _row.%s = _all.id", from, table, to))
 			case t.Is(schema.Restrict):
 				refusals = append(refusals, refuse(
-					fmt.Sprintf("EXISTS (SELECT 1 FROM %s WHERE %s %s AND %s NOT %[3]s)", table, to, doomed, from),
+					fmt.Sprintf("EXISTS (SELECT 1 FROM %s WHERE %s %s AND %s NOT %[3]s)", table, to, inDespawnSet, from),
 					"%v restricts the despawn while another entity points to this one; delete that edge first", t))
 			}
 		}
 	}
 	gather := fmt.Sprintf("INSERT INTO ecs_doomed WITH RECURSIVE _all (id) AS (%s)\n    SELECT id FROM _all",
 		strings.Join(closure, "\n    UNION "))
-	finish := []string{"DELETE FROM entities WHERE id " + doomed, "DELETE FROM ecs_doomed"}
+	finish := []string{"DELETE FROM entities WHERE id " + inDespawnSet, "DELETE FROM ecs_doomed"}
 	body := slices.Concat([]string{gather}, refusals, deletes, finish)
-	return trigger{"despawn", "AFTER DELETE", "OLD.id NOT " + doomed, body}
+	return trigger{"despawn", "AFTER DELETE", "OLD.id NOT " + inDespawnSet, body}
 }
