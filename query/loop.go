@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/engine"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
@@ -40,7 +41,11 @@ type cursor struct {
 	first   world.Entity
 	offsets raw.Ptr // an array with the distance from first to each row's target 0; nil until it is needed
 
-	matcher
+	tx       *world.Tx
+	frozen   *world.Frozen // the world as the loop began
+	matcher  engine.Matcher
+	inBlocks bool // there is one target, whose ids rise or are wanted in chunks
+
 	spec    *spec
 	stride  stride
 	lanes   []lane
@@ -50,7 +55,7 @@ type cursor struct {
 	quick   []*lane        // the held lanes, if stepQuickly can serve them
 	closed  bool
 
-	block   column.Block   // the batch, if the matcher is inBlocks
+	block   column.Block   // the batch, if the loop is inBlocks
 	rows    []world.Entity // the batch, if it is not: one entity for each target of each row
 	n       int            // the rows in the batch
 	matches int            // how many of them are in order
@@ -120,18 +125,20 @@ func (q core) loop(tx *store.Tx, s stride) *cursor {
 			c.tx.Resolve(t.ref) // which lays the table out for the argument's Go type
 		}
 	}
-	if !c.open(q, c.tx) {
+	c.frozen = q.open(c.tx, &c.matcher)
+	if c.frozen == nil {
 		return c
 	}
 	c.closed = false
-	c.plan.snapshot.Attach(c, &c.end)
+	c.inBlocks = c.matcher.InBlocks()
+	c.frozen.Attach(c, &c.end)
 	if s == byChunks {
-		if c.plan.targets > 1 || slices.ContainsFunc(q.spec.placed, Term.Optional) {
+		if c.spec.targets > 1 || slices.ContainsFunc(q.spec.placed, Term.Optional) {
 			c.tx.Fail(errors.New("query: Chunks and Parallel take one target and no Opt; use All"))
 		}
-		c.inBlocks = c.plan.targets == 1
+		c.inBlocks = c.spec.targets == 1
 	}
-	c.makeLanes(c.plan.snapshot)
+	c.makeLanes(c.frozen)
 	return c
 }
 
@@ -149,7 +156,7 @@ func (c *cursor) next() bool {
 		c.holdRun(c.at + 1)
 		return c.goesOn()
 	}
-	if c.tx.Err() != nil || c.plan.snapshot.Void() || !c.fetch() {
+	if c.tx.Err() != nil || c.frozen.Void() || !c.fetch() {
 		c.close()
 		return false
 	}
@@ -181,7 +188,7 @@ func (c *cursor) goesOn() bool {
 func (c *cursor) endRun(visited int) {
 	phase := c.phase
 	c.phase = reading
-	if c.plan.snapshot.Void() {
+	if c.frozen.Void() {
 		return // its edits went with the Try
 	}
 	switch phase {
@@ -228,7 +235,7 @@ func (c *cursor) close() {
 	c.closed = true
 	c.n = 0
 	c.dense = 0
-	c.matcher.close()
+	c.matcher.Close()
 }
 
 // fetch gets the next batch, and points the lanes that only read at its values.
@@ -268,7 +275,7 @@ func (c *cursor) fetch() bool {
 
 func (c *cursor) fetchBlock() {
 	c.n = 0
-	if c.nextBlock(&c.block) {
+	if c.matcher.NextBlock(&c.block) {
 		c.startBlock()
 	}
 }
@@ -323,7 +330,7 @@ func (c *cursor) useIDs(ids []world.Entity) {
 // fetchRows takes few rows at first and more each time, so that an early break wastes little.
 func (c *cursor) fetchRows() {
 	want := min(maxBatch, 4*c.n+1)
-	c.rows = c.nextRows(c.rows, want)
+	c.rows = c.matcher.NextRows(c.rows, want)
 	c.ownIDs = c.ownIDs[:0]
 	for i := 0; i < len(c.rows); i += c.spec.targets {
 		c.ownIDs = append(c.ownIDs, c.rows[i])

@@ -81,7 +81,7 @@ func (p *parallelLoop) waveSize() int {
 func (p *parallelLoop) nextWave() []task {
 	c := p.loop
 	n := 0
-	for size := p.waveSize(); n < size && c.nextBlock(&c.block); n++ {
+	for size := p.waveSize(); n < size && c.matcher.NextBlock(&c.block); n++ {
 		if n == len(p.tasks) {
 			p.tasks = append(p.tasks, task{drafts: make([]world.Draft, len(c.drafted))})
 		}
@@ -102,7 +102,7 @@ func (p *parallelLoop) nextWave() []task {
 
 func (p *parallelLoop) runWave(wave []task) {
 	for len(p.workers) < min(len(wave), runtime.GOMAXPROCS(0)) {
-		worker := newCursor(p.loop.spec, p.loop.plan.snapshot.Worker(), byChunks)
+		worker := newCursor(p.loop.spec, p.loop.frozen.Worker(), byChunks)
 		worker.inBlocks = true
 		p.workers = append(p.workers, worker)
 		snapshot := worker.tx.Freeze()

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/engine"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/value"
@@ -100,7 +101,7 @@ func (p *parser) term() Term {
 	if p.take(".") {
 		t = p.comparison(t)
 	}
-	for _, how := range []traversal{down, up, once} {
+	for _, how := range []engine.Traversal{engine.Down, engine.Up, engine.Once} {
 		if at := p.at; p.keyword(string(how)) {
 			return p.blame(at, t.traverse(how))
 		}
@@ -114,9 +115,9 @@ func (p *parser) sign() (negated, optional bool) {
 }
 
 // event takes added or changed, unless the word is the name of a type.
-func (p *parser) event() event {
+func (p *parser) event() engine.Event {
 	start := p.at
-	for _, e := range []event{added, changed} {
+	for _, e := range []engine.Event{engine.Added, engine.Changed} {
 		if !p.keyword(string(e)) {
 			continue
 		}

@@ -6,7 +6,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/engine"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
@@ -29,7 +29,7 @@ const (
 // core is what every query has, whatever its arguments.
 type core struct {
 	spec   *spec
-	pins   []pin
+	pins   []engine.Pin
 	since  store.Tick
 	engine Engine
 }
@@ -48,7 +48,7 @@ func (q core) where(terms []Term) core {
 }
 
 func (q core) pin(target int, e store.Entity) core {
-	q.pins = append(slices.Clip(q.pins), pin{target, e})
+	q.pins = append(slices.Clip(q.pins), engine.Pin{Target: target, Entity: e})
 	return q
 }
 
@@ -73,7 +73,7 @@ func (q core) Err() error {
 		return fmt.Errorf("query: there is no engine %d", q.engine)
 	}
 	for _, p := range q.pins {
-		if err := q.spec.checkTarget(p.target); err != nil {
+		if err := q.spec.checkTarget(p.Target); err != nil {
 			return fmt.Errorf("pin: %w", err)
 		}
 	}
@@ -95,87 +95,48 @@ func (q core) Terms() Terms {
 	return slices.Clone(q.spec.terms)
 }
 
-// bind freezes the world and plans the query on it. On a failure it returns nil.
-func (q core) bind(tx *world.Tx) *plan {
-	if err := q.Err(); err != nil {
-		tx.Fail(err)
-	}
-	snapshot := tx.Freeze()
-	if snapshot == nil {
-		return nil
-	}
-	p, err := bind(snapshot, q.spec.terms, q.pins, q.since)
-	if err != nil {
-		snapshot.Release()
-		tx.Fail(fmt.Errorf("query: %w", err))
-		return nil
-	}
-	return p
-}
-
 // SQL returns the query as one SELECT, with its values written in, that gives the same rows in the sqlite3 shell.
 // Its first columns are the targets' ids. The transaction supplies the entities that terms name.
 func (q core) SQL(tx *store.Tx) string {
-	p := q.bind(inner(tx))
+	p := q.plan(inner(tx))
 	if p == nil {
 		return ""
 	}
-	defer p.snapshot.Release()
-	if p.transient {
+	defer p.Frozen().Release()
+	if p.Transient() {
 		inner(tx).Fail(fault.New(fault.ErrUnknownType,
 			"query: %v names a transient type, which has no table", q.spec.terms))
 		return ""
 	}
-	return p.sql(true)
+	return p.SQL(true)
 }
 
 // Count returns the number of rows.
-func (q core) Count(tx *store.Tx) (n int) {
-	var m matcher
-	if !m.open(q, inner(tx)) {
+func (q core) Count(tx *store.Tx) int {
+	var m engine.Matcher
+	if q.open(inner(tx), &m) == nil {
 		return 0
 	}
-	defer m.close()
-	for m.scan != nil {
-		if !m.scan.next() {
-			return n
-		}
-		n += m.scan.block.Rows.Len()
-	}
-	for m.nextRow() != nil {
-		n++
-	}
-	return n
+	defer m.Close()
+	return m.Count()
 }
 
 // Entities returns the entities of target 0, each once, in the order in which the rows first have them.
 func (q core) Entities(tx *store.Tx) []store.Entity { return q.EntitiesAt(tx, 0) }
 
 // EntitiesAt is Entities for any target.
-func (q core) EntitiesAt(tx *store.Tx, target int) (entities []store.Entity) {
+func (q core) EntitiesAt(tx *store.Tx, target int) []store.Entity {
 	if q.Err() == nil {
 		if err := q.spec.checkTarget(target); err != nil {
 			inner(tx).Fail(err)
 		}
 	}
-	var m matcher
-	if !m.open(q, inner(tx)) {
+	var m engine.Matcher
+	if q.open(inner(tx), &m) == nil {
 		return nil
 	}
-	defer m.close()
-	if m.inBlocks {
-		return m.allEntities()
-	}
-	if m.join != nil {
-		m.join.focus(target)
-	}
-	var seen column.Set
-	for row := m.nextRow(); row != nil; row = m.nextRow() {
-		if seen.Add(row[target]) {
-			entities = append(entities, row[target])
-		}
-	}
-	return entities
+	defer m.Close()
+	return m.Entities(target)
 }
 
 // A Query is a list of terms whose values are read as Records. Like every query it is an immutable value:

@@ -59,7 +59,7 @@ func (r Row) value(i int) *lane {
 		return nil
 	}
 	for _, t := range c.spec.values[len(c.records):] {
-		c.records = append(c.records, newLane(c.plan.snapshot, t))
+		c.records = append(c.records, newLane(c.frozen, t))
 	}
 	return &c.records[i]
 }

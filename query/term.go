@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/engine"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/schema"
 )
@@ -35,21 +36,6 @@ func (k Kind) String() string {
 	return "alternatives"
 }
 
-// The words that may follow a relation term, and those that may precede any typed term.
-type (
-	traversal string
-	event     string
-)
-
-const (
-	down traversal = "down"
-	up   traversal = "up"
-	once traversal = "once"
-
-	added   event = "added"
-	changed event = "changed"
-)
-
 // A Term is one condition of a query. It is immutable, and the zero Term is Entity(0).
 // A mistake in making one is kept for [Term.Err], and comes back from any query that has it.
 type Term struct {
@@ -59,8 +45,8 @@ type Term struct {
 	transitive bool
 	ref        *catalog.Ref
 	from, to   End // only a relation has a to
-	traversal  traversal
-	event      event
+	traversal  engine.Traversal
+	event      engine.Event
 	comparison *comparison
 	anyOf      Terms
 	err        error
@@ -132,15 +118,7 @@ func (t Term) GivesValue() bool {
 func (t Term) joins() bool { return t.kind == KindRelation && t.from.isTarget() && t.to.isTarget() }
 
 // orders reports whether the term sets the order of the rows.
-func (t Term) orders() bool { return t.traversal == down || t.traversal == up }
-
-// ranked returns the target whose depth orders the rows. In a tree, an edge's from is always one deeper than its to.
-func (t Term) ranked() int {
-	if t.to.isTarget() {
-		return t.to.Target
-	}
-	return t.from.Target
-}
+func (t Term) orders() bool { return t.traversal == engine.Down || t.traversal == engine.Up }
 
 // ends returns the targets of a term that gives a value. For a component, to is -1.
 func (t Term) ends() (from, to int) {

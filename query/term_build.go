@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/engine"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
@@ -92,19 +93,19 @@ func AnyOf(alternatives ...Term) Term {
 }
 
 // Down orders the rows of a tree's term from the roots to the leaves: child_of(0, 1) down.
-func (t Term) Down() Term { return t.traverse(down) }
+func (t Term) Down() Term { return t.traverse(engine.Down) }
 
 // Up orders the rows of a tree's term from the leaves to the roots: child_of(0, 1) up.
-func (t Term) Up() Term { return t.traverse(up) }
+func (t Term) Up() Term { return t.traverse(engine.Up) }
 
 // Once matches each edge of a symmetric relation one way only, from the lesser id: allied(0, 1) once.
-func (t Term) Once() Term { return t.traverse(once) }
+func (t Term) Once() Term { return t.traverse(engine.Once) }
 
 // Added narrows a [With] or [Related] term to what was added after the query's since tick: added likes(0, 1).
-func (t Term) Added() Term { return t.after(added) }
+func (t Term) Added() Term { return t.after(engine.Added) }
 
 // Changed narrows a [With] or [Related] term to what was added or altered after the query's since tick.
-func (t Term) Changed() Term { return t.after(changed) }
+func (t Term) Changed() Term { return t.after(engine.Changed) }
 
 // Compare narrows a [With] or [Related] term by one of its fields: likes(0, 1).amount >= 3.
 // The operand is nil, any number for a numeric field, [Named] for an entity field, or else a value of the field.
@@ -133,7 +134,7 @@ func (t Term) negate() Term {
 	return t
 }
 
-func (t Term) traverse(how traversal) Term {
+func (t Term) traverse(how engine.Traversal) Term {
 	if t = t.narrow(string(how), t.traversal != ""); t.err != nil {
 		return t
 	}
@@ -141,7 +142,7 @@ func (t Term) traverse(how traversal) Term {
 	return t.fail(t.fits(t.Type()))
 }
 
-func (t Term) after(e event) Term {
+func (t Term) after(e engine.Event) Term {
 	if t = t.narrow(string(e), t.event != ""); t.err == nil {
 		t.event = e
 	}

@@ -3,14 +3,15 @@ package query
 import (
 	"errors"
 	"fmt"
-	"math/bits"
+	"slices"
 
+	"github.com/sqlecs/sqlecs/internal/engine"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
 // The limits of one query. Each alternative counts as a term.
 const (
-	maxTargets = 16
+	maxTargets = engine.MaxTargets
 	maxTerms   = 256
 	maxText    = 64 << 10
 )
@@ -29,7 +30,7 @@ func (ts Terms) check() (targets int, err error) {
 
 // locate is [Terms.check], which also says which term is at fault.
 func (ts Terms) locate() (targets, culprit int, err error) {
-	var used targetSet
+	var used [maxTargets]bool
 	count, text := 0, 0
 	for i, t := range ts {
 		for _, leaf := range t.leaves() {
@@ -47,12 +48,17 @@ func (ts Terms) locate() (targets, culprit int, err error) {
 			if _, err := targetEnd(target); err != nil { // Resolve may have counted past the limit
 				return 0, i, fmt.Errorf("%v: %w", t, err)
 			}
+			if target != Unset {
+				used[target] = true
+			}
 		}
-		used |= t.targetSet()
 	}
-	gap := bits.TrailingZeros32(^uint32(used))
+	gap := slices.Index(used[:], false)
+	if gap < 0 {
+		return maxTargets, 0, nil
+	}
 	for i, t := range ts {
-		if t.targetSet()>>gap != 0 {
+		if slices.ContainsFunc(t.Targets(), func(target int) bool { return target > gap }) {
 			return 0, i, fmt.Errorf("%v leaves a gap: no term has target %d; renumber, or add Entity(%[2]d)", t, gap)
 		}
 	}
@@ -87,8 +93,8 @@ func (t Term) fits(def *schema.Type) error {
 		return fmt.Errorf("%v is used as a relation; give it one target, as in %s(0)", def, def.Name)
 	case t.orders() && !def.Is(schema.Tree):
 		return fmt.Errorf("%v is not a tree, so it cannot take %s", def, t.traversal)
-	case t.traversal == once && !def.Is(schema.Symmetric):
-		return fmt.Errorf("%v is not symmetric, so it cannot take %s", def, once)
+	case t.traversal == engine.Once && !def.Is(schema.Symmetric):
+		return fmt.Errorf("%v is not symmetric, so it cannot take %s", def, engine.Once)
 	}
 	return nil
 }
@@ -103,28 +109,4 @@ func (t Term) checkAlternative() error {
 		return fmt.Errorf("%v sets the order, so it cannot be an alternative", t)
 	}
 	return nil
-}
-
-// A targetSet has a bit for each of some targets.
-type targetSet uint32
-
-func (s targetSet) has(target int) bool { return s>>target&1 != 0 }
-
-// last returns the greatest target of a set that is not empty.
-func (s targetSet) last() int { return bits.Len32(uint32(s)) - 1 }
-
-func (s targetSet) single() bool { return s&(s-1) == 0 }
-
-func (t *Term) targetSet() targetSet {
-	var s targetSet
-	for i := range t.anyOf {
-		s |= t.anyOf[i].targetSet()
-	}
-	if t.kind != KindAnyOf && t.from.Target >= 0 {
-		s |= 1 << t.from.Target
-	}
-	if t.kind == KindRelation && t.to.Target >= 0 {
-		s |= 1 << t.to.Target
-	}
-	return s
 }

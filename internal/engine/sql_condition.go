@@ -1,4 +1,4 @@
-package query
+package engine
 
 import (
 	"fmt"
@@ -10,15 +10,17 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-func (c *cond) tableSQL() string { return names.Quote(c.def.Name) }
+func (c *Condition) tableSQL() string { return names.Quote(c.def.Name) }
 
-func (c *cond) keySQL(alias string, s side) string { return alias + "." + catalog.Keys(c.def.Kind)[s] }
+func (c *Condition) keySQL(alias string, s side) string {
+	return alias + "." + catalog.Keys(c.def.Kind)[s]
+}
 
 // known returns the SQL for one end of a term, or nothing if that is * or not yet bound.
-func (b *block) known(c *cond, s side) string {
-	switch target := c.end(s).Target; {
+func (b *block) known(c *Condition, s side) string {
+	switch target := c.end(s); {
 	case target == Fixed:
-		return strconv.FormatInt(int64(c.fixed), 10)
+		return strconv.FormatInt(int64(c.Fixed), 10)
 	case target >= 0:
 		return b.at[target]
 	}
@@ -26,7 +28,7 @@ func (b *block) known(c *cond, s side) string {
 }
 
 // keys returns the conditions that tie a row of a term's table to the ends that are known.
-func (b *block) keys(c *cond, alias string) []string {
+func (b *block) keys(c *Condition, alias string) []string {
 	var conditions, ends []string
 	for _, s := range c.sides() {
 		if end := b.known(c, s); end != "" {
@@ -43,33 +45,33 @@ func (b *block) keys(c *cond, alias string) []string {
 }
 
 // filter returns the conditions that a term puts on a row's ticks and fields.
-func (s *statement) filter(c *cond, alias string) []string {
+func (s *statement) filter(c *Condition, alias string) []string {
 	var conditions []string
-	if c.event != "" {
-		conditions = append(conditions, fmt.Sprintf("%s._%s > %d", alias, c.event, s.since))
+	if c.Event != "" {
+		conditions = append(conditions, fmt.Sprintf("%s._%s > %d", alias, c.Event, s.since))
 	}
-	if c.comparison != nil {
-		f := &c.def.Fields[c.field]
-		operand := value.Literal(value.ToSQL(f, c.test.Operand))
-		conditions = append(conditions, c.test.SQL(f, alias+"."+names.Quote(f.Name), operand))
+	if c.Compared {
+		f := &c.def.Fields[c.Field]
+		operand := value.Literal(value.ToSQL(f, c.Test.Operand))
+		conditions = append(conditions, c.Test.SQL(f, alias+"."+names.Quote(f.Name), operand))
 	}
 	return conditions
 }
 
-func (b *block) conditions(c *cond, alias string) []string {
+func (b *block) conditions(c *Condition, alias string) []string {
 	return append(b.keys(c, alias), b.filter(c, alias)...)
 }
 
 // holds returns the condition for a term whose targets are all bound, or none if it always holds.
-func (b *block) holds(c *cond) []string {
+func (b *block) holds(c *Condition) []string {
 	var condition string
 	switch {
 	case c.vacuous():
 		return nil
-	case c.kind == KindAnyOf:
+	case c.Kind == KindAnyOf:
 		var alternatives []string
-		for i := range c.anyOf {
-			alternatives = append(alternatives, b.holds(&c.anyOf[i])...)
+		for i := range c.AnyOf {
+			alternatives = append(alternatives, b.holds(&c.AnyOf[i])...)
 		}
 		return []string{"(" + chain(alternatives, " OR ") + ")"}
 	case c.path:
@@ -83,14 +85,14 @@ func (b *block) holds(c *cond) []string {
 		alias := b.alias()
 		condition = "EXISTS (" + subquery("1", c.tableSQL(), alias, b.conditions(c, alias)) + ")"
 	}
-	if c.negated {
+	if c.Negated {
 		condition = "NOT " + condition
 	}
 	return []string{condition}
 }
 
 // passing returns a SELECT of one end of the rows that pass a term's filter. With no ORDER BY, it uses the index.
-func (b *block) passing(c *cond, s side) string {
+func (b *block) passing(c *Condition, s side) string {
 	var selects []string
 	for _, column := range c.stored(s) {
 		alias := b.alias()
@@ -100,7 +102,7 @@ func (b *block) passing(c *cond, s side) string {
 }
 
 // reach returns a SELECT of what may stand at one end of a relation term whose other end is known.
-func (b *block) reach(c *cond, s side) string {
+func (b *block) reach(c *Condition, s side) string {
 	hop := func(from, start string) string {
 		var selects []string
 		for _, column := range c.stored(s) {

@@ -1,4 +1,4 @@
-package query
+package engine
 
 import (
 	"math"
@@ -27,7 +27,7 @@ type memory struct {
 }
 
 // degree returns how many edges have e at the other side from s.
-func (p *plan) degree(c *cond, s side, e world.Entity) (n int) {
+func (p *Plan) degree(c *Condition, s side, e world.Entity) (n int) {
 	for _, stored := range c.stored(s.other()) {
 		n += c.columns[stored].Links(e).Len()
 	}
@@ -35,7 +35,7 @@ func (p *plan) degree(c *cond, s side, e world.Entity) (n int) {
 }
 
 // appendEnds appends, rising, what is at side s of the edges that have e at the other, whatever their values.
-func (p *plan) appendEnds(list []world.Entity, c *cond, s side, e world.Entity) []world.Entity {
+func (p *Plan) appendEnds(list []world.Entity, c *Condition, s side, e world.Entity) []world.Entity {
 	if !c.bothWays() {
 		return c.columns[s.other()].Links(e).AppendEnds(list)
 	}
@@ -49,7 +49,7 @@ func (p *plan) appendEnds(list []world.Entity, c *cond, s side, e world.Entity) 
 
 // expand returns, rising, where a route leads from any of some entities, unless that is more than limit.
 // It reuses the room of buffer.
-func (p *plan) expand(buffer []world.Entity, r route, starts []world.Entity, limit int) ([]world.Entity, bool) {
+func (p *Plan) expand(buffer []world.Entity, r route, starts []world.Entity, limit int) ([]world.Entity, bool) {
 	c, list := &p.conds[r.cond], buffer[:0]
 	if c.path {
 		return p.closure(list, c, r.side, starts, limit)
@@ -70,7 +70,7 @@ func (p *plan) expand(buffer []world.Entity, r route, starts []world.Entity, lim
 }
 
 // closure is expand for paths: a search by breadth, in which the result is also the queue.
-func (p *plan) closure(list []world.Entity, c *cond, s side, starts []world.Entity, limit int) ([]world.Entity, bool) {
+func (p *Plan) closure(list []world.Entity, c *Condition, s side, starts []world.Entity, limit int) ([]world.Entity, bool) {
 	var seen map[world.Entity]bool // once the list is long
 	for i := -len(starts); i < len(list) && p.alive(); i++ {
 		var e world.Entity
@@ -104,9 +104,9 @@ func (p *plan) closure(list []world.Entity, c *cond, s side, starts []world.Enti
 
 // connected reports whether a path leads from one entity to another. It walks from the end that changes less often
 // from row to row, and remembers what it reached.
-func (p *plan) connected(c *cond, from, to world.Entity) bool {
+func (p *Plan) connected(c *Condition, from, to world.Entity) bool {
 	s, start, goal := toSide, from, to
-	if !p.constant(c, fromSide) && (p.constant(c, toSide) || c.to.Target < c.from.Target) {
+	if !p.constant(c, fromSide) && (p.constant(c, toSide) || c.To < c.From) {
 		s, start, goal = fromSide, to, from
 	}
 	m := c.remembered()
@@ -128,7 +128,7 @@ func (p *plan) connected(c *cond, from, to world.Entity) bool {
 
 // walkBack returns all that has a path to a goal, if that is known or cheap enough. It spends no more than the walks
 // forward have, so many starts with a few goals cost a few walks, and nothing else costs more than double.
-func (p *plan) walkBack(c *cond, s side, goal world.Entity) ([]world.Entity, bool) {
+func (p *Plan) walkBack(c *Condition, s side, goal world.Entity) ([]world.Entity, bool) {
 	m := c.memory
 	origins, ok := m.origins[goal]
 	if ok || m.credit <= max(m.wait, shortWalk) || m.kept > mostKept {
@@ -147,7 +147,7 @@ func (p *plan) walkBack(c *cond, s side, goal world.Entity) ([]world.Entity, boo
 }
 
 // climb looks for an ancestor in a shallow tree, which is quicker than listing all that lies under it.
-func (p *plan) climb(c *cond, e, ancestor world.Entity) (found, sure bool) {
+func (p *Plan) climb(c *Condition, e, ancestor world.Entity) (found, sure bool) {
 	for i := 0; i < shortWalk && c.tree(); i++ {
 		parent, ok := p.parent(c, e)
 		if !ok || parent == ancestor {
@@ -158,14 +158,14 @@ func (p *plan) climb(c *cond, e, ancestor world.Entity) (found, sure bool) {
 	return false, false
 }
 
-func (p *plan) parent(c *cond, e world.Entity) (world.Entity, bool) {
+func (p *Plan) parent(c *Condition, e world.Entity) (world.Entity, bool) {
 	link, ok := c.columns[fromSide].Links(e).First()
 	return link.To, ok
 }
 
 // depth returns the number of e's ancestors. It climbs each edge once in a run, and stops on a cycle,
 // which only a damaged file has.
-func (p *plan) depth(c *cond, e world.Entity) int {
+func (p *Plan) depth(c *Condition, e world.Entity) int {
 	m := c.remembered()
 	if m.depths == nil {
 		m.depths = map[world.Entity]int{}
@@ -186,7 +186,7 @@ func (p *plan) depth(c *cond, e world.Entity) int {
 	return depth
 }
 
-func (c *cond) remembered() *memory {
+func (c *Condition) remembered() *memory {
 	if c.memory == nil {
 		c.memory = new(memory)
 	}

@@ -1,4 +1,4 @@
-package query
+package engine
 
 import (
 	"slices"
@@ -29,7 +29,7 @@ func (c *candidates) has(e world.Entity) bool {
 
 // narrow finds candidates for the least target of a group, if some target has few, and for those on the way between.
 // It asks the indexes, so it must run before the transaction writes again.
-func (p *plan) narrow(group targetSet) (lists [maxTargets]candidates) {
+func (p *Plan) narrow(group targetSet) (lists [MaxTargets]candidates) {
 	seeds := p.seeds(group)
 	for budget := firstBudget; ; budget *= budgetGrowth {
 		for _, r := range seeds {
@@ -56,12 +56,12 @@ func (p *plan) narrow(group targetSet) (lists [maxTargets]candidates) {
 }
 
 // sow returns what a seed gives, unless that is more than limit.
-func (p *plan) sow(r route, limit int) ([]world.Entity, bool) {
+func (p *Plan) sow(r route, limit int) ([]world.Entity, bool) {
 	c := &p.conds[r.cond]
 	if !r.indexed {
 		return p.expand(nil, r, []world.Entity{c.entity(r.side.other(), &p.pins)}, limit)
 	}
-	keys, ok := p.snapshot.Search(c.table, c.field, c.test, limit)
+	keys, ok := p.frozen.Search(c.Table, c.Field, c.Test, limit)
 	list := make([]world.Entity, 0, len(keys))
 	for _, key := range keys {
 		for _, s := range c.stored(r.side) {
@@ -72,7 +72,7 @@ func (p *plan) sow(r route, limit int) ([]world.Entity, bool) {
 	return slices.Compact(list), ok
 }
 
-func (p *plan) probe(lists *[maxTargets]candidates, group targetSet, limit int) {
+func (p *Plan) probe(lists *[MaxTargets]candidates, group targetSet, limit int) {
 	for target := range p.targets {
 		if l := &lists[target]; group.has(target) && !l.known {
 			if l.list, l.known = p.scan(target, candidates{}).collect(limit); l.known {
@@ -83,7 +83,7 @@ func (p *plan) probe(lists *[maxTargets]candidates, group targetSet, limit int) 
 }
 
 // propagate carries known candidates along edges to the group's least target, and reports whether they got there.
-func (p *plan) propagate(lists *[maxTargets]candidates, group targetSet, limit int) bool {
+func (p *Plan) propagate(lists *[MaxTargets]candidates, group targetSet, limit int) bool {
 	root := &lists[group.first()]
 	for from := 0; from < p.targets && !root.known; from++ {
 		if !lists[from].known {
@@ -103,7 +103,7 @@ func (p *plan) propagate(lists *[maxTargets]candidates, group targetSet, limit i
 }
 
 // keep returns those of a list that meet the terms about one target alone.
-func (p *plan) keep(target int, list []world.Entity) []world.Entity {
+func (p *Plan) keep(target int, list []world.Entity) []world.Entity {
 	kept, _ := p.scan(target, candidates{list, true}).collect(unlimited)
 	return kept
 }

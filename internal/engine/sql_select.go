@@ -1,4 +1,4 @@
-package query
+package engine
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ const (
 	// maxTables is SQLite's limit on the tables of a join.
 	maxTables = 64
 	// maxChecks is how many tables may be joined only to check a term. It leaves room for those that bind the targets.
-	maxChecks = maxTables - maxTargets - 1
+	maxChecks = maxTables - MaxTargets - 1
 	// longestChain is the most conditions that one AND joins, since SQLite limits the depth of an expression.
 	longestChain = 32
 	// fewStarts is how rare a target must be for its paths to be walked first, at the price of a sort.
@@ -24,14 +24,14 @@ type block struct {
 	*statement
 	values      bool
 	from, where []string
-	at          [maxTargets]string // the SQL for each bound target
+	at          [MaxTargets]string // the SQL for each bound target
 	bound       targetSet
 	done        []bool // for each cond
-	joined      map[*cond]string
+	joined      map[*Condition]string
 }
 
 func (s *statement) newBlock(values bool) *block {
-	b := &block{statement: s, values: values, bound: s.pinned, done: make([]bool, len(s.conds)), joined: map[*cond]string{}}
+	b := &block{statement: s, values: values, bound: s.pinned, done: make([]bool, len(s.conds)), joined: map[*Condition]string{}}
 	for target := range s.targets {
 		if s.pinned.has(target) {
 			b.at[target] = strconv.FormatInt(int64(s.pins[target]), 10)
@@ -83,7 +83,7 @@ func (b *block) join(i int, on ...func(alias string) string) {
 	b.add(c.tableSQL(), alias, conditions)
 	b.done[i], b.joined[c] = true, alias
 	for _, side := range c.sides() {
-		if target := c.end(side).Target; target >= 0 && !b.bound.has(target) {
+		if target := c.end(side); target >= 0 && !b.bound.has(target) {
 			b.at[target], b.bound = c.keySQL(alias, side), b.bound|1<<target
 		}
 	}
@@ -121,7 +121,7 @@ func (b *block) driver(target int) int {
 	best, most := -1, -1
 	for i := range b.conds {
 		c := &b.conds[i]
-		if b.done[i] || c.kind != KindComponent || !c.required() || c.from.Target != target {
+		if b.done[i] || c.Kind != KindComponent || !c.required() || c.From != target {
 			continue
 		}
 		merit := 0
@@ -144,7 +144,7 @@ func (b *block) settle() {
 		c := &b.conds[i]
 		switch {
 		case b.done[i] || c.targets&^b.bound != 0:
-		case c.required() && c.GivesValue() && len(b.from) < maxChecks:
+		case c.required() && c.GivesValue && len(b.from) < maxChecks:
 			b.join(i)
 		default:
 			b.done[i], b.where = true, append(b.where, b.holds(c)...)
@@ -184,9 +184,9 @@ func (b *block) move(among targetSet) {
 
 // pathStart returns the least of some targets or, if a path joins them, one that the cache shows to be rare.
 // From the wrong end, every path would be walked in full for the few that lead anywhere.
-func (p *plan) pathStart(among targetSet) (start int, rare bool) {
+func (p *Plan) pathStart(among targetSet) (start int, rare bool) {
 	start = among.first()
-	walks := func(c cond) bool { return c.path && c.links() && !c.targets.single() && c.targets&^among == 0 }
+	walks := func(c Condition) bool { return c.path && c.links() && !c.targets.single() && c.targets&^among == 0 }
 	if !slices.ContainsFunc(p.conds, walks) {
 		return start, false
 	}

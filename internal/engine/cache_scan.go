@@ -1,4 +1,4 @@
-package query
+package engine
 
 import (
 	"github.com/sqlecs/sqlecs/internal/column"
@@ -10,10 +10,10 @@ import (
 // Each block starts as the rows of one leaf of the rarest column that the matches must be in, or as some of the
 // target's candidates. Every other term then takes out the rows that fail it.
 type scan struct {
-	*plan
+	*Plan
 	target int
 	guides []guide
-	checks []*cond // what the guides leave open
+	checks []*Condition // what the guides leave open
 	among  candidates
 	from   world.Entity // the first id that has not been looked at
 	block  column.Block
@@ -28,19 +28,19 @@ type guide struct {
 }
 
 // soleScan returns the scan that answers a plan that has one target, and whose rows come in the order of their ids.
-func (p *plan) soleScan() *scan {
+func (p *Plan) soleScan() *scan {
 	if p.pinned == 0 {
 		return p.scan(0, p.narrow(1)[0])
 	}
-	s := &scan{plan: p, among: candidates{known: true}}
+	s := &scan{Plan: p, among: candidates{known: true}}
 	if p.pinsHold() {
 		s.among.list = p.pins[:1]
 	}
 	return s
 }
 
-func (p *plan) scan(target int, among candidates) *scan {
-	s := &scan{plan: p, target: target, among: among, row: p.pins, guides: make([]guide, 0, len(p.conds))}
+func (p *Plan) scan(target int, among candidates) *scan {
+	s := &scan{Plan: p, target: target, among: among, row: p.pins, guides: make([]guide, 0, len(p.conds))}
 	hasBlocks := among.known
 	for i := range p.conds {
 		c := &p.conds[i]
@@ -51,7 +51,7 @@ func (p *plan) scan(target int, among candidates) *scan {
 			s.guides = append(s.guides, p.guide(c, c.sideOf(target)))
 			hasBlocks = hasBlocks || !c.bothWays()
 		}
-		if p.within(c, 1<<target) && (c.kind != KindComponent || c.filters()) {
+		if p.within(c, 1<<target) && (c.Kind != KindComponent || c.filters()) {
 			s.checks = append(s.checks, c)
 		}
 	}
@@ -61,11 +61,11 @@ func (p *plan) scan(target int, among candidates) *scan {
 	return s
 }
 
-func (p *plan) guide(c *cond, s side) guide {
+func (p *Plan) guide(c *Condition, s side) guide {
 	switch {
 	case c.bothWays():
 		return guide{c.columns[:], column.Always}
-	case c.event != "" && s == fromSide:
+	case c.Event != "" && s == fromSide:
 		return guide{c.columns[:1], p.since}
 	}
 	return guide{c.columns[s : s+1], column.Always}
@@ -156,39 +156,39 @@ func (g *guide) rows(b *column.Block) (rows column.Bits) {
 }
 
 // sift returns those of a block's rows that meet a term.
-func (s *scan) sift(c *cond, b column.Block) (met column.Bits) {
+func (s *scan) sift(c *Condition, b column.Block) (met column.Bits) {
 	switch {
 	case !c.targets.has(s.target): // an alternative about a pin
 		if s.holds(c, &s.row) {
 			return b.Rows
 		}
 		return met
-	case c.kind == KindComponent:
+	case c.Kind == KindComponent:
 		met = s.siftComponent(c, &b)
-	case c.kind == KindRelation:
+	case c.Kind == KindRelation:
 		met = s.siftRelation(c, &b)
 	default:
-		for i := range c.anyOf {
-			met = met.Or(s.sift(&c.anyOf[i], column.Block{Keys: b.Keys, Rows: b.Rows.AndNot(met)}))
+		for i := range c.AnyOf {
+			met = met.Or(s.sift(&c.AnyOf[i], column.Block{Keys: b.Keys, Rows: b.Rows.AndNot(met)}))
 		}
 	}
-	if c.negated {
+	if c.Negated {
 		return b.Rows.AndNot(met)
 	}
 	return met
 }
 
-func (s *scan) siftComponent(c *cond, b *column.Block) (rows column.Bits) {
+func (s *scan) siftComponent(c *Condition, b *column.Block) (rows column.Bits) {
 	values := &c.columns[fromSide]
-	switch c.event {
-	case added:
+	switch c.Event {
+	case Added:
 		rows = values.AddedSince(b, s.since)
-	case changed:
+	case Changed:
 		rows = values.ChangedSince(b, s.since)
 	default:
 		rows = values.Present(b)
 	}
-	if c.comparison != nil {
+	if c.Compared {
 		for slot := range rows.All() {
 			if !c.compares(values.Row(b.Entity(int(slot)))) {
 				rows.Remove(slot)
@@ -198,11 +198,11 @@ func (s *scan) siftComponent(c *cond, b *column.Block) (rows column.Bits) {
 	return rows
 }
 
-func (s *scan) siftRelation(c *cond, b *column.Block) column.Bits {
+func (s *scan) siftRelation(c *Condition, b *column.Block) column.Bits {
 	side := c.sideOf(s.target)
 	g := s.guide(c, side)
 	rows := g.rows(b)
-	if c.end(side.other()).Target == Any && !c.narrowed() {
+	if c.end(side.other()) == Any && !c.narrowed() {
 		return rows
 	}
 	for slot := range rows.All() {

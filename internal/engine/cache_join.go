@@ -1,4 +1,4 @@
-package query
+package engine
 
 import (
 	"slices"
@@ -11,7 +11,7 @@ import (
 // Each group of joined targets is searched alone, once, and its rows are kept as they come. The join walks their
 // product column by column: first the depths that order it, then the targets. So nothing that fails is tried twice.
 type join struct {
-	*plan
+	*Plan
 	row     tuple
 	only    *search // the one group, if its rows are the answer as they come
 	columns []joinColumn
@@ -23,16 +23,16 @@ type join struct {
 // A joinColumn is one column of a factor, and the join's place in it.
 type joinColumn struct {
 	*factor
-	index  int     // within a row of the factor
-	above  int     // the joinColumn before it of the same factor, or -1
-	target int     // or -1 for a depth
-	checks []*cond // the terms across groups that it is the last target of
-	at     int     // the first row of the factor that has the present value
-	still  bool    // its first value will do
+	index  int          // within a row of the factor
+	above  int          // the joinColumn before it of the same factor, or -1
+	target int          // or -1 for a depth
+	checks []*Condition // the terms across groups that it is the last target of
+	at     int          // the first row of the factor that has the present value
+	still  bool         // its first value will do
 }
 
-func (p *plan) join() *join {
-	j := &join{plan: p, row: p.pins}
+func (p *Plan) join() *join {
+	j := &join{Plan: p, row: p.pins}
 	if j.done = !p.pinsHold(); j.done {
 		return j
 	}
@@ -41,7 +41,7 @@ func (p *plan) join() *join {
 		j.only = p.search(groups[0])
 		return j
 	}
-	var factors [maxTargets]*factor // of each target
+	var factors [MaxTargets]*factor // of each target
 	for _, group := range groups {
 		f := &factor{search: p.search(group), last: -1}
 		for target := range p.targets {

@@ -1,4 +1,4 @@
-package query
+package engine
 
 import (
 	"slices"
@@ -11,16 +11,16 @@ import (
 // query names comes or goes.
 
 // canKeep reports whether the rows depend on nothing but which rows and edges there are, and are no product.
-func (p *plan) canKeep() bool { return p.pinned == 0 && !anyNarrowed(p.conds) && len(p.groups()) == 1 }
+func (p *Plan) canKeep() bool { return p.pinned == 0 && !anyNarrowed(p.conds) && len(p.groups()) == 1 }
 
-func anyNarrowed(conds []cond) bool {
-	return slices.ContainsFunc(conds, func(c cond) bool { return c.narrowed() || anyNarrowed(c.anyOf) })
+func anyNarrowed(conds []Condition) bool {
+	return slices.ContainsFunc(conds, func(c Condition) bool { return c.narrowed() || anyNarrowed(c.AnyOf) })
 }
 
 // keptRows returns all the rows, end to end. Text is the query's.
-func (p *plan) keptRows(text string) []world.Entity {
+func (p *Plan) keptRows(text string) []world.Entity {
 	proof := appendProof(nil, p.conds) // every target is at an end of some edge, so the living need no part in it
-	rows, ok := p.snapshot.Recall(text, proof)
+	rows, ok := p.frozen.Recall(text, proof)
 	if ok {
 		return rows
 	}
@@ -28,20 +28,20 @@ func (p *plan) keptRows(text string) []world.Entity {
 	for row, more := j.next(); more; row, more = j.next() {
 		rows = append(rows, row...)
 	}
-	if p.snapshot.Err() == nil {
-		p.snapshot.Keep(text, proof, rows)
+	if p.frozen.Err() == nil {
+		p.frozen.Keep(text, proof, rows)
 	}
 	return rows
 }
 
 // appendProof appends numbers that stand for all that some terms depend on.
-func appendProof(proof []int64, conds []cond) []int64 {
+func appendProof(proof []int64, conds []Condition) []int64 {
 	for i := range conds {
 		c := &conds[i]
-		if c.table != nil && !c.optional {
-			proof = append(proof, c.table.ID, int64(c.def.Rules), int64(c.fixed), int64(c.columns[fromSide].Membership()))
+		if c.Table != nil && !c.Optional {
+			proof = append(proof, c.Table.ID, int64(c.def.Rules), int64(c.Fixed), int64(c.columns[fromSide].Membership()))
 		}
-		proof = appendProof(proof, c.anyOf)
+		proof = appendProof(proof, c.AnyOf)
 	}
 	return proof
 }

@@ -1,4 +1,4 @@
-package query
+package engine
 
 import (
 	"slices"
@@ -9,7 +9,7 @@ import (
 // A factor is the rows of one group, sorted. Each is its depths, negated for up, and then its targets.
 type factor struct {
 	search      *search
-	orders      []*cond
+	orders      []*Condition
 	width, last int
 	cells       []world.Entity
 	forgotten   int // rows
@@ -40,7 +40,7 @@ func (f *factor) pull() bool {
 	}
 	for _, c := range f.orders {
 		depth := world.Entity(s.depth(c, s.row[c.ranked()]))
-		if c.traversal == up {
+		if c.Traversal == Up {
 			depth = -depth
 		}
 		f.cells = append(f.cells, depth)

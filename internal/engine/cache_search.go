@@ -1,4 +1,4 @@
-package query
+package engine
 
 import (
 	"slices"
@@ -10,7 +10,7 @@ import (
 // A search finds the rows of one group of joined targets by backtracking. It binds them from the least to the
 // greatest, each to rising candidates, so the rows come in order with no sort.
 type search struct {
-	*plan
+	*Plan
 	group  targetSet
 	root   *scan // gives the candidates of the first level
 	levels []level
@@ -24,7 +24,7 @@ type level struct {
 	edges  []route // from the targets before it
 	way    []route // if there is no such edge: a path, or steps through later targets
 	among  candidates
-	checks []*cond
+	checks []*Condition
 
 	// The commonest level, one edge to an entity with some components, skips the general case and takes half the time.
 	sole  *world.Column // has the edges from row[from], if they are the only source of candidates
@@ -34,12 +34,12 @@ type level struct {
 	list    []world.Entity // the candidates for the rows before it, from tried on
 	tried   int
 	buffer  []world.Entity
-	settled *cond // a term that the whole list is known to meet
+	settled *Condition // a term that the whole list is known to meet
 }
 
-func (p *plan) search(group targetSet) *search {
+func (p *Plan) search(group targetSet) *search {
 	lists, first := p.narrow(group), group.first()
-	s := &search{plan: p, group: group, root: p.scan(first, lists[first]), row: p.pins}
+	s := &search{Plan: p, group: group, root: p.scan(first, lists[first]), row: p.pins}
 	s.levels = append(make([]level, 0, p.targets), level{target: first})
 	for bound := targetSet(1) << first; bound != group; {
 		target := (group &^ bound).first()
@@ -59,13 +59,13 @@ func (s *search) level(bound targetSet, target int, among candidates) level {
 		c, near := &s.conds[l.edges[0].cond], l.edges[0].side.other()
 		toParent := near == fromSide && c.def.Is(schema.Tree) // no list of candidates is shorter than that
 		if c.oneWay() && !c.narrowed() && (toParent || !among.known) {
-			l.sole, l.from, l.settled, l.among = &c.columns[near], c.end(near).Target, c, candidates{}
+			l.sole, l.from, l.settled, l.among = &c.columns[near], c.end(near), c, candidates{}
 		}
 	}
 	for i := range s.conds {
 		switch c := &s.conds[i]; {
 		case c == l.settled || c.vacuous() || !c.targets.has(target) || !s.within(c, bound|1<<target):
-		case c.kind == KindComponent && !c.filters():
+		case c.Kind == KindComponent && !c.filters():
 			l.needs = append(l.needs, &c.columns[fromSide])
 		default:
 			l.checks = append(l.checks, c)
@@ -150,7 +150,7 @@ func (s *search) fill(l *level) {
 
 // start returns the bound entity that a route leads from, as a list.
 func (s *search) start(r route) []world.Entity {
-	from := s.conds[r.cond].end(r.side.other()).Target
+	from := s.conds[r.cond].end(r.side.other())
 	return s.row[from : from+1]
 }
 

@@ -1,4 +1,4 @@
-package query
+package engine
 
 import (
 	"github.com/sqlecs/sqlecs/internal/column"
@@ -6,11 +6,8 @@ import (
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
-// A tuple has an entity for each target that is bound so far.
-type tuple [maxTargets]world.Entity
-
 // pinsHold reports whether the pins are alive, and meet the terms that are about nothing else.
-func (p *plan) pinsHold() bool {
+func (p *Plan) pinsHold() bool {
 	for target, e := range p.pins[:p.targets] {
 		if p.pinned.has(target) && (e <= 0 || !p.living[0].Has(e)) {
 			return false
@@ -24,7 +21,7 @@ func (p *plan) pinsHold() bool {
 	return true
 }
 
-func (p *plan) allHold(conds []*cond, row *tuple) bool {
+func (p *Plan) allHold(conds []*Condition, row *tuple) bool {
 	for _, c := range conds {
 		if !p.holds(c, row) {
 			return false
@@ -34,23 +31,23 @@ func (p *plan) allHold(conds []*cond, row *tuple) bool {
 }
 
 // holds reports whether a row that binds all of a term's targets meets it.
-func (p *plan) holds(c *cond, row *tuple) bool {
+func (p *Plan) holds(c *Condition, row *tuple) bool {
 	switch {
 	case c.vacuous():
 		return true
-	case c.kind == KindComponent:
-		e := row[c.from.Target]
+	case c.Kind == KindComponent:
+		e := row[c.From]
 		leaf := c.columns[fromSide].Leaf(e)
 		slot := leaf.Slot(e)
 		if !c.narrowed() || slot < 0 {
-			return slot >= 0 != c.negated
+			return slot >= 0 != c.Negated
 		}
 		return p.passes(c, e, column.Link{Added: leaf.Added(slot), Changed: leaf.Changed(slot), Value: leaf.At(slot)})
-	case c.kind == KindRelation:
-		return p.related(c, c.entity(fromSide, row), c.entity(toSide, row)) != c.negated
+	case c.Kind == KindRelation:
+		return p.related(c, c.entity(fromSide, row), c.entity(toSide, row)) != c.Negated
 	}
-	for i := range c.anyOf {
-		if p.holds(&c.anyOf[i], row) {
+	for i := range c.AnyOf {
+		if p.holds(&c.AnyOf[i], row) {
 			return true
 		}
 	}
@@ -58,18 +55,18 @@ func (p *plan) holds(c *cond, row *tuple) bool {
 }
 
 // entity returns what stands at one end of a term.
-func (c *cond) entity(s side, row *tuple) world.Entity {
-	if target := c.end(s).Target; target >= 0 {
+func (c *Condition) entity(s side, row *tuple) world.Entity {
+	if target := c.end(s); target >= 0 {
 		return row[target]
 	}
-	return c.fixed
+	return c.Fixed
 }
 
-func (p *plan) related(c *cond, from, to world.Entity) bool {
+func (p *Plan) related(c *Condition, from, to world.Entity) bool {
 	switch {
-	case c.from.Target == Any:
+	case c.From == Any:
 		return p.hasEdge(c, toSide, to)
-	case c.to.Target == Any:
+	case c.To == Any:
 		return p.hasEdge(c, fromSide, from)
 	case c.path:
 		return p.connected(c, from, to)
@@ -80,13 +77,13 @@ func (p *plan) related(c *cond, from, to world.Entity) bool {
 }
 
 // stores reports whether there is an edge with that source and target which passes the term's filter.
-func (p *plan) stores(c *cond, source, target world.Entity) bool {
+func (p *Plan) stores(c *Condition, source, target world.Entity) bool {
 	link, ok := c.columns[fromSide].Links(source).Find(target)
 	return ok && p.passes(c, source, link)
 }
 
 // hasEdge reports whether e is at one side of some edge that passes the term's filter.
-func (p *plan) hasEdge(c *cond, s side, e world.Entity) bool {
+func (p *Plan) hasEdge(c *Condition, s side, e world.Entity) bool {
 	for _, stored := range c.stored(s) {
 		for link := range c.columns[stored].Links(e).All() {
 			// Only the column by sources has the ticks and the fields.
@@ -99,14 +96,14 @@ func (p *plan) hasEdge(c *cond, s side, e world.Entity) bool {
 }
 
 // passes reports whether a component's row or an edge passes the term's filter.
-func (p *plan) passes(c *cond, from world.Entity, row column.Link) bool {
-	if c.event == added && row.Added <= p.since || c.event == changed && row.Changed <= p.since {
+func (p *Plan) passes(c *Condition, from world.Entity, row column.Link) bool {
+	if c.Event == Added && row.Added <= p.since || c.Event == Changed && row.Changed <= p.since {
 		return false
 	}
-	return c.comparison == nil || c.columns[fromSide].Sound(from, row.To) && c.compares(row.Value)
+	return !c.Compared || c.columns[fromSide].Sound(from, row.To) && c.compares(row.Value)
 }
 
 // compares reports whether a row passes the comparison. The row is nil if it could not be read.
-func (c *cond) compares(row raw.Ptr) bool {
-	return !row.IsNil() && c.test.Holds(c.table.Layout.Get(row, c.field))
+func (c *Condition) compares(row raw.Ptr) bool {
+	return !row.IsNil() && c.Test.Holds(c.Table.Layout.Get(row, c.Field))
 }

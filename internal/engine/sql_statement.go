@@ -1,4 +1,4 @@
-package query
+package engine
 
 import (
 	"fmt"
@@ -14,15 +14,15 @@ const maxColumns = 2000
 // A statement is the SQL of one plan, as it is being written. Every name that it makes up starts with _,
 // which no type's or field's does.
 type statement struct {
-	*plan
+	*Plan
 	with    []string
 	depths  map[string]string // the CTE that has the depths in each tree
 	aliases int
 }
 
-// sql returns one SELECT whose first columns are the targets' ids. With values, the terms' fields follow.
-func (p *plan) sql(values bool) string {
-	s := &statement{plan: p, depths: map[string]string{}}
+// SQL returns one SELECT whose first columns are the targets' ids. With values, the terms' fields follow.
+func (p *Plan) SQL(values bool) string {
+	s := &statement{Plan: p, depths: map[string]string{}}
 	b := s.newBlock(values)
 	groups, orders := p.groups(), p.orders()
 	if len(orders) > 0 { // the group with the first order leads
@@ -51,7 +51,7 @@ func (p *plan) sql(values bool) string {
 	}
 	columns := make([]string, p.targets)
 	for target := range columns {
-		columns[target] = b.at[target] + " AS " + names.Quote(heading(Term{from: End{Target: target}}))
+		columns[target] = b.at[target] + " AS " + names.Quote(heading(&Condition{From: target}))
 		if !p.pinned.has(target) {
 			keys = append(keys, b.at[target])
 		}
@@ -84,7 +84,7 @@ func (b *block) rootInOrder(group targetSet, inner bool) {
 	if inner {
 		b.where = append(b.where, "EXISTS ("+b.matches(group, root)+" LIMIT 1)")
 	}
-	filtered := inner && slices.ContainsFunc(b.conds, func(c cond) bool { return c.filters() && b.within(&c, group) })
+	filtered := inner && slices.ContainsFunc(b.conds, func(c Condition) bool { return c.filters() && b.within(&c, group) })
 	if seed, ok := b.seed(group); filtered || ok && seed.target != root {
 		b.bindTo(root, b.matches(group, root))
 		return
@@ -94,7 +94,7 @@ func (b *block) rootInOrder(group targetSet, inner bool) {
 
 // rootByDepth starts a group from the depths of a tree, and returns the key to sort by. Joined any later,
 // they would need an automatic index, which SQLite builds only when its guess at the row count is high.
-func (b *block) rootByDepth(c *cond, group targetSet) string {
+func (b *block) rootByDepth(c *Condition, group targetSet) string {
 	alias, root := b.alias(), c.ranked()
 	var on []string
 	if _, ok := b.seed(group); ok {
@@ -116,7 +116,7 @@ func (s *statement) matches(group targetSet, target int) string {
 }
 
 // treeCTE returns the name of a CTE with the depth of each entity in a term's tree. It visits each edge once.
-func (s *statement) treeCTE(c *cond) string {
+func (s *statement) treeCTE(c *Condition) string {
 	table := c.tableSQL()
 	if s.depths[table] == "" {
 		s.depths[table] = "_tree" + s.alias()
@@ -133,8 +133,8 @@ func (b *block) fields() []string {
 	seen := map[string]bool{}
 	for i := range b.conds {
 		c := &b.conds[i]
-		head := heading(*c.Term)
-		if !c.GivesValue() || len(c.def.Fields) == 0 || seen[head] || len(columns) >= maxColumns {
+		head := heading(c)
+		if !c.GivesValue || len(c.def.Fields) == 0 || seen[head] || len(columns) >= maxColumns {
 			continue
 		}
 		seen[head] = true
@@ -158,23 +158,22 @@ func (b *block) fields() []string {
 }
 
 // heading names a term's columns: its type and its targets, unless those are the usual ones.
-func heading(t Term) string {
+func heading(c *Condition) string {
 	name := "entity"
-	if t.ref != nil {
-		name = t.ref.Type.Name
+	if c.Table != nil {
+		name = c.TypeName
 	}
-	switch from, to := t.ends(); {
-	case from == 0 && (to == 1 || t.kind != KindRelation):
+	switch {
+	case c.From == 0 && (c.To == 1 || c.Kind != KindRelation):
 		return name
-	case t.kind != KindRelation:
-		return fmt.Sprintf("%s(%d)", name, from)
-	default:
-		return fmt.Sprintf("%s(%d, %d)", name, from, to)
+	case c.Kind != KindRelation:
+		return fmt.Sprintf("%s(%d)", name, c.From)
 	}
+	return fmt.Sprintf("%s(%d, %d)", name, c.From, c.To)
 }
 
-func (c *cond) direction() string {
-	if c.traversal == up {
+func (c *Condition) direction() string {
+	if c.Traversal == Up {
 		return " DESC"
 	}
 	return ""

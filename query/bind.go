@@ -1,0 +1,151 @@
+package query
+
+import (
+	"fmt"
+
+	"github.com/sqlecs/sqlecs/internal/engine"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// This file hands a query to package engine. A term knows its type, field and entities by name, so that it serves any
+// world. Each run binds it: it looks those names up, and makes an engine.Condition of what it finds.
+
+// open starts a matcher on the query, and returns the frozen state that it reads. On a failure it returns nil.
+func (q core) open(tx *world.Tx, m *engine.Matcher) *world.Frozen {
+	p := q.plan(tx)
+	if p == nil || !m.Open(tx, p, q.engine == SQL, q.spec.text) {
+		return nil
+	}
+	return p.Frozen()
+}
+
+// plan freezes the world and binds the query to it. On a failure it returns nil.
+func (q core) plan(tx *world.Tx) *engine.Plan {
+	if err := q.Err(); err != nil {
+		tx.Fail(err) // so Freeze returns nil
+	}
+	frozen := tx.Freeze()
+	if frozen == nil {
+		return nil
+	}
+	conds, err := bindTerms(frozen, q.spec.terms)
+	if err != nil {
+		frozen.Release()
+		tx.Fail(fmt.Errorf("query: %w", err))
+		return nil
+	}
+	return engine.NewPlan(frozen, conds, q.pins, q.since)
+}
+
+// bindTerms returns a condition for each of some resolved, checked terms.
+func bindTerms(frozen *world.Frozen, terms Terms) ([]engine.Condition, error) {
+	conds := make([]engine.Condition, len(terms))
+	for i := range terms {
+		if err := terms[i].bind(frozen, &conds[i]); err != nil {
+			return nil, err
+		}
+	}
+	return conds, nil
+}
+
+// bind fills in the term's condition.
+func (t *Term) bind(frozen *world.Frozen, c *engine.Condition) (err error) {
+	c.Negated = t.negated
+	c.Optional = t.optional
+	c.Transitive = t.transitive
+	c.GivesValue = t.GivesValue()
+	c.From = t.from.engineEnd()
+	c.To = t.to.engineEnd()
+	c.Traversal = t.traversal
+	c.Event = t.event
+	switch t.kind {
+	case KindEntity:
+		c.Kind = engine.KindEntity
+	case KindComponent:
+		c.Kind = engine.KindComponent
+		err = t.bindType(frozen, c)
+	case KindRelation:
+		c.Kind = engine.KindRelation
+		err = t.bindType(frozen, c)
+	case KindAnyOf:
+		c.Kind = engine.KindAnyOf
+		c.AnyOf, err = bindTerms(frozen, t.anyOf)
+	}
+	return err
+}
+
+// engineEnd returns the end as a condition has it.
+func (e End) engineEnd() int {
+	switch e.Target {
+	case Any:
+		return engine.Any
+	case Fixed:
+		return engine.Fixed
+	}
+	return e.Target
+}
+
+// bindType looks up the term's table, fixed end and field. A world may define a type otherwise than the schema that
+// the term was made with, so its kind and fields are checked again.
+func (t *Term) bindType(frozen *world.Frozen, c *engine.Condition) (err error) {
+	c.TypeName = t.ref.Type.Name
+	c.Table, err = frozen.Table(t.ref)
+	if err != nil {
+		return err
+	}
+	def := c.Table.Def()
+	if err := t.fits(def); err != nil {
+		return err
+	}
+	switch {
+	case t.from.Target == Fixed:
+		c.Fixed, err = t.find(frozen, t.from)
+	case t.to.Target == Fixed:
+		c.Fixed, err = t.find(frozen, t.to)
+	}
+	if err != nil || t.comparison == nil {
+		return err
+	}
+	return t.bindComparison(frozen, def, c)
+}
+
+func (t *Term) bindComparison(frozen *world.Frozen, def *schema.Type, c *engine.Condition) (err error) {
+	written := t.comparison
+	c.Compared = true
+	c.Field, err = def.FieldIndex(written.field.Name)
+	if err != nil {
+		return err
+	}
+	f := &def.Fields[c.Field]
+	operand := written.operand
+	if operand.form == nameForm {
+		e, err := t.find(frozen, End{Name: operand.value.Text()})
+		if err != nil {
+			return err
+		}
+		operand = literal{idForm, value.Int(int64(e))}
+	} else if f.Type == written.field.Type && f.Null == written.field.Null {
+		c.Test = written.test
+		return nil
+	}
+	c.Test, err = operand.test(f, written.op)
+	if err != nil {
+		return badOperand(def, f, err)
+	}
+	return nil
+}
+
+// find returns the entity at a fixed end.
+func (t *Term) find(frozen *world.Frozen, end End) (world.Entity, error) {
+	if end.Name == "" {
+		return end.Entity, nil
+	}
+	e, ok := frozen.Lookup(end.Name)
+	if !ok {
+		return 0, fault.New(fault.ErrNoEntity, "%v: no entity is named %s", t, fault.Brief(end.Name))
+	}
+	return e, nil
+}
