@@ -35,7 +35,7 @@ func convert(from, to *schema.Field, v value.Value) (value.Value, error) {
 	}
 	switch {
 	case numeric(from) != numeric(to):
-		return v, fmt.Errorf("%v is no %s", v, to.Type)
+		return v, fmt.Errorf("%v is not a valid %s", v, to.Type)
 	case numeric(to):
 		return convertNumber(from, to, v)
 	case to.Type == schema.Bytes:

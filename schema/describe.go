@@ -32,7 +32,8 @@ func Describe(kind Kind, name string, goType reflect.Type, options ...Option) *T
 	return t
 }
 
-// fieldsOf lists the fields of a Go type. A transient type needs no fields but for queries, so it keeps the plain ones.
+// fieldsOf lists the fields of a Go type. A transient type is not stored and has fields only so that queries can
+// compare them, so those that a query could not use are left out.
 func (t *Type) fieldsOf(goType reflect.Type) ([]Field, error) {
 	leaves, _ := structs.Flatten(goType)
 	var fields []Field
@@ -52,8 +53,9 @@ func (t *Type) fieldsOf(goType reflect.Type) ([]Field, error) {
 			return nil, fmt.Errorf("field %s: %w", leaf.Path, advise(err))
 		}
 		if f.Type == String && !f.Null && structs.MarshalsText(leaf.Type) {
-			// Rows that others fill must hold the text that this program will see in them. It is not worked out
-			// here, where the tables behind MarshalText may not be initialized yet.
+			// A row that the shell or an import fills must hold the text of the zero value, as this program would
+			// write it. Only the zero value is noted here: Describe may run during package initialization, before the
+			// tables that MarshalText uses are ready.
 			f.Default = reflect.Zero(leaf.Type).Interface()
 		}
 		if err := f.readTag(leaf); err != nil {
@@ -76,7 +78,8 @@ func (f *Field) readTag(leaf structs.Leaf) error {
 			f.Default = arg
 		case key == "was" && hasArg:
 			for name := range strings.SplitSeq(arg, "|") {
-				if f.Was = append(f.Was, leaf.Prefix+name); leaf.Prefix != "" {
+				f.Was = append(f.Was, leaf.Prefix+name)
+				if leaf.Prefix != "" {
 					f.Was = append(f.Was, name) // it may have moved into the struct
 				}
 			}
@@ -96,7 +99,8 @@ var scalars = map[reflect.Kind]FieldType{
 }
 
 func fieldTypeOf(t reflect.Type) (ft FieldType, null bool, err error) {
-	if null = t.Kind() == reflect.Pointer; null {
+	null = t.Kind() == reflect.Pointer
+	if null {
 		t = t.Elem()
 	}
 	entity := reflect.TypeFor[EntityID]()
@@ -131,8 +135,8 @@ func checkJSON(t reflect.Type, seen map[reflect.Type]bool) error {
 		return nil
 	}
 	if structs.MarshalsBinary(t) {
-		return ownAdvice{fmt.Errorf("a %v can be stored as a field of its own, but not inside a slice, an array, a map "+
-			"or a pointer to a struct; give each its own field or entity", t)}
+		return adviceError{fmt.Errorf("a %v can be stored as a field of its own, but not inside a slice, an array, "+
+			"a map or a pointer to a struct; give each its own field or entity", t)}
 	}
 	if isRandom(t) {
 		return randomError(t)
@@ -164,7 +168,7 @@ func checkJSONStruct(t reflect.Type, seen map[reflect.Type]bool) error {
 			continue
 		}
 		err := checkJSON(f.Type, seen)
-		if hasOwnAdvice(err) {
+		if hasAdvice(err) {
 			return fmt.Errorf("its JSON has %s: %w", f.Name, err)
 		}
 		if err != nil {

@@ -47,7 +47,7 @@ type Field struct {
 	Type    FieldType
 	Null    bool     // the field may hold null, as a Go pointer may
 	Default any      // nil for none; else a Go value of the type, or its text as in a tag
-	Index   bool     // Find and comparisons need no scan
+	Index   bool     // the field is indexed, for Find and for comparisons in queries
 	Unique  bool     // no two rows hold the same value, null and NaN aside; implies Index
 	Was     []string // former names, whose stored values become this field's
 }

@@ -55,7 +55,7 @@ func (s *Schema) Types() []*Type {
 	return slices.Clone(s.types)
 }
 
-// Lookup returns the type of that name, in any case. If there is none, the error suggests the nearest.
+// Lookup returns the type of that name, ignoring case. If there is none, the error suggests the nearest.
 func (s *Schema) Lookup(name string) (*Type, error) {
 	if s != nil {
 		s.mu.RLock()

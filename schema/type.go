@@ -53,7 +53,7 @@ func (t *Type) String() string {
 	return fmt.Sprintf("%s %s", t.Kind, fault.Brief(t.Name))
 }
 
-// FieldIndex returns the place in Fields of the field of that name, in any case.
+// FieldIndex returns the index in Fields of the field of that name, ignoring case.
 // If there is none, the error suggests the nearest.
 func (t *Type) FieldIndex(name string) (int, error) {
 	if t == nil {

@@ -6,10 +6,12 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A Record is a map[string]any that holds a value by field name, for a type whose Go type is not at hand.
-// One that is read has every field, as the Go type that [schema.FieldType] gives, or nil for null.
-// In one that is written any number that fits will do; an unknown key is an error, and a missing key keeps the
-// stored value, or else takes the default.
+// A Record is a map[string]any that holds a value by field name. Use it for a type that has no Go type in your
+// program.
+//
+// A Record that you read has every field, as the Go type that [schema.FieldType] gives, or nil for null. In a Record
+// that you write, a numeric field takes any Go number that fits it, and an unknown key is an error. A field that you
+// leave out keeps its stored value, or takes its default in a new row.
 type Record = world.Record
 
 type handle = catalog.Handle
@@ -23,7 +25,7 @@ type Component[T any] struct{ handle }
 
 // Define adds a component to a schema. T is a struct, whose exported fields are stored; an empty struct, for a tag;
 // any other storable type, as the one field "value"; or [Record], with the fields among the options.
-// A mistake comes back from [Open].
+// A mistake in the definition is returned by [Open].
 func Define[T any](s *schema.Schema, name string, options ...schema.Option) Component[T] {
 	return Component[T]{world.Declare(s, world.Describe[T](schema.Component, name, options))}
 }
@@ -55,7 +57,7 @@ func (c Component[T]) Set(tx *Tx, e Entity, v T) {
 }
 
 // Edit calls edit on a copy of an entity's value and stores the result. It reports whether there was a value.
-// To change the copy and also write the row by other means is an [ErrConflict].
+// If edit changes the copy and also writes the same row another way, such as with Set, that is an [ErrConflict].
 func (c Component[T]) Edit(tx *Tx, e Entity, edit func(*T)) bool {
 	return world.Edit(tx.inner(), catalog.RefIn(c.handle), world.Key{From: e}, edit)
 }
@@ -63,15 +65,17 @@ func (c Component[T]) Edit(tx *Tx, e Entity, edit func(*T)) bool {
 // Remove takes the component from an entity, and reports whether it had it.
 func (c Component[T]) Remove(tx *Tx, e Entity) bool { return tx.inner().Delete(c.key(e)) }
 
-// Find returns, in order, the entities whose field holds a value. The field must be indexed or unique,
-// and so Find needs no scan.
+// Find returns the entities whose field equals value, in the order of their ids. The field must be indexed or unique.
 func (c Component[T]) Find(tx *Tx, field string, value any) []Entity {
 	return tx.inner().Find(catalog.RefIn(c.handle), field, value)
 }
 
-// Removed returns, in order and once each, the entities that have lost the component after the tick since,
-// by whatever route. One of them may have it again. The component must be [schema.Tracked].
-// If since is above 0 and a later removal has been discarded, the transaction fails with [ErrPruned].
+// Removed returns the entities that have lost the component after the tick since, whether by Remove, a despawn or an
+// outside edit. Each is listed once, in the order of their ids, even if it has the component again by now. The
+// component must be [schema.Tracked].
+//
+// Removals are discarded once every cursor has passed them. If since is above 0 and the answer would lack one, the
+// transaction fails with [ErrPruned].
 func (c Component[T]) Removed(tx *Tx, since Tick) []Entity {
 	var entities []Entity
 	for _, k := range tx.inner().Removed(catalog.RefIn(c.handle), since) {

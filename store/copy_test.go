@@ -58,7 +58,8 @@ func scribbleOnRecord(r store.Record) {
 
 func TestAValueSharesNothingWithItsCaller(t *testing.T) {
 	s := schema.New()
-	bag, shared := store.Define[satchel](s, "bag"), store.DefineResource[satchel](s, "shared")
+	bag := store.Define[satchel](s, "bag")
+	shared := store.DefineResource[satchel](s, "shared")
 	w := wt.Open(t, s)
 	w.Write(func(tx *store.Tx) {
 		v := newSatchel()

@@ -1,9 +1,10 @@
-// Package store is the open world: transactions, entities, components and resources, saved in one SQLite file.
+// Package store opens a [World], which holds entities, components and resources in one SQLite file. A program reads
+// and writes it in a [Tx], through handles such as [Component] and [Resource].
 //
 // # Worlds
 //
 //   - To open or create a world, use [Open]; for one in memory, give it the path "".
-//   - To take the commit out of a game's tick, open it with [WriteBehind], and wait for the file with [World.Sync].
+//   - To save in the background, so that Update does not wait for the disk, use [WriteBehind] and [World.Sync].
 //   - To bound memory, open it with [CacheLimit]; to survive a power cut, with [FullSync].
 //   - To find mistakes while developing, open it with [Checked].
 //   - To change stored data between versions of a program, add a [Migration].
@@ -15,12 +16,12 @@
 //   - To survive a failure inside an Update, use [Tx.Try]; to act once it has succeeded, [Tx.OnCommit].
 //   - To read with SQL, use [Tx.SQL].
 //
-// Calls inside a transaction return no errors. The first failure is kept: later writes do nothing, loops end, and
-// Update or View returns it. Match it against the Err variables with [errors.Is].
+// Calls inside a transaction do not return errors. The transaction keeps its first failure: later writes do nothing,
+// loops end, and Update or View returns it. Match it against the Err variables with [errors.Is].
 //
 // # Entities and their values
 //
-//   - To make, copy and end entities, use [Tx.Spawn], [Tx.Clone] and [Tx.Despawn].
+//   - To create, copy and delete entities, use [Tx.Spawn], [Tx.Clone] and [Tx.Despawn].
 //   - To name one, use [Named] or [Tx.SetName], and find it again with [Tx.Lookup].
 //   - To declare a component, use [Define]; a value for the whole world, [DefineResource].
 //   - To read and write one, use [Component.Get], [Component.Set], [Component.Edit] and [Component.Remove].

@@ -35,17 +35,19 @@ func (tx *Tx) give(e Entity, parts []Part) Entity {
 	return e
 }
 
-// Despawn ends an entity, and reports whether it was alive. Its components and edges go with it, and so do the
-// entities that point to it through a cascading relation.
+// Despawn deletes an entity, and reports whether it was alive. Its components and edges are deleted with it, and so
+// are the entities that point to it through a cascading relation.
 func (tx *Tx) Despawn(e Entity) bool { return tx.inner().Despawn(e) }
 
-// Alive reports whether an entity exists. An entity held in a field may outlive its target.
+// Alive reports whether an entity exists. Despawn does not clear the fields that hold an entity's id, so check such
+// an id with Alive.
 func (tx *Tx) Alive(e Entity) bool { return tx.inner().Alive(e) }
 
 // Name returns an entity's name, or "" if it has none.
 func (tx *Tx) Name(e Entity) string { return tx.inner().Name(e) }
 
-// SetName names an entity, or with "" takes its name away. Names are unique as the Update ends, and case matters.
+// SetName names an entity, or with "" removes its name. Names are case-sensitive, and must be unique by the end of
+// the Update, so two entities can swap theirs.
 func (tx *Tx) SetName(e Entity, name string) { tx.inner().SetName(e, name) }
 
 // Lookup returns the entity that has a name.

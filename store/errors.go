@@ -4,44 +4,48 @@ import "github.com/sqlecs/sqlecs/internal/fault"
 
 // The kinds of failure, for [errors.Is]. Each error's own text names the type, the field and the entity.
 var (
-	// ErrNoEntity is a write to an entity that is not alive.
+	// ErrNoEntity means that a write named an entity that is not alive.
 	ErrNoEntity = fault.ErrNoEntity
-	// ErrCycle is an edge that would make an entity its own ancestor in a tree.
+	// ErrCycle means that an edge would make an entity its own ancestor in a tree.
 	ErrCycle = fault.ErrCycle
-	// ErrRestricted is a despawn of an entity that a survivor points to through a restricting relation.
+	// ErrRestricted means that an entity cannot be despawned, because another points to it through a restricting
+	// relation.
 	ErrRestricted = fault.ErrRestricted
-	// ErrUnique is a name, or a value of a unique field, that two rows hold as a Try or an Update ends.
+	// ErrUnique means that two entities had the same name, or two rows the same value in a unique field, when a Try
+	// or an Update ended.
 	ErrUnique = fault.ErrUnique
-	// ErrConflict is a row that was edited through a pointer and also written by other means.
+	// ErrConflict means that a row was edited through a pointer and also written another way, so one write would be
+	// lost.
 	ErrConflict = fault.ErrConflict
-	// ErrValue is a value that its field cannot hold, or that the file could not give back.
+	// ErrValue means that a value does not fit its field, or could not be read back from the file unchanged.
 	ErrValue = fault.ErrValue
-	// ErrDefinition is a mistake in a type's definition, or one that contradicts the world's.
+	// ErrDefinition means that a type's definition has a mistake, or contradicts the type that the world has.
 	ErrDefinition = fault.ErrDefinition
-	// ErrUnknownType is a type or a field that the world lacks, or a handle from another schema.
+	// ErrUnknownType means that the world lacks a type or a field, or that a handle belongs to another schema.
 	ErrUnknownType = fault.ErrUnknownType
-	// ErrPruned is a call of Removed whose answer would lack a removal that was discarded, once every cursor had
-	// passed it. A call with the tick 0 asks for what is left, and never fails so.
+	// ErrPruned means that Removed cannot give a full answer, because a removal was discarded once every cursor had
+	// passed it. Removed with the tick 0 returns the removals that are left, and never fails this way.
 	ErrPruned = fault.ErrPruned
 
-	// ErrReadOnly is a write in a View, to a read-only world or file, through SQL, or to a Read value under [Checked].
+	// ErrReadOnly means that something tried to write in a View, to a read-only world or file, through SQL, or to a
+	// Read value under [Checked].
 	ErrReadOnly = fault.ErrReadOnly
-	// ErrTxDone is the use of a transaction after its function has returned.
+	// ErrTxDone means that a transaction was used after its function had returned.
 	ErrTxDone = fault.ErrTxDone
-	// ErrBusy is an Update that waited five seconds without getting its turn. It may be tried again.
-	// So may an Open that must upgrade the file while another program is writing behind it.
+	// ErrBusy means that an Update waited five seconds for another writer, or that Open must upgrade a file that
+	// another program has open with [WriteBehind]. Either call may be tried again.
 	ErrBusy = fault.ErrBusy
-	// ErrClosed is the use of a world after Close.
+	// ErrClosed means that a world was used after Close.
 	ErrClosed = fault.ErrClosed
 
-	// ErrNotWorld is a file that sqlecs did not make.
+	// ErrNotWorld means that the file was not made by sqlecs.
 	ErrNotWorld = fault.ErrNotWorld
-	// ErrNewer is a file of a newer format, or one that has had a migration that the program does not know.
+	// ErrNewer means that the file has a newer format, or has had a [Migration] step that this program does not know.
 	ErrNewer = fault.ErrNewer
-	// ErrMigration is a change of types that the stored data does not fit.
+	// ErrMigration means that the stored data does not fit a change of types.
 	ErrMigration = fault.ErrMigration
-	// ErrSchemaChanged is a change that another process has made to a type, and that this one cannot follow.
+	// ErrSchemaChanged means that another process has changed a type in a way that this program cannot follow.
 	ErrSchemaChanged = fault.ErrSchemaChanged
-	// ErrCorrupt is a file that is damaged, or that breaks the world's rules.
+	// ErrCorrupt means that the file is damaged, or breaks the world's rules.
 	ErrCorrupt = fault.ErrCorrupt
 )

@@ -135,7 +135,8 @@ func TestAViewCannotWrite(t *testing.T) {
 
 func TestWaitingForOneselfEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w, nothing := openGuild(t), func(*store.Tx) error { return nil }
+		w := openGuild(t)
+		nothing := func(*store.Tx) error { return nil }
 		w.Write(func(tx *store.Tx) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 			defer cancel()

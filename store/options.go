@@ -25,35 +25,40 @@ func Checked() Option { return Option{func(o *world.Options) { o.Checked = true 
 // Without it the library prints nothing.
 func Logger(l *slog.Logger) Option { return Option{func(o *world.Options) { o.Logger = l }} }
 
-// WriteBehind makes Update return as soon as memory has changed. A background writer commits the newest whole
-// Update, rests for interval, and does so again. A crash loses the last moments, and never part of an Update.
+// WriteBehind makes Update return as soon as memory has changed. A background writer saves all finished Updates in
+// one commit, called a flush, then waits for interval and does so again. A crash loses the Updates since the last
+// flush, but never leaves part of one in the file.
 //
-// A failed flush is returned by the next Update, Sync or Close, and memory keeps what is unsaved for another try.
-// An Update that uses SQL or changes a stored type is saved before it returns.
+// If a flush fails, the next Update, Sync or Close returns the error, and the unsaved changes stay in memory for
+// another try. An Update that uses SQL or changes a stored type is saved before it returns.
 func WriteBehind(interval time.Duration) Option {
 	return Option{func(o *world.Options) {
-		if o.WriteBehind = interval; interval <= 0 {
+		o.WriteBehind = interval
+		if interval <= 0 {
 			o.Err = fmt.Errorf("the interval of WriteBehind must be positive, not %v", interval)
 		}
 	}}
 }
 
-// CacheLimit keeps the column cache within about that many bytes; 0 is no limit. Pages that the file has are dropped
-// and loaded again, and others wait in a temporary file. Transient types, and types with fields that are not stored,
-// always stay in memory.
+// CacheLimit keeps the column cache within about that many bytes; 0 means no limit. To make room, saved pages are
+// dropped and loaded again when needed, and unsaved pages move to a temporary file. Transient types, and types with
+// fields that are not stored, always stay in memory.
 func CacheLimit(bytes int64) Option {
 	return Option{func(o *world.Options) {
-		if o.CacheLimit = bytes; bytes < 0 {
-			o.Err = fmt.Errorf("the CacheLimit cannot be negative, as %d is", bytes)
+		o.CacheLimit = bytes
+		if bytes < 0 {
+			o.Err = fmt.Errorf("the CacheLimit cannot be negative: got %d", bytes)
 		}
 	}}
 }
 
-// Migration adds a numbered step, from 1 up, that changes stored data for a new version of the program.
-// Open runs the steps that the file has not had: in order, each once, each all or nothing. A new world has had them all.
+// Migration adds a numbered step, from 1 up, that changes stored data for a new version of the program. Open runs, in
+// order, the steps that have not yet run on the file. Each step either succeeds whole or changes nothing. In a new
+// world, every step is recorded as done without being run.
 //
-// A step sees the types as the file then has them. Reach them with [Tx.Component], and change them with [Tx.Define],
-// [Tx.Rename] and [Tx.Drop]. Keep old steps in the program: it refuses a file that has had one it does not know.
+// A step sees the types as the file has them at that point. Reach them with [Tx.Component], and change them with
+// [Tx.Define], [Tx.Rename] and [Tx.Drop]. Keep old steps in the program: Open refuses a file on which an unknown step
+// has run.
 func Migration(n int, step func(*Tx) error) Option {
 	return Option{func(o *world.Options) { o.Steps = append(o.Steps, world.Step{Version: int64(n), Run: inner(step)}) }}
 }

@@ -16,12 +16,12 @@ import (
 // A query stops when its own context ends, or the transaction's.
 type SQL struct{ tx *Tx }
 
-// SQL returns the way to read the world with SQL. In an Update, each query first writes the changes so far to the
+// SQL returns a handle for read-only SQL queries. In an Update, each query first writes the changes so far to the
 // file, uncommitted. Under [WriteBehind] it may cost a flush. Transient types have no tables.
 func (tx *Tx) SQL() SQL { return SQL{tx} }
 
-// with calls f on the transaction's database or, if it has none, on one whose every query gives the reason.
-func (s SQL) with(ctx context.Context, f func(context.Context, *sqlx.DB)) {
+// withDB calls f on the transaction's database or, if it has none, on one whose every query gives the reason.
+func (s SQL) withDB(ctx context.Context, f func(context.Context, *sqlx.DB)) {
 	if ctx == nil {
 		ctx = context.Background()
 		s.tx.inner().Fail(world.ErrNoContext)
@@ -30,17 +30,17 @@ func (s SQL) with(ctx context.Context, f func(context.Context, *sqlx.DB)) {
 		f(sqlite.ForUser(ctx, s.tx.inner().Context()), conn.DB)
 		return
 	}
-	db := sqlx.NewDb(sql.OpenDB(failing{s.tx.Err()}), "sqlite")
+	db := sqlx.NewDb(sql.OpenDB(failingDriver{s.tx.Err()}), "sqlite")
 	defer db.Close()
 	f(context.WithoutCancel(ctx), db)
 }
 
-// failing is the only way to put an error in a sqlx.Row.
-type failing struct{ err error }
+// A failingDriver fails every query with err. Running a query on it is the only way to put an error in a sqlx.Row.
+type failingDriver struct{ err error }
 
-func (f failing) Connect(context.Context) (driver.Conn, error) { return nil, f.err }
-func (f failing) Open(string) (driver.Conn, error)             { return nil, f.err }
-func (f failing) Driver() driver.Driver                        { return f }
+func (f failingDriver) Connect(context.Context) (driver.Conn, error) { return nil, f.err }
+func (f failingDriver) Open(string) (driver.Conn, error)             { return nil, f.err }
+func (f failingDriver) Driver() driver.Driver                        { return f }
 
 // GetContext scans one row into dest, as [sqlx.GetContext] does.
 func (s SQL) GetContext(ctx context.Context, dest any, query string, args ...any) error {
@@ -63,12 +63,12 @@ func (s SQL) QueryContext(ctx context.Context, query string, args ...any) (*sql.
 
 // QueryxContext runs a query whose rows can be scanned into structs.
 func (s SQL) QueryxContext(ctx context.Context, query string, args ...any) (rows *sqlx.Rows, err error) {
-	s.with(ctx, func(ctx context.Context, db *sqlx.DB) { rows, err = db.QueryxContext(ctx, query, args...) })
+	s.withDB(ctx, func(ctx context.Context, db *sqlx.DB) { rows, err = db.QueryxContext(ctx, query, args...) })
 	return rows, err
 }
 
 // QueryRowxContext runs a query for one row.
 func (s SQL) QueryRowxContext(ctx context.Context, query string, args ...any) (row *sqlx.Row) {
-	s.with(ctx, func(ctx context.Context, db *sqlx.DB) { row = db.QueryRowxContext(ctx, query, args...) })
+	s.withDB(ctx, func(ctx context.Context, db *sqlx.DB) { row = db.QueryRowxContext(ctx, query, args...) })
 	return row
 }

@@ -12,8 +12,9 @@ func (tx *Tx) inner() *world.Tx { return (*world.Tx)(tx).OrEnded() }
 // Err returns the transaction's first failure, or nil.
 func (tx *Tx) Err() error { return tx.inner().Err() }
 
-// Try runs f as a nested transaction, and returns its error or its first failure. Then its writes are undone and
-// the outer transaction goes on. A failure of the file, or the end of the context, ends the outer one too.
+// Try runs f as a nested transaction. If f returns an error or a call in it fails, Try undoes f's writes and returns
+// that error, and the outer transaction goes on. A failure of the file, or the end of the context, fails the outer
+// transaction too.
 func (tx *Tx) Try(f func() error) error { return tx.inner().Try(f) }
 
 // OnCommit has f called once the Update has succeeded, just before it returns. The next Update may already have
@@ -23,11 +24,13 @@ func (tx *Tx) OnCommit(f func()) { tx.inner().OnCommit(f) }
 // A Tick is an integer that orders writes. Every row carries the ticks at which it was added and last changed.
 type Tick = world.Tick
 
-// Mark returns a tick that every later write is newer than. Writing an equal value is no change.
+// Mark returns a tick that is older than every later write. Pass it to a query's Since to see what has changed since
+// this call. Writing a value equal to the stored one does not count as a change.
 func (tx *Tx) Mark() Tick { return tx.inner().Mark() }
 
-// Cursor returns the mark that it stored under name the last time, or 0 at first, and stores a new one.
-// That commits or rolls back with the Update, so a consumer of changes misses nothing, across a restart too.
+// Cursor stores a new mark under name, and returns the one that was stored before, or 0 the first time. The mark
+// commits or rolls back with the Update, so code that processes the changes since the returned tick misses none, even
+// across a restart.
 func (tx *Tx) Cursor(name string) Tick { return tx.inner().Cursor(name) }
 
 // DropCursor forgets a cursor, and reports whether there was one. Removals are logged back to the oldest cursor,

@@ -23,10 +23,10 @@ func (tx *Tx) Resource(name string) Resource[Record] {
 }
 
 // DefineIn defines a component while the program runs; T and the options are as for [Define]. Many components may
-// share one T. The handle serves later transactions too.
+// share one T. The handle can be used in later transactions too.
 //
-// Repeating a definition changes nothing, even in a View, and so does leaving fields out. One with further fields
-// adds them. One that contradicts the world's is an [ErrDefinition].
+// If the world already has the component, DefineIn adds the fields that it lacks, and keeps those that T lacks. A
+// definition that adds nothing is allowed even in a View. One that contradicts the world's is an [ErrDefinition].
 func DefineIn[T any](tx *Tx, name string, options ...schema.Option) Component[T] {
 	return Component[T]{tx.inner().DefineHandle(world.Describe[T](schema.Component, name, options))}
 }
@@ -41,7 +41,8 @@ func (tx *Tx) DefineComponent(name string, fields ...schema.Field) Component[Rec
 // that it lacks; old rows take the new fields' defaults. Anything that contradicts it is an [ErrDefinition].
 func (tx *Tx) Define(t schema.Type) { tx.inner().Define(&t) }
 
-// Rename renames a type, or a field given as "type.field". The new name is bare, and the data is kept.
+// Rename renames a type, or a field given as "type.field". The data is kept.
+// For example, Rename("health.hp", "points") renames one field of health.
 func (tx *Tx) Rename(name, to string) {
 	typeName, field := splitName(name)
 	tx.inner().Rename(typeName, field, strings.TrimPrefix(to, typeName+"."))
@@ -51,8 +52,9 @@ func (tx *Tx) Rename(name, to string) {
 func (tx *Tx) Drop(name string) { tx.inner().Drop(splitName(name)) }
 
 func splitName(name string) (typeName, field string) {
-	if typeName, field, _ = strings.Cut(name, "."); field == "" {
-		return name, "" // so that "health." is no name for the whole type
+	typeName, field, _ = strings.Cut(name, ".")
+	if field == "" {
+		return name, "" // keep the dot, so that "health." does not name the whole type
 	}
 	return typeName, field
 }

@@ -16,7 +16,8 @@ import (
 
 func isBadDefinition[T any](t *testing.T, words ...string) {
 	t.Helper()
-	s, path := schema.New(), filepath.Join(t.TempDir(), "world.db")
+	s := schema.New()
+	path := filepath.Join(t.TempDir(), "world.db")
 	c := store.Define[T](s, "thing")
 	c.Of(c.Default())
 	_, err := store.Open(t.Context(), path, s)
@@ -97,7 +98,8 @@ func TestTypesDefinedAtRunTime(t *testing.T) {
 }
 
 func TestOneSchemaServesManyWorlds(t *testing.T) {
-	full, empty := openGuild(t), wt.Open(t, guild)
+	full := openGuild(t)
+	empty := wt.Open(t, guild)
 	empty.Write(func(tx *store.Tx) {
 		tx.Spawn(coins.Of(1))
 		full.Read(isAsOpened(t))

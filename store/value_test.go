@@ -52,7 +52,8 @@ var suits = []string{"clubs", "hearts"}
 func (s suit) MarshalText() ([]byte, error) { return []byte(suits[int(s)%len(suits)]), nil }
 
 func (s *suit) UnmarshalText(text []byte) error {
-	if *s = suit(slices.Index(suits, string(text))); *s < 0 {
+	*s = suit(slices.Index(suits, string(text)))
+	if *s < 0 {
 		*s = 0
 		return fmt.Errorf("no suit is called %q", text)
 	}
@@ -84,7 +85,8 @@ func (l *login) UnmarshalJSON(text []byte) error { return json.Unmarshal(text, &
 func comesBack[T any](t *testing.T, values ...T) {
 	t.Run(reflect.TypeFor[T]().String(), func(t *testing.T) {
 		s := schema.New()
-		whole, field := store.Define[T](s, "whole"), store.Define[boxed[T]](s, "field")
+		whole := store.Define[T](s, "whole")
+		field := store.Define[boxed[T]](s, "field")
 		copied := store.Define[boxed[T]](s, "copied")
 		w := wt.Open(t, s)
 		w.Write(func(tx *store.Tx) {
@@ -135,8 +137,10 @@ func TestEveryValueComesBackEqual(t *testing.T) {
 			Stamp stamp
 		}
 	)
-	first, last := time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(9999, 12, 31, 23, 59, 59, 999999999, time.UTC)
-	nan, inf := math.NaN(), math.Inf(1)
+	first := time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)
+	last := time.Date(9999, 12, 31, 23, 59, 59, 999999999, time.UTC)
+	nan := math.NaN()
+	inf := math.Inf(1)
 	comesBack(t, false, true)
 	comesBack[int8](t, math.MinInt8, math.MaxInt8)
 	comesBack[score](t, math.MinInt16, math.MaxInt16)
@@ -199,7 +203,8 @@ func nestedJSON(depth int) json.RawMessage {
 
 func TestATimeComesBackInUTC(t *testing.T) {
 	s := schema.New()
-	seen, now := store.Define[time.Time](s, "seen"), time.Now().In(time.FixedZone("", 3601))
+	seen := store.Define[time.Time](s, "seen")
+	now := time.Now().In(time.FixedZone("", 3601))
 	w := wt.Open(t, s)
 	w.Write(func(tx *store.Tx) { tx.Spawn(seen.Of(now)) })
 	w.Verify(func(tx *store.Tx) { wt.Equal(t, wt.Value(seen.Get(tx, 1)), now.UTC()) })
@@ -271,7 +276,8 @@ func TestDefaultsFillOnlyWhatWasLeftOut(t *testing.T) {
 		Luck  *uint64 `ecs:",default=7"`
 	}
 	s := schema.New()
-	c, r := store.Define[stats](s, "stats"), store.DefineResource[stats](s, "base")
+	c := store.Define[stats](s, "stats")
+	r := store.DefineResource[stats](s, "base")
 	want := stats{100, "one, two", 1, []int{1, 2}, new(uint64(7))}
 	c.Default().Tags[0] = 9
 	wt.Equal(t, c.Default(), want)
@@ -317,7 +323,8 @@ func TestAFieldIsFoundByItsOwnGoValue(t *testing.T) {
 		Big   big.Int `ecs:",index"`
 	}
 	s := schema.New()
-	c, v := store.Define[keyed](s, "keyed"), keyed{2, "a", *big.NewInt(7)}
+	c := store.Define[keyed](s, "keyed")
+	v := keyed{2, "a", *big.NewInt(7)}
 	w := wt.Open(t, s)
 	w.Write(func(tx *store.Tx) { tx.Spawn(c.Of(v)) })
 	w.Verify(func(tx *store.Tx) {
@@ -398,7 +405,8 @@ func TestWhatIsNotStoredLastsUntilTheWorldCloses(t *testing.T) {
 		}
 	)
 	s := schema.New()
-	drawn, live := store.Define[sprite](s, "sprite"), store.Define[handle](s, "live", schema.Transient)
+	drawn := store.Define[sprite](s, "sprite")
+	live := store.Define[handle](s, "live", schema.Transient)
 	hook := store.DefineResource[func() int](s, "hook", schema.Transient)
 	ch := make(chan int)
 	held := handle{point{1, 2}, "\xff", -1, ch, depth{3}, ch, t}

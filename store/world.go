@@ -20,9 +20,9 @@ func (w *World) inner() *world.World {
 
 // Open opens the world in the file at path, and creates it if there is none. With the path "" the world is in memory.
 //
-// It brings the stored types in line with s, which may be nil: first by the program's [Migration] steps, then by
-// the changes that lose nothing. Any other change is an error, and so is a file that is not a world; either leaves
-// the file as it was. Types and fields that s lacks are kept.
+// Open makes the stored types match s, which may be nil. It runs the program's [Migration] steps first, and then
+// makes any remaining changes that lose no data, such as adding a field. Types and fields that s lacks are kept. A
+// change that would lose data is an error, and so is a file that is not a world; either leaves the file as it was.
 func Open(ctx context.Context, path string, s *schema.Schema, options ...Option) (*World, error) {
 	var o world.Options
 	for _, option := range options {
@@ -53,7 +53,7 @@ func inner(f func(*Tx) error) func(*world.Tx) error {
 	return func(tx *world.Tx) error { return f((*Tx)(tx)) }
 }
 
-// Sync waits until the file has every Update that has returned. Only [WriteBehind] leaves it anything to do.
+// Sync waits until every Update that has returned is saved in the file. Without [WriteBehind] that is always so.
 func (w *World) Sync(ctx context.Context) error { return w.inner().Sync(ctx) }
 
 // Close saves what is unsaved and closes the world. If it cannot save, it returns the error and leaves the world

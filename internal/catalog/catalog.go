@@ -1,4 +1,8 @@
-// Package catalog describes the types that a file holds, and names their tables and columns.
+// Package catalog describes the types that a file holds.
+//
+// A [Catalog] is a list of [Type], each a schema.Type with ids for itself and its fields. [Read], [Write] and
+// [Delete] keep it in the tables ecs_types and ecs_fields; the types' own tables are the job of package ddl. A [Ref]
+// is how a public handle, such as store.Component, names a type without belonging to any one world.
 package catalog
 
 import (
@@ -32,7 +36,7 @@ func NewerFormat(format int64) error {
 
 // A Type is a stored type. It is never changed once it is in a [Catalog]. Its Was and GoType are unset.
 //
-// Ids outlive renames, so two catalogs are enough to say how one became the other.
+// A rename keeps the ids, so comparing two catalogs shows what was renamed, added and dropped.
 type Type struct {
 	schema.Type
 	ID       int64   // from 1 up
@@ -74,12 +78,15 @@ func New(id int64, def *schema.Type) (*Type, error) {
 			if err != nil {
 				return nil, fault.New(fault.ErrDefinition, "%v: field %q: default: %w", def, f.Name, err)
 			}
-			if f.Default = value.ToGo(&f, v); v.IsNull() {
+			f.Default = value.ToGo(&f, v)
+			if v.IsNull() {
 				f.Default = nil
 			}
 		}
-		f.Index, f.Was = f.Index || f.Unique, nil
-		t.Fields, t.FieldIDs = append(t.Fields, f), append(t.FieldIDs, int64(i+1))
+		f.Index = f.Index || f.Unique
+		f.Was = nil
+		t.Fields = append(t.Fields, f)
+		t.FieldIDs = append(t.FieldIDs, int64(i+1))
 	}
 	return t, nil
 }
@@ -87,7 +94,8 @@ func New(id int64, def *schema.Type) (*Type, error) {
 // Copy returns a type that may be changed without changing t.
 func (t *Type) Copy() *Type {
 	c := *t
-	c.Fields, c.FieldIDs = slices.Clone(t.Fields), slices.Clone(t.FieldIDs)
+	c.Fields = slices.Clone(t.Fields)
+	c.FieldIDs = slices.Clone(t.FieldIDs)
 	return &c
 }
 

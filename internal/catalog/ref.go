@@ -15,7 +15,7 @@ type Ref struct {
 	Layout atomic.Value   // the *layout.Layout of Type by itself, made when first needed
 }
 
-// A Handle is embedded by the public handles, which so become [Referrer]s without exporting anything.
+// A Handle is embedded in the public handles. It makes them [Referrer]s without exporting their Ref.
 type Handle struct{ r *Ref }
 
 // NewHandle returns a handle on t, which belongs to s unless that is nil.

@@ -95,7 +95,7 @@ func runUserDefinition(ctx context.Context, conn *sqlite.Conn, sql string, gone 
 	if slices.ContainsFunc(gone, quoted) {
 		return Exec(ctx, conn, sql)
 	}
-	return conn.Leniently(func() error { return Exec(ctx, conn, sql) })
+	return conn.WithDoubleQuotedStrings(func() error { return Exec(ctx, conn, sql) })
 }
 
 // explainRefusal turns SQLite's refusal of something that the user added into a migration error that names it. Any
@@ -171,11 +171,11 @@ func copyRows(
 	})
 }
 
-// WithPragma runs statements with a pragma on, and turns it off whatever happens. They run leniently, since a
-// rename has SQLite read the user's own views, indexes and triggers again.
+// WithPragma runs statements with a pragma on, and turns it off whatever happens. Double-quoted strings are
+// allowed, since a rename has SQLite read the user's own views, indexes and triggers again.
 func WithPragma(ctx context.Context, conn *sqlite.Conn, pragma string, statements ...string) error {
 	statements = append([]string{"PRAGMA " + pragma + " = ON"}, statements...)
-	err := conn.Leniently(func() error { return Exec(ctx, conn, statements...) })
+	err := conn.WithDoubleQuotedStrings(func() error { return Exec(ctx, conn, statements...) })
 	off := func() error { return Exec(context.WithoutCancel(ctx), conn, "PRAGMA "+pragma+" = OFF") }
 	if failed := off(); failed != nil { // an interrupt that was meant for the work may have hit this instead
 		return errors.Join(err, failed, off())

@@ -1,4 +1,5 @@
-// Package fault holds the errors that every layer reports. The store package re-exports them.
+// Package fault holds the kinds of error that every layer reports, which package store exports again. [New] makes an
+// error of one kind with a message of its own. [Brief] and [Hint] help to write such messages.
 package fault
 
 import (

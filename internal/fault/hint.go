@@ -16,10 +16,12 @@ func Hint(name string, known []string) string {
 		return ""
 	}
 	name = strings.ToLower(name)
-	best, least := "", max(2, len(name)/2)+1
+	best := ""
+	least := max(2, len(name)/2) + 1
 	for _, k := range known {
 		if d := levenshtein.ComputeDistance(name, strings.ToLower(k)); d < least {
-			best, least = k, d
+			best = k
+			least = d
 		}
 	}
 	if best == "" {

@@ -66,7 +66,8 @@ func newField(def *schema.Field, goType reflect.Type, offset int) field {
 		f.form = asValue
 		return f
 	}
-	if f.number = structs.NumbersIn(goType); f.number != reflect.Invalid {
+	f.number = structs.NumbersIn(goType)
+	if f.number != reflect.Invalid {
 		f.form = asNumbers
 		return f
 	}
@@ -83,8 +84,8 @@ func newField(def *schema.Field, goType reflect.Type, offset int) field {
 
 func (f *field) isTime() bool { return f.def.Type == schema.Time && !f.def.Null }
 
-// blame puts the field's name to an error.
-func (f *field) blame(err error) error {
+// wrapError returns err as an ErrValue that names the field.
+func (f *field) wrapError(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -195,7 +196,7 @@ func (f *field) admit(row raw.Ptr) (stored int, err error) {
 
 func finite[T float32 | float64](numbers []T) bool {
 	for _, x := range numbers {
-		if x*0 != 0 {
+		if x*0 != 0 { // the product is NaN for a NaN or an infinity
 			return false
 		}
 	}

@@ -1,9 +1,13 @@
 // Package layout says how a type's rows lie in memory, and reads, writes, copies and compares them.
 //
-// A row is the program's Go value, its head, followed by the stored fields that the Go type lacks, its tail.
-// A type of Records is all tail. So a field that this program does not know stays with its row.
+// A row has two parts. The head is the program's Go value. The tail holds the stored fields that the Go type lacks,
+// so that a field which this program does not know stays with its row. A type of Records has only a tail.
 //
-// A row in the cache is immutable, and so is whatever it points to.
+// A [Layout] describes the rows of one type. A [Projection] is the part of a row that a user is handed: the head, a
+// [Record], or one field.
+//
+// A row in the cache is immutable, and so is whatever it points to. [Layout.Admit] checks and copies a value on its
+// way in, and [Layout.Detach] copies it on its way out.
 package layout
 
 import (
@@ -21,7 +25,7 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A Layout is immutable. Its fields are numbered as its Type's are.
+// A Layout describes the rows of one type in memory. It is immutable. Its fields are numbered as its Type's are.
 type Layout struct {
 	Type     *schema.Type
 	Head     reflect.Type // nil if the values are Records
@@ -29,7 +33,7 @@ type Layout struct {
 	HeadSize int
 	Flat     bool // a row holds no pointers
 	Tail     bool // a row is more than its head
-	Hidden   bool // the head holds more than the file does
+	Hidden   bool // the head has fields that are not stored
 	Deep     bool // the head points to memory that a user could change
 	Bytewise bool // any bytes are a row, and two rows are the same only if their bytes are
 
@@ -49,11 +53,11 @@ type Layout struct {
 func New(def, declared *schema.Type) (*Layout, error) {
 	l := &Layout{Type: def, fields: make([]field, len(def.Fields))}
 	if declared != nil {
-		if err := l.placeHead(declared); err != nil {
+		if err := l.layOutHead(declared); err != nil {
 			return nil, err
 		}
 	}
-	l.placeTail()
+	l.layOutTail()
 	l.Size = int(l.row.Size())
 	l.Flat = flat(l.row)
 	l.chooseComparison(def)
@@ -74,13 +78,13 @@ func opaque(t reflect.Type) *Layout {
 	return &Layout{Type: &schema.Type{}, Head: t, row: t, Size: int(t.Size()), HeadSize: int(t.Size()), Flat: flat(t)}
 }
 
-func (l *Layout) placeHead(declared *schema.Type) error {
+func (l *Layout) layOutHead(declared *schema.Type) error {
 	byName := map[string]structs.Leaf{}
 	l.Head = declared.GoType
 	if l.Head != nil {
 		var leaves []structs.Leaf
 		leaves, l.Hidden = structs.Flatten(l.Head)
-		for _, leaf := range slices.Backward(leaves) { // of two with one name, a transient type has the first
+		for _, leaf := range slices.Backward(leaves) { // in a transient type, the first of two with one name wins
 			byName[names.Fold(leaf.Name)] = leaf
 		}
 		l.HeadSize = int(l.Head.Size())
@@ -102,25 +106,25 @@ func (l *Layout) placeHead(declared *schema.Type) error {
 	return nil
 }
 
-func (l *Layout) placeTail() {
+func (l *Layout) layOutTail() {
 	var members []reflect.StructField
 	if l.Head != nil {
 		members = append(members, reflect.StructField{Name: "Head", Type: l.Head})
 	}
-	place := map[int]int{}
+	memberOf := map[int]int{}
 	for i := range l.fields {
 		if l.fields[i].def == nil {
-			place[i] = len(members)
+			memberOf[i] = len(members)
 			members = append(members, reflect.StructField{Name: "F" + strconv.Itoa(i), Type: tailType(&l.Type.Fields[i])})
 		}
 	}
-	l.Tail = len(place) > 0
+	l.Tail = len(memberOf) > 0
 	if l.Head != nil && !l.Tail {
 		l.row = l.Head
 		return
 	}
 	l.row = reflect.StructOf(members)
-	for i, m := range place {
+	for i, m := range memberOf {
 		member := l.row.Field(m)
 		l.fields[i] = newField(&l.Type.Fields[i], member.Type, int(member.Offset))
 	}
@@ -131,13 +135,13 @@ func (l *Layout) chooseComparison(def *schema.Type) {
 	if def.Is(schema.Transient) {
 		l.compare.addAll(l.row, 0)
 	} else {
-		l.guardFields()
+		l.classifyFields()
 	}
 	l.Bytewise = l.Flat && !l.Checks() && !l.Hidden && (l.Size == 0 || l.compare.covers(l.Size))
 }
 
-// guardFields works out which fields need more than a copy of their bytes.
-func (l *Layout) guardFields() {
+// classifyFields works out which fields need more than a copy of their bytes.
+func (l *Layout) classifyFields() {
 	if l.Hidden {
 		l.findHidden()
 	}

@@ -53,7 +53,7 @@ func (l *Layout) CopyHead(dst, src raw.Ptr) {
 	}
 }
 
-// Forget lets go of what a row that is no longer in use points to.
+// Forget zeroes a row that is no longer in use, so that what it points to can be collected.
 func (l *Layout) Forget(row raw.Ptr) {
 	if !l.Flat {
 		row.Value(l.row).SetZero()
@@ -65,7 +65,7 @@ func (l *Layout) Get(row raw.Ptr, i int) value.Value { return l.fields[i].get(ro
 
 // Set writes a value of field i into a row. It fails only if the field's Go type cannot hold the value.
 func (l *Layout) Set(row raw.Ptr, i int, v value.Value) error {
-	return l.fields[i].blame(l.fields[i].set(row, v))
+	return l.fields[i].wrapError(l.fields[i].set(row, v))
 }
 
 // CopyField copies field i from one row to another, shallowly.
@@ -92,7 +92,7 @@ func (l *Layout) Admit(row raw.Ptr) error {
 	for _, f := range l.checked {
 		size, err := f.admit(row)
 		if err != nil {
-			return f.blame(err)
+			return f.wrapError(err)
 		}
 		total += int64(size)
 	}
@@ -141,7 +141,8 @@ func (l *Layout) Record(row raw.Ptr) Record {
 	return r
 }
 
-// CopyRecord returns a copy of r that shares with it only the values that are wrong for the type.
+// CopyRecord returns a deep copy of r. A value that does not fit its field is not copied, and is refused later, when
+// the Record is written.
 func CopyRecord(t *schema.Type, r Record) Record {
 	r = maps.Clone(r)
 	for name, x := range r {
@@ -167,7 +168,7 @@ func (l *Layout) SetRecord(row raw.Ptr, r Record) error {
 		f := &l.fields[i]
 		if name != f.def.Name {
 			if _, twice := r[f.def.Name]; twice {
-				return f.blame(fmt.Errorf("the record also has it as %q", name))
+				return f.wrapError(fmt.Errorf("the record also has it as %q", name))
 			}
 		}
 		if err := f.setFromGo(row, x); err != nil {
@@ -179,8 +180,8 @@ func (l *Layout) SetRecord(row raw.Ptr, r Record) error {
 
 func (f *field) setFromGo(row raw.Ptr, x any) error {
 	v, err := value.FromGo(f.def, x)
-	if err == nil && v != f.get(row) { // so -0, or a NaN's own bits, read as a Record and put back is no edit
+	if err == nil && v != f.get(row) { // writing back an equal value must keep the bits of -0 or a NaN
 		err = f.set(row, v)
 	}
-	return f.blame(err)
+	return f.wrapError(err)
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Absent is the place of a type or a field that the file does not have.
+// Absent is what [Match] returns for a type or a field that the file does not have.
 const Absent = -1
 
 // A Claim is the name of a type or a field in the program, and its former names, latest first.
@@ -14,31 +14,35 @@ type Claim struct {
 	Was  []string
 }
 
-// Match returns, for each claim, the place of the stored name whose data it gets, or Absent.
+// Match returns, for each claim, the index of the stored name whose data it gets, or Absent.
 //
-// A former name counts only while the present one is not stored, so matching a second time renames nothing. It may
-// take a name from under another claim, which then looks to its own former names: a to b and b to c works at once.
-// An error is the end of a sentence.
+// A former name counts only while the present name is not stored, so matching a second time renames nothing. A former
+// name may take a stored name away from another claim, which then tries its own former names. That is how renaming a
+// to b and b to c works in one go.
+//
+// An error's text lacks a subject: the caller puts "the types" or "the fields" before it.
 func Match(stored []string, claims []Claim) ([]int, error) {
 	if err := refuseSwap(claims); err != nil {
 		return nil, err
 	}
-	places := make(map[string]int, len(stored))
+	indexOf := make(map[string]int, len(stored))
 	for at, name := range stored {
-		places[Fold(name)] = at
+		indexOf[Fold(name)] = at
 	}
 	origins := make([]int, len(claims))
-	var homeless []int
+	var unmatched []int
 	for i, c := range claims {
 		var ok bool
-		if origins[i], ok = places[Fold(c.Name)]; !ok {
-			origins[i], homeless = Absent, append(homeless, i)
+		origins[i], ok = indexOf[Fold(c.Name)]
+		if !ok {
+			origins[i] = Absent
+			unmatched = append(unmatched, i)
 		}
 	}
-	for ; len(homeless) > 0; homeless = homeless[1:] {
-		c := claims[homeless[0]]
+	for ; len(unmatched) > 0; unmatched = unmatched[1:] {
+		c := claims[unmatched[0]]
 		for _, former := range c.Was {
-			at, ok := places[Fold(former)]
+			at, ok := indexOf[Fold(former)]
 			if !ok || Equal(former, c.Name) {
 				continue
 			}
@@ -47,9 +51,10 @@ func Match(stored []string, claims []Claim) ([]int, error) {
 					return nil, fmt.Errorf("%q and %q both say that they were %q; keep that on one of them",
 						claims[holder].Name, c.Name, former)
 				}
-				origins[holder], homeless = Absent, append(homeless, holder)
+				origins[holder] = Absent
+				unmatched = append(unmatched, holder)
 			}
-			origins[homeless[0]] = at
+			origins[unmatched[0]] = at
 			break
 		}
 	}
@@ -67,7 +72,8 @@ func refuseSwap(claims []Claim) error {
 		}
 	}
 	for _, c := range claims {
-		start, seen := Fold(c.Name), map[string]bool{}
+		start := Fold(c.Name)
+		seen := map[string]bool{}
 		for queue := []string{start}; len(queue) > 0; queue = queue[1:] {
 			for _, former := range formers[queue[0]] {
 				if former == start {
@@ -75,7 +81,8 @@ func refuseSwap(claims []Claim) error {
 						"rename them in a Migration step instead", c.Name, queue[0])
 				}
 				if !seen[former] {
-					seen[former], queue = true, append(queue, former)
+					seen[former] = true
+					queue = append(queue, former)
 				}
 			}
 		}

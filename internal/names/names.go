@@ -1,4 +1,6 @@
-// Package names holds the rules for the names of types and fields.
+// Package names holds the rules for the names of types and fields. [Check] says which names are valid, [Fold] and
+// [Equal] compare them regardless of case, and [Quote] writes them in SQL. [Match] pairs a program's names, each a
+// [Claim] with its former names, with those that a file holds.
 package names
 
 import (

@@ -1,5 +1,14 @@
-// Package sqlite is one connection to SQLite, with two ways in: statements that bind and step beneath database/sql,
-// for the paths that touch every row, and a sqlx.DB on the same connection for everything else.
+// Package sqlite wraps one connection to SQLite, and knows nothing about worlds.
+//
+// A [Conn] can be used in two ways, which share one transaction. [Conn.Prepare] returns a [Stmt] that calls SQLite's
+// C API directly, for code that touches every row and cannot afford database/sql. Conn.DB is a sqlx.DB on the same
+// connection, for everything else.
+//
+//   - handle.go gets the C API's handle from the driver, and hooks.go keeps the program's connection hooks away.
+//   - shared_driver.go implements Conn.DB, and restricts a user's SQL to reading.
+//   - guest.go lets several goroutines share one read transaction.
+//   - snapshot.go reads the file's [Version], and begins a read transaction at a given one.
+//   - wait.go and cancel.go wait for locks, and stop statements when a context ends.
 package sqlite
 
 import (
@@ -30,13 +39,13 @@ const (
 	ReadOnly  Mode = "mode=ro"
 	Immutable Mode = "mode=ro&immutable=1" // for a folder in which SQLite cannot make its side files
 
-	// Exclusive keeps everyone else out, and so reads a WAL without making an index beside it.
+	// Exclusive locks everyone else out, which lets SQLite read a WAL without creating a -shm file.
 	Exclusive Mode = "mode=rw&_pragma=locking_mode(EXCLUSIVE)"
-	// Unlocked is Immutable for a file with a WAL, which that would overlook.
+	// Unlocked takes the place of Immutable for a file that has a WAL, since Immutable would ignore the WAL.
 	Unlocked Mode = "mode=ro&vfs=" + withoutLocks + "&_pragma=locking_mode(EXCLUSIVE)"
 )
 
-// A Conn is used by one goroutine at a time; share.go says how several take turns. Triggers and foreign keys are off
+// A Conn is used by one goroutine at a time; guest.go says how several take turns. Triggers and foreign keys are off
 // on it, and it never waits for a lock on the file by itself: see [Retry].
 type Conn struct {
 	// DB runs statements on this same connection, within whatever transaction is open on it.
@@ -44,32 +53,32 @@ type Conn struct {
 	DB *sqlx.DB
 
 	*connection
-	lent  map[*lentRows]struct{}
-	guest *guest // nil unless it came from Share
+	openRows map[*trackedRows]struct{} // the rows that are open through DB
+	guest    *guest                    // nil unless it came from Share
 }
 
 // A connection is what a Conn has in common with its guests.
 type connection struct {
-	path    string
-	mode    Mode
-	driver  driverConn
-	handle  uintptr
-	tls     *libc.TLS
-	scratch scratch
-	idle    map[string]*Stmt
-	guarded bool // a user's statement is being compiled
+	path      string
+	mode      Mode
+	driver    driverConn
+	handle    uintptr // the sqlite3* that the C API takes
+	tls       *libc.TLS
+	scratch   scratch
+	stmtCache map[string]*Stmt // compiled statements by their SQL; nil while one is in use
+	userSQL   bool             // a user's statement is being compiled, so authorize allows only reads
 
 	stop func() error // what the progress handler asks: see Stoppable
 
-	walIndex    *[indexWords]uint32 // in shared memory; nil if there is none
-	soughtIndex bool
-	reading     bool        // in a transaction from BeginRead or BeginReadAt
-	lost        atomic.Bool // and SQLite has ended it
-	anchor      *Conn       // see DependOn
+	walIndex       *[indexWords]uint32 // in shared memory; nil if there is none
+	walIndexSought bool
+	reading        bool        // in a transaction from BeginRead or BeginReadAt
+	lost           atomic.Bool // SQLite has ended that transaction after a failure
+	dependsOn      *Conn       // see DependOn
 
-	inUse    chan struct{} // has an element while a goroutine has the connection
-	choresMu sync.Mutex
-	chores   []func() // see tidy
+	inUse      chan struct{} // has an element while a goroutine has the connection
+	cleanupsMu sync.Mutex
+	cleanups   []func() // calls that cleanUp has put off
 }
 
 type driverConn interface {
@@ -97,12 +106,12 @@ func Open(ctx context.Context, path string, mode Mode) (*Conn, error) {
 	c := &Conn{
 		connection: &connection{
 			path: path, mode: mode, driver: dc, handle: handle, tls: libc.NewTLS(),
-			idle: map[string]*Stmt{}, inUse: make(chan struct{}, 1),
+			stmtCache: map[string]*Stmt{}, inUse: make(chan struct{}, 1),
 		},
-		lent: map[*lentRows]struct{}{},
+		openRows: map[*trackedRows]struct{}{},
 	}
 	connections.Store(c.handle, c.connection)
-	c.DB = sqlx.NewDb(sql.OpenDB(lender{c}), "sqlite")
+	c.DB = sqlx.NewDb(sql.OpenDB(sharedDriver{c}), "sqlite")
 	if err := errors.Join(c.hideHandle(), c.disableTriggers(), dc.RegisterAuthorizer(c.authorize)); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
@@ -121,18 +130,19 @@ func URI(path string, mode Mode) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if abs = filepath.ToSlash(abs); !strings.HasPrefix(abs, "/") {
+	abs = filepath.ToSlash(abs)
+	if !strings.HasPrefix(abs, "/") {
 		abs = "/" + abs // before a drive letter
 	}
 	return (&url.URL{Scheme: "file", Path: abs, RawQuery: string(mode)}).String(), nil
 }
 
-// disableTriggers lets the library write without paying for the guards that are meant for other writers.
+// disableTriggers lets the library write without paying for the triggers, which are meant for other writers.
 func (c *Conn) disableTriggers() error { return c.configure(lib.SQLITE_DBCONFIG_ENABLE_TRIGGER, 0) }
 
-// Leniently runs f with a "word" that names no column read as a string. The shell reads it so, and a user's own
-// views, indexes and triggers may rely on that.
-func (c *Conn) Leniently(f func() error) error {
+// WithDoubleQuotedStrings runs f with a "word" that names no column read as a string. The shell reads it that way,
+// and a user's own views, indexes and triggers may rely on it.
+func (c *Conn) WithDoubleQuotedStrings(f func() error) error {
 	allow := func(on int32) error {
 		return errors.Join(c.configure(lib.SQLITE_DBCONFIG_DQS_DDL, on), c.configure(lib.SQLITE_DBCONFIG_DQS_DML, on))
 	}
@@ -158,7 +168,7 @@ func (c *Conn) InTransaction() bool { return lib.Xsqlite3_get_autocommit(c.tls, 
 // Rollback ends the transaction, if one is open.
 func (c *Conn) Rollback() error {
 	c.CloseRows()
-	c.doChores()
+	c.runCleanups()
 	c.reading = false
 	c.lost.Store(false)
 	if !c.InTransaction() {
@@ -180,9 +190,9 @@ func (c *Conn) Close() error {
 	if c.guest != nil {
 		return c.DB.Close()
 	}
-	c.doChores()
+	c.runCleanups()
 	connections.Delete(c.handle)
-	c.forget()
+	c.clearStmtCache()
 	err := errors.Join(c.DB.Close(), c.driver.Close())
 	c.scratch.free(c.tls)
 	c.tls.Close()

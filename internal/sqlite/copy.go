@@ -72,7 +72,8 @@ func (c *Conn) Overwrite(ctx context.Context, from *Conn) error {
 	for done := false; !done && err == nil; {
 		err = Retry(ctx, func() error {
 			rc := lib.Xsqlite3_backup_step(c.tls, backup, pagesPerStep)
-			if done = rc == lib.SQLITE_DONE; done {
+			done = rc == lib.SQLITE_DONE
+			if done {
 				return nil
 			}
 			return cmp.Or(c.check(rc), ctx.Err())

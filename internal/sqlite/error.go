@@ -43,7 +43,8 @@ func (e *Error) Unwrap() error {
 	return nil
 }
 
-// Refused reports whether SQLite could make no sense of a statement, or of some table or index that it concerns.
+// Refused reports whether err is SQLITE_ERROR: SQLite rejected a statement, or the definition of a table or an index
+// that it uses. A failure of the disk or of a lock is not a refusal.
 func Refused(err error) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Code == lib.SQLITE_ERROR

@@ -14,11 +14,22 @@ import (
 	"github.com/sqlecs/sqlecs/internal/raw"
 )
 
-// The driver does not export a connection's sqlite3 handle. SQLite hands it to an extension, though, which gives
-// the new connection an SQL function that returns it. This relies on exported names alone.
+// [Stmt] calls SQLite's C API, which needs the connection's sqlite3 handle, and the driver keeps that in an
+// unexported field. Reading the field would break silently if the driver changed, so the handle is obtained through
+// SQLite itself:
+//
+//  1. installExtension registers an automatic extension, which SQLite runs on each connection that the process opens.
+//  2. The extension defines the SQL function ecs_handle(), which returns the handle of the connection that calls it.
+//  3. connect opens a connection through the driver, and runs SELECT ecs_handle() on it.
+//  4. hideHandle removes the function, so that a user's SQL cannot see the address.
+//
+// The handle is valid until the driver's connection is closed, which only [Conn.Close] does. The extension does
+// nothing unless connect is running. A connection that the program opens at that very moment gets the function too,
+// but it returns only that connection's own handle. If a version of the driver breaks any step, Open fails with
+// errDriver.
 var (
 	handleFunc uintptr      // the function's name, as a C string
-	connecting atomic.Int32 // the rest of the program's connections are left alone while this is 0
+	connecting atomic.Int32 // how many calls of connect are opening a connection
 
 	installExtension = sync.OnceValue(func() (err error) {
 		tls := libc.NewTLS()
@@ -26,7 +37,7 @@ var (
 		if handleFunc, err = libc.CString("ecs_handle"); err != nil {
 			return err
 		}
-		if lib.Xsqlite3_auto_extension(tls, raw.Func(extend)) != lib.SQLITE_OK {
+		if lib.Xsqlite3_auto_extension(tls, raw.Func(initExtension)) != lib.SQLITE_OK {
 			return errDriver
 		}
 		return nil
@@ -36,7 +47,7 @@ var (
 		"use the version that sqlecs requires")
 )
 
-func extend(tls *libc.TLS, db, _, _ uintptr) int32 {
+func initExtension(tls *libc.TLS, db, _, _ uintptr) int32 {
 	if connecting.Load() == 0 {
 		return lib.SQLITE_OK
 	}
@@ -100,7 +111,7 @@ func askHandle(ctx context.Context, dc driverConn) (uintptr, error) {
 	}
 	handle, ok := row[0].(int64)
 	if !ok {
-		return 0, errors.New("the handle is no integer")
+		return 0, errors.New("the handle is not an integer")
 	}
 	return uintptr(handle), nil
 }

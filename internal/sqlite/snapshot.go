@@ -12,24 +12,24 @@ import (
 	"github.com/sqlecs/sqlecs/internal/raw"
 )
 
-// A Version says where a database in WAL mode stands. Every commit by any process changes it, and so does every
+// A Version identifies the state of a database in WAL mode. Every commit by any process changes it, and so does every
 // checkpoint that makes progress. The zero Version is an unknown one.
 //
 // It is the start of the WAL index, the shared memory in the -shm file, which SQLite lays out alike in all its releases
 // so that they can work on one file together: see sqlite.org/walformat.html. Reading it takes no lock and no system call.
 type Version struct {
-	header [headerWords]uint32 // a commit ends by writing this; it holds a count of commits and a checksum
-	folded uint32              // how many of the WAL's frames have been copied to the database
-	known  bool
+	header       [headerWords]uint32 // a commit ends by writing this; it holds a count of commits and a checksum
+	checkpointed uint32              // how many of the WAL's frames have been copied to the database
+	known        bool
 }
 
-// Places in the WAL index, in words of 32 bits.
+// Offsets in the WAL index, in words of 32 bits.
 const (
-	headerWords = 12
-	framesWord  = 4 // the length of the WAL
-	saltWord    = 8 // changes whenever the WAL restarts
-	foldedWord  = 24
-	indexWords  = foldedWord + 1
+	headerWords      = 12
+	framesWord       = 4 // the length of the WAL
+	saltWord         = 8 // changes whenever the WAL restarts
+	checkpointedWord = 24
+	indexWords       = checkpointedWord + 1
 )
 
 // Known reports whether v is a version at all.
@@ -45,7 +45,7 @@ func (c *Conn) Version() Version {
 		return Version{known: c.mode == Immutable || c.mode == Unlocked} // no one may write to those
 	}
 	v := Version{known: true}
-	v.folded = atomic.LoadUint32(&c.walIndex[foldedWord]) // first, because a restart resets it last
+	v.checkpointed = atomic.LoadUint32(&c.walIndex[checkpointedWord]) // first, because a restart resets it last
 	for i := range v.header {
 		v.header[i] = atomic.LoadUint32(&c.walIndex[i])
 	}
@@ -62,7 +62,7 @@ func (c *Conn) BeginRead(ctx context.Context) (Version, error) {
 		return Version{}, err
 	}
 	before := c.Version()
-	if err := Retry(ctx, c.touch); err != nil {
+	if err := Retry(ctx, c.fixSnapshot); err != nil {
 		return Version{}, err
 	}
 	c.reading = true
@@ -72,8 +72,8 @@ func (c *Conn) BeginRead(ctx context.Context) (Version, error) {
 	return before, nil
 }
 
-// touch reads from the database, which is what fixes a transaction's snapshot.
-func (c *Conn) touch() error { return c.Exec("PRAGMA schema_version") }
+// fixSnapshot reads from the database, which is what fixes a transaction's snapshot.
+func (c *Conn) fixSnapshot() error { return c.Exec("PRAGMA schema_version") }
 
 // BeginReadAt starts a read transaction on an earlier version. Another connection must have a transaction open on
 // that version, and [Conn.FileAloneHas] must be false of it.
@@ -103,13 +103,13 @@ func (c *Conn) BeginReadAt(ctx context.Context, v Version) error {
 // allows only if every reader began with all of it folded in.
 func (c *Conn) FileAloneHas(v Version) bool {
 	now := c.Version()
-	return now.folded == v.header[framesWord] || now.header[saltWord] != v.header[saltWord]
+	return now.checkpointed == v.header[framesWord] || now.header[saltWord] != v.header[saltWord]
 }
 
 // findWALIndex asks SQLite, once, where it has mapped the WAL index. The mapping lasts as long as the connection,
 // whose lock on the file keeps anyone from taking that out of WAL mode.
 func (c *Conn) findWALIndex() error {
-	if c.soughtIndex || c.mode != ReadWrite && c.mode != ReadOnly {
+	if c.walIndexSought || c.mode != ReadWrite && c.mode != ReadOnly {
 		return nil
 	}
 	inWAL := false
@@ -120,7 +120,7 @@ func (c *Conn) findWALIndex() error {
 	if err != nil || !inWAL {
 		return err // to ask for the index of any other database would make one
 	}
-	c.soughtIndex = true
+	c.walIndexSought = true
 
 	const pointerSize, regionSize = bits.UintSize / 8, 32 << 10
 	out := c.tls.Alloc(pointerSize)

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	maxIdle   = 512         // compiled statements that a connection keeps
-	transient = ^uintptr(0) // SQLITE_TRANSIENT: SQLite copies what is bound
+	maxCachedStmts = 512         // compiled statements that a connection keeps
+	transient      = ^uintptr(0) // SQLITE_TRANSIENT: SQLite copies what is bound
 )
 
 // A Stmt is a compiled statement, held by one user from [Conn.Prepare] to [Stmt.Release].
@@ -44,8 +44,8 @@ func (c *Conn) Prepare(sql string, args ...value.Value) (*Stmt, error) {
 }
 
 func (c *Conn) statement(sql string) (*Stmt, error) {
-	if s := c.idle[sql]; s != nil {
-		c.idle[sql] = nil // a nested use of the same SQL gets a statement of its own
+	if s := c.stmtCache[sql]; s != nil {
+		c.stmtCache[sql] = nil // a nested use of the same SQL gets a statement of its own
 		return s, nil
 	}
 	text, err := libc.CString(sql)
@@ -75,23 +75,23 @@ func (s *Stmt) Release() {
 		lib.Xsqlite3_clear_bindings(c.tls, s.handle)
 		s.blobs = false
 	}
-	if len(c.idle) >= maxIdle {
-		c.forget()
+	if len(c.stmtCache) >= maxCachedStmts {
+		c.clearStmtCache()
 	}
-	if c.idle[s.sql] != nil {
+	if c.stmtCache[s.sql] != nil {
 		lib.Xsqlite3_finalize(c.tls, s.handle)
 		return
 	}
-	c.idle[s.sql] = s
+	c.stmtCache[s.sql] = s
 }
 
-func (c *Conn) forget() {
-	for _, s := range c.idle {
+func (c *Conn) clearStmtCache() {
+	for _, s := range c.stmtCache {
 		if s != nil {
 			lib.Xsqlite3_finalize(c.tls, s.handle)
 		}
 	}
-	clear(c.idle)
+	clear(c.stmtCache)
 }
 
 // Reset makes the statement ready to run again.
@@ -102,7 +102,9 @@ func (s *Stmt) Reset() {
 
 // Bind sets parameter i, counted from 0, to a column's value.
 func (s *Stmt) Bind(i int, v value.Value) {
-	tls, at, rc := s.conn.tls, int32(i+1), int32(lib.SQLITE_NOMEM)
+	tls := s.conn.tls
+	at := int32(i + 1)
+	rc := int32(lib.SQLITE_NOMEM) // unless a bind below replaces it
 	switch v.Kind() {
 	case value.KindInt, value.KindUint:
 		rc = lib.Xsqlite3_bind_int64(tls, s.handle, at, v.Int())
@@ -115,8 +117,9 @@ func (s *Stmt) Bind(i int, v value.Value) {
 		if v.Kind() == value.KindBlob {
 			bind = lib.Xsqlite3_bind_blob
 		}
-		if p := s.conn.scratch.hold(tls, v.Text()); p != 0 {
-			rc, s.blobs = bind(tls, s.handle, at, p, int32(len(v.Text())), transient), true
+		if p := s.conn.scratch.copyIn(tls, v.Text()); p != 0 {
+			rc = bind(tls, s.handle, at, p, int32(len(v.Text())), transient)
+			s.blobs = true
 		}
 	}
 	if rc != lib.SQLITE_OK {
@@ -213,12 +216,13 @@ type scratch struct {
 	size int
 }
 
-// hold copies s in and returns its address, or 0 if there is no memory.
-func (b *scratch) hold(tls *libc.TLS, s string) uintptr {
+// copyIn copies s in and returns its address, or 0 if there is no memory.
+func (b *scratch) copyIn(tls *libc.TLS, s string) uintptr {
 	if len(s) >= b.size {
 		b.free(tls)
 		size := len(s) + 4096
-		if b.p = lib.Xsqlite3_malloc64(tls, uint64(size)); b.p == 0 {
+		b.p = lib.Xsqlite3_malloc64(tls, uint64(size))
+		if b.p == 0 {
 			return 0
 		}
 		b.size = size

@@ -45,7 +45,8 @@ func (c *Conn) Watch(ctx context.Context) (stop func()) {
 	if ctx.Done() == nil || c.guest != nil {
 		return func() {}
 	}
-	stopped, done := make(chan struct{}), make(chan struct{})
+	stopped := make(chan struct{})
+	done := make(chan struct{})
 	cancel := context.AfterFunc(ctx, func() {
 		defer close(done)
 		tls := libc.NewTLS()

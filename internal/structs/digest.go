@@ -8,7 +8,8 @@ import (
 	"reflect"
 )
 
-// Digest returns a short text that changes with whatever in t bears on what it can decode, short of its methods' code.
+// Digest returns a short hash of what decides which stored values t can decode: its kinds, field names and JSON tags.
+// A type that marshals itself counts only by its name, so a change to its methods goes unnoticed.
 func Digest(t reflect.Type) string {
 	h := sha256.New()
 	outline(h, t, map[reflect.Type]int{})

@@ -1,4 +1,6 @@
-// Package structs flattens a Go type into the leaves that become fields.
+// Package structs inspects a program's Go types. [Flatten] turns a struct, with its nested structs and ecs tags, into
+// a list of [Leaf] values, one for each stored field. The Marshals functions say whether a type encodes itself, and
+// [Digest] detects that a type has changed between two runs.
 package structs
 
 import (
@@ -57,7 +59,8 @@ func (w *walker) walk(outer Leaf) {
 			w.leaves = append(w.leaves, leaf)
 			continue
 		}
-		if leaf.Path += "."; !inline {
+		leaf.Path += "."
+		if !inline {
 			leaf.Prefix = leaf.Name + "_"
 		}
 		leaf.Options = qualify(leaf.Options, len(options), outer.Prefix)
@@ -68,7 +71,8 @@ func (w *walker) walk(outer Leaf) {
 // FormerPrefix marks an option that holds the full former name of a leaf whose enclosing struct was renamed.
 const FormerPrefix = "was:"
 
-// qualify turns the "was=" options of a struct's own tag, the last own of options, into full names.
+// qualify turns the "was=" options in a nested struct's own tag into full former names. The struct's own options are
+// the last own entries of options; the rest are inherited.
 func qualify(options []string, own int, prefix string) []string {
 	out := options[: len(options)-own : len(options)-own]
 	for _, o := range options[len(options)-own:] {
@@ -100,7 +104,8 @@ func inherit(outer Leaf, name string) []string {
 func splitTag(tag string) (name string, options []string) {
 	parts := strings.Split(tag, ",")
 	if !strings.Contains(parts[0], "=") {
-		name, parts = parts[0], parts[1:]
+		name = parts[0]
+		parts = parts[1:]
 	}
 	for _, p := range parts {
 		known := p == "index" || p == "unique" || strings.HasPrefix(p, "was=")
@@ -157,7 +162,7 @@ func MarshalsText(t reflect.Type) bool {
 
 // ZeroText returns the text of the zero value of a type that [MarshalsText], or "" if it has none that reads back.
 func ZeroText(t reflect.Type) string {
-	defer func() { _ = recover() }() // an enum that counts from 1 may never have been shown its zero
+	defer func() { _ = recover() }() // the MarshalText of an enum that counts from 1 may panic on 0
 	v := reflect.New(t)
 	m, _ := reflect.TypeAssert[encoding.TextMarshaler](v)
 	u, _ := reflect.TypeAssert[encoding.TextUnmarshaler](v)
@@ -180,9 +185,10 @@ func MarshalsBinary(t reflect.Type) bool {
 }
 
 // NumbersIn returns the kind of the elements of an array, of any depth, that holds only plain bools or numbers and
-// has no say in its own JSON. For any other type it returns Invalid.
+// has no marshaling methods. For any other type it returns Invalid.
 func NumbersIn(t reflect.Type) reflect.Kind {
-	for inside := false; ; t, inside = t.Elem(), true {
+	inside := false // whether t is the element of an array
+	for {
 		switch {
 		case implements[json.Marshaler](t) || implements[json.Unmarshaler](t) ||
 			implements[encoding.TextMarshaler](t) || implements[encoding.TextUnmarshaler](t):
@@ -192,6 +198,8 @@ func NumbersIn(t reflect.Type) reflect.Kind {
 		case t.Kind() != reflect.Array:
 			return reflect.Invalid
 		}
+		t = t.Elem()
+		inside = true
 	}
 }
 

@@ -36,8 +36,8 @@ func FromJSON(f *schema.Field, raw []byte) (Value, error) {
 	case first == '"':
 		var s string
 		err := json.Unmarshal(raw, &s)
-		odd := IsFloat(f.Type) && (s == "NaN" || s == "+Inf" || s == "-Inf")
-		if err == nil && (odd || !numeric && f.Type != schema.Bool) {
+		nonFinite := IsFloat(f.Type) && (s == "NaN" || s == "+Inf" || s == "-Inf")
+		if err == nil && (nonFinite || !numeric && f.Type != schema.Bool) {
 			return Parse(f, s)
 		}
 	case first == 't' || first == 'f':
@@ -47,7 +47,7 @@ func FromJSON(f *schema.Field, raw []byte) (Value, error) {
 	case numeric && first != '[' && first != '{':
 		return Parse(f, string(raw))
 	}
-	return Null, fmt.Errorf("%s is no %s", fault.Brief(string(raw)), f.Type)
+	return Null, fmt.Errorf("%s is not a valid %s", fault.Brief(string(raw)), f.Type)
 }
 
 // FromEntities returns the value of an entities field.

@@ -12,7 +12,7 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// nanText is NaN in a nullable float column, where NULL is taken.
+// nanText is NaN in a nullable float column, where NULL already means null.
 const nanText = "NaN"
 
 // ColumnType returns the type of a field's column in a STRICT table.
@@ -44,7 +44,8 @@ func ToSQL(f *schema.Field, v Value) Value {
 	return Null
 }
 
-// FromSQL undoes [ToSQL]. It refuses what the field cannot hold, which only a writer that got past the guards leaves.
+// FromSQL undoes [ToSQL]. It refuses a value that the field cannot hold, which only a writer that bypassed the
+// triggers can have stored.
 func FromSQL(f *schema.Field, v Value) (Value, error) {
 	switch {
 	case v.kind == KindFloat && f.Type == schema.Float64, v.kind == KindInt && f.Type == schema.Int64:
@@ -64,7 +65,7 @@ func FromSQL(f *schema.Field, v Value) (Value, error) {
 	case v.kind == KindText && ColumnType(f) == "TEXT":
 		return Parse(f, v.text)
 	}
-	return Null, fmt.Errorf("%v is no %s", v, f.Type)
+	return Null, fmt.Errorf("%v is not a valid %s", v, f.Type)
 }
 
 // Literal returns a column's value as an SQL expression that every version of SQLite reads back exactly.

@@ -13,7 +13,7 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// Parse reads a field's value from the text that [AppendText] writes. No text means null.
+// Parse reads a field's value from the text that [AppendText] writes. Empty text is not read as null.
 func Parse(f *schema.Field, text string) (Value, error) {
 	switch f.Type {
 	case schema.String:

@@ -1,8 +1,20 @@
-// Package value is the one form that a field's value takes on its way between Go, SQL, JSON and text.
+// Package value defines [Value], the one form that a field's value takes on its way between Go, SQL, JSON and text.
+// Each of those has a file with the conversions in both directions: golang.go, sql.go, json.go and text.go. The zero,
+// default and range of each field type are in field.go. A [Test] compares a field with a constant.
 //
-// A bool is the Int 0 or 1, and every integer type an Int, but for uint64, a Uint. An entity is an Int. A time is
-// Text of a fixed width, so that it sorts; json and entities are compact JSON Text. Null stands for nil, and in a
-// field that is not nullable for the zero entity, nil bytes and nil entities.
+// Field types map to kinds of Value as follows:
+//
+//	bool            Int, 0 or 1
+//	uint64          Uint
+//	other integers  Int
+//	floats          Float
+//	entity          Int
+//	string          Text
+//	bytes           Blob
+//	time            Text of a fixed width, so that it sorts
+//	json, entities  Text, as compact JSON
+//
+// Null stands for nil. In a field that is not nullable, it stands for the zero entity, nil bytes or nil entities.
 package value
 
 import (

@@ -6,14 +6,14 @@ import (
 	"reflect"
 )
 
-// ownAdvice is the reason why a Go type cannot be stored, where that says what to do in its place.
-type ownAdvice struct{ error }
+// An adviceError says why a Go type cannot be stored, and also what to do instead.
+type adviceError struct{ error }
 
-func hasOwnAdvice(err error) bool { return errors.As(err, new(ownAdvice)) }
+func hasAdvice(err error) bool { return errors.As(err, new(adviceError)) }
 
 // advise adds the usual way out, which is not to store the field, to an error that has no better one.
 func advise(err error) error {
-	if hasOwnAdvice(err) {
+	if hasAdvice(err) {
 		return err
 	}
 	return fmt.Errorf(`%w; tag it ecs:"-", or make the type Transient`, err)
@@ -25,6 +25,6 @@ func isRandom(t reflect.Type) bool {
 }
 
 func randomError(t reflect.Type) error {
-	return ownAdvice{fmt.Errorf("a %v hides its state, so it cannot be stored; store a rand.PCG from math/rand/v2, "+
+	return adviceError{fmt.Errorf("a %v hides its state, so it cannot be stored; store a rand.PCG from math/rand/v2, "+
 		"and draw from it with rand.New(&field)", t)}
 }

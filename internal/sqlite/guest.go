@@ -13,20 +13,20 @@ import (
 //
 //   - It has the connection for one step of one statement at a time, so open rows hold no one up.
 //   - It has its own list of open rows, so CloseRows closes no one else's.
-//   - The authorizer's guard and the progress handler are set and cleared within one step.
+//   - The userSQL flag and the progress handler are set and cleared within one step.
 //   - It never calls sqlite3_interrupt, which would end every open statement. The progress handler watches its context.
 
 // A guest is the part of a Conn that comes from [Conn.Share].
 type guest struct {
 	ctx   context.Context
-	depth int // of nested calls that have the connection
+	depth int // how many nested calls of run are using the connection
 }
 
 // Share returns a guest on the connection's read transaction, whose statements stop when ctx ends. It must be closed
 // before the transaction ends. Its statements run through Conn.DB, Each, Exec, Int and Stream, and not through Prepare.
 func (c *Conn) Share(ctx context.Context) *Conn {
-	g := &Conn{connection: c.connection, lent: map[*lentRows]struct{}{}, guest: &guest{ctx: ctx}}
-	g.DB = sqlx.NewDb(sql.OpenDB(lender{g}), "sqlite")
+	g := &Conn{connection: c.connection, openRows: map[*trackedRows]struct{}{}, guest: &guest{ctx: ctx}}
+	g.DB = sqlx.NewDb(sql.OpenDB(sharedDriver{g}), "sqlite")
 	return g
 }
 
@@ -38,21 +38,22 @@ func (c *Conn) Unlock() {
 	if c.checkSnapshot() != nil {
 		c.lost.Store(true)
 	}
-	c.doChores()
+	c.runCleanups()
 	<-c.inUse
 }
 
 // Lost reports whether a shared read transaction has been ended by a failure. Any goroutine may call it.
 func (c *Conn) Lost() bool { return c.lost.Load() }
 
-// DependOn says that the connection's view of the file is sound only as long as another's read transaction lasts.
-func (c *Conn) DependOn(other *Conn) { c.anchor = other }
+// DependOn makes the connection fail once another's read transaction is lost. It is for a connection that takes no
+// locks, and relies on that transaction to keep the file from changing.
+func (c *Conn) DependOn(other *Conn) { c.dependsOn = other }
 
 var errSnapshotLost = errors.New("SQLite has ended the read transaction, after an I/O error or for lack of memory")
 
 // checkSnapshot keeps the users of a read transaction that SQLite has ended from going on with a newer version.
 func (c *Conn) checkSnapshot() error {
-	if c.reading && !c.InTransaction() || c.anchor != nil && c.anchor.Lost() {
+	if c.reading && !c.InTransaction() || c.dependsOn != nil && c.dependsOn.Lost() {
 		return errSnapshotLost
 	}
 	return nil
@@ -64,7 +65,7 @@ func (c *Conn) run(ctx context.Context, call func() error) error {
 	cancellable := ctx.Done() != nil
 	if g := c.guest; g != nil {
 		if g.depth == 0 {
-			if err := c.waitForTurn(ctx); err != nil {
+			if err := c.lockOrCancel(ctx); err != nil {
 				return err
 			}
 			defer c.Unlock()
@@ -82,7 +83,7 @@ func (c *Conn) run(ctx context.Context, call func() error) error {
 	return c.Stoppable(func() error { return c.cancelled(ctx) }, call)
 }
 
-func (c *Conn) waitForTurn(ctx context.Context) error {
+func (c *Conn) lockOrCancel(ctx context.Context) error {
 	select {
 	case c.inUse <- struct{}{}:
 		return nil
@@ -105,9 +106,10 @@ func (c *Conn) cancelled(ctx context.Context) error {
 	return c.guest.ctx.Err()
 }
 
-// tidy makes a call that frees a statement, and so must be made whatever context has ended. If another goroutine has
-// the connection, a guest does not wait, and the call is made at the next Unlock or Rollback.
-func (c *Conn) tidy(call func()) {
+// cleanUp makes a call that frees a statement, which must happen even if every context has ended. If another
+// goroutine has the connection, a guest does not wait for it: the call is queued, and made at the next Unlock or
+// Rollback.
+func (c *Conn) cleanUp(call func()) {
 	if c.guest == nil || c.guest.depth > 0 {
 		call()
 		return
@@ -117,19 +119,19 @@ func (c *Conn) tidy(call func()) {
 		call()
 		c.Unlock()
 	default:
-		c.choresMu.Lock()
-		defer c.choresMu.Unlock()
-		c.chores = append(c.chores, call)
+		c.cleanupsMu.Lock()
+		defer c.cleanupsMu.Unlock()
+		c.cleanups = append(c.cleanups, call)
 	}
 }
 
-// doChores makes the calls that tidy has put off. The caller has the connection.
-func (c *Conn) doChores() {
-	c.choresMu.Lock()
-	chores := c.chores
-	c.chores = nil
-	c.choresMu.Unlock()
-	for _, call := range chores {
+// runCleanups makes the calls that cleanUp has put off. The caller has the connection.
+func (c *Conn) runCleanups() {
+	c.cleanupsMu.Lock()
+	cleanups := c.cleanups
+	c.cleanups = nil
+	c.cleanupsMu.Unlock()
+	for _, call := range cleanups {
 		call()
 	}
 }
@@ -163,4 +165,4 @@ func (s *Stream) Next(visit func(*Stmt)) (ok bool, err error) {
 }
 
 // Close releases the statement.
-func (s *Stream) Close() { s.conn.tidy(s.stmt.Release) }
+func (s *Stream) Close() { s.conn.cleanUp(s.stmt.Release) }

@@ -51,7 +51,8 @@ func NewTest(f *schema.Field, op Op, operand Value) Test {
 	if order == 0 || f.Type == schema.Float32 && printsAs(near, operand) {
 		return Test{op, near}
 	}
-	// No value of the field lies between near and the operand.
+	// The field cannot hold the operand, so compare with near, as no value lies between the two. For an integer
+	// field, "< 2.5" becomes "<= 2".
 	switch below := op == Lt || op == Le; {
 	case op == Eq:
 		return Test{Op: Never}
@@ -126,7 +127,8 @@ func (t Test) Holds(v Value) bool {
 // SQL returns the test as a condition on a column. Operand is the SQL for ToSQL of t.Operand: a literal or a parameter.
 func (t Test) SQL(f *schema.Field, column, operand string) string {
 	plain := fmt.Sprintf("%s %s %s", column, t.Op, operand)
-	textNaN, below := IsFloat(f.Type) && f.Null, t.Op == Lt || t.Op == Le
+	textNaN := IsFloat(f.Type) && f.Null
+	below := t.Op == Lt || t.Op == Le
 	number := column + " <= " + floatLiteral(math.Inf(1)) // text sorts after every number
 	switch {
 	case t.Op == Never:
@@ -145,7 +147,8 @@ func (t Test) SQL(f *schema.Field, column, operand string) string {
 		return plain
 	}
 	// The upper half of uint64 is stored as negative numbers.
-	half, join := column+" < 0", "OR"
+	half := column + " < 0"
+	join := "OR"
 	if below {
 		half = column + " >= 0"
 	}

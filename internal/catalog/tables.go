@@ -25,15 +25,15 @@ type typeRow struct {
 }
 
 type fieldRow struct {
-	TypeID  int64            `db:"type_id"`
-	ID      int64            `db:"id"`
-	Place   int              `db:"place"`
-	Name    string           `db:"name"`
-	Type    schema.FieldType `db:"type"`
-	Null    bool             `db:"nullable"`
-	Default *string          `db:"default_json"`
-	Index   bool             `db:"indexed"`
-	Unique  bool             `db:"is_unique"`
+	TypeID   int64            `db:"type_id"`
+	ID       int64            `db:"id"`
+	Position int              `db:"place"`
+	Name     string           `db:"name"`
+	Type     schema.FieldType `db:"type"`
+	Null     bool             `db:"nullable"`
+	Default  *string          `db:"default_json"`
+	Index    bool             `db:"indexed"`
+	Unique   bool             `db:"is_unique"`
 }
 
 var despawnRules = map[string]schema.Rule{"unlink": 0, "cascade": schema.Cascade, "restrict": schema.Restrict}
@@ -45,7 +45,7 @@ func Read(ctx context.Context, conn *sqlite.Conn) (Catalog, error) {
 		return c, err
 	}
 	if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code != lib.SQLITE_ERROR {
-		return nil, err // the disk or a lock, and no fault of the catalog's
+		return nil, err // a failure of the disk or of a lock does not mean damage
 	}
 	return nil, fault.New(fault.ErrCorrupt, "the world's list of types is damaged: %w; restore a backup", err)
 }
@@ -82,10 +82,11 @@ func read(ctx context.Context, conn *sqlite.Conn) (Catalog, error) {
 
 func (row typeRow) decode(fields []fieldRow) (*Type, error) {
 	t := &Type{ID: row.ID, Type: schema.Type{Name: row.Name, Kind: row.Kind}}
-	var known bool
-	if t.Rules, known = despawnRules[row.OnDespawn]; !known {
+	despawnRule, known := despawnRules[row.OnDespawn]
+	if !known {
 		return nil, fmt.Errorf("%v: unknown on_despawn %s", t, fault.Brief(row.OnDespawn))
 	}
+	t.Rules = despawnRule
 	for rule, on := range map[schema.Rule]bool{
 		schema.Tree: row.Tree, schema.Symmetric: row.Symmetric, schema.Tracked: row.Tracked,
 	} {
@@ -104,7 +105,8 @@ func (row typeRow) decode(fields []fieldRow) (*Type, error) {
 				f.Default = value.ToGo(&f, v)
 			}
 		}
-		t.Fields, t.FieldIDs = append(t.Fields, f), append(t.FieldIDs, r.ID)
+		t.Fields = append(t.Fields, f)
+		t.FieldIDs = append(t.FieldIDs, r.ID)
 	}
 	return t, nil
 }
@@ -124,7 +126,8 @@ func (c Catalog) Err() error {
 		case t.ID <= last:
 			return fault.New(fault.ErrDefinition, "%v: its id, %d, is not above %d", t, t.ID, last)
 		}
-		byName[key], last = t, t.ID
+		byName[key] = t
+		last = t.ID
 	}
 	return nil
 }

@@ -46,7 +46,8 @@ func (f *field) encode(r reflect.Value) (value.Value, error) {
 
 // decode sets r to a Go value, in fresh memory, that holds v.
 func (f *field) decode(r reflect.Value, v value.Value) error {
-	if r.SetZero(); v.IsNull() {
+	r.SetZero()
+	if v.IsNull() {
 		return nil
 	}
 	if f.def.Null {
@@ -56,18 +57,19 @@ func (f *field) decode(r reflect.Value, v value.Value) error {
 	switch {
 	case f.text:
 		u, _ := reflect.TypeAssert[encoding.TextUnmarshaler](r.Addr())
-		if err := u.UnmarshalText([]byte(v.Text())); err != nil && v.Text() != "" { // "" fills a new column
-			return fmt.Errorf("%v is no %v: %w", v, r.Type(), err)
+		// A new column holds "", which stands for the zero value even if UnmarshalText refuses it.
+		if err := u.UnmarshalText([]byte(v.Text())); err != nil && v.Text() != "" {
+			return fmt.Errorf("%v is not a valid %v: %w", v, r.Type(), err)
 		}
 	case f.binary:
 		u, _ := reflect.TypeAssert[encoding.BinaryUnmarshaler](r.Addr())
 		if err := u.UnmarshalBinary([]byte(v.Text())); err != nil {
-			return fmt.Errorf("%v is no %v: %w", v, r.Type(), err)
+			return fmt.Errorf("%v is not a valid %v: %w", v, r.Type(), err)
 		}
 	case f.def.Type == schema.JSON && v.Text() == "null" && r.Kind() == reflect.Slice: // a nil RawMessage stays nil
 	case f.def.Type == schema.JSON:
 		if err := json.Unmarshal([]byte(v.Text()), r.Addr().Interface()); err != nil && v.Text() != "null" {
-			return fmt.Errorf("%v is no %v: %w", v, r.Type(), err)
+			return fmt.Errorf("%v is not a valid %v: %w", v, r.Type(), err)
 		}
 	case r.CanInt() && r.OverflowInt(v.Int()), r.CanUint() && r.OverflowUint(v.Uint()):
 		return fmt.Errorf("%v does not fit %v", v, r.Type())
@@ -149,8 +151,8 @@ func survived(a, b reflect.Value) bool {
 	return a.Equal(b)
 }
 
-// scalarsSurvived checks the part of a struct that marshals itself which has only one way to be equal:
-// its exported bools, numbers and strings.
+// scalarsSurvived compares the exported bools, numbers and strings of a struct that marshals itself. Its other parts
+// are skipped, since they may represent the same value in more than one way.
 func scalarsSurvived(a, b reflect.Value) bool {
 	for i := 0; a.Kind() == reflect.Struct && i < a.NumField(); i++ {
 		f := a.Type().Field(i)
