@@ -86,7 +86,7 @@ func invalidValue(f *schema.Field, x string) (condition, want string) {
 		}
 		if f.Null {
 			conditions = append(conditions, "NOT ("+isNumber+" OR $ = 'NaN')")
-			want = want + ", NULL or 'NaN'"
+			want += ", NULL or 'NaN'"
 		}
 	case f.Type == schema.JSON:
 		conditions = []string{"$ IS NOT NULL AND NOT json_valid($)"}
