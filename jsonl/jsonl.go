@@ -70,7 +70,9 @@ func Import(tx *store.Tx, r io.Reader, options ...ImportOption) (Result, error) 
 		}
 		defer f.Close()
 		report, err := ingest.Run(engine, o, lines.Source{File: f})
-		result.Added, result.Changed, result.Left = report.Added, report.Changed, report.Left
+		result.Added = report.Added
+		result.Changed = report.Changed
+		result.Left = report.Left
 		return err
 	})
 	if err != nil {

@@ -92,7 +92,9 @@ func TestExportIsCanonical(t *testing.T) {
 }
 
 func TestMerging(t *testing.T) {
-	keep, replace, appended := jsonl.Keep(), jsonl.Replace(), jsonl.Append()
+	keep := jsonl.Keep()
+	replace := jsonl.Replace()
+	appended := jsonl.Append()
 	const (
 		sol   = `{"entity":1,"name":"sol","components":{"c":{"a":1,"b":2}}}`
 		chain = `{"entity":1}
@@ -249,7 +251,8 @@ func TestVersionTravels(t *testing.T) {
 	step := store.Migration(4, func(*store.Tx) error { return errors.New("the step ran on data that has had it") })
 	old := open(t, filepath.Join(t.TempDir(), "old.db"), step)
 	old.load(types)
-	path, text := filepath.Join(t.TempDir(), "new.db"), old.export()
+	path := filepath.Join(t.TempDir(), "new.db")
+	text := old.export()
 	open(t, path).load(text)
 	if got := open(t, path, step).export(); got != text || !strings.Contains(got, `"version":4}`) {
 		t.Errorf("got %s, want %s", got, text)
@@ -341,8 +344,10 @@ func FuzzImport(f *testing.F) {
 		if _, err := w.try(text); err != nil {
 			return
 		}
-		exported, moved := w.export(), open(t, "")
-		if moved.load(exported); moved.export() != exported {
+		exported := w.export()
+		moved := open(t, "")
+		moved.load(exported)
+		if moved.export() != exported {
 			t.Errorf("%s came back as %s", exported, moved.export())
 		}
 		if again := w.load(exported); again.Added+again.Changed != 0 {

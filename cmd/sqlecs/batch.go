@@ -80,7 +80,8 @@ func (c *batcher) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		// Unique values are checked as a Try ends, which a dry run would otherwise never learn.
-		if err = tx.Try(func() error { matched = b.Submit(tx); return nil }); err == nil && c.dryRun {
+		err = tx.Try(func() error { matched = b.Submit(tx); return nil })
+		if err == nil && c.dryRun {
 			return errDryRun
 		}
 		return err
@@ -105,7 +106,8 @@ func (c *batcher) build(tx *store.Tx, q query.Query) (b batch.Batch, err error) 
 	b = batch.For(q).Target(c.target).OnAdd(modes[c.onAdd]).OnRemove(modes[c.onRemove])
 	for _, change := range c.changes() {
 		for _, text := range *change.texts {
-			if b, err = change.read(tx, b, text); tx.Err() != nil {
+			b, err = change.read(tx, b, text)
+			if tx.Err() != nil {
 				return b, tx.Err()
 			} else if err != nil {
 				return b, fmt.Errorf("--%s %s: %w", change.flag, fault.Brief(text), err)

@@ -33,7 +33,8 @@ func checkCommand() *cobra.Command {
 }
 
 func check(cmd *cobra.Command, path string, w *world.World, fix bool) error {
-	ctx, advice := cmd.Context(), "--fix repairs what it can, and restore brings back a backup"
+	ctx := cmd.Context()
+	advice := "--fix repairs what it can, and restore brings back a backup"
 	if fix {
 		fixed, err := w.Fix(ctx)
 		if err != nil {
@@ -47,7 +48,8 @@ func check(cmd *cobra.Command, path string, w *world.World, fix bool) error {
 	if err != nil {
 		return fmt.Errorf("check %s: %w", path, err)
 	}
-	if list(cmd, problems); len(problems) > 0 {
+	list(cmd, problems)
+	if len(problems) > 0 {
 		return fmt.Errorf("%s has the problems listed; %s", path, advice)
 	}
 	_, err = fmt.Fprintln(cmd.OutOrStdout(), "ok")

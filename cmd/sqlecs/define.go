@@ -60,7 +60,8 @@ func (c *definer) run(cmd *cobra.Command, args []string) error {
 		def.Fields = append(def.Fields, f)
 	}
 	return updateOrCreate(cmd.Context(), args[0], func(tx *store.Tx) error {
-		if tx.Define(def); tx.Err() != nil {
+		tx.Define(def)
+		if tx.Err() != nil {
 			return tx.Err()
 		}
 		return c.finish(tx, def.Name)

@@ -34,7 +34,8 @@ func explainCommand() *cobra.Command {
 func (c *explainer) run(cmd *cobra.Command, args []string) error {
 	var sql, plan string
 	explain, err := c.within(cmd, args[1], func(tx *store.Tx, q query.Query) (err error) {
-		if sql = q.SQL(tx); tx.Err() == nil && c.plan {
+		sql = q.SQL(tx)
+		if tx.Err() == nil && c.plan {
 			plan, err = render.Plan(tx, sql)
 		}
 		return err

@@ -51,7 +51,8 @@ func (c *exporter) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	export := func(out io.Writer) error {
-		shown, bar := terminal.Is(out), newProgress(cmd)
+		shown := terminal.Is(out)
+		bar := newProgress(cmd)
 		if c.output != "" && !shown { // a pager at the end of a pipe would share the terminal
 			out = io.MultiWriter(out, bar)
 		}
@@ -100,7 +101,8 @@ func (c *exporter) write(tx *store.Tx, out io.Writer, shown bool) error {
 // checkOutput refuses to put text in the place of any database, or of a file that SQLite keeps beside one.
 // It must run before the world is opened, as closing a file drops the locks that the process has on it.
 func checkOutput(output, worldPath string) error {
-	output, worldPath = followLinks(output), followLinks(worldPath)
+	output = followLinks(output)
+	worldPath = followLinks(worldPath)
 	database := output
 	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
 		database = strings.TrimSuffix(database, suffix)

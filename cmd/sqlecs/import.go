@@ -81,12 +81,14 @@ func (c *importer) run(cmd *cobra.Command, args []string) error {
 			f.Progress = func(offset int64) { bar.show(f.Name, offset, f.Size) }
 			sources[i] = source(f, tableOptions)
 		}
-		if report, err = ingest.Run((*world.Tx)(tx), options, sources...); err == nil && c.dryRun {
+		report, err = ingest.Run((*world.Tx)(tx), options, sources...)
+		if err == nil && c.dryRun {
 			return errDryRun
 		}
 		return err
 	})
-	if bar.clear(); err == nil {
+	bar.clear()
+	if err == nil {
 		c.tell(cmd, &report)
 	}
 	return err
@@ -149,7 +151,8 @@ func openFiles(cmd *cobra.Command, paths []string, o input.Options) (files []*in
 		if err != nil {
 			return files, err
 		}
-		if files = append(files, f); f.Size == 0 {
+		files = append(files, f)
+		if f.Size == 0 {
 			notef(cmd, "%s is empty", f.Name)
 		}
 	}

@@ -51,8 +51,11 @@ func (c *csvFlags) register(cmd *cobra.Command) {
 
 func (c *csvFlags) options() (o table.Options, in input.Options, err error) {
 	o = c.table
-	o.Key, o.From, o.To = parseKey(c.key), parseKey(c.from), parseKey(c.to)
-	o.Decimal, o.DateOrder = readings[c.decimal], readings[c.dateOrder]
+	o.Key = parseKey(c.key)
+	o.From = parseKey(c.from)
+	o.To = parseKey(c.to)
+	o.Decimal = readings[c.decimal]
+	o.DateOrder = readings[c.dateOrder]
 	for _, link := range c.links {
 		relation, key, _ := strings.Cut(link, "=")
 		if relation == "" || parseKey(key).Column == "" {

@@ -125,7 +125,8 @@ func TestExportToAFile(t *testing.T) {
 	for _, name := range []string{"w.db", "./w.db-wal", "link"} {
 		d.expect(exitFailure, "never replaces", "export w.db -o "+name)
 	}
-	if d.expectFiles("link out testdata w.db"); d.read("out") != "old" {
+	d.expectFiles("link out testdata w.db")
+	if d.read("out") != "old" {
 		t.Error("a failed export touched its file")
 	}
 
@@ -155,7 +156,8 @@ func TestImportManual(t *testing.T) {
 	manual := d.read(filepath.Join(testkit.Root(), "docs", "import.md"))
 	blocks := regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(manual, -1)
 	for _, block := range blocks {
-		if d.stdin = block[2]; block[1] == "jsonl" {
+		d.stdin = block[2]
+		if block[1] == "jsonl" {
 			d.expect(exitOK, "entities created", "import example.db -")
 			continue
 		}
@@ -189,7 +191,8 @@ func TestImportARealGame(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	d.stdin = d.expect(exitOK, "", "export w.db")
-	if d.expect(exitOK, "", "import copy.db -"); d.expect(exitOK, "", "export copy.db") != d.stdin {
+	d.expect(exitOK, "", "import copy.db -")
+	if d.expect(exitOK, "", "export copy.db") != d.stdin {
 		t.Error("the copy exports other bytes")
 	}
 }

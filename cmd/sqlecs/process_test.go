@@ -58,7 +58,8 @@ func TestCtrlCLeavesTheWorldAsItWas(t *testing.T) {
 		d.interrupt(opened, "query", "w.db", everyTuple, "--count", "--engine", engine)
 	}
 	d.interrupt(func(stdout io.Reader) { bufio.NewScanner(stdout).Scan() }, "query", "w.db", everyTuple)
-	if d.expectFiles("testdata w.db"); d.read("w.db") != before {
+	d.expectFiles("testdata w.db")
+	if d.read("w.db") != before {
 		t.Error("the world has changed")
 	}
 }
@@ -112,7 +113,8 @@ func TestARunningProgramGoesOnAfterARestore(t *testing.T) {
 func TestAProgramThatWritesBehindDoesNotWriteOverARestore(t *testing.T) {
 	d, w := restoredUnder(t, store.WriteBehind(time.Millisecond))
 	err := w.Update(t.Context(), func(tx *store.Tx) error { tx.Spawn(); return nil })
-	if err = errors.Join(err, w.Close()); !errors.Is(err, store.ErrSchemaChanged) {
+	err = errors.Join(err, w.Close())
+	if !errors.Is(err, store.ErrSchemaChanged) {
 		t.Errorf("the program was told: %v", err)
 	}
 	if got, want := d.shell("sqlecs export w.db"), d.read("testdata/harbor.jsonl"); got != want {

@@ -41,7 +41,8 @@ func (p *progress) show(name string, done, total int64) {
 		if total > 0 {
 			total++ // a full bar would end, but the file may be read again, and has yet to be committed
 		}
-		p.name, p.bar = name, progressbar.NewOptions64(total,
+		p.name = name
+		p.bar = progressbar.NewOptions64(total,
 			progressbar.OptionSetWriter(p.out), progressbar.OptionSetDescription(terminal.Escape(filepath.Base(name))),
 			progressbar.OptionSetWidth(20), progressbar.OptionSetPredictTime(false),
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0))

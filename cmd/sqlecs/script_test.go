@@ -33,9 +33,11 @@ func TestScripts(t *testing.T) {
 
 // exits is "exits CODE ARG...": it runs sqlecs, which must end with that code and, unless it is 0, say why.
 func exits(ts *testscript.TestScript, _ bool, args []string) {
-	code, err := 0, ts.Exec("sqlecs", args[1:]...)
+	code := 0
+	err := ts.Exec("sqlecs", args[1:]...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		code, err = exit.ExitCode(), nil
+		code = exit.ExitCode()
+		err = nil
 	}
 	ts.Check(err)
 	if strconv.Itoa(code) != args[0] || code != 0 && ts.ReadFile("stderr") == "" {

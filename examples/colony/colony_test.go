@@ -46,7 +46,8 @@ func saved(t *testing.T, path string) (now int, c Census, export string) {
 	testkit.Must(t, w.Check(t.Context()))
 	var text strings.Builder
 	testkit.Must(t, w.View(t.Context(), func(tx *store.Tx) error {
-		now, c = clock.Get(tx).Tick, census.Get(tx)
+		now = clock.Get(tx).Tick
+		c = census.Get(tx)
 		if n := villagers.Count(tx); n != 1000+c.Births-c.Deaths {
 			t.Errorf("%d villagers, but the census has %+v", n, c)
 		}
@@ -60,7 +61,9 @@ func start(t *testing.T, path string, tick int) (*exec.Cmd, *bytes.Buffer) {
 	t.Helper()
 	var out bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-world", path, "-rate", "500")
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), asProgram+"=1"), &out, &out
+	cmd.Env = append(os.Environ(), asProgram+"=1")
+	cmd.Stdout = &out
+	cmd.Stderr = &out
 	testkit.Must(t, cmd.Start())
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if now, _, _ := saved(t, path); now > tick {
@@ -122,7 +125,8 @@ func TestCtrlCSavesAndStops(t *testing.T) {
 	testkit.Must(t, err)
 	defer w.Close()
 	var file strings.Builder
-	if testkit.Must(t, report(t.Context(), w, &file)); !strings.HasSuffix(out.String(), file.String()) {
+	testkit.Must(t, report(t.Context(), w, &file))
+	if !strings.HasSuffix(out.String(), file.String()) {
 		t.Errorf("the file has %sbut the program said:\n%s", &file, out)
 	}
 }

@@ -11,7 +11,8 @@ var singles = query.New(query.With(villager, 0), query.Without(child, 0), query.
 // court ends each visit to another village, now and then with a wedding. The couple live where there is more room.
 func court(t turn) {
 	for visitor, row := range finished.All(t.tx) {
-		place, home := row.Get().Place, row.Entity(1)
+		place := row.Get().Place
+		home := row.Entity(1)
 		if place == home {
 			continue
 		}

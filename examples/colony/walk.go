@@ -25,7 +25,8 @@ func walk(t turn) {
 		positions, errands := chunk.Get()
 		for i, p := range positions {
 			e := &errands[i]
-			distance, heading := p.distance(e.At), p.angle(e.At)
+			distance := p.distance(e.At)
+			heading := p.angle(e.At)
 			if distance < nearby {
 				e.Stay--
 				heading += math.Pi/2 + t.dice.NormFloat64() - 0.5*distance/nearby // mill about

@@ -73,7 +73,8 @@ func (im *Import) create(id schema.EntityID) (schema.EntityID, error) {
 	e := id
 	switch {
 	case im.options.Append:
-		if e = im.tx.Spawn(); id != 0 {
+		e = im.tx.Spawn()
+		if id != 0 {
 			im.file.ids[id] = e
 		}
 	case id != 0:
@@ -85,7 +86,8 @@ func (im *Import) create(id schema.EntityID) (schema.EntityID, error) {
 		e = im.tx.Spawn()
 	}
 	im.file.created.Add(e)
-	if im.report.Created++; im.options.Created != nil {
+	im.report.Created++
+	if im.options.Created != nil {
 		im.options.Created(e)
 	}
 	return e, im.tx.Err()
@@ -142,7 +144,8 @@ func (im *Import) resolve(f *file, ref Ref, ended bool) (e schema.EntityID, ok b
 	case ref.ID != 0 || ref.Name == "":
 		return ref.ID, true
 	case im.options.Append:
-		if e, ok = f.names[ref.Name]; ok || !ended {
+		e, ok = f.names[ref.Name]
+		if ok || !ended {
 			return e, ok
 		}
 	}

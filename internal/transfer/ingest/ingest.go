@@ -116,7 +116,8 @@ func (im *Import) Begin(whole bool) {
 		t.renamedFields = nil
 	}
 	if im.options.Append {
-		im.file.ids, im.file.names = map[schema.EntityID]schema.EntityID{}, map[string]schema.EntityID{}
+		im.file.ids = map[schema.EntityID]schema.EntityID{}
+		im.file.names = map[string]schema.EntityID{}
 	}
 }
 

@@ -36,7 +36,8 @@ func (im *Import) Link(t *Table, from schema.EntityID, targets []Ref) error {
 			}
 		}
 		var err error
-		if moved, err = im.unlink(t, from, others, len(targets) > 0); len(others) > 0 && !moved {
+		moved, err = im.unlink(t, from, others, len(targets) > 0)
+		if len(others) > 0 && !moved {
 			return err
 		}
 	}
@@ -60,7 +61,8 @@ func (im *Import) unlink(t *Table, from schema.EntityID, others []schema.EntityI
 	for _, to := range others {
 		im.tx.Remove(t.handle, world.Key{From: from, To: to})
 	}
-	if im.report.Removed += len(others); successor {
+	im.report.Removed += len(others)
+	if successor {
 		im.report.Removed--
 	}
 	return true, nil
@@ -95,7 +97,8 @@ func (im *Import) checkMutualLinks() error {
 func (im *Import) mutualOf(t *Table) *mutual {
 	i := slices.IndexFunc(im.mutuals, func(m *mutual) bool { return m.table == t })
 	if i < 0 {
-		i, im.mutuals = len(im.mutuals), append(im.mutuals, &mutual{table: t})
+		i = len(im.mutuals)
+		im.mutuals = append(im.mutuals, &mutual{table: t})
 	}
 	return im.mutuals[i]
 }

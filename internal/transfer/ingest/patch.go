@@ -22,7 +22,10 @@ type cell struct {
 }
 
 // Reset empties the patch, for a row of t.
-func (p *Patch) Reset(t *Table) { p.table, p.cells = t, p.cells[:0] }
+func (p *Patch) Reset(t *Table) {
+	p.table = t
+	p.cells = p.cells[:0]
+}
 
 // Set gives field i a value that holds no reference.
 func (p *Patch) Set(i int, v value.Value) { p.cells = append(p.cells, cell{field: i, value: v}) }
@@ -36,7 +39,8 @@ func (p *Patch) SetJSON(name string, v jsonwalk.Value) error {
 	if err != nil {
 		return err
 	}
-	c, f := cell{field: i}, &p.table.Fields[i]
+	c := cell{field: i}
+	f := &p.table.Fields[i]
 	add := func(v jsonwalk.Value) error {
 		ref, err := RefOf(v)
 		c.refs = append(c.refs, ref)
@@ -68,9 +72,11 @@ func (im *Import) bind(w *write, ended bool) (bound bool, err error) {
 		if c.refs == nil {
 			continue
 		}
-		f, ids := &w.table.Fields[c.field], make([]schema.EntityID, len(c.refs))
+		f := &w.table.Fields[c.field]
+		ids := make([]schema.EntityID, len(c.refs))
 		for j, ref := range c.refs {
-			if ids[j], bound = im.resolve(w.file, ref, ended); !bound && ended {
+			ids[j], bound = im.resolve(w.file, ref, ended)
+			if !bound && ended {
 				return false, fmt.Errorf("%v: field %q: %w", w.table, f.Name, im.missing(ref))
 			} else if !bound {
 				return false, nil
@@ -81,7 +87,8 @@ func (im *Import) bind(w *write, ended bool) (bound bool, err error) {
 		} else {
 			c.value, err = value.FromEntities(ids)
 		}
-		if c.refs = nil; err != nil {
+		c.refs = nil
+		if err != nil {
 			return false, err
 		}
 	}

@@ -14,13 +14,15 @@ const fewPending = 4096
 
 // submit applies a write, or keeps a copy of it for later.
 func (im *Import) submit(w *write) error {
-	w.at, w.file = im.At, im.file
+	w.at = im.At
+	w.file = im.file
 	if done, err := im.offer(w); done || err != nil {
 		return err
 	}
 	kept := *w
 	kept.cells = slices.Clone(w.cells)
-	if im.pending = append(im.pending, &kept); len(im.pending) < 2*im.stuck+fewPending {
+	im.pending = append(im.pending, &kept)
+	if len(im.pending) < 2*im.stuck+fewPending {
 		return nil
 	}
 	return im.retry()
@@ -41,7 +43,8 @@ func (im *Import) retry() error {
 	for _, t := range im.tables {
 		t.waiting = column.Set{}
 	}
-	at, stuck := im.At, []*write(nil)
+	at := im.At
+	stuck := []*write(nil)
 	for _, w := range im.pending {
 		im.At = w.at
 		if done, err := im.offer(w); err != nil {
@@ -50,7 +53,9 @@ func (im *Import) retry() error {
 			stuck = append(stuck, w)
 		}
 	}
-	im.At, im.pending, im.stuck = at, stuck, len(stuck)
+	im.At = at
+	im.pending = stuck
+	im.stuck = len(stuck)
 	return nil
 }
 

@@ -40,7 +40,8 @@ func (im *Import) prune() error {
 		return err
 	}
 	im.tx.DespawnAll(doomed)
-	entities, names := before.Entities(), before.Names()
+	entities := before.Entities()
+	names := before.Names()
 	for e := range entities.Entities() {
 		if im.tx.Err() != nil {
 			break

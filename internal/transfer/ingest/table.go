@@ -65,7 +65,10 @@ func (im *Import) adopt(handle *world.Table) *Table {
 		im.tables[handle.Name] = t
 	}
 	if t.handle != handle {
-		t.Type, t.handle, t.layout, t.row = handle.Def(), handle, handle.Layout, handle.Layout.NewRow()
+		t.Type = handle.Def()
+		t.handle = handle
+		t.layout = handle.Layout
+		t.row = handle.Layout.NewRow()
 	}
 	return t
 }
@@ -142,7 +145,8 @@ func (im *Import) indexed() {
 	for im.firstClash+len(im.clashes) < im.tx.Clashes() {
 		im.clashes = append(im.clashes, im.At)
 	}
-	if im.unsynced++; im.unsynced == syncEvery {
+	im.unsynced++
+	if im.unsynced == syncEvery {
 		im.unsynced = 0
 		im.tx.Conn()
 	}

@@ -43,7 +43,8 @@ func (im *Import) Edge(from, to Ref, p *Patch) error {
 
 // apply merges a write that is ready into the world.
 func (im *Import) apply(w *write) error {
-	t, stored := w.table, im.stored(w)
+	t := w.table
+	stored := im.stored(w)
 	if t.Kind == schema.Resource {
 		stored = cmp.Or(stored, t.layout.Defaults())
 	}
@@ -79,7 +80,8 @@ func (im *Import) apply(w *write) error {
 	} else {
 		im.report.Changed++
 	}
-	if im.tx.Put(t.handle, w.key(), t.row); t.handle.Indexed() {
+	im.tx.Put(t.handle, w.key(), t.row)
+	if t.handle.Indexed() {
 		im.indexed()
 	}
 	return im.tx.Err()

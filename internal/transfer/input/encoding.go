@@ -65,7 +65,8 @@ func (f *File) checkEncoding(guess bool) error {
 	if mixed, err := f.find(firstWide); err != nil || mixed != nil {
 		return cmp.Or(err, bad)
 	}
-	f.encoding, f.Guessed = charmap.Windows1252, true
+	f.encoding = charmap.Windows1252
+	f.Guessed = true
 	if odd, err := f.find(firstUnwestern); err != nil || odd != nil {
 		return cmp.Or(err, bad)
 	}
@@ -75,7 +76,8 @@ func (f *File) checkEncoding(guess bool) error {
 // find reads the whole text in pieces of whole characters, until search returns an index.
 // It then describes that spot as badly encoded.
 func (f *File) find(search func(piece string) int) (found, err error) {
-	w, line := f.Window(), 1
+	w := f.Window()
+	line := 1
 	for f.Size = 0; !w.Last; {
 		if err := w.Grow(); err != nil {
 			return nil, err
@@ -131,9 +133,11 @@ func firstWide(s string) int {
 // firstUnwestern finds what other code pages look like when read as Windows-1252:
 // unassigned bytes, words with no ASCII letter, and symbols inside a word.
 func firstUnwestern(s string) int {
-	run, previous := 0, ' '
+	run := 0
+	previous := ' '
 	for i, r := range s {
-		if run++; r < utf8.RuneSelf || r != previous && strings.ContainsRune("\u00a0«»“”„‘’…–—", r) {
+		run++
+		if r < utf8.RuneSelf || r != previous && strings.ContainsRune("\u00a0«»“”„‘’…–—", r) {
 			run = 0
 		} else if r == previous {
 			run--

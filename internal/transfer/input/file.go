@@ -86,7 +86,8 @@ func (f *File) spool(r io.Reader) error {
 
 // surveyed reads f through, so that a fault in its packing or encoding shows before anything is imported.
 func (f *File) surveyed(o Options) (*File, error) {
-	f.Format, f.encoding = o.Format, o.Encoding
+	f.Format = o.Format
+	f.encoding = o.Encoding
 	if err := f.survey(); err != nil {
 		return nil, errors.Join(f.At(0).Wrap(err), f.Close())
 	}
@@ -134,7 +135,8 @@ func (w *watched) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := w.r.Read(p)
-	if w.offset += int64(n); w.progress != nil {
+	w.offset += int64(n)
+	if w.progress != nil {
 		w.progress(w.offset)
 	}
 	return n, err

@@ -37,7 +37,8 @@ var (
 
 func (f *File) survey() error {
 	head, err := readHead(f.unpacked())
-	if f.gzipped = strings.HasPrefix(head, "\x1f\x8b"); f.gzipped {
+	f.gzipped = strings.HasPrefix(head, "\x1f\x8b")
+	if f.gzipped {
 		head, err = readHead(f.unpacked())
 	}
 	if err != nil {

@@ -97,7 +97,8 @@ func TestANameDecidesOnlyForOneColumn(t *testing.T) {
 		{"w.jsonl", "a,b\n1,2\n", input.CSV}, {"w.txt", "a\n1\n", input.CSV},
 	} {
 		f, err := input.Read(t.Context(), c.name, strings.NewReader(c.text), input.Options{})
-		if testkit.Must(t, err); f.Format != c.want {
+		testkit.Must(t, err)
+		if f.Format != c.want {
 			t.Errorf("%s with %q was taken for %s", c.name, c.text, f.Format)
 		}
 	}

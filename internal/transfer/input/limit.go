@@ -34,7 +34,8 @@ type shortLines struct {
 
 func (s *shortLines) Read(p []byte) (int, error) {
 	n, err := s.r.Read(p)
-	if s.run += n; bytes.ContainsAny(p[:n], "\r\n") {
+	s.run += n
+	if bytes.ContainsAny(p[:n], "\r\n") {
 		s.run = 0
 	}
 	if s.run > 4*MaxLine {

@@ -29,7 +29,8 @@ func (w *Window) Grow() error {
 	b.Grow(len(w.Rest) + want)
 	b.WriteString(w.Rest)
 	n, err := io.CopyBuffer(&b, io.LimitReader(w.text, int64(want)), w.buffer)
-	w.Rest, w.Last = b.String(), n < int64(want)
+	w.Rest = b.String()
+	w.Last = n < int64(want)
 	return err
 }
 

@@ -63,7 +63,8 @@ func (v Value) Members(visit func(key string, v Value) error) error {
 	if !v.IsObject() {
 		return v.Want("an object")
 	}
-	few, many := make([]string, 0, 16), map[string]bool(nil)
+	few := make([]string, 0, 16)
+	many := map[string]bool(nil)
 	for rest := skip(v[1:]); rest[0] != '}'; {
 		var quoted, member Value
 		quoted, rest = cut(rest)

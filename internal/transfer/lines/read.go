@@ -222,12 +222,14 @@ func identity(line *object) (ref ingest.Ref, err error) {
 	}
 	if v := line.get("entity"); v != "" {
 		id, err := v.Int(1, value.MaxEntity)
-		if ref.ID = schema.EntityID(id); err != nil {
+		ref.ID = schema.EntityID(id)
+		if err != nil {
 			return ref, under("entity", err)
 		}
 	}
 	if v := line.get("name"); v != "" {
-		if ref.Name, err = v.Text(); err == nil && ref.Name == "" {
+		ref.Name, err = v.Text()
+		if err == nil && ref.Name == "" {
 			err = errors.New("a name cannot be empty; leave the key out")
 		}
 	}
@@ -279,7 +281,8 @@ func (r *reader) edge(t *ingest.Table, from schema.EntityID, v jsonwalk.Value) e
 
 // fill makes the patch hold the fields of an object, which may be absent.
 func (r *reader) fill(t *ingest.Table, fields jsonwalk.Value) error {
-	if r.patch.Reset(t); fields == "" {
+	r.patch.Reset(t)
+	if fields == "" {
 		return nil
 	}
 	err := fields.Members(r.patch.SetJSON)

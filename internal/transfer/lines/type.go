@@ -136,7 +136,8 @@ func readType(def *schema.Type, line *object) error {
 	if v := line.get("on_despawn"); v != "" {
 		word, _ := v.Text() // anything else is no such word either
 		rule, ok := despawns[word]
-		if def.Rules |= rule; !ok {
+		def.Rules |= rule
+		if !ok {
 			return under("on_despawn", v.Want("unlink, cascade or restrict"))
 		}
 	}
@@ -145,7 +146,8 @@ func readType(def *schema.Type, line *object) error {
 	}
 	return line.get("fields").Elements(func(v jsonwalk.Value) error {
 		f, err := readField(v)
-		if def.Fields = append(def.Fields, f); err != nil {
+		def.Fields = append(def.Fields, f)
+		if err != nil {
 			return fmt.Errorf("field %d: %w", len(def.Fields), err)
 		}
 		if len(def.Fields) > maxListed {
@@ -164,7 +166,8 @@ func readField(v jsonwalk.Value) (f schema.Field, err error) {
 		return f, err
 	}
 	typeName, err := o.text("type")
-	if f.Type = schema.FieldType(typeName); err != nil {
+	f.Type = schema.FieldType(typeName)
+	if err != nil {
 		return f, err
 	}
 	for _, flag := range fieldFlags(&f) {

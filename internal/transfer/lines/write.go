@@ -41,7 +41,8 @@ func Write(tx *world.Tx, out io.Writer, chosen func(schema.EntityID) bool) error
 	if err != nil {
 		return err
 	}
-	entities, names := s.Entities(), s.Names()
+	entities := s.Entities()
+	names := s.Names()
 	var present []*part
 	for leaf := range entities.Leaves() {
 		if s.Err() != nil {
@@ -92,11 +93,13 @@ func (w *writer) types(tx *world.Tx, s *world.Frozen) (parts []*part, err error)
 		if err != nil {
 			return nil, err
 		}
-		p, start := &part{Table: t, rows: s.Rows(t), key: keyOf(def.Name)}, len(w.out)
+		p := &part{Table: t, rows: s.Rows(t), key: keyOf(def.Name)}
+		start := len(w.out)
 		for _, f := range def.Fields {
 			p.keys = append(p.keys, keyOf(f.Name))
 		}
-		if w.out = AppendType(w.out, def); def.Kind == schema.Resource {
+		w.out = AppendType(w.out, def)
+		if def.Kind == schema.Resource {
 			row := p.rows.Row(world.ResourceKey.From)
 			if row.IsNil() {
 				row = t.Layout.Defaults()
@@ -150,7 +153,8 @@ func (w *writer) entity(e schema.EntityID, name raw.Ptr, parts []*part) error {
 			b = w.appendEdges(b, &relations, p, e)
 		}
 	}
-	if w.out = relations.end(b, '}'); !w.endLine(start) {
+	w.out = relations.end(b, '}')
+	if !w.endLine(start) {
 		return tooLong(fmt.Sprintf("entity %d", e))
 	}
 	return nil

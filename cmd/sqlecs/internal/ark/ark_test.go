@@ -146,7 +146,8 @@ func TestRealSave(t *testing.T) {
 			expect(string(pairs), "SELECT json_group_array(json_array(source, target)) FROM (SELECT * FROM %s ORDER BY 1, 2)", table)
 			continue
 		}
-		if expect(c.Rows, "SELECT count(*) FROM %s", table); c.Field != "" {
+		expect(c.Rows, "SELECT count(*) FROM %s", table)
+		if c.Field != "" {
 			expect(c.Sum, "SELECT sum(%s) FROM %s", c.Field, table)
 		}
 	}

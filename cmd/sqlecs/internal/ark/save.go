@@ -70,7 +70,8 @@ func (s *save) items(visit func(item) error) error {
 	return s.walk(false, func(kind schema.Kind, at input.Place, all jsonwalk.Value) error {
 		it := item{at: at}
 		if kind == schema.Component {
-			if entry++; entry > len(s.alive) {
+			entry++
+			if entry > len(s.alive) {
 				return errChanged
 			}
 			it.entity = s.alive[entry-1]
@@ -79,7 +80,10 @@ func (s *save) items(visit func(item) error) error {
 			if strings.HasSuffix(key, targetSuffix) {
 				return nil
 			}
-			if it.goType, it.value, it.target = s.byKey[typeKey(kind, key)], v, 0; it.goType == nil {
+			it.goType = s.byKey[typeKey(kind, key)]
+			it.value = v
+			it.target = 0
+			if it.goType == nil {
 				return errChanged
 			}
 			if it.goType.Kind == schema.Relation {

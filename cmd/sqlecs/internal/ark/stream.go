@@ -36,7 +36,8 @@ func (r *stream) Read(p []byte) (int, error) {
 		return 0, fmt.Errorf("a value is longer than the limit of %d MiB", input.MaxLine>>20)
 	}
 	n, err := io.ReadFull(r.text, p[:min(len(p), input.MaxLine/4)]) // the decoder scans spaces anew after each read
-	if r.ahead.Write(p[:n]); errors.Is(err, io.ErrUnexpectedEOF) {
+	r.ahead.Write(p[:n])
+	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = nil
 	}
 	return n, err
@@ -45,7 +46,8 @@ func (r *stream) Read(p []byte) (int, error) {
 // advance follows the decoder past a token or a value, and explains its error.
 func (r *stream) advance(err error) error {
 	r.line += bytes.Count(r.ahead.Next(int(r.decoder.InputOffset()-r.parsed)), []byte("\n"))
-	r.parsed, r.at.Line = r.decoder.InputOffset(), r.line
+	r.parsed = r.decoder.InputOffset()
+	r.at.Line = r.line
 	if _, bad := errors.AsType[*json.SyntaxError](err); bad {
 		return fmt.Errorf("not valid JSON, in the value that starts here: %w", err)
 	}

@@ -65,7 +65,8 @@ func (s *save) observe(kind schema.Kind, key string, v jsonwalk.Value) error {
 			return fmt.Errorf("the save has more than the limit of %d types", input.MaxTypes)
 		}
 		t = &goType{Type: schema.Type{Kind: kind}, goName: strings.Clone(goName)}
-		s.types, s.byKey[typeKey(kind, t.goName)] = append(s.types, t), t
+		s.types = append(s.types, t)
+		s.byKey[typeKey(kind, t.goName)] = t
 	}
 	if isTarget && kind == schema.Component {
 		t.Kind = schema.Relation
@@ -84,7 +85,8 @@ func (h *shape) observe(v jsonwalk.Value, depth int) error {
 	}
 	h.seen++
 	h.negative = h.negative || v[0] == '-'
-	if h.kind = h.widen(kindOf(v)); h.kind != structure {
+	h.kind = h.widen(kindOf(v))
+	if h.kind != structure {
 		return nil
 	}
 	return v.Members(func(key string, v jsonwalk.Value) error {
@@ -94,14 +96,18 @@ func (h *shape) observe(v jsonwalk.Value, depth int) error {
 			return nil
 		case member != nil:
 		case depth == maxDepth || len(h.keys) == maxKeys || strings.IndexFunc(key, names.Starts) != 0:
-			h.kind, h.keys, h.members = schema.JSON, nil, nil
+			h.kind = schema.JSON
+			h.keys = nil
+			h.members = nil
 			return nil
 		case h.members == nil:
 			h.members = map[string]*shape{}
 			fallthrough
 		default:
-			member, key = &shape{}, strings.Clone(key)
-			h.keys, h.members[key] = append(h.keys, key), member
+			member = &shape{}
+			key = strings.Clone(key)
+			h.keys = append(h.keys, key)
+			h.members[key] = member
 		}
 		member.present++
 		return member.observe(v, depth+1)

@@ -29,7 +29,8 @@ func view[T any](in *Inspector, read func(*world.Tx, url.Values) (T, error)) htt
 		var answer T
 		var edition string
 		err := in.world.View(r.Context(), func(tx *world.Tx) (err error) {
-			if edition, err = in.edition(tx); err != nil || edition == r.Header.Get("If-None-Match") {
+			edition, err = in.edition(tx)
+			if err != nil || edition == r.Header.Get("If-None-Match") {
 				return err
 			}
 			answer, err = read(tx, r.URL.Query())

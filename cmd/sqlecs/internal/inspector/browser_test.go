@@ -135,7 +135,8 @@ func browsePlot(t *testing.T, b browser) {
 	p.sees("h1", "heron")
 
 	program(func(tx *store.Tx) {
-		at, moored := tx.Component("position").Of(nil), tx.Component("moored").Of(nil)
+		at := tx.Component("position").Of(nil)
+		moored := tx.Component("moored").Of(nil)
 		for range 41_000 {
 			tx.Spawn(at, moored)
 		}

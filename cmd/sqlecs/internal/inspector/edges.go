@@ -115,7 +115,8 @@ func readEdges(tx *world.Tx, params url.Values) (list edges, err error) {
 func (list *edges) find(tx *world.Tx, ends string) error {
 	page := fmt.Sprintf("%s ORDER BY 1 LIMIT %d OFFSET %d", ends, pageSize, list.Skip)
 	err := each(tx, page, func(row *sqlite.Stmt) { list.Ends = append(list.Ends, end{ID: world.Entity(row.Int(0))}) })
-	if list.Total = int64(len(list.Ends)); err == nil && (list.Skip > 0 || list.Total == pageSize) {
+	list.Total = int64(len(list.Ends))
+	if err == nil && (list.Skip > 0 || list.Total == pageSize) {
 		list.Total, err = countEnds(tx, ends)
 	}
 	return err

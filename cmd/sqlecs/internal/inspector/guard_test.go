@@ -80,7 +80,8 @@ func TestTokenOffLoopback(t *testing.T) {
 		ask(t, http.MethodGet, server.URL+"/"+token+"/"+path, "").want(t, http.StatusOK)
 		for _, wrong := range []string{"/", "/" + token[1:] + "/", "/" + token + "A/", "/" + strings.ToLower(token) + "/"} {
 			r := ask(t, http.MethodGet, server.URL+wrong+path, "")
-			if r.want(t, http.StatusForbidden, "token"); strings.Contains(r.body, token) {
+			r.want(t, http.StatusForbidden, "token")
+			if strings.Contains(r.body, token) {
 				t.Error("the refusal gives the token away")
 			}
 		}
@@ -107,7 +108,8 @@ func TestPageIsSelfContained(t *testing.T) {
 			r.want(t, http.StatusNotFound)
 			continue
 		}
-		if r.want(t, http.StatusOK); !strings.HasPrefix(r.header.Get("Content-Security-Policy"), "default-src 'none';") {
+		r.want(t, http.StatusOK)
+		if !strings.HasPrefix(r.header.Get("Content-Security-Policy"), "default-src 'none';") {
 			t.Errorf("%s comes without a policy", file.Name())
 		}
 		if found := forbidden.FindString(r.body); found != "" {

@@ -60,7 +60,9 @@ func readPlot(tx *world.Tx, params url.Values) (p plot, err error) {
 			p.Skipped++
 			continue
 		}
-		p.IDs, p.X, p.Y = append(p.IDs, e), append(p.X, atX), append(p.Y, atY)
+		p.IDs = append(p.IDs, e)
+		p.X = append(p.X, atX)
+		p.Y = append(p.Y, atY)
 		if shade != nil {
 			p.Shades = append(p.Shades, shade(e))
 		}

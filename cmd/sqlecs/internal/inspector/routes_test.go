@@ -146,7 +146,8 @@ func TestSampleIsStable(t *testing.T) {
 		t.Fatalf("%d points of %d, one in %d", n, before.Total, before.Every)
 	}
 	program(func(tx *store.Tx) { tx.Despawn(store.Entity(before.IDs[100])) })
-	after, want := grow(1000), slices.Delete(before.IDs, 100, 101)
+	after := grow(1000)
+	want := slices.Delete(before.IDs, 100, 101)
 	if len(after.IDs) <= len(want) || !slices.Equal(after.IDs[:len(want)], want) {
 		t.Error("a death and some births changed which of the others are in the sample")
 	}
@@ -165,7 +166,8 @@ func TestEditionFollowsEveryWriter(t *testing.T) {
 		s.get("world", "If-None-Match", edition).want(t, http.StatusNotModified)
 		write()
 		r := s.get("world", "If-None-Match", edition)
-		if edition = r.header.Get("ETag"); r.status != http.StatusOK {
+		edition = r.header.Get("ETag")
+		if r.status != http.StatusOK {
 			t.Errorf("after %s: status %d", name, r.status)
 		}
 	}
@@ -257,7 +259,8 @@ func TestServeEndsWithItsContext(t *testing.T) {
 	served := make(chan error)
 	go func() { served <- in.Serve(ctx, l) }()
 
-	idle, busy := "", "GET /api/rows?q="+url.QueryEscape(endless)+" HTTP/1.1\nHost: localhost\n\n"
+	idle := ""
+	busy := "GET /api/rows?q=" + url.QueryEscape(endless) + " HTTP/1.1\nHost: localhost\n\n"
 	for _, request := range []string{idle, busy} {
 		conn, err := net.Dial("tcp", l.Addr().String())
 		testkit.Must(t, err)

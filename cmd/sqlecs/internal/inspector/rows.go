@@ -56,10 +56,12 @@ func readRows(tx *world.Tx, params url.Values) (p page, err error) {
 	var values []value.Value
 	skip := p.Skip
 	for r := range rows.All() {
-		if skip--; skip >= 0 {
+		skip--
+		if skip >= 0 {
 			continue
 		}
-		if p.More = len(p.Rows) == pageSize; p.More {
+		p.More = len(p.Rows) == pageSize
+		if p.More {
 			break
 		}
 		var shown row

@@ -51,7 +51,8 @@ type tab struct {
 func (b browser) open(t *testing.T, url string) tab {
 	t.Helper()
 	ctx, leave := context.WithCancel(b.ctx)
-	messages, done := chromedp.Console(ctx), make(chan struct{})
+	messages := chromedp.Console(ctx)
+	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		for m, err := range messages {
@@ -123,7 +124,8 @@ func (p tab) keys(keys string) {
 	p.Helper()
 	for _, r := range keys {
 		events := kb.Encode(r)
-		down, up := *events[0], *events[len(events)-1]
+		down := *events[0]
+		up := *events[len(events)-1]
 		down.Text = events[1].Text
 		_, errDown := chromedp.Call(p.ctx, input.DispatchKeyEvent, down)
 		_, errUp := chromedp.Call(p.ctx, input.DispatchKeyEvent, up)

@@ -88,7 +88,8 @@ func (e *Entity) appendFans(b []byte, fans []fan, key string) []byte {
 	for _, f := range fans {
 		b = append(appendKey(b, f.Name), '[')
 		for _, end := range f.ends {
-			if b = e.appendEntity(append(appendComma(b), '{'), key, end); len(f.Fields) > 0 {
+			b = e.appendEntity(append(appendComma(b), '{'), key, end)
+			if len(f.Fields) > 0 {
 				b = appendValue(appendKey(b, "value"), f.Table, e.tx.Row(f.Table, f.key(e.id, end)))
 			}
 			b = append(b, '}')

@@ -23,7 +23,8 @@ func (r *Rows) first(limit int64) iter.Seq[*Row] {
 			return
 		}
 		for row := range r.All() {
-			if limit--; !yield(row) || limit == 0 {
+			limit--
+			if !yield(row) || limit == 0 {
 				return
 			}
 		}
@@ -38,7 +39,8 @@ func (r *Rows) Count(limit int64) (n int64, err error) {
 		n = int64(r.query.Count(r.tx))
 	default:
 		for range r.query.All(r.tx) {
-			if n++; n == limit {
+			n++
+			if n == limit {
 				break
 			}
 		}
@@ -61,7 +63,8 @@ func (r *Rows) WriteJSONL(w io.Writer, limit int64) error {
 
 // WriteCSV writes the headings and up to limit rows.
 func (r *Rows) WriteCSV(w io.Writer, limit int64) error {
-	out, columns := sheet.NewWriter(w), r.Columns()
+	out := sheet.NewWriter(w)
+	columns := r.Columns()
 	out.Terminal = terminal.Is(w)
 	for _, c := range columns {
 		out.Text(c.Heading)
@@ -84,7 +87,8 @@ func (r *Rows) WriteCSV(w io.Writer, limit int64) error {
 
 // WriteTable writes the headings and up to limit rows, aligned. It returns how many columns did not fit a terminal.
 func (r *Rows) WriteTable(w io.Writer, limit int64) (hidden int, err error) {
-	columns, out := r.Columns(), terminal.NewTable(w, terminal.Width(w))
+	columns := r.Columns()
+	out := terminal.NewTable(w, terminal.Width(w))
 	for _, c := range columns {
 		out.AddColumn(c.Heading, value.IsNumber(c.Field.Type) || c.Field.Type == schema.Entity)
 	}

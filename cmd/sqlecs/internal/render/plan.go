@@ -20,7 +20,9 @@ func Plan(tx *store.Tx, sql string) (string, error) {
 	b.WriteString("-- QUERY PLAN\n")
 	depths := map[int64]int{}
 	err := conn.Each("EXPLAIN QUERY PLAN "+sql, nil, func(row *sqlite.Stmt) error {
-		step, parent, detail := row.Int(0), row.Int(1), row.Column(3).Text()
+		step := row.Int(0)
+		parent := row.Int(1)
+		detail := row.Column(3).Text()
 		depths[step] = depths[parent] + 1
 		fmt.Fprintf(&b, "-- %s%s\n", strings.Repeat("  ", depths[step]), terminal.Escape(detail))
 		return nil

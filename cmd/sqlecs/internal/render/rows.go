@@ -47,7 +47,8 @@ var (
 
 // Query returns the rows of q. It reads none yet, but it finds every mistake, so that no heading is printed in vain.
 func Query(tx *store.Tx, q query.Query) (*Rows, error) {
-	if q.SQL(tx); tx.Err() != nil {
+	q.SQL(tx)
+	if tx.Err() != nil {
 		return nil, tx.Err()
 	}
 	r := &Rows{tx: tx, query: q, targets: []string{"entity"}}
@@ -122,7 +123,8 @@ func (r *Rows) All() iter.Seq[*Row] {
 			return
 		}
 		defer s.Release()
-		names, columns := s.Names(), make([]world.Column, len(r.parts))
+		names := s.Names()
+		columns := make([]world.Column, len(r.parts))
 		for i, p := range r.parts {
 			columns[i] = s.Rows(p.Table)
 		}

@@ -90,7 +90,8 @@ func lookUp(words map[string]bool, s string) (meaning, ok bool) {
 		return false, false
 	}
 	for i := range len(s) {
-		if lower[i] = s[i]; s[i]-'A' < 26 {
+		lower[i] = s[i]
+		if s[i]-'A' < 26 {
 			lower[i] += 'a' - 'A'
 		}
 	}
@@ -112,7 +113,8 @@ type Column struct {
 
 // Value converts the column's cell of a row. An empty cell is not given where the field has a default instead of null.
 func (c *Column) Value(r *Row) (v value.Value, given bool, err error) {
-	cell, f := r.Cells[c.Index], c.Field
+	cell := r.Cells[c.Index]
+	f := c.Field
 	if f.Type != schema.String {
 		cell.Text = trim(cell.Text)
 	}

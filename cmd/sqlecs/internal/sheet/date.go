@@ -35,9 +35,13 @@ func parseTime(s string, order Reading, short bool) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	year, month, day, ok := arrange(m[1], m[2], m[3], m[4], order, short)
-	hour, minute, second := atoi(m[5]), atoi(m[6]), atoi(m[7])
+	hour := atoi(m[5])
+	minute := atoi(m[6])
+	second := atoi(m[7])
 	if half := strings.ToLower(m[9]); half != "" {
-		if ok, hour = ok && 1 <= hour && hour <= 12, hour%12; half == "pm" {
+		ok = ok && 1 <= hour && hour <= 12
+		hour = hour % 12
+		if half == "pm" {
 			hour += 12
 		}
 	}
@@ -58,14 +62,21 @@ func arrange(a, mark, b, c string, order Reading, short bool) (year, month, day 
 		spelt := named > 0 || mark == "/" || mark != " " && len(b) == 2 && len(c) == 2 // 2024.1.3 is a version
 		return atoi(a), named + atoi(b), atoi(c), spelt
 	case named > 0:
-		month, day, ok = named, atoi(a)+atoi(b), true
+		month = named
+		day = atoi(a) + atoi(b)
+		ok = true
 		short = short || mark == "-"
 	case order == MonthFirst:
-		month, day, ok = atoi(a), atoi(b), mark == "/" || mark == "-"
+		month = atoi(a)
+		day = atoi(b)
+		ok = mark == "/" || mark == "-"
 	default:
-		month, day, ok = atoi(b), atoi(a), mark != " "
+		month = atoi(b)
+		day = atoi(a)
+		ok = mark != " "
 	}
-	if year = atoi(c); len(c) == 2 && short {
+	year = atoi(c)
+	if len(c) == 2 && short {
 		return 1969 + (year+31)%100, month, day, ok // as POSIX has it
 	}
 	return year, month, day, ok && len(c) == 4 && year >= 1000
@@ -97,7 +108,8 @@ func dateSpelling(s string, short bool) Reading {
 		ways = DayFirst
 	}
 	if monthFirst, also := parseTime(s, MonthFirst, short); also {
-		if ways |= MonthFirst; ok && !dayFirst.Equal(monthFirst) {
+		ways |= MonthFirst
+		if ok && !dayFirst.Equal(monthFirst) {
 			ways |= torn
 		}
 	}

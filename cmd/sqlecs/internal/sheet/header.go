@@ -34,9 +34,11 @@ func (s *Sheet) findHeader() (Row, error) {
 	if err := w.Grow(); err != nil {
 		return Row{}, err
 	}
-	first, delimiters := max(s.told.HeaderRow, 1), []byte("\t,;|")
+	first := max(s.told.HeaderRow, 1)
+	delimiters := []byte("\t,;|")
 	if m := sepLine.FindStringSubmatch(w.Rest); m != nil {
-		first, delimiters = max(first, 2), []byte(m[1])
+		first = max(first, 2)
+		delimiters = []byte(m[1])
 	}
 	if s.told.Delimiter != 0 {
 		delimiters = []byte{s.told.Delimiter}
@@ -50,7 +52,8 @@ func (s *Sheet) findHeader() (Row, error) {
 	case len(best.rows) == 0:
 		return Row{}, fmt.Errorf("there are no headings at or after line %d", first)
 	}
-	if s.delimiter = best.delimiter; s.told.HeaderRow != 0 {
+	s.delimiter = best.delimiter
+	if s.told.HeaderRow != 0 {
 		return best.top(), nil
 	}
 	return s.belowTitle(best)
@@ -67,7 +70,8 @@ func (s *Sheet) chooseDelimiter(delimiters []byte, first int) (*sample, error) {
 		switch {
 		case next.width < 2, s.told.HeaderRow != 0 && !next.splitsHeader():
 		case best == nil || next.fit > best.fit:
-			best, rival = next, nil
+			best = next
+			rival = nil
 		case next.fit == best.fit && best.delimiter == ',' && d == ';':
 			rival = next
 		}
@@ -88,7 +92,9 @@ func (m *sample) splitsHeader() bool { return len(m.rows) > 0 && len(m.rows[0].C
 func (s *Sheet) sample(delimiter byte, first int) *sample {
 	m := &sample{delimiter: delimiter}
 	rows := newScanner(s.file.Window(), delimiter)
-	widths, size, tried := map[int]int{}, 0, 0
+	widths := map[int]int{}
+	size := 0
+	tried := 0
 	for m.err = rows.skipTo(first); m.err == nil && tried < sampleRows && size < sampleBytes; {
 		err := rows.next()
 		if errors.Is(err, io.EOF) {
@@ -97,7 +103,8 @@ func (s *Sheet) sample(delimiter byte, first int) *sample {
 		if err == nil && rows.row.blank() {
 			continue
 		}
-		if tried++; err != nil {
+		tried++
+		if err != nil {
 			if len(m.rows) == 0 {
 				m.err = s.file.At(rows.row.Line).Wrap(err)
 			}
@@ -107,7 +114,8 @@ func (s *Sheet) sample(delimiter byte, first int) *sample {
 			continue
 		}
 		n := len(rows.row.Cells)
-		if widths[n]++; widths[n] > widths[m.width] || widths[n] == widths[m.width] && n > m.width {
+		widths[n]++
+		if widths[n] > widths[m.width] || widths[n] == widths[m.width] && n > m.width {
 			m.width = n
 		}
 		for _, c := range rows.row.Cells {
@@ -154,7 +162,8 @@ func (s *Sheet) belowTitle(m *sample) (Row, error) {
 func (m *sample) top() Row {
 	cells := m.rows[0].Cells
 	if cells[0].Text == "" && !m.covers(0) {
-		if cells[0].Text = "column_1"; !m.covers(0) {
+		cells[0].Text = "column_1"
+		if !m.covers(0) {
 			cells[0].Text = ""
 		}
 	}
@@ -240,7 +249,8 @@ func (m *sample) typedAbove(i int) bool {
 // headsValues reports whether some word of row i stands over nothing but numbers, dates or truth values.
 func (m *sample) headsValues(i int) bool {
 	for j, head := range m.rows[i].Cells {
-		values, words := 0, 0
+		values := 0
+		words := 0
 		for _, r := range m.rows[i+1:] {
 			switch {
 			case j >= len(r.Cells) || r.Cells[j].Text == "" || len(r.Cells) != m.width:

@@ -17,29 +17,40 @@ type numeral struct {
 // scanNumber reads s with the given decimal mark. Thousands may be set off by the other mark, a space or an apostrophe.
 // It appends the number to plain in Go's spelling.
 func scanNumber(plain []byte, s string, decimal byte) ([]byte, numeral) {
-	n, plus := numeral{whole: true}, strings.HasPrefix(s, "+")
+	n := numeral{whole: true}
+	plus := strings.HasPrefix(s, "+")
 	if rest, minus := cutMinus(s); minus {
-		s, plain = rest, append(plain, '-')
+		s = rest
+		plain = append(plain, '-')
 	} else if plus {
 		s = s[1:]
 	}
 	group := countDigits(s)
 	zero := group > 0 && s[0] == '0'
-	plain, n.digits, s = append(plain, s[:group]...), group, s[group:]
+	plain = append(plain, s[:group]...)
+	n.digits = group
+	s = s[group:]
 	if mark := groupMark(s, decimal); mark != "" && !zero && 1 <= group && group <= 3 {
 		for strings.HasPrefix(s, mark) && countDigits(s[len(mark):]) == 3 {
-			plain, n.digits, s = append(plain, s[len(mark):][:3]...), n.digits+3, s[len(mark)+3:]
+			plain = append(plain, s[len(mark):][:3]...)
+			n.digits = n.digits + 3
+			s = s[len(mark)+3:]
 		}
 	}
-	n.padded, n.ok = zero && group > 1 || plus && n.digits > 6, n.digits > 0
+	n.padded = zero && group > 1 || plus && n.digits > 6
+	n.ok = n.digits > 0
 	if s != "" && s[0] == decimal {
 		fraction := countDigits(s[1:])
-		plain, s = append(append(plain, '.'), s[1:][:fraction]...), s[1+fraction:]
-		n.whole, n.ok = false, fraction > 0
+		plain = append(append(plain, '.'), s[1:][:fraction]...)
+		s = s[1+fraction:]
+		n.whole = false
+		n.ok = fraction > 0
 	}
 	if len(s) > 1 && s[0]|0x20 == 'e' {
 		if _, err := strconv.ParseInt(s[1:], 10, 16); err == nil {
-			plain, s, n.whole = append(plain, s...), "", false
+			plain = append(plain, s...)
+			s = ""
+			n.whole = false
 			_, err = strconv.ParseFloat(string(plain), 64)
 			n.ok = n.ok && err == nil
 		}
@@ -85,7 +96,8 @@ func plainShape(s string) (before, after int, digits int64, ok bool) {
 		case d <= 9:
 			digits = digits*10 + int64(d)
 		case s[i] == '.' && before == len(s) && i < len(s)-1:
-			before, after = i, len(s)-1-i
+			before = i
+			after = len(s) - 1 - i
 		default:
 			return 0, 0, 0, false
 		}

@@ -50,7 +50,9 @@ var errMore = errors.New("the row goes on past the window")
 
 func newScanner(w *input.Window, delimiter byte) *scanner {
 	s := &scanner{Window: w, delimiter: delimiter, line: 1}
-	s.stops[delimiter], s.stops['\r'], s.stops['\n'] = true, true, true
+	s.stops[delimiter] = true
+	s.stops['\r'] = true
+	s.stops['\n'] = true
 	return s
 }
 
@@ -89,14 +91,17 @@ func (s *scanner) skipTo(line int) error {
 }
 
 func (s *scanner) split() error {
-	text, cells, breaks := s.Rest, s.row.Cells[:0], 0
+	text := s.Rest
+	cells := s.row.Cells[:0]
+	breaks := 0
 	for i := 0; len(cells) < maxCells; i++ {
 		start := i
 		for i < len(text) && !s.stops[text[i]] {
 			i++
 		}
 		cell := Cell{Text: trim(text[start:i])}
-		if cell.quoted = cell.Text != "" && cell.Text[0] == '"'; cell.quoted {
+		cell.quoted = cell.Text != "" && cell.Text[0] == '"'
+		if cell.quoted {
 			var err error
 			if cell.Text, i, err = s.unquote(start + strings.IndexByte(text[start:], '"') + 1); err != nil {
 				return fmt.Errorf("column %d: %w", len(cells)+1, err)
@@ -106,10 +111,12 @@ func (s *scanner) split() error {
 				cell.Text = s.plainBreaks(cell.Text)
 			}
 		}
-		if cell.guarded = cell.Text != "" && cell.Text[0] == '\'' && isFormula(cell.Text); cell.guarded {
+		cell.guarded = cell.Text != "" && cell.Text[0] == '\'' && isFormula(cell.Text)
+		if cell.guarded {
 			cell.Text = cell.Text[1:]
 		}
-		if cells = append(cells, cell); i < len(text) && text[i] == s.delimiter {
+		cells = append(cells, cell)
+		if i < len(text) && text[i] == s.delimiter {
 			continue
 		}
 		n, ok := s.LineEnd(i)
@@ -119,7 +126,9 @@ func (s *scanner) split() error {
 		if s.lineEnd == "" {
 			s.lineEnd = text[i : i+n]
 		}
-		s.Rest, s.row.Cells, s.line = text[i+n:], cells, s.line+breaks+1
+		s.Rest = text[i+n:]
+		s.row.Cells = cells
+		s.line = s.line + breaks + 1
 		return nil
 	}
 	return fmt.Errorf("the row has more than the limit of %d cells", maxCells)
@@ -135,7 +144,8 @@ func (s *scanner) unquote(start int) (text string, stop int, err error) {
 		} else if n < 0 {
 			return "", 0, errMore
 		}
-		if end += n; !strings.HasPrefix(s.Rest[end:], `""`) {
+		end += n
+		if !strings.HasPrefix(s.Rest[end:], `""`) {
 			break
 		}
 		end += 2

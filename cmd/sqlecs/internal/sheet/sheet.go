@@ -49,7 +49,8 @@ func Open(f *input.File, o Options) (*Sheet, error) {
 		return nil, f.At(0).Wrap(err)
 	}
 	first := header.Cells[0]
-	s.Header, s.exported = header.Line, !first.quoted && (first.Text == "entity" || first.Text == "source")
+	s.Header = header.Line
+	s.exported = !first.quoted && (first.Text == "entity" || first.Text == "source")
 	return s, f.At(s.Header).Wrap(s.readHeadings(header.Cells))
 }
 
@@ -70,7 +71,9 @@ func (s *Sheet) readHeadings(cells []Cell) error {
 		if first := seen[c.Name]; first != nil && names.Equal(first.Heading, heading) {
 			return fmt.Errorf("columns %d and %d are both headed %s; rename one", first.Index+1, i+1, fault.Brief(heading))
 		}
-		seen[c.Name], s.Columns, s.width = c, append(s.Columns, c), i+1
+		seen[c.Name] = c
+		s.Columns = append(s.Columns, c)
+		s.width = i + 1
 	}
 	return nil
 }
@@ -99,7 +102,8 @@ func (s *Sheet) Column(name string) (*Column, error) {
 		if names.Equal(c.Heading, name) {
 			return c, nil
 		}
-		if headings = append(headings, c.Heading); near == nil && c.Name == FieldName(name) {
+		headings = append(headings, c.Heading)
+		if near == nil && c.Name == FieldName(name) {
 			near = c
 		}
 	}
@@ -138,8 +142,10 @@ func (s *Sheet) Only() (*Row, error) {
 		case filled:
 			return errors.New("a resource has one value, so its table has one row")
 		}
-		filled, only.Line = !r.blank(), r.Line
-		if copy(only.Cells, r.Cells); filled {
+		filled = !r.blank()
+		only.Line = r.Line
+		copy(only.Cells, r.Cells)
+		if filled {
 			return s.checkShape(r)
 		}
 		return nil
@@ -154,7 +160,8 @@ func (s *Sheet) scan(visit func(*Row) error) error {
 	rows := newScanner(s.file.Window(), s.delimiter)
 	err := rows.skipTo(s.Header)
 	for err == nil {
-		if err = rows.next(); err == nil && rows.row.Line > s.Header {
+		err = rows.next()
+		if err == nil && rows.row.Line > s.Header {
 			err = visit(&rows.row)
 		}
 	}

@@ -28,7 +28,9 @@ func read(t *testing.T, text string, o sheet.Options, known ...schema.Field) ([]
 	}
 	fields := make([]schema.Field, len(s.Columns))
 	for i, c := range s.Columns {
-		if fields[i].Name, c.Field = c.Name, &fields[i]; i < len(known) {
+		fields[i].Name = c.Name
+		c.Field = &fields[i]
+		if i < len(known) {
 			fields[i] = known[i]
 		}
 	}
@@ -209,7 +211,8 @@ func TestWrittenReadsBack(t *testing.T) {
 				value.Float(rapid.OneOf(rapid.Float64(), rapid.Just(decimal)).Draw(rt, "d")),
 			}
 			if rapid.Bool().Draw(rt, "null") {
-				row[1], row[3] = value.Null, value.Null
+				row[1] = value.Null
+				row[3] = value.Null
 			}
 			for j, v := range row {
 				w.Value(&fields[j], v)

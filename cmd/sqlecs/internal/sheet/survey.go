@@ -54,7 +54,8 @@ func (t *tally) add(line int, cell Cell) {
 	default:
 		t.values++
 	}
-	t.all, t.some = t.all&ways, t.some|ways
+	t.all = t.all & ways
+	t.some = t.some | ways
 	for _, rivals := range [...]Reading{number, date} {
 		if ways&rivals != rivals {
 			t.shown |= ways & rivals
@@ -91,7 +92,9 @@ func (s *Sheet) Survey() error {
 		for _, t := range tallies {
 			t.add(r.Line, r.Cells[t.Index])
 		}
-		if last.Line, last.Cells = r.Line, append(last.Cells[:0], r.Cells...); first.Line == 0 {
+		last.Line = r.Line
+		last.Cells = append(last.Cells[:0], r.Cells...)
+		if first.Line == 0 {
 			first = Row{r.Line, slices.Clone(r.Cells)}
 		}
 		return nil
@@ -128,7 +131,8 @@ func (s *Sheet) settle(t *tally, shown Reading) (err error) {
 	switch {
 	case !known && (!t.substance || t.some&code != 0):
 	case known && f.Type != schema.Time, !known && t.all&number != 0:
-		if t.reading, err = s.decimalOf(t, shown&number); !known && t.all&t.reading != 0 {
+		t.reading, err = s.decimalOf(t, shown&number)
+		if !known && t.all&t.reading != 0 {
 			f.Type = t.numberType()
 		}
 	case known, t.all&date != 0:
@@ -157,7 +161,8 @@ func (t *tally) numberType() schema.FieldType {
 
 // decimalOf chooses a column's decimal mark from the option, its own cells, the other columns and the delimiter.
 func (s *Sheet) decimalOf(t *tally, elsewhere Reading) (Reading, error) {
-	own, doubt := t.shown&number, t.torn
+	own := t.shown & number
+	doubt := t.torn
 	switch {
 	case s.told.Decimal != 0:
 		return s.told.Decimal, nil

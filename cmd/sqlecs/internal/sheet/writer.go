@@ -69,7 +69,8 @@ func (w *Writer) Value(f *schema.Field, v value.Value) {
 // EndRow writes the row.
 func (w *Writer) EndRow() error {
 	_, err := w.out.Write(append(w.row, '\n'))
-	w.row, w.cells = w.row[:0], 0
+	w.row = w.row[:0]
+	w.cells = 0
 	return err
 }
 
@@ -77,7 +78,8 @@ func (w *Writer) EndRow() error {
 func (w *Writer) Flush() error { return w.out.Flush() }
 
 func (w *Writer) separate() {
-	if w.cells++; w.cells > 1 {
+	w.cells++
+	if w.cells > 1 {
 		w.row = append(w.row, ',')
 	}
 }

@@ -27,7 +27,8 @@ func Write(tx *world.Tx, w *sheet.Writer, typeName string, chosen func(schema.En
 		return tx.Err()
 	}
 	defer s.Release()
-	rows, names := records(s, t, chosen), s.Names()
+	rows := records(s, t, chosen)
+	names := s.Names()
 	named := t.Kind == schema.Component && anyNamed(s, t)
 	if err := writeHeadings(w, t, named); err != nil {
 		return err
@@ -71,8 +72,9 @@ func writeHeadings(w *sheet.Writer, t *world.Table, named bool) error {
 	return w.EndRow()
 }
 
-func anyNamed(s *world.Frozen, t *world.Table) bool {
-	names, rows := s.Names(), s.Rows(t)
+func anyNamed(s *world.Snapshot, t *world.Table) bool {
+	names := s.Names()
+	rows := s.Rows(t)
 	for leaf := range names.Leaves() {
 		if named := leaf.BlockFrom(0); !rows.Present(&named).Empty() {
 			return true

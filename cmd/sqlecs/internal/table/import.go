@@ -98,7 +98,8 @@ func (s Source) definition(im *ingest.Import) (*schema.Type, error) {
 			return nil, errors.New("say which type the rows are, with --component or --relation")
 		}
 		stem, _, _ := strings.Cut(filepath.Base(s.File.Name), ".")
-		if def.Name = stem; im.Stored(stem) == nil {
+		def.Name = stem
+		if im.Stored(stem) == nil {
 			def.Name = sheet.FieldName(stem)
 		}
 	}
@@ -135,7 +136,8 @@ func (l *loader) plan(def *schema.Type) (err error) {
 			continue
 		}
 		field := len(l.fields)
-		if c.Field = (&schema.Field{Name: c.Name}); stored {
+		c.Field = (&schema.Field{Name: c.Name})
+		if stored {
 			if field, err = fieldOf(def, c); err != nil {
 				return c.Wrap(err)
 			}
@@ -203,7 +205,8 @@ func (l *loader) planEntities(def *schema.Type, spent map[*sheet.Column]bool) (e
 	} else {
 		l.id = &reference{column: headed(l.sheet, "entity"), byID: true}
 		l.name = &reference{column: headed(l.sheet, sheet.NameHeading)}
-		spent[l.id.column], spent[l.name.column] = true, true
+		spent[l.id.column] = true
+		spent[l.name.column] = true
 	}
 	for _, link := range o.Links {
 		to, err := l.keyed(link.Key)
@@ -217,7 +220,8 @@ func (l *loader) planEntities(def *schema.Type, spent map[*sheet.Column]bool) (e
 		}
 		i := slices.IndexFunc(l.links, func(k linker) bool { return k.table == t })
 		if i < 0 {
-			i, l.links = len(l.links), append(l.links, linker{table: t})
+			i = len(l.links)
+			l.links = append(l.links, linker{table: t})
 		}
 		l.links[i].columns = append(l.links[i].columns, to)
 	}

@@ -126,7 +126,8 @@ func (l *loader) fillRefs(f filler, text string) error {
 func (l *loader) identity(r *sheet.Row) (ingest.Ref, error) {
 	ref, err := l.id.read(r)
 	named, _ := l.name.read(r) // any text is a name
-	if ref.Name = named.Name; l.required && ref.Name == "" {
+	ref.Name = named.Name
+	if l.required && ref.Name == "" {
 		return ref, l.name.column.Wrap(errors.New("the key is empty"))
 	}
 	return ref, err
@@ -166,7 +167,8 @@ func (l *loader) component(r *sheet.Row) error {
 
 // twice reads the sheet again to say where a key came first, which is cheaper than remembering every line.
 func (l *loader) twice(line int, ref ingest.Ref) error {
-	where, found := "an earlier line", errors.New("found")
+	where := "an earlier line"
+	found := errors.New("found")
 	_ = l.sheet.Rows(func(r *sheet.Row) error { // at worst the line stays unknown
 		other, _ := l.identity(r)
 		if r.Line < line && (ref.ID != 0 && other.ID == ref.ID || ref.Name != "" && other.Name == ref.Name) {

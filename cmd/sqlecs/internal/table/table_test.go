@@ -59,7 +59,8 @@ func TestExportedTablesImportBack(t *testing.T) {
 	text, err := os.ReadFile("../../../../testdata/extremes.jsonl")
 	testkit.Must(t, err)
 	types, _, _ := strings.Cut(string(text), `{"entity":1`)
-	full, bare := open(t, string(text)), open(t, types)
+	full := open(t, string(text))
+	bare := open(t, types)
 	for _, name := range []string{"tag", "numbers", "things", "guards", "blank"} {
 		if report, err := full.load(name, full.export(name), table.Options{}, ingest.Refuse); err != nil || report.Left == 0 ||
 			report.Added+report.Changed > 0 {
@@ -96,7 +97,8 @@ func TestSheetsAgainstAWorld(t *testing.T) {
 		links := []table.Link{{Relation: relation, Key: table.Key{Column: "to", Prefix: "t"}}}
 		return table.Options{Key: key, Links: links, Prune: prune}
 	}
-	up, hero := linked("up", false), table.Options{Component: "hero"}
+	up := linked("up", false)
+	hero := table.Options{Component: "hero"}
 	for name, c := range map[string]struct {
 		first, second string
 		options       table.Options

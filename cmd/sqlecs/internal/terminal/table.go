@@ -63,7 +63,8 @@ func (t *Table) AddColumn(heading string, numeric bool) {
 func (t *Table) AddRow(texts ...string) error {
 	for i, text := range texts {
 		c := newCell(text)
-		t.cells, t.size = append(t.cells, c), t.size+len(c.text)
+		t.cells = append(t.cells, c)
+		t.size = t.size + len(c.text)
 		if t.room > 0 || c.width <= widest {
 			t.columns[i].width = max(t.columns[i].width, c.width)
 		}
@@ -82,7 +83,8 @@ func (t *Table) Flush() error {
 	var b []byte
 	widths := t.fit()
 	needsHeadings := t.widths == nil || t.room > 0 && !slices.Equal(widths, t.widths)
-	if t.widths = widths; needsHeadings {
+	t.widths = widths
+	if needsHeadings {
 		headings := make([]cell, len(t.columns))
 		for i, c := range t.columns {
 			headings[i] = c.heading
@@ -92,7 +94,8 @@ func (t *Table) Flush() error {
 	for row := range slices.Chunk(t.cells, len(t.columns)) {
 		b = t.appendRow(b, row)
 	}
-	t.cells, t.size = t.cells[:0], 0
+	t.cells = t.cells[:0]
+	t.size = 0
 	_, err := t.out.Write(b)
 	return err
 }
@@ -108,13 +111,16 @@ func (t *Table) fit() (widths []int) {
 		if t.room > 0 && len(widths) > 0 && width+len(gap) > left {
 			break
 		}
-		widths, left = append(widths, width), left-width-len(gap)
+		widths = append(widths, width)
+		left = left - width - len(gap)
 	}
 	for grew := true; grew; {
 		grew = false
 		for i := range widths {
 			if left > 0 && widths[i] < t.columns[i].width {
-				widths[i], left, grew = widths[i]+1, left-1, true
+				widths[i] = widths[i] + 1
+				left = left - 1
+				grew = true
 			}
 		}
 	}
@@ -140,7 +146,8 @@ func (t *Table) appendRow(b []byte, row []cell) []byte {
 
 // cut shortens a cell to at most width, between whole characters.
 func (c cell) cut(width int) cell {
-	end, used := 0, 1 // by the ellipsis
+	end := 0
+	used := 1 // by the ellipsis
 	for g := uniseg.NewGraphemes(c.text); g.Next() && used+g.Width() <= width; {
 		_, end = g.Positions()
 		used += g.Width()

@@ -57,7 +57,8 @@ func TestTableFitsAnyTerminal(t *testing.T) {
 
 func TestTableStreamsAndCutsNothingForAPipe(t *testing.T) {
 	var out strings.Builder
-	table, long := terminal.NewTable(&out, 0), strings.Repeat("x", 500)
+	table := terminal.NewTable(&out, 0)
+	long := strings.Repeat("x", 500)
 	table.AddColumn("id", true)
 	table.AddColumn("text", false)
 	for i := range 2500 {
@@ -67,7 +68,8 @@ func TestTableStreamsAndCutsNothingForAPipe(t *testing.T) {
 		t.Error("nothing is written before Flush")
 	}
 	testkit.Must(t, table.Flush())
-	lines, whole := strings.Count(out.String(), "\n"), strings.Count(out.String(), long)
+	lines := strings.Count(out.String(), "\n")
+	whole := strings.Count(out.String(), long)
 	if lines != 2501 || whole != 2500 {
 		t.Errorf("got %d lines, %d of them whole rows", lines, whole)
 	}
