@@ -21,17 +21,17 @@ import (
 	"github.com/sqlecs/sqlecs/store"
 )
 
-// ErrConflict means that an import would overwrite a stored value with another or, if the text has a header as an
-// export does, alter a living entity at all.
+// ErrConflict means that an import would overwrite a stored value with a different one. If the text has a header, as an
+// export does, any change to a living entity is a conflict.
 var ErrConflict = ingest.ErrConflict
 
 // An ImportOption adjusts an [Import].
 type ImportOption func(*ingest.Options)
 
-// Keep settles a conflict in favour of the world.
+// Keep resolves a conflict in favour of the world.
 func Keep() ImportOption { return func(o *ingest.Options) { o.OnConflict = ingest.Keep } }
 
-// Replace settles a conflict in favour of the text.
+// Replace resolves a conflict in favour of the text.
 func Replace() ImportOption { return func(o *ingest.Options) { o.OnConflict = ingest.Replace } }
 
 // Append gives every entity of the text a new id, and makes the references among them follow.
@@ -44,8 +44,8 @@ type Result struct {
 	Created              []store.Entity // in the order of their lines
 }
 
-// Import merges JSON Lines, gzipped or not, into the world. It does all of it or, with an error that names the line,
-// none, and the transaction can go on. Text of more than a few megabytes passes through a temporary file.
+// Import merges JSON Lines, gzipped or not, into the world. If it fails, it changes nothing, the error names the line,
+// and the transaction can go on. Text of more than a few megabytes passes through a temporary file.
 //
 // A type or a field may have a name that the program's schema gives as a former one.
 func Import(tx *store.Tx, r io.Reader, options ...ImportOption) (Result, error) {
@@ -62,14 +62,14 @@ func Import(tx *store.Tx, r io.Reader, options ...ImportOption) (Result, error) 
 			option(&o)
 		}
 	}
-	engine := (*world.Tx)(tx).OrEnded()
-	err := engine.TryPrivately(func() error {
-		f, err := input.Read(engine.Context(), "", r, input.Options{Format: input.JSONL})
+	inner := (*world.Tx)(tx).OrEnded()
+	err := inner.TryPrivately(func() error {
+		f, err := input.Read(inner.Context(), "", r, input.Options{Format: input.JSONL})
 		if err != nil {
 			return err
 		}
 		defer f.Close()
-		report, err := ingest.Run(engine, o, lines.Source{File: f})
+		report, err := ingest.Run(inner, o, lines.Source{File: f})
 		result.Added = report.Added
 		result.Changed = report.Changed
 		result.Left = report.Left
@@ -97,7 +97,7 @@ func Only(entities ...store.Entity) ExportOption {
 	}
 }
 
-// Export writes the world as the transaction sees it, less its transient types. The text is canonical: it does not
+// Export writes the world as the transaction sees it, without its transient types. The text is canonical: it does not
 // depend on the order in which the world was built, and a new world that imports it exports the same bytes.
 func Export(tx *store.Tx, w io.Writer, options ...ExportOption) error {
 	if structs.IsNil(w) {

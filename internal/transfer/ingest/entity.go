@@ -11,7 +11,8 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A Ref is how a file speaks of an entity: by its id there, by its name, or in the entity's own row by both or neither.
+// A Ref is how a file refers to an entity: by its id in the file, or by its name. In the entity's own row a Ref may
+// have both, or neither.
 type Ref struct {
 	ID   schema.EntityID
 	Name string
@@ -45,10 +46,10 @@ func (im *Import) describe(e schema.EntityID) string {
 	return fmt.Sprintf("entity %d", e)
 }
 
-// Entity returns the entity that a row is about, and brings it to life if need be.
+// Entity returns the entity that a row is about. It creates and names the entity if necessary.
 func (im *Import) Entity(ref Ref) (schema.EntityID, error) {
 	e, known := im.resolve(im.file, ref, false)
-	var holder schema.EntityID
+	var holder schema.EntityID // the entity that has the name now
 	if ref.ID == 0 && !im.options.Append {
 		holder = e
 	} else if ref.Name != "" {
@@ -66,9 +67,10 @@ func (im *Import) Entity(ref Ref) (schema.EntityID, error) {
 	if ref.Name == "" || holder == e {
 		return e, im.tx.Err()
 	}
-	return e, im.name(e, ref.Name, holder)
+	return e, im.setName(e, ref.Name, holder)
 }
 
+// create makes the entity that has the given id in the file, where 0 means that the file gives none.
 func (im *Import) create(id schema.EntityID) (schema.EntityID, error) {
 	e := id
 	switch {
@@ -80,7 +82,7 @@ func (im *Import) create(id schema.EntityID) (schema.EntityID, error) {
 	case id != 0:
 		im.tx.Create(id)
 	default:
-		if err := im.setAsideIDs(); err != nil {
+		if err := im.reserveIDs(); err != nil {
 			return 0, err
 		}
 		e = im.tx.Spawn()
@@ -93,11 +95,11 @@ func (im *Import) create(id schema.EntityID) (schema.EntityID, error) {
 	return e, im.tx.Err()
 }
 
-// setAsideIDs keeps a new entity from taking an id that a later row gives to another.
-// It costs a pass over the files, which those that give every id are spared.
-func (im *Import) setAsideIDs() error {
-	for ; len(im.unseen) > 0; im.unseen = im.unseen[1:] {
-		highest, err := im.unseen[0].Highest()
+// reserveIDs keeps an entity without an id from taking one that a later row gives to another entity. It costs an extra
+// pass over the files, so it runs only when the first such entity is met.
+func (im *Import) reserveIDs() error {
+	for ; len(im.unscanned) > 0; im.unscanned = im.unscanned[1:] {
+		highest, err := im.unscanned[0].Highest()
 		if err != nil {
 			return err
 		}
@@ -106,36 +108,39 @@ func (im *Import) setAsideIDs() error {
 	return nil
 }
 
-// name gives e a name that is now holder's, or no one's if that is 0.
-func (im *Import) name(e schema.EntityID, name string, holder schema.EntityID) error {
+// setName gives e a name. holder is the entity that has the name now, or 0.
+func (im *Import) setName(e schema.EntityID, name string, holder schema.EntityID) error {
 	taken := holder != 0
-	if renames := im.tx.Name(e) != ""; taken || renames || im.file.guards(e) {
-		yields, err := im.yields(func() string {
+	renames := im.tx.Name(e) != ""
+	if taken || renames || im.file.protects(e) {
+		allowed, err := im.mayOverwrite(func() string {
 			switch {
 			case taken:
 				return fmt.Sprintf("the name %s already belongs to entity %d", fault.Brief(name), holder)
 			case renames:
 				return fmt.Sprintf("the file gives %s the name %s", im.describe(e), fault.Brief(name))
 			}
-			return im.alters(e, "name it "+fault.Brief(name))
+			return im.describeProtected(e, "name it "+fault.Brief(name))
 		})
-		if !yields {
+		if !allowed {
 			return err
 		}
 	}
 	if taken {
 		im.tx.SetName(holder, "")
 	}
-	im.tx.SetName(e, strings.Clone(name)) // or it would keep all the text around it in memory
-	im.indexed()
+	im.tx.SetName(e, strings.Clone(name)) // a substring would keep the file's text around it in memory
+	im.afterIndexWrite()
 	if !im.file.created.Has(e) {
 		im.report.Renamed++
 	}
 	return im.tx.Err()
 }
 
-// resolve returns what a file's reference means. An id is taken at its word, whether or not it is alive.
-// In an append a name means the file's own entity, and only if the file has ended without one the world's.
+// resolve returns the entity that a file's reference means. It does not check that an id is alive.
+//
+// In an append, a name means the file's own entity of that name, which may be on a later line. So the world's names are
+// consulted only when ended says that every file has been read.
 func (im *Import) resolve(f *file, ref Ref, ended bool) (e schema.EntityID, ok bool) {
 	switch {
 	case ref.ID != 0 && im.options.Append:
@@ -152,7 +157,8 @@ func (im *Import) resolve(f *file, ref Ref, ended bool) (e schema.EntityID, ok b
 	return im.tx.Lookup(ref.Name)
 }
 
-func (im *Import) missing(ref Ref) error {
+// unresolved returns the error for a reference that no file has satisfied.
+func (im *Import) unresolved(ref Ref) error {
 	if ref.ID != 0 && im.options.Append {
 		return fault.New(fault.ErrNoEntity, "the file has no entity %v, and when it is appended an id can only mean "+
 			"one of its own; refer to an entity of the world by name", ref)

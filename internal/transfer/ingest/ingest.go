@@ -1,5 +1,17 @@
-// Package ingest merges what files say into a world. Every format goes through its one set of rules: which entity a
-// row means, what a reference points to, and what is a conflict. The rules of the world itself are the engine's.
+// Package ingest merges files into a world. Every format goes through the same rules, which decide which entity a row
+// means, what a reference points to, and what is a conflict. The world's own rules, such as trees and unique values,
+// are enforced by the transaction as for any other write.
+//
+// [Run] imports a list of files in one transaction. Each file is a [Source], which parses its format and calls the
+// methods of [Import]:
+//
+//   - [Import.Begin] starts the file.
+//   - [Import.Table], [Import.Define] and [Import.Infer] return the [Table] of a type.
+//   - [Import.Entity] finds or creates the entity that a row is about, from a [Ref].
+//   - [Import.Put], [Import.Relate] and [Import.Edge] write the fields that were collected in a [Patch].
+//
+// To add a format, implement Source (package lines is the shortest example), teach package input to recognise the
+// format, and choose the new Source in cmd/sqlecs/import.go.
 package ingest
 
 import (
@@ -13,33 +25,33 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// ErrConflict is documented where jsonl exports it.
+// ErrConflict means that a file disagrees with the world under the policy [Refuse]. Package jsonl exports it.
 var ErrConflict = errors.New("the import conflicts with the world")
 
-// A Policy says what a conflict does.
+// A Policy says what happens when a file disagrees with the world.
 type Policy int
 
 // The policies.
 const (
-	Refuse Policy = iota
-	Keep
-	Replace
+	Refuse  Policy = iota // the import fails
+	Keep                  // the world wins
+	Replace               // the file wins
 )
 
 // Options apply to every file of an import.
 type Options struct {
 	OnConflict Policy
-	Append     bool
-	Advice     string                // how the user chooses another policy
+	Append     bool                  // every entity of a file gets a new id
+	Advice     string                // ends a conflict's error, and says how to choose another policy
 	Created    func(schema.EntityID) // if set, it is told of each new entity
 }
 
 // A Report says what an import did. A row is a component, an edge or a resource.
 type Report struct {
-	Added, Changed, Removed, Left int // rows
-	Kept                          int // conflicts that the world won
-	Created, Renamed, Despawned   int // entities
-	Inferred                      []*schema.Type
+	Added, Changed, Removed, Left int            // rows
+	Kept                          int            // conflicts that the world won
+	Created, Renamed, Despawned   int            // entities
+	Inferred                      []*schema.Type // the new types that were worked out from data
 	Notes                         []string
 }
 
@@ -51,39 +63,44 @@ type Source interface {
 	Load(*Import) error
 }
 
-// An Import is one run over some files.
+// An Import is the state of one call of [Run].
 type Import struct {
-	At input.Place // what is being read, as its source says
+	At input.Position // the line being read, which the source keeps up to date
 
-	tx       *world.Tx
-	declared []*schema.Type // the program's types, which know their former names
-	options  Options
-	report   Report
-	unseen   []Source // those whose ids are yet to be set aside
-	file     *file
-	tables   map[string]*Table
-	pending  []*write
-	stuck    int // how many stayed pending when they were last tried
-	mutuals  []*mutual
-	prunings []pruning
-	linked   map[schema.EntityID]input.Place // where an edge leads to an entity that may be pruned
-	version  int64
+	tx        *world.Tx
+	declared  []*schema.Type // the program's types, which know their former names
+	options   Options
+	report    Report
+	unscanned []Source // the sources whose ids have not been reserved yet: see reserveIDs
+	file      *file    // the one being read
+	tables    map[string]*Table
+	version   int64 // the world's migration version, once a file has stated one
 
-	clashes    []input.Place // where each of the transaction's clashes arose, from firstClash on
-	firstClash int
-	unsynced   int
+	// Writes that wait for an entity: see pending.go.
+	pending      []*write
+	stillPending int // how many were left after the last retry
+
+	// Work that is done once every file has been read.
+	symmetric []*symmetricLinks
+	prunings  []pruning
+	linked    map[schema.EntityID]input.Position // the line of an edge to each entity that may be pruned
+
+	// Unique values and indexes: see unique.go.
+	violations     []input.Position // the line that caused each of the transaction's unique violations
+	firstViolation int              // how many the transaction had before the import
+	unsynced       int              // index writes since the changes were last sent to SQLite
 }
 
-// A file is what the rules remember of one source.
+// A file is what the import remembers about one source.
 type file struct {
-	whole   bool
-	created column.Set
-	parents map[*Table]*column.Set
+	whole   bool                   // it is the export of a whole world: see [Import.Begin]
+	created column.Set             // the entities that it has created
+	parents map[*Table]*column.Set // for each tree, the entities that it has given a parent
 
-	typeNames    []string // those that it has announced
+	typeNames    []string // the types that it has announced
 	renamedTypes renaming
 
-	// In an append, what the file's ids and names have become.
+	// In an append, the new entity for each of the file's ids and names.
 	ids   map[schema.EntityID]schema.EntityID
 	names map[string]schema.EntityID
 }
@@ -94,8 +111,8 @@ func Run(tx *world.Tx, o Options, sources ...Source) (Report, error) {
 		return Report{}, tx.Err()
 	}
 	im := &Import{
-		tx: tx, declared: tx.Declared(), options: o, unseen: sources, firstClash: tx.Clashes(),
-		tables: map[string]*Table{}, linked: map[schema.EntityID]input.Place{},
+		tx: tx, declared: tx.Declared(), options: o, unscanned: sources, firstViolation: tx.Clashes(),
+		tables: map[string]*Table{}, linked: map[schema.EntityID]input.Position{},
 	}
 	for _, s := range sources {
 		if err := s.Load(im); err != nil {
@@ -108,8 +125,8 @@ func Run(tx *world.Tx, o Options, sources ...Source) (Report, error) {
 	return im.report, nil
 }
 
-// Begin starts a file. A whole one is a world's export, whose ids may mean other entities here,
-// so that to alter a living entity at all is a conflict.
+// Begin starts a file. Pass whole for the export of a whole world. The ids in such a file may belong to unrelated
+// entities in this world, so any change to an entity that was already alive counts as a conflict.
 func (im *Import) Begin(whole bool) {
 	im.file = &file{whole: whole, parents: map[*Table]*column.Set{}}
 	for _, t := range im.tables {
@@ -124,8 +141,9 @@ func (im *Import) Begin(whole bool) {
 // Note adds to what the user is told.
 func (im *Import) Note(notes ...string) { im.report.Notes = append(im.report.Notes, notes...) }
 
-// yields reports whether the world gives way in a conflict, which describe puts into words if it is refused.
-func (im *Import) yields(describe func() string) (bool, error) {
+// mayOverwrite applies the policy to a conflict, and reports whether the file wins. Under [Refuse] it returns an error,
+// whose text comes from describe.
+func (im *Import) mayOverwrite(describe func() string) (bool, error) {
 	switch im.options.OnConflict {
 	case Replace:
 		return true, nil
@@ -136,11 +154,12 @@ func (im *Import) yields(describe func() string) (bool, error) {
 	return false, fault.New(ErrConflict, "conflict: %s; %s", describe(), im.options.Advice)
 }
 
-// guards reports whether a file may not alter e.
-func (f *file) guards(e schema.EntityID) bool { return f.whole && !f.created.Has(e) }
+// protects reports whether any change to e by this file is a conflict: see [Import.Begin].
+func (f *file) protects(e schema.EntityID) bool { return f.whole && !f.created.Has(e) }
 
-func (im *Import) alters(e schema.EntityID, how string) string {
-	return fmt.Sprintf("%s is already in the world, and may be another than the file means, which would %s",
+// describeProtected explains a conflict over a protected entity. how is the change, such as "name it ada".
+func (im *Import) describeProtected(e schema.EntityID, how string) string {
+	return fmt.Sprintf("%s is already in the world, and the file, which may mean a different entity, would %s",
 		im.describe(e), how)
 }
 

@@ -9,25 +9,27 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A mutual holds the links of a symmetric relation. Either end's row may give an edge,
-// so what is left over shows only at the end.
-type mutual struct {
+// A symmetricLinks collects the calls of [Import.Link] for one symmetric relation. The row of either end may list an
+// edge, so the edges that no row lists are known only when every file has been read.
+type symmetricLinks struct {
 	table *Table
 	links []link
 }
 
+// A link records one call of [Import.Link].
 type link struct {
-	at      input.Place
+	at      input.Position
 	file    *file
 	from    schema.EntityID
 	targets []Ref
 }
 
-// Link makes the edges to targets an entity's only ones of a relation. Any other is a conflict.
+// Link relates an entity to each of targets, and to nothing else. Any other edge that the entity has in that relation
+// is a conflict.
 func (im *Import) Link(t *Table, from schema.EntityID, targets []Ref) error {
 	moved := false
 	if t.Is(schema.Symmetric) {
-		m := im.mutualOf(t)
+		m := im.symmetricLinksOf(t)
 		m.links = append(m.links, link{im.At, im.file, from, slices.Clone(targets)})
 	} else if others := im.targets(t, from); len(others) > 0 {
 		for _, ref := range targets {
@@ -49,12 +51,13 @@ func (im *Import) Link(t *Table, from schema.EntityID, targets []Ref) error {
 	return nil
 }
 
-// unlink removes the edges that a row does not have, if the policy allows. A successor is counted in their place.
-func (im *Import) unlink(t *Table, from schema.EntityID, others []schema.EntityID, successor bool) (bool, error) {
+// unlink removes the edges to others if the policy allows, and reports whether it did. If replaced is set, a new edge
+// follows, and one of the removals is counted with it as a single change.
+func (im *Import) unlink(t *Table, from schema.EntityID, others []schema.EntityID, replaced bool) (bool, error) {
 	if len(others) == 0 {
 		return false, nil
 	}
-	if yields, err := im.yields(func() string { return im.otherEdge(t, from, others[0]) }); !yields {
+	if allowed, err := im.mayOverwrite(func() string { return im.describeExtraEdge(t, from, others[0]) }); !allowed {
 		im.report.Left++
 		return false, err
 	}
@@ -62,18 +65,19 @@ func (im *Import) unlink(t *Table, from schema.EntityID, others []schema.EntityI
 		im.tx.Remove(t.handle, world.Key{From: from, To: to})
 	}
 	im.report.Removed += len(others)
-	if successor {
+	if replaced {
 		im.report.Removed--
 	}
 	return true, nil
 }
 
-func (im *Import) otherEdge(t *Table, from, to schema.EntityID) string {
+func (im *Import) describeExtraEdge(t *Table, from, to schema.EntityID) string {
 	return fmt.Sprintf("%v leads from %s to %s, and in the file it does not", t, im.describe(from), im.describe(to))
 }
 
-func (im *Import) checkMutualLinks() error {
-	for _, m := range im.mutuals {
+// unlinkSymmetric treats as conflicts the symmetric edges that the row of neither end lists.
+func (im *Import) unlinkSymmetric() error {
+	for _, m := range im.symmetric {
 		listed := map[[2]schema.EntityID]bool{}
 		for _, l := range m.links {
 			for _, ref := range l.targets {
@@ -94,11 +98,11 @@ func (im *Import) checkMutualLinks() error {
 	return im.tx.Err()
 }
 
-func (im *Import) mutualOf(t *Table) *mutual {
-	i := slices.IndexFunc(im.mutuals, func(m *mutual) bool { return m.table == t })
+func (im *Import) symmetricLinksOf(t *Table) *symmetricLinks {
+	i := slices.IndexFunc(im.symmetric, func(m *symmetricLinks) bool { return m.table == t })
 	if i < 0 {
-		i = len(im.mutuals)
-		im.mutuals = append(im.mutuals, &mutual{table: t})
+		i = len(im.symmetric)
+		im.symmetric = append(im.symmetric, &symmetricLinks{table: t})
 	}
-	return im.mutuals[i]
+	return im.symmetric[i]
 }

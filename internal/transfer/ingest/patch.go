@@ -15,6 +15,7 @@ type Patch struct {
 	cells []cell
 }
 
+// A cell is the value of one field in a [Patch].
 type cell struct {
 	field int
 	value value.Value
@@ -64,9 +65,9 @@ func (p *Patch) SetJSON(name string, v jsonwalk.Value) error {
 	return nil
 }
 
-// bind turns the references among a write's fields into values, as far as they can be resolved.
-// If the files have ended, one that cannot is an error.
-func (im *Import) bind(w *write, ended bool) (bound bool, err error) {
+// resolveFields turns the references in a write's fields into values, and reports whether all of them were resolved.
+// Once the files have ended, an unresolved reference is an error.
+func (im *Import) resolveFields(w *write, ended bool) (resolved bool, err error) {
 	for i := range w.cells {
 		c := &w.cells[i]
 		if c.refs == nil {
@@ -75,10 +76,11 @@ func (im *Import) bind(w *write, ended bool) (bound bool, err error) {
 		f := &w.table.Fields[c.field]
 		ids := make([]schema.EntityID, len(c.refs))
 		for j, ref := range c.refs {
-			ids[j], bound = im.resolve(w.file, ref, ended)
-			if !bound && ended {
-				return false, fmt.Errorf("%v: field %q: %w", w.table, f.Name, im.missing(ref))
-			} else if !bound {
+			ids[j], resolved = im.resolve(w.file, ref, ended)
+			if !resolved && ended {
+				return false, fmt.Errorf("%v: field %q: %w", w.table, f.Name, im.unresolved(ref))
+			}
+			if !resolved {
 				return false, nil
 			}
 		}

@@ -12,9 +12,9 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A pruning is one file's claim to have, with the others of its import, every entity of a prefix.
+// A pruning is one file's request to despawn the entities whose names start with prefix and that no file lists.
 type pruning struct {
-	at     input.Place
+	at     input.Position
 	prefix string
 	listed *column.Set
 }
@@ -22,9 +22,10 @@ type pruning struct {
 // Prune arranges to despawn, once every file is read, the entities whose names start with prefix and that no
 // pruning file lists. The caller goes on filling listed.
 func (im *Import) Prune(prefix string, listed *column.Set) {
-	im.prunings = append(im.prunings, pruning{input.Place{File: im.At.File}, prefix, listed})
+	im.prunings = append(im.prunings, pruning{input.Position{File: im.At.File}, prefix, listed})
 }
 
+// prune despawns the unlisted entities. It fails if that cascades to an entity that a file lists.
 func (im *Import) prune() error {
 	if len(im.prunings) == 0 {
 		return nil
@@ -35,11 +36,11 @@ func (im *Import) prune() error {
 		return im.tx.Err()
 	}
 	defer before.Release()
-	doomed, err := im.unlisted(before)
-	if err != nil || len(doomed) == 0 {
+	unwanted, err := im.unlisted(before)
+	if err != nil || len(unwanted) == 0 {
 		return err
 	}
-	im.tx.DespawnAll(doomed)
+	im.tx.DespawnAll(unwanted)
 	entities := before.Entities()
 	names := before.Names()
 	for e := range entities.Entities() {
@@ -58,12 +59,12 @@ func (im *Import) prune() error {
 	return im.tx.Err()
 }
 
-// unlisted returns, rising, the entities to prune.
+// unlisted returns the entities to prune, in order of id.
 func (im *Import) unlisted(s *world.Frozen) (entities []schema.EntityID, err error) {
 	names := s.Names()
 	for name := range names.Records() {
 		e := name.From
-		if !im.claimed(*raw.As[string](name.Value)) || im.listed(e) {
+		if !im.hasPrunedPrefix(*raw.As[string](name.Value)) || im.listed(e) {
 			continue
 		}
 		if at, ok := im.linked[e]; ok {
@@ -74,7 +75,7 @@ func (im *Import) unlisted(s *world.Frozen) (entities []schema.EntityID, err err
 	return entities, s.Err()
 }
 
-func (im *Import) claimed(name string) bool {
+func (im *Import) hasPrunedPrefix(name string) bool {
 	return slices.ContainsFunc(im.prunings, func(p pruning) bool { return strings.HasPrefix(name, p.prefix) })
 }
 

@@ -38,7 +38,7 @@ func (im *Import) find(name string) (*world.Table, error) {
 	if t, err := im.tx.Table(name); err == nil {
 		return t, nil
 	}
-	return im.tx.Table(successor(name, im.typeClaims()))
+	return im.tx.Table(presentName(name, im.typeClaims()))
 }
 
 // Table returns the world's type that the file knows by that name and kind.
@@ -50,7 +50,7 @@ func (im *Import) Table(name string, kind schema.Kind) (*Table, error) {
 		if err != nil {
 			return nil, err
 		}
-		t = im.adopt(handle)
+		t = im.tableFor(handle)
 	}
 	if t.Kind != kind {
 		return nil, fault.New(fault.ErrUnknownType, "%q is a %s, not a %s", t.Name, t.Kind, kind)
@@ -58,7 +58,8 @@ func (im *Import) Table(name string, kind schema.Kind) (*Table, error) {
 	return t, nil
 }
 
-func (im *Import) adopt(handle *world.Table) *Table {
+// tableFor returns the Table of one of the world's types, brought up to date if the type has gained fields.
+func (im *Import) tableFor(handle *world.Table) *Table {
 	t := im.tables[handle.Name]
 	if t == nil {
 		t = &Table{fieldClaims: im.fieldClaims(handle.Name)}
@@ -73,7 +74,7 @@ func (im *Import) adopt(handle *world.Table) *Table {
 	return t
 }
 
-// Define adds a type that a file spells out, or what it has beyond the world's.
+// Define adds a type that a file defines. If the world has the type, it adds the fields that are new.
 func (im *Import) Define(def *schema.Type) (*Table, error) {
 	if len(im.tables) >= input.MaxTypes && im.Stored(def.Name) == nil {
 		return nil, fmt.Errorf("the import has more than the limit of %d types", input.MaxTypes)
@@ -86,12 +87,12 @@ func (im *Import) Define(def *schema.Type) (*Table, error) {
 	if handle == nil {
 		return nil, im.tx.Err()
 	}
-	t := im.adopt(handle)
+	t := im.tableFor(handle)
 	t.renamedFields = renamed
 	return t, nil
 }
 
-// Infer adds a type that was worked out from data, unless the world has one of that name, which then stands.
+// Infer adds a type that was worked out from data. If the world has a type of that name, it returns that one instead.
 func (im *Import) Infer(def *schema.Type) (*Table, error) {
 	if im.Stored(def.Name) != nil {
 		return im.Table(def.Name, def.Kind)
@@ -100,7 +101,7 @@ func (im *Import) Infer(def *schema.Type) (*Table, error) {
 	return im.Define(def)
 }
 
-// field finds a field by the file's name for it, first at the place where an export would have it.
+// field finds a field by the file's name for it. It first tries the index likely, which is right for an export.
 func (t *Table) field(name string, likely int) (int, error) {
 	name = t.renamedFields.apply(name)
 	if likely < len(t.Fields) && t.Fields[likely].Name == name {
@@ -109,11 +110,11 @@ func (t *Table) field(name string, likely int) (int, error) {
 	if i, err := t.FieldIndex(name); err == nil {
 		return i, nil
 	}
-	return t.FieldIndex(successor(name, t.fieldClaims))
+	return t.FieldIndex(presentName(name, t.fieldClaims))
 }
 
-// SetVersion says which of a program's migration steps a file's data has had. An empty world takes that on.
-// Any other must have had the same, since no step runs twice, nor on part of a world.
+// SetVersion states the last of a program's migration steps that a file's data has been through. An empty world adopts
+// that version. Any other world must have the same one, since a step never runs twice, nor on part of a world.
 func (im *Import) SetVersion(version int64) error {
 	if im.version == 0 {
 		im.version = im.tx.Version()
@@ -131,33 +132,8 @@ func (im *Import) SetVersion(version int64) error {
 	return im.tx.Err()
 }
 
-func (im *Import) stored(w *write) raw.Ptr { return im.tx.Row(w.table.handle, w.key()) }
+func (im *Import) storedRow(w *write) raw.Ptr { return im.tx.Row(w.table.handle, w.key()) }
 
 func (im *Import) targets(t *Table, e schema.EntityID) []schema.EntityID {
 	return im.tx.Targets(t.handle, e, nil)
-}
-
-// syncEvery bounds the memory that names and indexed values take, which the engine holds until the file has them.
-const syncEvery = 1 << 19
-
-// indexed follows a write to an index.
-func (im *Import) indexed() {
-	for im.firstClash+len(im.clashes) < im.tx.Clashes() {
-		im.clashes = append(im.clashes, im.At)
-	}
-	im.unsynced++
-	if im.unsynced == syncEvery {
-		im.unsynced = 0
-		im.tx.Conn()
-	}
-}
-
-// checkUnique does early what the end of the transaction would, while it can still name the line.
-func (im *Import) checkUnique() error {
-	for i, at := range im.clashes {
-		if err := im.tx.Clash(im.firstClash + i); err != nil {
-			return at.Wrap(err)
-		}
-	}
-	return nil
 }

@@ -14,14 +14,14 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A write is one row on its way into the world. It waits while it refers to an entity that has yet to come.
+// A write is one row on its way into the world. It is pending while it refers to an entity that does not exist yet.
 type write struct {
 	Patch
-	at       input.Place
+	at       input.Position
 	file     *file
 	from, to schema.EntityID
-	ends     [2]Ref // of an edge, for each of from and to that is still 0
-	moved    bool   // it takes the place of an edge that was removed for it
+	ends     [2]Ref // an edge's source and target, used while from or to is still 0
+	moved    bool   // it replaces an edge that was removed, and so counts as a change
 }
 
 func (w *write) key() world.Key { return world.Key{From: w.from, To: w.to} }
@@ -44,20 +44,22 @@ func (im *Import) Edge(from, to Ref, p *Patch) error {
 // apply merges a write that is ready into the world.
 func (im *Import) apply(w *write) error {
 	t := w.table
-	stored := im.stored(w)
+	stored := im.storedRow(w)
 	if t.Kind == schema.Resource {
 		stored = cmp.Or(stored, t.layout.Defaults())
 	}
-	if err := im.claim(w); err != nil {
+	if err := im.checkSingleParent(w); err != nil {
 		return err
 	}
 	im.noteLink(w)
+
+	// Build the new row: the stored one or the defaults, with the patch on top.
 	if !stored.IsNil() || len(w.cells) < len(t.Fields) || t.layout.Hidden { // else every field is about to be set
 		t.layout.Copy(t.row, cmp.Or(stored, t.layout.Defaults()), 1)
 	}
-	differs := -1
+	differs := -1 // the first field that the patch changes
 	for _, c := range w.cells {
-		if !stored.IsNil() && same(&t.Fields[c.field], t.layout.Get(stored, c.field), c.value) {
+		if !stored.IsNil() && sameValue(&t.Fields[c.field], t.layout.Get(stored, c.field), c.value) {
 			continue
 		}
 		if err := t.layout.Set(t.row, c.field, c.value); err != nil {
@@ -67,6 +69,8 @@ func (im *Import) apply(w *write) error {
 			differs = c.field
 		}
 	}
+
+	// Write it, unless it changes nothing or loses a conflict.
 	if !stored.IsNil() && (differs < 0 || t.layout.Same(stored, t.row)) {
 		im.report.Left++
 		return nil
@@ -75,25 +79,25 @@ func (im *Import) apply(w *write) error {
 		im.report.Left++
 		return err
 	}
-	if stored.IsNil() && !w.moved || t.unset(stored) {
+	if stored.IsNil() && !w.moved || t.holdsDefaults(stored) {
 		im.report.Added++
 	} else {
 		im.report.Changed++
 	}
 	im.tx.Put(t.handle, w.key(), t.row)
 	if t.handle.Indexed() {
-		im.indexed()
+		im.afterIndexWrite()
 	}
 	return im.tx.Err()
 }
 
-// same looks past the escapes that an export puts into JSON.
-func same(f *schema.Field, a, b value.Value) bool {
+// sameValue compares two values of a field. JSON values that differ only in the escapes that an export adds are equal.
+func sameValue(f *schema.Field, a, b value.Value) bool {
 	return a == b || f.Type == schema.JSON && bytes.Equal(value.AppendJSON(nil, f, a), value.AppendJSON(nil, f, b))
 }
 
-// claim refuses a second parent from one file, which no policy could choose between.
-func (im *Import) claim(w *write) error {
+// checkSingleParent refuses a file that gives an entity two parents in a tree.
+func (im *Import) checkSingleParent(w *write) error {
 	if !w.table.Is(schema.Tree) {
 		return nil
 	}
@@ -102,42 +106,43 @@ func (im *Import) claim(w *write) error {
 		children = &column.Set{}
 		w.file.parents[w.table] = children
 	}
-	if !children.Add(w.from) && im.stored(w).IsNil() && im.options.OnConflict != Keep {
+	if !children.Add(w.from) && im.storedRow(w).IsNil() && im.options.OnConflict != Keep {
 		return fmt.Errorf("%v is a tree, but the file gives %s a second parent", w.table, im.describe(w.from))
 	}
 	return nil
 }
 
-// permits reports whether a write that changes the world may go ahead. Its row is in the table's scratch row.
+// permits applies the conflict rules to a write that would change the world, and reports whether it may go ahead. The
+// new row is in Table.row, and differs is its first changed field.
 func (im *Import) permits(w *write, stored raw.Ptr, differs int) (bool, error) {
 	t := w.table
 	switch {
-	case t.unset(stored):
+	case t.holdsDefaults(stored):
 		return true, nil
 	case !stored.IsNil():
-		return im.yields(func() string {
+		return im.mayOverwrite(func() string {
 			f := &t.Fields[differs]
 			return fmt.Sprintf("%s: field %q holds %s, and the file has %s", im.describeRow(w), f.Name,
-				show(f, t.layout.Get(stored, differs)), show(f, t.layout.Get(t.row, differs)))
+				briefValue(f, t.layout.Get(stored, differs)), briefValue(f, t.layout.Get(t.row, differs)))
 		})
 	case t.Is(schema.Tree):
 		if parents := im.targets(t, w.from); len(parents) > 0 {
 			w.moved = true
-			return im.yields(func() string { return im.otherEdge(t, w.from, parents[0]) })
+			return im.mayOverwrite(func() string { return im.describeExtraEdge(t, w.from, parents[0]) })
 		}
 	}
 	altered := w.from
-	if t.Is(schema.Symmetric) && w.ends[1].ID != 0 && !w.file.guards(altered) {
+	if t.Is(schema.Symmetric) && w.ends[1].ID != 0 && !w.file.protects(altered) {
 		altered = w.to // the edge is as much that end's, though an export lists it under the lower id
 	}
-	if w.file.guards(altered) {
-		return im.yields(func() string { return im.alters(altered, fmt.Sprintf("give it %v", t)) })
+	if w.file.protects(altered) {
+		return im.mayOverwrite(func() string { return im.describeProtected(altered, fmt.Sprintf("give it %v", t)) })
 	}
 	return true, nil
 }
 
-// unset reports whether a stored row is a resource's that still holds its defaults.
-func (t *Table) unset(stored raw.Ptr) bool {
+// holdsDefaults reports whether a stored row is a resource's that still holds its defaults.
+func (t *Table) holdsDefaults(stored raw.Ptr) bool {
 	return t.Kind == schema.Resource && t.layout.Same(stored, t.layout.Defaults())
 }
 
@@ -151,7 +156,8 @@ func (im *Import) describeRow(w *write) string {
 	return w.table.String()
 }
 
-func show(f *schema.Field, v value.Value) string {
+// briefValue returns a value as an error quotes it.
+func briefValue(f *schema.Field, v value.Value) string {
 	if v.Kind() < value.KindText {
 		return string(value.AppendJSON(nil, f, v))
 	}

@@ -30,8 +30,8 @@ var marks = []struct {
 	{"\xfe\xff", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)},
 }
 
-// marked returns the encoding that a byte-order mark declares, or nil.
-func marked(head string) encoding.Encoding {
+// encodingByMark returns the encoding that a byte-order mark declares, or nil.
+func encodingByMark(head string) encoding.Encoding {
 	for _, m := range marks {
 		if strings.HasPrefix(head, m.mark) {
 			return m.encoding
@@ -40,42 +40,44 @@ func marked(head string) encoding.Encoding {
 	return nil
 }
 
-// unmarked knows UTF-16 without its mark by the zero half of the first two characters. Else it returns nil.
-func unmarked(head string) encoding.Encoding {
+// encodingByZeros recognises UTF-16 without a byte-order mark by the zero byte in each of its first two characters.
+// Otherwise it returns nil.
+func encodingByZeros(head string) encoding.Encoding {
 	switch {
 	case len(head) < 4:
 	case head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
-		return marked("\xff\xfe")
+		return encodingByMark("\xff\xfe")
 	case head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
-		return marked("\xfe\xff")
+		return encodingByMark("\xfe\xff")
 	}
 	return nil
 }
 
-// checkEncoding refuses text that does not decode. If it may guess, it tries Windows-1252 first.
+// checkEncoding refuses text that does not decode. If guess is set, text that is not UTF-8 is read as Windows-1252,
+// unless part of it is valid UTF-8 beyond ASCII or the result looks like another code page.
 func (f *File) checkEncoding(guess bool) error {
 	search := firstInvalid
 	if f.encoding != nil && f.encoding != UTF8 {
 		search = func(s string) int { return strings.IndexRune(s, utf8.RuneError) } // a decoder's mark for bad bytes
 	}
-	bad, err := f.find(search)
+	bad, err := f.findBadText(search)
 	if err != nil || bad == nil || !guess {
 		return cmp.Or(err, bad)
 	}
-	if mixed, err := f.find(firstWide); err != nil || mixed != nil {
+	if mixed, err := f.findBadText(firstMultibyte); err != nil || mixed != nil {
 		return cmp.Or(err, bad)
 	}
 	f.encoding = charmap.Windows1252
 	f.Guessed = true
-	if odd, err := f.find(firstUnwestern); err != nil || odd != nil {
+	if odd, err := f.findBadText(firstNonWestern); err != nil || odd != nil {
 		return cmp.Or(err, bad)
 	}
 	return nil
 }
 
-// find reads the whole text in pieces of whole characters, until search returns an index.
-// It then describes that spot as badly encoded.
-func (f *File) find(search func(piece string) int) (found, err error) {
+// findBadText passes the text to search in pieces of whole characters, until search returns an index. found is then the
+// error that describes that spot as badly encoded. It sets f.Size as it reads.
+func (f *File) findBadText(search func(piece string) int) (found, err error) {
 	w := f.Window()
 	line := 1
 	for f.Size = 0; !w.Last; {
@@ -84,7 +86,7 @@ func (f *File) find(search func(piece string) int) (found, err error) {
 		}
 		piece := w.Rest
 		if !w.Last { // the last character may be cut, or be half of a CRLF
-			piece = strings.TrimSuffix(piece[:lastStart(piece)], "\r")
+			piece = strings.TrimSuffix(piece[:lastRuneStart(piece)], "\r")
 		}
 		if i := search(piece); i >= 0 {
 			around := piece[max(strings.LastIndexAny(piece[:i], "\r\n")+1, i-20):min(i+8, len(piece))]
@@ -105,7 +107,8 @@ func (f *File) encodingName() string {
 	return "in the file's encoding"
 }
 
-func lastStart(s string) int {
+// lastRuneStart returns the index at which the last character of s starts.
+func lastRuneStart(s string) int {
 	i := len(s) - 1
 	for i > 0 && i > len(s)-utf8.UTFMax && !utf8.RuneStart(s[i]) {
 		i--
@@ -125,15 +128,15 @@ func firstInvalid(s string) int {
 	return -1
 }
 
-// firstWide finds UTF-8 beyond ASCII, which a file in a one-byte encoding has only by rare chance.
-func firstWide(s string) int {
+// firstMultibyte finds UTF-8 beyond ASCII, which a file in a one-byte encoding has only by rare chance.
+func firstMultibyte(s string) int {
 	return strings.IndexFunc(s, func(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError })
 }
 
-// firstUnwestern finds what other code pages look like when read as Windows-1252:
+// firstNonWestern finds what other code pages look like when read as Windows-1252:
 // unassigned bytes, words with no ASCII letter, and symbols inside a word.
-func firstUnwestern(s string) int {
-	run := 0
+func firstNonWestern(s string) int {
+	run := 0 // characters beyond ASCII in a row, not counting repeats
 	previous := ' '
 	for i, r := range s {
 		run++

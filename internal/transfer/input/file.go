@@ -1,12 +1,14 @@
-// Package input opens the files that are imported. Whatever their packing and encoding, it gives UTF-8 text that can
-// be read more than once, and it holds the limits that every format shares.
+// Package input opens the files that are imported, and holds the limits that every format shares.
+//
+// [Open] and [Read] return a [File], after detecting its compression, encoding and [Format]. Whatever those are, a File
+// gives UTF-8 text that can be read more than once: as a stream ([File.Text]), line by line ([File.Lines]) or through a
+// [Window]. A [Position] puts the file and the line in front of an error.
 package input
 
 import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 
@@ -17,7 +19,7 @@ import (
 // spoolInMemory is how much of a stream is held in memory before it goes to a temporary file.
 const spoolInMemory = 4 << 20
 
-// Options say what a file's content would otherwise have to.
+// Options override what would be detected from a file's content. A zero field is detected.
 type Options struct {
 	Format   Format
 	Encoding encoding.Encoding
@@ -52,7 +54,7 @@ func Open(ctx context.Context, path string, o Options) (*File, error) {
 		return Read(ctx, path, source, o)
 	}
 	f := &File{Name: path, ctx: ctx, stored: io.NewSectionReader(source, 0, info.Size()), release: source.Close}
-	return f.surveyed(o)
+	return f.checked(o)
 }
 
 // Read takes in a stream to its end.
@@ -61,11 +63,12 @@ func Read(ctx context.Context, name string, r io.Reader, o Options) (*File, erro
 	if err := f.spool(r); err != nil {
 		return nil, errors.Join(f.At(0).Wrap(err), f.Close())
 	}
-	return f.surveyed(o)
+	return f.checked(o)
 }
 
+// spool copies a stream to memory or to a temporary file, so that it can be read more than once.
 func (f *File) spool(r io.Reader) error {
-	r = &watched{r: &shortLines{r: r}, ctx: f.ctx}
+	r = &progressReader{r: &lineLimiter{r: r}, ctx: f.ctx}
 	head, err := io.ReadAll(io.LimitReader(r, spoolInMemory))
 	if err != nil || len(head) < spoolInMemory {
 		f.stored = io.NewSectionReader(bytes.NewReader(head), 0, int64(len(head)))
@@ -76,7 +79,8 @@ func (f *File) spool(r io.Reader) error {
 		return err
 	}
 	f.release = temp.Close
-	if os.Remove(temp.Name()) != nil { // where an open file can be unlinked, not even a kill leaves it behind
+	// Unlink the file at once, so that not even a kill leaves it behind. Where that fails, Close removes it.
+	if err := os.Remove(temp.Name()); err != nil {
 		f.release = func() error { return errors.Join(temp.Close(), os.Remove(temp.Name())) }
 	}
 	size, err := io.Copy(temp, io.MultiReader(bytes.NewReader(head), r))
@@ -84,11 +88,12 @@ func (f *File) spool(r io.Reader) error {
 	return err
 }
 
-// surveyed reads f through, so that a fault in its packing or encoding shows before anything is imported.
-func (f *File) surveyed(o Options) (*File, error) {
+// checked detects the properties of f and reads it to its end, so that bad compression or encoding is reported before
+// anything is imported. It closes f on an error.
+func (f *File) checked(o Options) (*File, error) {
 	f.Format = o.Format
 	f.encoding = o.Encoding
-	if err := f.survey(); err != nil {
+	if err := f.detect(); err != nil {
 		return nil, errors.Join(f.At(0).Wrap(err), f.Close())
 	}
 	return f, nil
@@ -106,10 +111,10 @@ func (f *File) Text() io.Reader {
 	head := make([]byte, len(byteOrderMark))
 	n, err := io.ReadFull(r, head)
 	if err != nil && !isEnd(err) {
-		return failed{err}
+		return errorReader{err}
 	}
 	r = io.MultiReader(bytes.NewReader(bytes.TrimPrefix(head[:n], []byte(byteOrderMark))), r)
-	return &watched{r: r, ctx: f.ctx, progress: f.Progress}
+	return &progressReader{r: r, ctx: f.ctx, progress: f.Progress}
 }
 
 func (f *File) unpacked() io.Reader {
@@ -123,14 +128,15 @@ func (f *File) unpacked() io.Reader {
 // isEnd reports whether io.ReadFull met the end of the text.
 func isEnd(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
 
-type watched struct {
+// A progressReader reports how much has been read, and fails once its context has ended.
+type progressReader struct {
 	r        io.Reader
 	ctx      context.Context
 	progress func(int64)
 	offset   int64
 }
 
-func (w *watched) Read(p []byte) (int, error) {
+func (w *progressReader) Read(p []byte) (int, error) {
 	if err := w.ctx.Err(); err != nil {
 		return 0, err
 	}
@@ -142,44 +148,7 @@ func (w *watched) Read(p []byte) (int, error) {
 	return n, err
 }
 
-type failed struct{ err error }
+// An errorReader fails every read.
+type errorReader struct{ err error }
 
-func (f failed) Read([]byte) (int, error) { return 0, f.err }
-
-// A Place is a line of a file, or with Line 0 the file as a whole.
-type Place struct {
-	File string
-	Line int
-}
-
-// At returns the place of a line, counted from 1.
-func (f *File) At(line int) Place { return Place{f.Name, line} }
-
-func (p Place) String() string {
-	switch {
-	case p.Line == 0:
-		return p.File
-	case p.File == "":
-		return fmt.Sprintf("line %d", p.Line)
-	}
-	return fmt.Sprintf("%s:%d", p.File, p.Line)
-}
-
-// Errorf returns an error that starts with the place.
-func (p Place) Errorf(format string, args ...any) error { return p.Wrap(fmt.Errorf(format, args...)) }
-
-// Wrap puts the place before err, unless that is nil or has a place already.
-func (p Place) Wrap(err error) error {
-	if _, placed := errors.AsType[*placedError](err); err == nil || placed || p == (Place{}) {
-		return err
-	}
-	return &placedError{p, err}
-}
-
-type placedError struct {
-	place Place
-	cause error
-}
-
-func (e *placedError) Error() string { return e.place.String() + ": " + e.cause.Error() }
-func (e *placedError) Unwrap() error { return e.cause }
+func (f errorReader) Read([]byte) (int, error) { return 0, f.err }

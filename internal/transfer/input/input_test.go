@@ -41,7 +41,7 @@ func describe(t *testing.T, stored string, o input.Options) string {
 	}
 	defer f.Close()
 	got := string(f.Format)
-	err = f.Lines(func(at input.Place, line string) error {
+	err = f.Lines(func(at input.Position, line string) error {
 		got += fmt.Sprintf(" %d:%s", at.Line, line)
 		return nil
 	})

@@ -19,7 +19,8 @@ type Window struct {
 // Window returns an empty window at the start of the text.
 func (f *File) Window() *Window { return &Window{text: f.Text(), buffer: make([]byte, chunk)} }
 
-// Grow reads more, for a parser that found no whole line in Rest. It doubles, so that parsing anew stays linear.
+// Grow appends more text to Rest, for a parser that found no whole line there. It doubles Rest, so a parser that starts
+// the line again after each call still takes linear time.
 func (w *Window) Grow() error {
 	if len(w.Rest) > MaxLine+1 {
 		return ErrLong
@@ -47,7 +48,7 @@ func (w *Window) LineEnd(i int) (length int, ok bool) {
 }
 
 // Lines calls visit with each line that is not blank, trimmed. Its errors gain the line's place.
-func (f *File) Lines(visit func(at Place, line string) error) error {
+func (f *File) Lines(visit func(at Position, line string) error) error {
 	w := f.Window()
 	for at := f.At(1); w.Rest != "" || !w.Last; {
 		i := strings.IndexAny(w.Rest, "\r\n")

@@ -1,5 +1,8 @@
-// Package jsonwalk takes JSON apart in order, and refuses what encoding/json would quietly change:
-// a key that appears twice, and half a surrogate pair.
+// Package jsonwalk takes JSON apart in the order in which it is written. It refuses what encoding/json would silently
+// change: a key that appears twice, and half a surrogate pair.
+//
+// [Parse] validates text once and returns a [Value]. The methods of Value rely on that, and cut it into substrings
+// without checking the syntax again.
 package jsonwalk
 
 import (
@@ -63,12 +66,13 @@ func (v Value) Members(visit func(key string, v Value) error) error {
 	if !v.IsObject() {
 		return v.Want("an object")
 	}
+	// The keys seen so far. Most objects are small, and need no map.
 	few := make([]string, 0, 16)
-	many := map[string]bool(nil)
-	for rest := skip(v[1:]); rest[0] != '}'; {
+	var many map[string]bool
+	for rest := skipSeparators(v[1:]); rest[0] != '}'; {
 		var quoted, member Value
-		quoted, rest = cut(rest)
-		member, rest = cut(rest)
+		quoted, rest = cutValue(rest)
+		member, rest = cutValue(rest)
 		key, err := quoted.Text()
 		switch {
 		case err != nil:
@@ -94,12 +98,12 @@ func (v Value) Elements(visit func(Value) error) error {
 	if v[0] != '[' {
 		return v.Want("an array")
 	}
-	for rest, n := skip(v[1:]), 0; rest[0] != ']'; n++ {
+	for rest, n := skipSeparators(v[1:]), 0; rest[0] != ']'; n++ {
 		if n == input.MaxItems {
 			return fmt.Errorf("the array has more than the limit of %d items", input.MaxItems)
 		}
 		var element Value
-		element, rest = cut(rest)
+		element, rest = cutValue(rest)
 		if err := visit(element); err != nil {
 			return err
 		}
@@ -107,16 +111,17 @@ func (v Value) Elements(visit func(Value) error) error {
 	return nil
 }
 
-// skip passes over what lies between two values.
-func skip(s Value) Value {
+// skipSeparators passes over what lies between two values.
+func skipSeparators(s Value) Value {
 	for s[0] <= ' ' || s[0] == ',' || s[0] == ':' {
 		s = s[1:]
 	}
 	return s
 }
 
-// cut splits off the value that s starts with. Being inside an object or an array, s goes on after it.
-func cut(s Value) (first, rest Value) {
+// cutValue splits off the value that s starts with. s is the rest of an object or an array, so at least a closing
+// bracket follows the value.
+func cutValue(s Value) (first, rest Value) {
 	for i, depth := 0, 0; ; i++ {
 		switch s[i] {
 		case '"':
@@ -135,7 +140,7 @@ func cut(s Value) (first, rest Value) {
 			}
 		}
 		if depth == 0 {
-			return s[:i+1], skip(s[i+1:])
+			return s[:i+1], skipSeparators(s[i+1:])
 		}
 	}
 }
@@ -190,7 +195,7 @@ func (v Value) Int(least, most int64) (int64, error) {
 	return n.Int(), nil
 }
 
-// As returns v as the value of a field. It is [value.FromJSON], less the checks that v has passed.
+// As returns v as the value of a field. It does what [value.FromJSON] does, without validating the JSON again.
 func (v Value) As(f *schema.Field) (value.Value, error) {
 	switch {
 	case v.IsNumber() && value.IsNumber(f.Type):

@@ -1,4 +1,5 @@
-// Package lines is the JSON Lines format of a world: a header, then a line for each type and for each entity.
+// Package lines reads and writes the JSON Lines format of a world: a header, then a line for each type and for each
+// entity. [Source] imports a file, and [Write] exports one. docs/import.md describes the format.
 package lines
 
 import (
@@ -28,65 +29,12 @@ var (
 	lineKeys   = slices.Concat(headerKeys, typeKeys, entityKeys)
 )
 
-// An object is a JSON object with known keys.
-type object struct {
-	keys   []string
-	values [20]jsonwalk.Value // room for lineKeys
-}
-
-func readObject(v jsonwalk.Value, keys []string) (o object, err error) {
-	o.keys = keys
-	err = v.Members(func(key string, v jsonwalk.Value) error {
-		i := slices.Index(keys, key)
-		if i < 0 {
-			return unknownKey(key, keys)
-		}
-		o.values[i] = v
-		return nil
-	})
-	return o, err
-}
-
-func unknownKey(key string, keys []string) error {
-	hint := fault.Hint(key, keys)
-	if hint == "" {
-		hint = "; the keys here are " + strings.Join(keys, ", ")
-	}
-	return fmt.Errorf("unknown key %s%s", fault.Brief(key), hint)
-}
-
-// get returns a key's value, or "" if it is absent or null.
-func (o *object) get(key string) jsonwalk.Value {
-	if v := o.values[slices.Index(o.keys, key)]; v != jsonwalk.Null {
-		return v
-	}
-	return ""
-}
-
-// only refuses the keys that belong to another kind of line.
-func (o *object) only(keys []string) error {
-	for i, key := range o.keys {
-		if o.values[i] != "" && !slices.Contains(keys, key) {
-			return fmt.Errorf("the key %q does not belong on this line, whose keys are %s", key, strings.Join(keys, ", "))
-		}
-	}
-	return nil
-}
-
-// under puts a key before the error of its value.
-func under(key string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%q: %w", key, err)
-}
-
 // A Source is a JSON Lines file to import.
 type Source struct{ *input.File }
 
 // Highest implements [ingest.Source]. What is wrong with a line is left for Load to say.
 func (s Source) Highest() (highest schema.EntityID, err error) {
-	err = s.Lines(func(_ input.Place, text string) error {
+	err = s.Lines(func(_ input.Position, text string) error {
 		if strings.Contains(text, `"entity"`) || strings.Contains(text, `"next"`) || strings.Contains(text, `\u`) {
 			highest = max(highest, lastUsed(text))
 		}
@@ -98,7 +46,7 @@ func (s Source) Highest() (highest schema.EntityID, err error) {
 // lastUsed returns an entity line's id, or the id before a header's next, or else 0.
 func lastUsed(text string) schema.EntityID {
 	var id int64
-	switch line, err := readLine(text); {
+	switch line, err := parseLine(text); {
 	case err != nil:
 	case line.get("entity") != "":
 		id, _ = line.get("entity").Int(1, value.MaxEntity)
@@ -113,14 +61,15 @@ func lastUsed(text string) schema.EntityID {
 func (s Source) Load(im *ingest.Import) error {
 	im.Begin(false)
 	r := reader{im: im}
-	err := s.Lines(r.line)
+	err := s.Lines(r.readLine)
 	// Type lines that still wait come before the line of any error, and so their own error goes first.
 	return cmp.Or(r.defineWaiting(), err)
 }
 
-// line takes in one line. Type lines wait until their run has ended, since former names are matched among them all.
-func (r *reader) line(at input.Place, text string) error {
-	line, err := readLine(text)
+// readLine handles one line. Consecutive type lines are collected and defined together, because former names are
+// matched among all of them.
+func (r *reader) readLine(at input.Position, text string) error {
+	line, err := parseLine(text)
 	if err != nil {
 		return err
 	}
@@ -141,32 +90,33 @@ func (r *reader) line(at input.Place, text string) error {
 	return r.entity(&line)
 }
 
-func readLine(text string) (object, error) {
+func parseLine(text string) (object, error) {
 	v, err := jsonwalk.Parse(text)
 	switch {
 	case text[0] == '[':
-		return object{}, errors.New("this is a JSON array, but JSON Lines has an object a line; jq -c '.[]' converts it")
+		return object{}, errors.New("this is a JSON array, but JSON Lines has one object on each line; jq -c '.[]' converts it")
 	case text == "{":
-		return object{}, errors.New("the object goes on past its line, but JSON Lines has one on each; jq -c . converts it")
+		return object{}, errors.New("the object goes on past its line, but JSON Lines needs it on one; jq -c . converts it")
 	case err != nil:
 		return object{}, err
 	}
 	return readObject(v, lineKeys)
 }
 
+// A reader hands the lines of one file to an import.
 type reader struct {
 	im      *ingest.Import
 	patch   ingest.Patch
-	waiting []typeLine
+	waiting []typeLine // consecutive type lines that have not been defined yet
 }
 
 // header starts a file, even in the middle of a stream, where exports were joined end to end.
 func (r *reader) header(line *object) error {
-	if err := line.only(headerKeys); err != nil {
+	if err := line.allowOnly(headerKeys); err != nil {
 		return err
 	}
 	if n, err := line.get("sqlecs").Int(1, math.MaxInt32); err != nil {
-		return under("sqlecs", err)
+		return inKey("sqlecs", err)
 	} else if n != format {
 		return fault.New(fault.ErrNewer, "the file has format %d, and this program reads %d; use a newer one", n, format)
 	}
@@ -177,13 +127,13 @@ func (r *reader) header(line *object) error {
 			err = r.im.SetVersion(version)
 		}
 		if err != nil {
-			return under("version", err)
+			return inKey("version", err)
 		}
 	}
 	if v := line.get("next"); v != "" {
 		next, err := v.Int(1, value.MaxEntity+1)
 		if err != nil {
-			return under("next", err)
+			return inKey("next", err)
 		}
 		return r.im.SetNext(schema.EntityID(next))
 	}
@@ -191,7 +141,7 @@ func (r *reader) header(line *object) error {
 }
 
 func (r *reader) entity(line *object) error {
-	ref, err := identity(line)
+	ref, err := entityRef(line)
 	if err != nil {
 		return err
 	}
@@ -199,8 +149,8 @@ func (r *reader) entity(line *object) error {
 	if err != nil {
 		return err
 	}
-	err = r.each(line, "components", schema.Component, func(t *ingest.Table, v jsonwalk.Value) error {
-		if err := r.fill(t, v); err != nil {
+	err = r.eachType(line, "components", schema.Component, func(t *ingest.Table, v jsonwalk.Value) error {
+		if err := r.fillPatch(t, v); err != nil {
 			return err
 		}
 		return r.im.Put(e, &r.patch)
@@ -208,7 +158,7 @@ func (r *reader) entity(line *object) error {
 	if err != nil {
 		return err
 	}
-	return r.each(line, "relations", schema.Relation, func(t *ingest.Table, edges jsonwalk.Value) error {
+	return r.eachType(line, "relations", schema.Relation, func(t *ingest.Table, edges jsonwalk.Value) error {
 		if edges[0] != '[' {
 			return fmt.Errorf("%v: %w", t, edges.Want(`an array of edges such as [{"to":1}]`))
 		}
@@ -216,15 +166,16 @@ func (r *reader) entity(line *object) error {
 	})
 }
 
-func identity(line *object) (ref ingest.Ref, err error) {
-	if err := line.only(entityKeys); err != nil {
+// entityRef returns the id and the name on an entity's line.
+func entityRef(line *object) (ref ingest.Ref, err error) {
+	if err := line.allowOnly(entityKeys); err != nil {
 		return ref, err
 	}
 	if v := line.get("entity"); v != "" {
 		id, err := v.Int(1, value.MaxEntity)
 		ref.ID = schema.EntityID(id)
 		if err != nil {
-			return ref, under("entity", err)
+			return ref, inKey("entity", err)
 		}
 	}
 	if v := line.get("name"); v != "" {
@@ -233,11 +184,11 @@ func identity(line *object) (ref ingest.Ref, err error) {
 			err = errors.New("a name cannot be empty; leave the key out")
 		}
 	}
-	return ref, under("name", err)
+	return ref, inKey("name", err)
 }
 
-// each calls visit with every type under a key of an entity's line.
-func (r *reader) each(
+// eachType calls visit with every type under a key of an entity's line.
+func (r *reader) eachType(
 	line *object, key string, kind schema.Kind, visit func(*ingest.Table, jsonwalk.Value) error,
 ) error {
 	all := line.get(key)
@@ -245,7 +196,7 @@ func (r *reader) each(
 		return nil
 	}
 	if !all.IsObject() {
-		return under(key, all.Want("an object"))
+		return inKey(key, all.Want("an object"))
 	}
 	seen := make([]*ingest.Table, 0, 16)
 	return all.Members(func(name string, v jsonwalk.Value) error {
@@ -271,16 +222,16 @@ func (r *reader) edge(t *ingest.Table, from schema.EntityID, v jsonwalk.Value) e
 	}
 	to, err := ingest.RefOf(edge.get("to"))
 	if err != nil {
-		return fmt.Errorf("%v: %w", t, under("to", err))
+		return fmt.Errorf("%v: %w", t, inKey("to", err))
 	}
-	if err := r.fill(t, edge.get("value")); err != nil {
+	if err := r.fillPatch(t, edge.get("value")); err != nil {
 		return err
 	}
 	return r.im.Relate(from, to, &r.patch)
 }
 
-// fill makes the patch hold the fields of an object, which may be absent.
-func (r *reader) fill(t *ingest.Table, fields jsonwalk.Value) error {
+// fillPatch puts the fields of an object into the patch. The object may be absent.
+func (r *reader) fillPatch(t *ingest.Table, fields jsonwalk.Value) error {
 	r.patch.Reset(t)
 	if fields == "" {
 		return nil

@@ -12,15 +12,15 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// maxListed is well past the fields that a type may have, and ends a hopeless list early.
-const maxListed = 10000
+// maxListedFields stops the reading of an absurdly long list of fields. It is well above what a type may have.
+const maxListedFields = 10000
 
 var (
 	typeKeys = []string{
 		"component", "relation", "resource", "tree", "symmetric", "on_despawn", "tracked", "fields", "value",
 	}
-	fieldKeys = []string{"name", "type", "null", "default", "index", "unique"}
-	despawns  = map[string]schema.Rule{"unlink": 0, "cascade": schema.Cascade, "restrict": schema.Restrict}
+	fieldKeys    = []string{"name", "type", "null", "default", "index", "unique"}
+	despawnRules = map[string]schema.Rule{"unlink": 0, "cascade": schema.Cascade, "restrict": schema.Restrict}
 )
 
 // A flag is a key whose value is true or false.
@@ -33,22 +33,6 @@ var ruleFlags = []flag[schema.Rule]{{"tree", schema.Tree}, {"symmetric", schema.
 
 func fieldFlags(f *schema.Field) []flag[*bool] {
 	return []flag[*bool]{{"null", &f.Null}, {"index", &f.Index}, {"unique", &f.Unique}}
-}
-
-func (o *object) flag(key string) (bool, error) {
-	if o.get(key) == "" {
-		return false, nil
-	}
-	set, err := o.get(key).Bool()
-	return set, under(key, err)
-}
-
-func (o *object) text(key string) (string, error) {
-	if o.get(key) == "" {
-		return "", fmt.Errorf("%q is missing", key)
-	}
-	text, err := o.get(key).Text()
-	return text, under(key, err)
 }
 
 // definition reads a type's line, and a resource's value with it, and leaves them for defineWaiting.
@@ -80,7 +64,7 @@ func (r *reader) definition(line *object) (err error) {
 
 // A typeLine is a definition that has been read, and not yet given to the import.
 type typeLine struct {
-	at    input.Place
+	at    input.Position
 	def   *schema.Type
 	value jsonwalk.Value // a resource's, or ""
 }
@@ -113,14 +97,14 @@ func (r *reader) define(line typeLine) error {
 	if err != nil || line.value == "" {
 		return err
 	}
-	if err := r.fill(t, line.value); err != nil {
+	if err := r.fillPatch(t, line.value); err != nil {
 		return err
 	}
 	return r.im.Put(catalog.ResourceKey, &r.patch)
 }
 
 func readType(def *schema.Type, line *object) error {
-	if err := line.only(typeKeys); err != nil {
+	if err := line.allowOnly(typeKeys); err != nil {
 		return err
 	}
 	if line.get("value") != "" && def.Kind != schema.Resource {
@@ -134,11 +118,11 @@ func readType(def *schema.Type, line *object) error {
 		}
 	}
 	if v := line.get("on_despawn"); v != "" {
-		word, _ := v.Text() // anything else is no such word either
-		rule, ok := despawns[word]
+		word, _ := v.Text() // a value that is not a string fails the lookup below
+		rule, ok := despawnRules[word]
 		def.Rules |= rule
 		if !ok {
-			return under("on_despawn", v.Want("unlink, cascade or restrict"))
+			return inKey("on_despawn", v.Want("unlink, cascade or restrict"))
 		}
 	}
 	if line.get("fields") == "" {
@@ -150,7 +134,7 @@ func readType(def *schema.Type, line *object) error {
 		if err != nil {
 			return fmt.Errorf("field %d: %w", len(def.Fields), err)
 		}
-		if len(def.Fields) > maxListed {
+		if len(def.Fields) > maxListedFields {
 			return def.Err()
 		}
 		return nil
@@ -183,10 +167,10 @@ func readField(v jsonwalk.Value) (f schema.Field, err error) {
 	if !d.IsNull() {
 		f.Default = string(value.AppendText(nil, &f, d))
 	}
-	return f, under("default", err)
+	return f, inKey("default", err)
 }
 
-// AppendType writes a type's line, less its closing brace.
+// AppendType appends a type's line without its closing brace, so that the caller can add keys.
 func AppendType(b []byte, t *schema.Type) []byte {
 	b = value.AppendQuoted(fmt.Appendf(b, `{"%s":`, t.Kind), t.Name)
 	for _, rule := range ruleFlags {
@@ -194,7 +178,7 @@ func AppendType(b []byte, t *schema.Type) []byte {
 			b = fmt.Appendf(b, `,"%s":true`, rule.key)
 		}
 	}
-	for word, rule := range despawns { // at most one holds
+	for word, rule := range despawnRules { // at most one holds
 		if t.Is(rule) {
 			b = fmt.Appendf(b, `,"on_despawn":"%s"`, word)
 		}

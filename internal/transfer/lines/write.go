@@ -15,8 +15,8 @@ import (
 // flushAt is how much text is gathered for one write.
 const flushAt = 64 << 10
 
-// A part is a component or a relation as an export walks it.
-type part struct {
+// An exportTable is a type with its rows, and its JSON keys ready to append.
+type exportTable struct {
 	*world.Table
 	rows world.Column
 	key  []byte   // "name":
@@ -37,20 +37,20 @@ func Write(tx *world.Tx, out io.Writer, chosen func(schema.EntityID) bool) error
 	defer s.Release()
 	w := &writer{chosen: chosen}
 	w.header(tx)
-	parts, err := w.types(tx, s)
+	tables, err := w.types(tx, s)
 	if err != nil {
 		return err
 	}
 	entities := s.Entities()
 	names := s.Names()
-	var present []*part
+	var present []*exportTable
 	for leaf := range entities.Leaves() {
 		if s.Err() != nil {
 			break
 		}
 		block := leaf.BlockFrom(0)
 		present = present[:0]
-		for _, p := range parts {
+		for _, p := range tables {
 			if !p.rows.Present(&block).Empty() {
 				present = append(present, p)
 			}
@@ -84,7 +84,7 @@ func (w *writer) header(tx *world.Tx) {
 }
 
 // types writes the type lines, and returns the types that entities have.
-func (w *writer) types(tx *world.Tx, s *world.Frozen) (parts []*part, err error) {
+func (w *writer) types(tx *world.Tx, s *world.Frozen) (tables []*exportTable, err error) {
 	for _, def := range tx.Schema().Types() {
 		if def.Is(schema.Transient) || def.Kind == schema.Resource && w.chosen != nil {
 			continue
@@ -93,7 +93,7 @@ func (w *writer) types(tx *world.Tx, s *world.Frozen) (parts []*part, err error)
 		if err != nil {
 			return nil, err
 		}
-		p := &part{Table: t, rows: s.Rows(t), key: keyOf(def.Name)}
+		p := &exportTable{Table: t, rows: s.Rows(t), key: keyOf(def.Name)}
 		start := len(w.out)
 		for _, f := range def.Fields {
 			p.keys = append(p.keys, keyOf(f.Name))
@@ -106,18 +106,18 @@ func (w *writer) types(tx *world.Tx, s *world.Frozen) (parts []*part, err error)
 			}
 			w.out = p.appendRow(append(w.out, `,"value":`...), row)
 		} else {
-			parts = append(parts, p)
+			tables = append(tables, p)
 		}
 		if !w.endLine(start) {
 			return nil, tooLong(def.String())
 		}
 	}
-	return parts, nil
+	return tables, nil
 }
 
 func keyOf(name string) []byte { return append(value.AppendQuoted(nil, name), ':') }
 
-// endLine reports whether the line that it ends could be imported.
+// endLine ends the line that began at start, and reports whether it is short enough to be imported.
 func (w *writer) endLine(start int) bool {
 	w.out = append(w.out, "}\n"...)
 	return len(w.out)-start <= input.MaxLine
@@ -128,7 +128,7 @@ func tooLong(what string) error {
 		what, input.MaxLine>>20)
 }
 
-func (w *writer) entity(e schema.EntityID, name raw.Ptr, parts []*part) error {
+func (w *writer) entity(e schema.EntityID, name raw.Ptr, tables []*exportTable) error {
 	if w.chosen != nil && !w.chosen(e) {
 		return nil
 	}
@@ -138,7 +138,7 @@ func (w *writer) entity(e schema.EntityID, name raw.Ptr, parts []*part) error {
 		b = value.AppendQuoted(append(b, `,"name":`...), *raw.As[string](name))
 	}
 	components := group{opening: `,"components":{`}
-	for _, p := range parts {
+	for _, p := range tables {
 		if p.Kind != schema.Component {
 			continue
 		}
@@ -148,7 +148,7 @@ func (w *writer) entity(e schema.EntityID, name raw.Ptr, parts []*part) error {
 	}
 	b = components.end(b, '}')
 	relations := group{opening: `,"relations":{`}
-	for _, p := range parts {
+	for _, p := range tables {
 		if p.Kind == schema.Relation && p.rows.Has(e) {
 			b = w.appendEdges(b, &relations, p, e)
 		}
@@ -160,7 +160,7 @@ func (w *writer) entity(e schema.EntityID, name raw.Ptr, parts []*part) error {
 	return nil
 }
 
-func (w *writer) appendEdges(b []byte, relations *group, p *part, e schema.EntityID) []byte {
+func (w *writer) appendEdges(b []byte, relations *group, p *exportTable, e schema.EntityID) []byte {
 	edges := group{opening: "["}
 	for link := range p.rows.Links(e).All() {
 		if w.chosen != nil && !w.chosen(link.To) {
@@ -178,7 +178,7 @@ func (w *writer) appendEdges(b []byte, relations *group, p *part, e schema.Entit
 	return edges.end(b, ']')
 }
 
-func (p *part) appendRow(b []byte, row raw.Ptr) []byte {
+func (p *exportTable) appendRow(b []byte, row raw.Ptr) []byte {
 	b = append(b, '{')
 	for i, key := range p.keys {
 		if i > 0 {

@@ -17,6 +17,7 @@ func NewSource(f *input.File) ingest.Source {
 	return source(sync.OnceValues(func() (*save, error) { return open(f) }))
 }
 
+// A source returns its save. It makes the first pass over the file once, when the save is first needed.
 type source func() (*save, error)
 
 func (open source) Highest() (schema.EntityID, error) {
@@ -52,6 +53,7 @@ func (open source) Load(im *ingest.Import) error {
 	return err
 }
 
+// declare defines the save's types and creates its entities.
 func (s *save) declare(im *ingest.Import) (err error) {
 	for _, t := range s.types {
 		t.addFields(&t.shape, "", "", im.Stored(t.Name))
@@ -101,7 +103,7 @@ func (s *save) write(im *ingest.Import, patch *ingest.Patch, i item) error {
 // setEntity fills a field that the world knows to hold an entity. Ark reuses ids, so one that has died becomes none.
 func (s *save) setEntity(patch *ingest.Patch, field int, pair jsonwalk.Value) error {
 	id, generation, err := readPair(pair)
-	if !s.current(id, generation) {
+	if !s.isCurrent(id, generation) {
 		id = 0
 	}
 	patch.SetRef(field, ingest.Ref{ID: schema.EntityID(id)})

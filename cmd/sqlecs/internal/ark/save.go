@@ -2,6 +2,9 @@
 //
 // A save is one JSON object. Components[i] holds what the entity World.Alive[i] has, by the names of Go types;
 // a relation T has its target under a second key. The save does not describe its types, so they are inferred.
+//
+// [NewSource] returns a save to import. The file is streamed twice: once to learn its entities and the shape of each
+// type (infer.go), and once to hand the values to package ingest (import.go).
 package ark
 
 import (
@@ -19,7 +22,7 @@ import (
 
 const targetSuffix = ".ark.relation.Target"
 
-// A save is a surveyed file.
+// A save is what the first pass has learnt about a file.
 type save struct {
 	types []*goType         // those that something in the save has
 	alive []schema.EntityID // in the order of the save
@@ -32,7 +35,7 @@ type save struct {
 // An item is a component, an edge or a resource.
 type item struct {
 	goType *goType
-	at     input.Place
+	at     input.Position
 	entity schema.EntityID
 	target schema.EntityID // 0 for a relation that points nowhere
 	value  jsonwalk.Value
@@ -42,7 +45,7 @@ type item struct {
 func open(f *input.File) (*save, error) {
 	s := &save{file: f, byKey: map[string]*goType{}}
 	entries := 0
-	err := s.walk(true, func(kind schema.Kind, _ input.Place, v jsonwalk.Value) error {
+	err := s.walk(true, func(kind schema.Kind, _ input.Position, v jsonwalk.Value) error {
 		if kind == schema.Component {
 			entries++
 		}
@@ -67,7 +70,7 @@ func open(f *input.File) (*save, error) {
 // items reads the save again, and calls visit with everything in it.
 func (s *save) items(visit func(item) error) error {
 	entry := 0
-	return s.walk(false, func(kind schema.Kind, at input.Place, all jsonwalk.Value) error {
+	return s.walk(false, func(kind schema.Kind, at input.Position, all jsonwalk.Value) error {
 		it := item{at: at}
 		if kind == schema.Component {
 			entry++
@@ -99,6 +102,7 @@ func (s *save) items(visit func(item) error) error {
 
 var errChanged = errors.New("the file changed while it was being read")
 
+// target returns the target of a relation, from the object of the entity that has it.
 func (s *save) target(all jsonwalk.Value, relation string) (schema.EntityID, error) {
 	pair := jsonwalk.Null
 	_ = all.Members(func(key string, v jsonwalk.Value) error { // the caller is in the middle of these same members
@@ -111,14 +115,14 @@ func (s *save) target(all jsonwalk.Value, relation string) (schema.EntityID, err
 	switch {
 	case err != nil:
 		return 0, fmt.Errorf("its target: %w", err)
-	case id != 0 && !s.current(id, generation):
+	case id != 0 && !s.isCurrent(id, generation):
 		return 0, fault.New(fault.ErrNoEntity, "its target [%d, %d] is not alive", id, generation)
 	}
 	return schema.EntityID(id), nil
 }
 
-// current reports whether an id has not been given up since it had that generation.
-func (s *save) current(id, generation int64) bool {
+// isCurrent reports whether an id still has that generation. Ark raises the generation when it frees an id.
+func (s *save) isCurrent(id, generation int64) bool {
 	return id < int64(len(s.generations)) && int64(s.generations[id]) == generation
 }
 
@@ -141,8 +145,9 @@ func readPair(v jsonwalk.Value) (id, generation int64, err error) {
 	return pair[0], pair[1], nil
 }
 
-// walk calls visit with the object of each entity, and with that of the resources. If asked, it keeps World.
-func (s *save) walk(keep bool, visit func(schema.Kind, input.Place, jsonwalk.Value) error) error {
+// walk calls visit with the object of each entity, and with that of the resources. If keep is set, it also records the
+// living entities and their generations.
+func (s *save) walk(keep bool, visit func(schema.Kind, input.Position, jsonwalk.Value) error) error {
 	r := newStream(s.file)
 	each := func(kind schema.Kind) func(jsonwalk.Value) error {
 		return func(v jsonwalk.Value) error { return visit(kind, r.at, v) }

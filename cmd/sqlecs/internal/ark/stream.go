@@ -15,7 +15,7 @@ import (
 
 // A stream reads a JSON document that may be larger than memory, a value at a time.
 type stream struct {
-	at input.Place // where the last value began, or the fault lies
+	at input.Position // where the last value began, or the fault lies
 
 	decoder *json.Decoder
 	text    io.Reader
@@ -43,7 +43,8 @@ func (r *stream) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// advance follows the decoder past a token or a value, and explains its error.
+// advance must follow each call of the decoder. It counts the lines that were consumed, and rewords the decoder's
+// error.
 func (r *stream) advance(err error) error {
 	r.line += bytes.Count(r.ahead.Next(int(r.decoder.InputOffset()-r.parsed)), []byte("\n"))
 	r.parsed = r.decoder.InputOffset()

@@ -30,17 +30,18 @@ func parseTime(s string, order Reading, short bool) (time.Time, bool) {
 			return t, true
 		}
 	}
+	// The groups are: 1 to 4 the date, 5 to 8 the time, 9 AM or PM, 10 and 11 the zone's offset.
 	m := datePattern.FindStringSubmatch(s)
 	if m == nil {
 		return time.Time{}, false
 	}
-	year, month, day, ok := arrange(m[1], m[2], m[3], m[4], order, short)
+	year, month, day, ok := arrangeDate(m[1], m[2], m[3], m[4], order, short)
 	hour := atoi(m[5])
 	minute := atoi(m[6])
 	second := atoi(m[7])
 	if half := strings.ToLower(m[9]); half != "" {
 		ok = ok && 1 <= hour && hour <= 12
-		hour = hour % 12
+		hour %= 12
 		if half == "pm" {
 			hour += 12
 		}
@@ -54,8 +55,9 @@ func parseTime(s string, order Reading, short bool) (time.Time, bool) {
 	return t, ok
 }
 
-// arrange says which of a date's three parts is which. With dots between them, the day is first by custom.
-func arrange(a, mark, b, c string, order Reading, short bool) (year, month, day int, ok bool) {
+// arrangeDate says which of a date's three parts a, b and c is the year, the month and the day. mark is the separator
+// after a. By custom, a date with dots never has the month first.
+func arrangeDate(a, mark, b, c string, order Reading, short bool) (year, month, day int, ok bool) {
 	named := monthOf(a) + monthOf(b)
 	switch {
 	case len(a) == 4 && countDigits(a) == 4:
@@ -97,8 +99,8 @@ func atoi(s string) int {
 	return n
 }
 
-// dateSpelling returns the ways in which s is a date.
-func dateSpelling(s string, short bool) Reading {
+// dateReadings returns the ways in which s is a date.
+func dateReadings(s string, short bool) Reading {
 	dayFirst, ok := parseTime(s, DayFirst, short)
 	if ok && countDigits(s) == 4 {
 		return date
@@ -110,7 +112,7 @@ func dateSpelling(s string, short bool) Reading {
 	if monthFirst, also := parseTime(s, MonthFirst, short); also {
 		ways |= MonthFirst
 		if ok && !dayFirst.Equal(monthFirst) {
-			ways |= torn
+			ways |= ambiguous
 		}
 	}
 	return ways

@@ -18,9 +18,10 @@ const (
 	sampleBytes = 1 << 20
 )
 
+// sepLine matches the line "sep=;" with which Excel lets a file name its delimiter.
 var sepLine = regexp.MustCompile(`(?i)^"?sep=([[:punct:]\t ])"?[,;\t]*[\r\n]`)
 
-// A sample is the first rows that are not blank, as one delimiter splits them.
+// A readSample is the first rows that are not blank, as one delimiter splits them.
 type sample struct {
 	delimiter byte
 	rows      []Row
@@ -29,19 +30,20 @@ type sample struct {
 	err       error   // why the first row could not be read
 }
 
+// findHeader chooses the delimiter, and returns the row of headings.
 func (s *Sheet) findHeader() (Row, error) {
 	w := s.file.Window()
 	if err := w.Grow(); err != nil {
 		return Row{}, err
 	}
-	first := max(s.told.HeaderRow, 1)
+	first := max(s.options.HeaderRow, 1)
 	delimiters := []byte("\t,;|")
 	if m := sepLine.FindStringSubmatch(w.Rest); m != nil {
 		first = max(first, 2)
 		delimiters = []byte(m[1])
 	}
-	if s.told.Delimiter != 0 {
-		delimiters = []byte{s.told.Delimiter}
+	if s.options.Delimiter != 0 {
+		delimiters = []byte{s.options.Delimiter}
 	}
 	best, err := s.chooseDelimiter(delimiters, first)
 	switch {
@@ -53,22 +55,24 @@ func (s *Sheet) findHeader() (Row, error) {
 		return Row{}, fmt.Errorf("there are no headings at or after line %d", first)
 	}
 	s.delimiter = best.delimiter
-	if s.told.HeaderRow != 0 {
+	if s.options.HeaderRow != 0 {
 		return best.top(), nil
 	}
-	return s.belowTitle(best)
+	return s.headerBelowTitle(best)
 }
 
 // chooseDelimiter returns the sample whose rows agree best on a width of two or more.
 func (s *Sheet) chooseDelimiter(delimiters []byte, first int) (*sample, error) {
-	var best, rival, single *sample
+	var best *sample
+	var rival *sample  // the sample for ";", if it fits as well as the best, for ","
+	var single *sample // the fallback, for a file of one column
 	for _, d := range delimiters {
-		next := s.sample(d, first)
+		next := s.readSample(d, first)
 		if single == nil || d == ',' && !single.splitsHeader() || next.splitsHeader() && !single.splitsHeader() {
 			single = next
 		}
 		switch {
-		case next.width < 2, s.told.HeaderRow != 0 && !next.splitsHeader():
+		case next.width < 2, s.options.HeaderRow != 0 && !next.splitsHeader():
 		case best == nil || next.fit > best.fit:
 			best = next
 			rival = nil
@@ -89,7 +93,8 @@ func (s *Sheet) chooseDelimiter(delimiters []byte, first int) (*sample, error) {
 
 func (m *sample) splitsHeader() bool { return len(m.rows) > 0 && len(m.rows[0].Cells) > 1 }
 
-func (s *Sheet) sample(delimiter byte, first int) *sample {
+// readSample splits the rows from line first on with a delimiter. A row that cannot be split lowers the fit.
+func (s *Sheet) readSample(delimiter byte, first int) *sample {
 	m := &sample{delimiter: delimiter}
 	rows := newScanner(s.file.Window(), delimiter)
 	widths := map[int]int{}
@@ -127,13 +132,14 @@ func (s *Sheet) sample(delimiter byte, first int) *sample {
 	return m
 }
 
-// belowTitle returns the first row, or a later one where the first is too short to head the table and something
-// shows that the later one does. In doubt it keeps the first, and so leaves the complaint to the row that misfits.
-func (s *Sheet) belowTitle(m *sample) (Row, error) {
+// headerBelowTitle returns the row of headings. That is the first row, unless it is too short to head the table and a
+// later row clearly does, as under a title. In doubt it keeps the first row, and the error comes later from the row
+// that does not fit.
+func (s *Sheet) headerBelowTitle(m *sample) (Row, error) {
 	top := m.rows[0]
-	if m.covers(0) {
+	if m.headsEveryColumn(0) {
 		for i := 1; i < min(len(m.rows), 6); i++ {
-			if m.rivals(i) {
+			if m.looksMoreLikeHeader(i) {
 				return top, s.file.At(m.rows[i].Line).Errorf("either this line or line %d could hold the headings; "+
 					"say which with --header-row", top.Line)
 			}
@@ -145,11 +151,11 @@ func (s *Sheet) belowTitle(m *sample) (Row, error) {
 		return top, nil
 	}
 	for i := 1; i < len(m.rows); i++ {
-		if !m.covers(i) {
+		if !m.headsEveryColumn(i) {
 			continue
 		}
-		title := m.filled(i-1) == 1 && m.filled(i) > 2 // two could be one value with a stray delimiter
-		if m.allWords(i) && (m.afterGap(i) || m.isRemark(i-1) || title || m.headsValues(i)) {
+		title := m.filledCells(i-1) == 1 && m.filledCells(i) > 2 // two could be one value with a stray delimiter
+		if m.allWords(i) && (m.afterGap(i) || m.isComment(i-1) || title || m.headsValues(i)) {
 			s.note(m.rows[i].Line, "the headings are here; the lines above were passed over")
 			return m.rows[i], nil
 		}
@@ -158,20 +164,20 @@ func (s *Sheet) belowTitle(m *sample) (Row, error) {
 	return m.top(), nil
 }
 
-// top returns the first row as headings. Tools that number their rows leave that first column without one.
+// top returns the first row as headings. Tools that number their rows give that column no heading, so it gets one here.
 func (m *sample) top() Row {
 	cells := m.rows[0].Cells
-	if cells[0].Text == "" && !m.covers(0) {
+	if cells[0].Text == "" && !m.headsEveryColumn(0) {
 		cells[0].Text = "column_1"
-		if !m.covers(0) {
+		if !m.headsEveryColumn(0) {
 			cells[0].Text = ""
 		}
 	}
 	return m.rows[0]
 }
 
-// valueOnTop returns a number or a date that makes the first row look like data, or "". Beside a word that heads
-// values they are headings, and beside any word so are numbers that count up, as years and levels do.
+// valueOnTop returns a number or a date that makes the first row look like data, or "". Numbers still count as headings
+// if a word in the same row heads a column of values, or if they count up beside a word, as years and levels do.
 func (m *sample) valueOnTop() string {
 	cells := m.rows[0].Cells
 	values := slices.DeleteFunc(slices.Clone(cells), func(c Cell) bool { return c.Text == "" || isWord(c) })
@@ -185,21 +191,21 @@ func (m *sample) valueOnTop() string {
 	return values[0].Text
 }
 
-// rivals reports whether row i looks more like the headings than a first row that is wide enough to be them.
-func (m *sample) rivals(i int) bool {
-	if !m.covers(i) || !m.allWords(i) || m.typedAbove(i) {
+// looksMoreLikeHeader reports whether row i looks more like the headings than a first row that is wide enough to be them.
+func (m *sample) looksMoreLikeHeader(i int) bool {
+	if !m.headsEveryColumn(i) || !m.allWords(i) || m.dataAbove(i) {
 		return false
 	}
 	if m.width == 1 && i == 1 && m.afterGap(i) && strings.Contains(m.rows[0].Cells[0].Text, " ") {
 		return true
 	}
-	return m.headsValues(i) && (m.afterGap(i) || !m.allWords(0) || m.isRemark(0))
+	return m.headsValues(i) && (m.afterGap(i) || !m.allWords(0) || m.isComment(0))
 }
 
-func (m *sample) isRemark(i int) bool { return strings.HasPrefix(m.rows[i].Cells[0].Text, "#") }
+func (m *sample) isComment(i int) bool { return strings.HasPrefix(m.rows[i].Cells[0].Text, "#") }
 
-// covers reports whether row i has a heading for every column that the usual rows below it use.
-func (m *sample) covers(i int) bool {
+// headsEveryColumn reports whether row i has a heading for every column that the usual rows below it use.
+func (m *sample) headsEveryColumn(i int) bool {
 	heads := m.rows[i].Cells
 	for _, r := range m.rows[i+1:] {
 		for j, c := range r.Cells {
@@ -211,7 +217,7 @@ func (m *sample) covers(i int) bool {
 	return true
 }
 
-func (m *sample) filled(i int) (cells int) {
+func (m *sample) filledCells(i int) (cells int) {
 	for _, c := range m.rows[i].Cells {
 		if c.Text != "" {
 			cells++
@@ -225,7 +231,7 @@ func (m *sample) allWords(i int) bool {
 }
 
 // isWord reports whether a cell could well be a heading, as "y" and "inf" could.
-func isWord(c Cell) bool { return c.Text != "" && (spelling(c)&^truth == 0 || isOddFloat(c.Text)) }
+func isWord(c Cell) bool { return c.Text != "" && (readingsOf(c)&^boolean == 0 || isNaNOrInf(c.Text)) }
 
 // afterGap reports whether a blank line comes before row i.
 func (m *sample) afterGap(i int) bool {
@@ -236,8 +242,8 @@ func (m *sample) afterGap(i int) bool {
 	return m.rows[i].Line > end+1
 }
 
-// typedAbove reports whether a row between the first and row i looks like data.
-func (m *sample) typedAbove(i int) bool {
+// dataAbove reports whether a row between the first and row i looks like data.
+func (m *sample) dataAbove(i int) bool {
 	for j := 1; j < i; j++ {
 		if !m.allWords(j) {
 			return true
@@ -254,13 +260,13 @@ func (m *sample) headsValues(i int) bool {
 		for _, r := range m.rows[i+1:] {
 			switch {
 			case j >= len(r.Cells) || r.Cells[j].Text == "" || len(r.Cells) != m.width:
-			case spelling(r.Cells[j]) == 0:
+			case readingsOf(r.Cells[j]) == 0:
 				words++
 			default:
 				values++
 			}
 		}
-		if spelling(head) == 0 && isWord(head) && values > 0 && words == 0 {
+		if readingsOf(head) == 0 && isWord(head) && values > 0 && words == 0 {
 			return true
 		}
 	}

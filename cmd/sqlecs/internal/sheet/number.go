@@ -25,6 +25,8 @@ func scanNumber(plain []byte, s string, decimal byte) ([]byte, numeral) {
 	} else if plus {
 		s = s[1:]
 	}
+
+	// The digits before the fraction, in groups of three if there is a thousands mark.
 	group := countDigits(s)
 	zero := group > 0 && s[0] == '0'
 	plain = append(plain, s[:group]...)
@@ -39,6 +41,8 @@ func scanNumber(plain []byte, s string, decimal byte) ([]byte, numeral) {
 	}
 	n.padded = zero && group > 1 || plus && n.digits > 6
 	n.ok = n.digits > 0
+
+	// The fraction and the exponent.
 	if s != "" && s[0] == decimal {
 		fraction := countDigits(s[1:])
 		plain = append(append(plain, '.'), s[1:][:fraction]...)
@@ -83,9 +87,9 @@ func groupMark(s string, decimal byte) string {
 	return ""
 }
 
-// plainShape is the quick test for what most cells are: up to 15 digits, perhaps a minus, perhaps a point between them.
+// scanPlainNumber is the quick test for what most cells are: up to 15 digits, perhaps a minus, perhaps a point between them.
 // It returns the digits before and after the point, and all of them as a number.
-func plainShape(s string) (before, after int, digits int64, ok bool) {
+func scanPlainNumber(s string) (before, after int, digits int64, ok bool) {
 	minus := s[0] == '-'
 	if minus {
 		s = s[1:]
@@ -108,9 +112,9 @@ func plainShape(s string) (before, after int, digits int64, ok bool) {
 	return before, after, digits, before > 0 && before+after <= 15 && (before == 1 || s[0] != '0')
 }
 
-// numberSpelling returns the ways in which s is a number.
-func numberSpelling(s string) Reading {
-	switch before, after, digits, ok := plainShape(s); {
+// numberReadings returns the ways in which s is a number.
+func numberReadings(s string) Reading {
+	switch before, after, digits, ok := scanPlainNumber(s); {
 	case !ok:
 	case after == 0:
 		return number | whole
@@ -129,31 +133,32 @@ func numberSpelling(s string) Reading {
 		switch {
 		case !n.ok:
 		case n.padded || n.digits > 308:
-			ways |= way.number | code
+			ways |= way.number | identifier
 		case !n.whole:
 			ways |= way.number
 		default:
-			ways |= way.number | wholeSpelling(string(plain), way.integer)
+			ways |= way.number | wholeReadings(string(plain), way.integer)
 		}
 	}
 	return ways
 }
 
-func wholeSpelling(plain string, integer Reading) Reading {
+// wholeReadings returns the readings of a whole number, given in Go's spelling. One too large for an int64 is an identifier.
+func wholeReadings(plain string, integer Reading) Reading {
 	n, err := strconv.ParseInt(plain, 10, 64)
 	switch {
 	case err != nil:
-		return code
+		return identifier
 	case n > 1<<53 || n < -(1<<53):
 		if strconv.FormatFloat(float64(n), 'f', -1, 64) != plain {
-			return integer | long
+			return integer | tooPrecise
 		}
 	}
 	return integer
 }
 
-// isOddFloat reports whether s is a spelling of NaN or an infinity.
-func isOddFloat(s string) bool {
+// isNaNOrInf reports whether s is a spelling of NaN or an infinity.
+func isNaNOrInf(s string) bool {
 	word := strings.TrimLeft(s, "+-")
 	return strings.EqualFold(s, "nan") ||
 		len(s)-len(word) <= 1 && (strings.EqualFold(word, "inf") || strings.EqualFold(word, "infinity"))

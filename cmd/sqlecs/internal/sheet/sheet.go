@@ -1,8 +1,13 @@
-// Package sheet reads CSV as people save it, and writes CSV that reads back unchanged.
+// Package sheet reads CSV as people save it, and writes CSV that reads back unchanged. It knows nothing of worlds:
+// package table connects a sheet to one.
 //
-// Reading takes two passes. [Sheet.Survey] looks at every cell, to find each column's type and how it spells numbers
-// and dates; [Sheet.Rows] then gives the cells to convert. Whatever the file leaves open is an error that names the
-// option which settles it, by its flag.
+// Reading has three steps:
+//
+//   - [Open] returns a [Sheet], after guessing the delimiter and the row of headings from the start of the file.
+//   - [Sheet.Infer] looks at every cell, to find the type of each [Column] and how it writes numbers and dates.
+//   - [Sheet.Rows] gives each [Row], whose cells [Column.Value] converts.
+//
+// If a file can be read in two ways, the error names the flag that chooses between them. [Writer] writes CSV.
 package sheet
 
 import (
@@ -19,7 +24,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/transfer/input"
 )
 
-// Options settle what a file may leave open. A zero field is found from the content.
+// Options override what would be guessed from a file's content. A zero field is guessed.
 type Options struct {
 	Delimiter byte
 	HeaderRow int // the line of the headings; every row below it is then data
@@ -34,16 +39,16 @@ type Sheet struct {
 	Notes   []string  // what a user should know of how it was read
 
 	file      *input.File
-	told      Options
+	options   Options
 	delimiter byte
-	exported  bool  // it starts as a [Writer]'s table does
+	exported  bool  // the first heading is that of an export, so quotes around a number mean text
 	width     int   // of a row that has every column
-	headless  []int // the columns before width that have no heading
+	unheaded  []int // the columns before width that have no heading
 }
 
 // Open finds the delimiter and the headings of a file.
 func Open(f *input.File, o Options) (*Sheet, error) {
-	s := &Sheet{file: f, told: o}
+	s := &Sheet{file: f, options: o}
 	header, err := s.findHeader()
 	if err != nil {
 		return nil, f.At(0).Wrap(err)
@@ -59,7 +64,7 @@ func (s *Sheet) readHeadings(cells []Cell) error {
 	for i, cell := range cells {
 		heading := strings.TrimSpace(cell.Text)
 		if heading == "" {
-			s.headless = append(s.headless, i)
+			s.unheaded = append(s.unheaded, i)
 			continue
 		}
 		c := &Column{Heading: heading, Name: FieldName(heading), Index: i}
@@ -131,8 +136,9 @@ func (s *Sheet) Rows(visit func(*Row) error) error {
 	})
 }
 
-// Only returns the one row of a sheet that may have no more. It may be blank, where every value is empty.
-func (s *Sheet) Only() (*Row, error) {
+// SingleRow returns the row of a sheet that must have exactly one, as a resource's does. If all the rows are blank it
+// returns the first, since a row of empty values looks blank.
+func (s *Sheet) SingleRow() (*Row, error) {
 	only := &Row{Cells: make([]Cell, s.width)}
 	filled := false
 	err := s.scan(func(r *Row) error {
@@ -156,6 +162,7 @@ func (s *Sheet) Only() (*Row, error) {
 	return only, err
 }
 
+// scan calls visit with every row below the headings, blank or not.
 func (s *Sheet) scan(visit func(*Row) error) error {
 	rows := newScanner(s.file.Window(), s.delimiter)
 	err := rows.skipTo(s.Header)
@@ -171,6 +178,7 @@ func (s *Sheet) scan(visit func(*Row) error) error {
 	return s.file.At(rows.row.Line).Wrap(err)
 }
 
+// checkShape refuses a row that is too short, or that has a value in a column without a heading.
 func (s *Sheet) checkShape(r *Row) error {
 	const advice = "if the headings are not those of line %d, split at %q, use --header-row or --delimiter"
 	if len(r.Cells) < s.width {
@@ -184,7 +192,7 @@ func (s *Sheet) checkShape(r *Row) error {
 		return fmt.Errorf("column %d has %s but no heading; add one, or quote a cell that holds the delimiter; "+advice,
 			i+1, fault.Brief(r.Cells[i].Text), s.Header, s.delimiter)
 	}
-	for _, i := range s.headless {
+	for _, i := range s.unheaded {
 		if err := stray(i); err != nil {
 			return err
 		}

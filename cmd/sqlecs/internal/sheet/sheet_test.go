@@ -34,7 +34,7 @@ func read(t *testing.T, text string, o sheet.Options, known ...schema.Field) ([]
 			fields[i] = known[i]
 		}
 	}
-	if err := s.Survey(); err != nil {
+	if err := s.Infer(); err != nil {
 		return nil, nil, err
 	}
 	var rows [][]value.Value

@@ -53,8 +53,8 @@ func (w *Writer) Int(n int64) {
 func (w *Writer) Value(f *schema.Field, v value.Value) {
 	switch kind := v.Kind(); {
 	case kind == value.KindText && f.Type != schema.Time && v.Text() != "":
-		ways := spelling(Cell{Text: v.Text()})
-		w.text(v.Text(), ways != 0 && ways&code == 0) // the quotes keep "12" text in a world that lacks the type
+		ways := readingsOf(Cell{Text: v.Text()})
+		w.text(v.Text(), ways != 0 && ways&identifier == 0) // the quotes keep "12" text in a world that lacks the type
 	case kind == value.KindBlob && v.Text() != "", kind == value.KindFloat && math.IsInf(v.Float(), 0):
 		w.Text(string(value.AppendText(nil, f, v)))
 	case kind >= value.KindText && v.Text() == "" && value.HoldsNull(f):
@@ -84,14 +84,16 @@ func (w *Writer) separate() {
 	}
 }
 
-// isFormula reports whether a spreadsheet might run s. It looks past apostrophes, so that text which
-// already seems guarded gains one more, and taking one off is never wrong.
+// isFormula reports whether a spreadsheet might run s as a formula. Such text is written after an apostrophe, which
+// reading removes. Leading apostrophes are ignored here, so text that already has one gains another and still reads
+// back unchanged.
 func isFormula(s string) bool {
 	s = strings.TrimLeft(s, "' ")
 	return s != "" && strings.IndexByte("=+-@\t\r\n", s[0]) >= 0
 }
 
-// needsQuotes also quotes the other delimiters, lest a spreadsheet that splits on them find a formula inside the cell.
+// needsQuotes reports whether s must be quoted. Every common delimiter counts, so that a spreadsheet that splits on
+// another one cannot find a formula inside the cell.
 func needsQuotes(s string) bool {
 	return strings.ContainsAny(s, "\",;|\t\r\n") || len(trim(s)) != len(s)
 }

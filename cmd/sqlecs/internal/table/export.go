@@ -72,7 +72,7 @@ func writeHeadings(w *sheet.Writer, t *world.Table, named bool) error {
 	return w.EndRow()
 }
 
-func anyNamed(s *world.Snapshot, t *world.Table) bool {
+func anyNamed(s *world.Frozen, t *world.Table) bool {
 	names := s.Names()
 	rows := s.Rows(t)
 	for leaf := range names.Leaves() {

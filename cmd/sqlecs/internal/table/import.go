@@ -1,4 +1,7 @@
-// Package table moves one type's rows between a world and a CSV file.
+// Package table moves one type's rows between a world and a CSV file, which package sheet parses and writes.
+//
+// [Source] imports a file. It first plans what each column is: a field, the entity's id or name, a [Link], or an end of
+// an edge (import.go). It then hands the rows to package ingest (load.go). [Write] exports a type.
 package table
 
 import (
@@ -18,7 +21,7 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A Key is a column whose cells name entities, after a prefix and a slash if there is one.
+// A Key is a column whose cells name entities. With a prefix, the cell "iron" names the entity "prefix/iron".
 type Key struct{ Column, Prefix string }
 
 // A Link turns a column into edges.
@@ -52,12 +55,12 @@ func (s Source) Highest() (highest schema.EntityID, err error) {
 	if err != nil {
 		return 0, err
 	}
-	ids := headed(rows, "entity")
+	ids := columnHeaded(rows, "entity")
 	if ids == nil {
 		return 0, nil
 	}
 	err = rows.Rows(func(r *sheet.Row) error {
-		ref, _ := (&reference{column: ids, byID: true}).read(r) // a bad cell is for Load to report
+		ref, _ := (&refColumn{column: ids, byID: true}).read(r) // a bad cell is for Load to report
 		highest = max(highest, ref.ID)
 		return nil
 	})
@@ -118,25 +121,25 @@ func (s Source) definition(im *ingest.Import) (*schema.Type, error) {
 	return stored, nil
 }
 
-// plan gives every column its part, and defines the types that the world lacks.
+// plan decides what each column is for, and defines the types that the world lacks.
 func (l *loader) plan(def *schema.Type) (err error) {
-	spent := map[*sheet.Column]bool{} // the columns that are no field
+	notField := map[*sheet.Column]bool{} // the columns that identify entities, and so are not fields
 	switch def.Kind {
 	case schema.Component:
-		err = l.planEntities(def, spent)
+		err = l.planEntities(def, notField)
 	case schema.Relation:
-		err = l.planEdges(spent)
+		err = l.planEdges(notField)
 	}
 	if err != nil {
 		return err
 	}
 	stored := l.im.Stored(def.Name) != nil
 	for _, c := range l.sheet.Columns {
-		if spent[c] {
+		if notField[c] {
 			continue
 		}
 		field := len(l.fields)
-		c.Field = (&schema.Field{Name: c.Name})
+		c.Field = &schema.Field{Name: c.Name}
 		if stored {
 			if field, err = fieldOf(def, c); err != nil {
 				return c.Wrap(err)
@@ -145,13 +148,13 @@ func (l *loader) plan(def *schema.Type) (err error) {
 		} else if c.Name == sheet.NameHeading || slices.Contains(catalog.Keys(def.Kind), c.Name) {
 			c.Field.Name = strings.TrimPrefix(c.Name, "_") + "_" // the name is taken, but the data must not be lost
 		}
-		if i := slices.IndexFunc(l.fields, func(f filler) bool { return f.Field.Name == c.Field.Name }); i >= 0 {
+		if i := slices.IndexFunc(l.fields, func(f fieldColumn) bool { return f.Field.Name == c.Field.Name }); i >= 0 {
 			return fmt.Errorf("the columns %s and %s are both the field %q; rename one",
 				fault.Brief(l.fields[i].Heading), fault.Brief(c.Heading), c.Field.Name)
 		}
-		l.fields = append(l.fields, filler{c, field})
+		l.fields = append(l.fields, fieldColumn{c, field})
 	}
-	if err := l.sheet.Survey(); err != nil {
+	if err := l.sheet.Infer(); err != nil {
 		return err
 	}
 	if stored {
@@ -165,7 +168,8 @@ func (l *loader) plan(def *schema.Type) (err error) {
 	return err
 }
 
-// fieldOf finds a column's field in a stored type, however the heading is spaced, and after the type's name too.
+// fieldOf finds a column's field in a stored type. If no name matches exactly, it ignores underscores and allows the
+// type's name in front, so that "Health Max HP" finds health.max_hp.
 func fieldOf(def *schema.Type, c *sheet.Column) (int, error) {
 	loose := func(name string) string { return strings.ReplaceAll(names.Fold(name), "_", "") }
 	for _, name := range []string{c.Heading, c.Name} {
@@ -190,77 +194,80 @@ func fieldOf(def *schema.Type, c *sheet.Column) (int, error) {
 	return 0, fmt.Errorf("%w (to add the field: sqlecs define WORLD %s %s %s:TYPE)", err, def.Kind, def.Name, c.Name)
 }
 
-func (l *loader) planEntities(def *schema.Type, spent map[*sheet.Column]bool) (err error) {
+// planEntities finds the columns that identify each row's entity, and those that link it to others.
+func (l *loader) planEntities(def *schema.Type, notField map[*sheet.Column]bool) (err error) {
 	o := l.options
 	if o.Key.Column != "" {
-		if l.name, err = l.keyed(o.Key); err != nil {
+		if l.name, err = l.keyColumn(o.Key); err != nil {
 			return err
 		}
-		l.required = true
+		l.nameRequired = true
 		// An exported table has these two as well, which the key overrules.
-		spent[headed(l.sheet, sheet.NameHeading)] = true
+		notField[columnHeaded(l.sheet, sheet.NameHeading)] = true
 		if _, err := def.FieldIndex("entity_"); err != nil && l.im.Stored(def.Name) != nil {
-			spent[headed(l.sheet, "entity")] = true
+			notField[columnHeaded(l.sheet, "entity")] = true
 		}
 	} else {
-		l.id = &reference{column: headed(l.sheet, "entity"), byID: true}
-		l.name = &reference{column: headed(l.sheet, sheet.NameHeading)}
-		spent[l.id.column] = true
-		spent[l.name.column] = true
+		l.id = &refColumn{column: columnHeaded(l.sheet, "entity"), byID: true}
+		l.name = &refColumn{column: columnHeaded(l.sheet, sheet.NameHeading)}
+		notField[l.id.column] = true
+		notField[l.name.column] = true
 	}
 	for _, link := range o.Links {
-		to, err := l.keyed(link.Key)
+		to, err := l.keyColumn(link.Key)
 		if err != nil {
 			return err
 		}
-		spent[to.column] = to.column != l.name.column || !l.required
+		notField[to.column] = to.column != l.name.column || !l.nameRequired
 		t, err := l.im.Infer(&schema.Type{Kind: schema.Relation, Name: link.Relation})
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(l.links, func(k linker) bool { return k.table == t })
+		i := slices.IndexFunc(l.links, func(k linkColumns) bool { return k.table == t })
 		if i < 0 {
 			i = len(l.links)
-			l.links = append(l.links, linker{table: t})
+			l.links = append(l.links, linkColumns{table: t})
 		}
 		l.links[i].columns = append(l.links[i].columns, to)
 	}
 	return nil
 }
 
-func (l *loader) planEdges(spent map[*sheet.Column]bool) (err error) {
+// planEdges finds the columns of each edge's source and target.
+func (l *loader) planEdges(notField map[*sheet.Column]bool) (err error) {
 	for i, key := range []Key{l.options.From, l.options.To} {
 		heading := catalog.Keys(schema.Relation)[i]
 		if key.Column != "" {
-			l.ends[i], err = l.keyed(key)
-		} else if l.ends[i] = (&reference{column: headed(l.sheet, heading), byID: true}); l.ends[i].column == nil {
+			l.ends[i], err = l.keyColumn(key)
+		} else if ids := columnHeaded(l.sheet, heading); ids != nil {
+			l.ends[i] = &refColumn{column: ids, byID: true}
+		} else {
 			err = fmt.Errorf("no column %q gives ids; say which columns name an edge's ends, with --from and --to", heading)
 		}
 		if err != nil {
 			return err
 		}
-		spent[l.ends[i].column] = true
+		notField[l.ends[i].column] = true
 	}
 	return nil
 }
 
-// keyed finds a key's column. A heading with a colon in it is that column, not a column and a prefix.
-func (l *loader) keyed(key Key) (*reference, error) {
-	if key.Prefix == "" {
-		c, err := l.sheet.Column(key.Column)
-		return &reference{column: c}, err
-	}
+// keyColumn finds a key's column. A heading with a colon in it is that column, not a column and a prefix.
+func (l *loader) keyColumn(key Key) (*refColumn, error) {
 	c, err := l.sheet.Column(key.Column)
+	if key.Prefix == "" {
+		return &refColumn{column: c}, err
+	}
 	if err != nil {
 		if whole, _ := l.sheet.Column(key.Column + ":" + key.Prefix); whole != nil {
-			return &reference{column: whole}, nil
+			return &refColumn{column: whole}, nil
 		}
 	}
-	return &reference{column: c, prefix: key.Prefix + "/"}, err
+	return &refColumn{column: c, prefix: key.Prefix + "/"}, err
 }
 
-// headed returns the column with a heading that has a fixed meaning, or nil.
-func headed(s *sheet.Sheet, heading string) *sheet.Column {
+// columnHeaded returns the column with a heading that has a fixed meaning, or nil.
+func columnHeaded(s *sheet.Sheet, heading string) *sheet.Column {
 	if i := slices.IndexFunc(s.Columns, func(c *sheet.Column) bool { return names.Equal(c.Heading, heading) }); i >= 0 {
 		return s.Columns[i]
 	}

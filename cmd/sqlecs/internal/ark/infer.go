@@ -37,7 +37,7 @@ type goType struct {
 	dropped int // values of a relation that had no target
 }
 
-// A shape is what has been seen at one place in a type's values.
+// A shape is what has been seen at one path in a type's values. It is a tree, with a member for each key of an object.
 type shape struct {
 	kind     schema.FieldType // "" while only null was seen; structure for objects
 	seen     int              // values that were not null
@@ -57,6 +57,7 @@ func typeKey(kind schema.Kind, goName string) string {
 	return goName
 }
 
+// observe adds one value of the save to the shape of its type.
 func (s *save) observe(kind schema.Kind, key string, v jsonwalk.Value) error {
 	goName, isTarget := strings.CutSuffix(key, targetSuffix)
 	t := s.byKey[typeKey(kind, goName)]
@@ -187,7 +188,8 @@ func (s *save) nameTypes() error {
 	return nil
 }
 
-// isMap tells a map from a struct, which has the same keys in every value, and in the case of the key that holds it.
+// isMap guesses whether an object was a Go map and not a struct. A struct has the same keys in every value, and they
+// are capitalised if the key that holds it, under, is.
 func (h *shape) isMap(under string) bool {
 	exported := func(key string) bool { return strings.IndexFunc(key, unicode.IsUpper) == 0 }
 	return len(h.keys) == 0 || slices.ContainsFunc(h.keys, func(key string) bool {
@@ -195,8 +197,9 @@ func (h *shape) isMap(under string) bool {
 	})
 }
 
-// addFields flattens a struct as the store does, to outer_inner. What some of the values lack is nullable.
-// Where the world has the type, its fields say which objects are kept whole.
+// addFields adds the fields for a shape. A nested struct is flattened to outer_inner, as the store does, and a map
+// stays whole as json. A field that some values lack is nullable. If the world has the type, its fields decide which
+// objects stay whole.
 func (t *goType) addFields(h *shape, key, name string, stored *schema.Type) {
 	whole := h.isMap(key)
 	if stored != nil {

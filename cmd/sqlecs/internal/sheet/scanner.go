@@ -13,11 +13,11 @@ import (
 // maxCells is as wide as a spreadsheet goes.
 const maxCells = 16384
 
-// A Cell is one value of a row, less its quotes or else the spaces around it.
+// A Cell is one value of a row, without its quotes or the spaces around it.
 type Cell struct {
 	Text    string
 	quoted  bool
-	guarded bool // it had an apostrophe against being run as a formula
+	guarded bool // it had a leading apostrophe, which keeps a spreadsheet from running it as a formula
 }
 
 // A Row is a line of a sheet, or several where a cell has line breaks.
@@ -43,7 +43,7 @@ type scanner struct {
 	delimiter byte
 	stops     [256]bool // the bytes that end an unquoted cell
 	line      int
-	lineEnd   string // the file's first
+	lineEnd   string // the first line end in the file
 }
 
 var errMore = errors.New("the row goes on past the window")
@@ -90,6 +90,8 @@ func (s *scanner) skipTo(line int) error {
 	return nil
 }
 
+// split parses one row from the start of the window. If the row may go on past the window, it consumes nothing and
+// returns errMore.
 func (s *scanner) split() error {
 	text := s.Rest
 	cells := s.row.Cells[:0]
@@ -158,7 +160,7 @@ func (s *scanner) unquote(start int) (text string, stop int, err error) {
 	return strings.ReplaceAll(s.Rest[start:end], `""`, `"`), stop, nil
 }
 
-// plainBreaks undoes in a cell what saving with CRLF or CR did to every line of the file.
+// plainBreaks turns the line breaks inside a cell back into LF, in a file that was saved with CRLF or CR.
 func (s *scanner) plainBreaks(text string) string {
 	if s.lineEnd == "" || s.lineEnd == "\n" {
 		return text
@@ -166,6 +168,7 @@ func (s *scanner) plainBreaks(text string) string {
 	return strings.ReplaceAll(text, s.lineEnd, "\n")
 }
 
+// trim is strings.TrimSpace, with a quick way out for text that starts and ends in visible ASCII.
 func trim(s string) string {
 	if s == "" || s[0]-'!' < utf8.RuneSelf-'!' && s[len(s)-1]-'!' < utf8.RuneSelf-'!' {
 		return s

@@ -41,8 +41,8 @@ func (r renaming) apply(name string) string {
 	return name
 }
 
-// successor returns the present name of what was once called name, or else name itself.
-func successor(name string, claims []names.Claim) string {
+// presentName returns the present name of what was once called name, or else name itself.
+func presentName(name string, claims []names.Claim) string {
 	for _, c := range claims {
 		if slices.ContainsFunc(c.Was, func(former string) bool { return names.Equal(former, name) }) {
 			return c.Name
@@ -86,7 +86,7 @@ func (im *Import) Announce(typeNames []string) (err error) {
 	return nil
 }
 
-// inPresentNames returns a file's definition as the program would name it, and what that has done to its fields.
+// inPresentNames returns a file's definition with the program's names, and the renaming of its fields.
 func (im *Import) inPresentNames(def *schema.Type) (*schema.Type, renaming, error) {
 	present := *def
 	present.Name = im.file.renamedTypes.apply(def.Name)

@@ -18,8 +18,8 @@ const (
 	Ark   Format = "ark"
 )
 
-// foreign lists how files start that people mistake for importable ones.
-var foreign = []struct{ magic, advice string }{
+// unsupported lists the first bytes of the files that people mistake for importable ones.
+var unsupported = []struct{ magic, advice string }{
 	{"PK\x03\x04", "it is a workbook or a zip archive; save the sheet as CSV, or unpack it"},
 	{"\xd0\xcf\x11\xe0", "it is an Excel workbook; save the sheet as CSV"},
 	{"SQLite format 3\x00", "it is a database; to import from a world, export that first"},
@@ -35,7 +35,8 @@ var (
 	jsonName  = regexp.MustCompile(`(?i)\.(nd)?jsonl?(\.gz)?$`)
 )
 
-func (f *File) survey() error {
+// detect finds the file's compression, encoding and format, and checks that all of it decodes.
+func (f *File) detect() error {
 	head, err := readHead(f.unpacked())
 	f.gzipped = strings.HasPrefix(head, "\x1f\x8b")
 	if f.gzipped {
@@ -44,12 +45,12 @@ func (f *File) survey() error {
 	if err != nil {
 		return err
 	}
-	for _, kind := range foreign {
+	for _, kind := range unsupported {
 		if strings.HasPrefix(head, kind.magic) {
 			return errors.New(kind.advice)
 		}
 	}
-	f.encoding = cmp.Or(marked(head), f.encoding, unmarked(head))
+	f.encoding = cmp.Or(encodingByMark(head), f.encoding, encodingByZeros(head))
 	if head, err = readHead(f.Text()); err != nil {
 		return err
 	}
@@ -69,8 +70,8 @@ func readHead(r io.Reader) (string, error) {
 
 func firstLine(text string) string { return text[:strings.IndexAny(text+"\n", "\r\n")] }
 
-// formatOf takes broken JSON for JSON too, since its errors then make more sense than a sheet's would.
-// Any text at all is a sheet of one column, so there the file's name has a say.
+// formatOf guesses a format from the start of the text. Broken JSON counts as JSON, whose errors then make more sense
+// than CSV's would. Any text is valid CSV of one column, so in that case the file's name decides.
 func formatOf(name, head string) Format {
 	switch {
 	case arkStart.MatchString(head):

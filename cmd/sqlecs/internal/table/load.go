@@ -24,31 +24,31 @@ type loader struct {
 	sheet   *sheet.Sheet
 	table   *ingest.Table
 
-	fields   []filler
-	id, name *reference // of a component's entity
-	required bool       // every row must have a name
-	links    []linker
-	ends     [2]*reference // of an edge
+	fields       []fieldColumn
+	id, name     *refColumn // of a component's entity
+	nameRequired bool       // every row must have a name
+	links        []linkColumns
+	ends         [2]*refColumn // of an edge
 
 	patch   ingest.Patch
 	targets []ingest.Ref
-	seen    column.Set
+	seen    column.Set // the entities that have had a row
 }
 
-// A filler is a column that fills a field.
-type filler struct {
+// A fieldColumn is a column that fills a field.
+type fieldColumn struct {
 	*sheet.Column
 	field int
 }
 
-// A linker is the columns that give a row's edges of one relation.
-type linker struct {
+// A linkColumns is the columns that give a row's edges of one relation.
+type linkColumns struct {
 	table   *ingest.Table
-	columns []*reference
+	columns []*refColumn
 }
 
-// A reference is a column whose cells stand for entities. With no column, every cell is empty.
-type reference struct {
+// A refColumn is a column whose cells stand for entities. With no column, every cell is empty.
+type refColumn struct {
 	column *sheet.Column
 	prefix string
 	byID   bool
@@ -57,7 +57,7 @@ type reference struct {
 var idField = &schema.Field{Type: schema.Entity}
 
 // read returns the zero Ref for an empty cell.
-func (c *reference) read(r *sheet.Row) (ingest.Ref, error) {
+func (c *refColumn) read(r *sheet.Row) (ingest.Ref, error) {
 	if c == nil || c.column == nil || r.Cells[c.column.Index].Text == "" {
 		return ingest.Ref{}, nil
 	}
@@ -83,9 +83,9 @@ func (l *loader) load() error {
 		}
 		return l.sheet.Rows(l.component)
 	}
-	r, err := l.sheet.Only()
+	r, err := l.sheet.SingleRow()
 	if err == nil {
-		err = l.fill(r)
+		err = l.fillPatch(r)
 	}
 	if err == nil {
 		err = l.im.Put(catalog.ResourceKey, &l.patch)
@@ -93,7 +93,8 @@ func (l *loader) load() error {
 	return l.im.At.Wrap(err)
 }
 
-func (l *loader) fill(r *sheet.Row) error {
+// fillPatch puts a row's fields into the patch.
+func (l *loader) fillPatch(r *sheet.Row) error {
 	l.im.At.Line = r.Line
 	l.patch.Reset(l.table)
 	for _, f := range l.fields {
@@ -111,7 +112,7 @@ func (l *loader) fill(r *sheet.Row) error {
 }
 
 // fillRefs reads a JSON list of ids and names, or for an entity field one id, or a name that is no number.
-func (l *loader) fillRefs(f filler, text string) error {
+func (l *loader) fillRefs(f fieldColumn, text string) error {
 	v, err := jsonwalk.Parse(text)
 	if f.Field.Type == schema.Entity && (err != nil || !v.IsNumber()) {
 		l.patch.SetRef(f.field, ingest.Ref{Name: text})
@@ -123,22 +124,22 @@ func (l *loader) fillRefs(f filler, text string) error {
 	return l.patch.SetJSON(f.Field.Name, v)
 }
 
-func (l *loader) identity(r *sheet.Row) (ingest.Ref, error) {
+func (l *loader) entityRef(r *sheet.Row) (ingest.Ref, error) {
 	ref, err := l.id.read(r)
 	named, _ := l.name.read(r) // any text is a name
 	ref.Name = named.Name
-	if l.required && ref.Name == "" {
+	if l.nameRequired && ref.Name == "" {
 		return ref, l.name.column.Wrap(errors.New("the key is empty"))
 	}
 	return ref, err
 }
 
 func (l *loader) component(r *sheet.Row) error {
-	ref, err := l.identity(r)
+	ref, err := l.entityRef(r)
 	if err != nil {
 		return err
 	}
-	if err := l.fill(r); err != nil {
+	if err := l.fillPatch(r); err != nil {
 		return err
 	}
 	e, err := l.im.Entity(ref)
@@ -146,7 +147,7 @@ func (l *loader) component(r *sheet.Row) error {
 		return err
 	}
 	if !l.seen.Add(e) {
-		return l.twice(r.Line, ref)
+		return l.duplicateKeyError(r.Line, ref)
 	}
 	if err := l.im.Put(e, &l.patch); err != nil {
 		return err
@@ -165,12 +166,13 @@ func (l *loader) component(r *sheet.Row) error {
 	return nil
 }
 
-// twice reads the sheet again to say where a key came first, which is cheaper than remembering every line.
-func (l *loader) twice(line int, ref ingest.Ref) error {
+// duplicateKeyError returns the error for a second row of one entity. It reads the sheet again to find the first, which
+// is cheaper than remembering every line.
+func (l *loader) duplicateKeyError(line int, ref ingest.Ref) error {
 	where := "an earlier line"
 	found := errors.New("found")
 	_ = l.sheet.Rows(func(r *sheet.Row) error { // at worst the line stays unknown
-		other, _ := l.identity(r)
+		other, _ := l.entityRef(r)
 		if r.Line < line && (ref.ID != 0 && other.ID == ref.ID || ref.Name != "" && other.Name == ref.Name) {
 			where = fmt.Sprintf("line %d", r.Line)
 			return found
@@ -190,7 +192,7 @@ func (l *loader) edge(r *sheet.Row) (err error) {
 			return c.column.Wrap(errors.New("the cell is empty, but an edge needs both its ends"))
 		}
 	}
-	if err := l.fill(r); err != nil {
+	if err := l.fillPatch(r); err != nil {
 		return err
 	}
 	return l.im.Edge(ends[0], ends[1], &l.patch)
