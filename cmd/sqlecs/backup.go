@@ -14,7 +14,7 @@ func backupCommand() *cobra.Command {
 The copy is a world of its own, so this is also the way to fork one.`,
 		Example:           "  sqlecs backup w.db monday.db",
 		Args:              operands,
-		ValidArgsFunction: completeOperands(files, files),
+		ValidArgsFunction: completeOperands(completeFiles, completeFiles),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withWorld(cmd.Context(), args[0], reading, func(w *world.World) error {
 				return w.Backup(cmd.Context(), args[1])

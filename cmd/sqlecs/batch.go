@@ -37,7 +37,7 @@ Unless --on-add and --on-remove say otherwise, the query must exclude what is ad
   sqlecs batch w.db moored --remove moored --relate child_of=@harbor --on-add replace
   sqlecs batch w.db 'health.hp < 10' --despawn --dry-run`,
 		Args:              operands,
-		ValidArgsFunction: completeOperands(files, completeQuery),
+		ValidArgsFunction: completeOperands(completeFiles, completeQuery),
 		RunE:              c.run,
 	}
 	for _, change := range c.changes() {
@@ -74,13 +74,16 @@ func (c *batcher) run(cmd *cobra.Command, args []string) error {
 		return usagef("the batch changes nothing; give --add, --remove, --relate, --unrelate or --despawn")
 	}
 	var matched int
-	submit, err := c.within(cmd, args[1], func(tx *store.Tx, q query.Query) error {
+	submit, err := c.withQuery(cmd, args[1], func(tx *store.Tx, q query.Query) error {
 		b, err := c.build(tx, q)
 		if err != nil {
 			return err
 		}
-		// Unique values are checked as a Try ends, which a dry run would otherwise never learn.
-		err = tx.Try(func() error { matched = b.Submit(tx); return nil })
+		// A dry run never commits, so it needs a Try, at whose end unique values are checked.
+		err = tx.Try(func() error {
+			matched = b.Submit(tx)
+			return nil
+		})
 		if err == nil && c.dryRun {
 			return errDryRun
 		}
@@ -109,7 +112,8 @@ func (c *batcher) build(tx *store.Tx, q query.Query) (b batch.Batch, err error) 
 			b, err = change.read(tx, b, text)
 			if tx.Err() != nil {
 				return b, tx.Err()
-			} else if err != nil {
+			}
+			if err != nil {
 				return b, fmt.Errorf("--%s %s: %w", change.flag, fault.Brief(text), err)
 			}
 		}

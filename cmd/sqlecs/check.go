@@ -21,7 +21,7 @@ func checkCommand() *cobra.Command {
 		Example: `  sqlecs check w.db
   sqlecs check w.db --fix`,
 		Args:              operands,
-		ValidArgsFunction: completeOperands(files),
+		ValidArgsFunction: completeOperands(completeFiles),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return world.Examine(cmd.Context(), args[0], !fix, func(w *world.World) error {
 				return check(cmd, args[0], w, fix)
@@ -40,7 +40,7 @@ func check(cmd *cobra.Command, path string, w *world.World, fix bool) error {
 		if err != nil {
 			return fmt.Errorf("fix %s: %w", path, err)
 		}
-		list(cmd, fixed)
+		printProblems(cmd, fixed)
 		ctx = context.WithoutCancel(ctx) // it is too late to roll back
 		advice = "--fix could not repair that; restore a backup"
 	}
@@ -48,7 +48,7 @@ func check(cmd *cobra.Command, path string, w *world.World, fix bool) error {
 	if err != nil {
 		return fmt.Errorf("check %s: %w", path, err)
 	}
-	list(cmd, problems)
+	printProblems(cmd, problems)
 	if len(problems) > 0 {
 		return fmt.Errorf("%s has the problems listed; %s", path, advice)
 	}
@@ -56,8 +56,8 @@ func check(cmd *cobra.Command, path string, w *world.World, fix bool) error {
 	return err
 }
 
-// list prints problems. A closed pipe must not hide from the exit code that there were some.
-func list(cmd *cobra.Command, problems []verify.Problem) {
+// printProblems ignores a failed write, so that the exit code still shows the problems when the pipe is closed.
+func printProblems(cmd *cobra.Command, problems []verify.Problem) {
 	var b strings.Builder
 	for _, p := range problems {
 		b.WriteString(terminal.Escape(p.String()) + "\n")

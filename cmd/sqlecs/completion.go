@@ -15,8 +15,8 @@ import (
 const noFiles = cobra.ShellCompDirectiveNoFileComp
 
 var (
-	files  = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
-	shells = []string{"bash", "zsh", "fish", "powershell"}
+	completeFiles = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	shells        = []string{"bash", "zsh", "fish", "powershell"}
 )
 
 func completionCommand() *cobra.Command {
@@ -28,7 +28,9 @@ func completionCommand() *cobra.Command {
 		Args:              operands,
 		ValidArgsFunction: completeOperands(cobra.FixedCompletions(shells, noFiles)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			switch root, out := cmd.Root(), cmd.OutOrStdout(); args[0] {
+			root := cmd.Root()
+			out := cmd.OutOrStdout()
+			switch args[0] {
 			case "bash":
 				return root.GenBashCompletionV2(out, true)
 			case "zsh":
@@ -54,25 +56,29 @@ func completeOperands(each ...cobra.CompletionFunc) cobra.CompletionFunc {
 }
 
 func completeType(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return offer(cmd, args, "", typed, false), noFiles
+	return completions(cmd, args, "", typed, false), noFiles
 }
 
 func completeTypeOrField(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return offer(cmd, args, "", typed, strings.Contains(typed, ".")), noFiles
+	return completions(cmd, args, "", typed, strings.Contains(typed, ".")), noFiles
 }
 
 // completeQuery completes the type or field at the end of a query.
 func completeQuery(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	before := strings.TrimRightFunc(typed, func(r rune) bool { return r == '.' || names.Continues(r) })
 	word := typed[len(before):]
-	return offer(cmd, args, before, word, strings.Contains(word, ".")), noFiles | cobra.ShellCompDirectiveNoSpace
+	return completions(cmd, args, before, word, strings.Contains(word, ".")), noFiles | cobra.ShellCompDirectiveNoSpace
 }
 
-// offer returns the world's types, or its fields as TYPE.FIELD, that begin with word. Each comes after before.
-func offer(cmd *cobra.Command, args []string, before, word string, fields bool) (offers []string) {
+// completions returns the world's types, or its fields as TYPE.FIELD, that begin with word. Each has before put in
+// front of it.
+func completions(cmd *cobra.Command, args []string, before, word string, fields bool) (offers []string) {
 	var types []*schema.Type
-	if len(args) > 0 && args[0] != "" { // where there is no world there is nothing to offer, and no one to tell
-		_ = view(cmd.Context(), args[0], func(tx *store.Tx) error { types = tx.Schema().Types(); return nil })
+	if len(args) > 0 && args[0] != "" { // a world that cannot be opened just gives no completions
+		_ = view(cmd.Context(), args[0], func(tx *store.Tx) error {
+			types = tx.Schema().Types()
+			return nil
+		})
 	}
 	for _, t := range types {
 		if !fields {

@@ -33,7 +33,7 @@ float64, string, bytes, time, entity, entities or json. With ? after it, it may 
   sqlecs define w.db relation child_of --tree --on-despawn cascade
   sqlecs define w.db resource clock day:int64`,
 		Args:              operands,
-		ValidArgsFunction: completeOperands(files, cobra.FixedCompletions(kinds, noFiles), completeType),
+		ValidArgsFunction: completeOperands(completeFiles, cobra.FixedCompletions(kinds, noFiles), completeType),
 		RunE:              c.run,
 	}
 	flags := cmd.Flags()
@@ -64,7 +64,7 @@ func (c *definer) run(cmd *cobra.Command, args []string) error {
 		if tx.Err() != nil {
 			return tx.Err()
 		}
-		return c.finish(tx, def.Name)
+		return c.applyToStored(tx, def.Name)
 	})
 }
 
@@ -80,8 +80,8 @@ func (c *definer) rules() (rules schema.Rule) {
 	return rules
 }
 
-// finish applies the flags that speak of the whole type, old fields included.
-func (c *definer) finish(tx *store.Tx, name string) error {
+// applyToStored applies the flags that concern the whole stored type, including the fields that it already had.
+func (c *definer) applyToStored(tx *store.Tx, name string) error {
 	stored, err := tx.Schema().Lookup(name)
 	switch {
 	case err != nil:

@@ -18,7 +18,7 @@ func dropCommand() *cobra.Command {
 		Example: `  sqlecs drop w.db moored --force
   sqlecs drop w.db cargo.tons --force`,
 		Args:              operands,
-		ValidArgsFunction: completeOperands(files, completeTypeOrField),
+		ValidArgsFunction: completeOperands(completeFiles, completeTypeOrField),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return update(cmd.Context(), args[0], func(tx *store.Tx) error {
 				if !force {
@@ -35,6 +35,7 @@ func dropCommand() *cobra.Command {
 	return cmd
 }
 
+// refuseLoss returns an error if the type or field of that name holds data.
 func refuseLoss(tx *store.Tx, name string) error {
 	typeName, field, ofField := strings.Cut(name, ".")
 	t, err := tx.Schema().Lookup(typeName)
@@ -50,7 +51,7 @@ func refuseLoss(tx *store.Tx, name string) error {
 		field = t.Fields[i].Name
 		what = fmt.Sprintf("the field %q of %v", field, t)
 	}
-	rows, err := render.Stored(tx, t.Name, field)
+	rows, err := render.CountRows(tx, t.Name, field)
 	if err == nil && rows > 0 {
 		err = fmt.Errorf("%s holds data in %s; add --force to drop it all the same", what, counted(rows, "row"))
 	}

@@ -23,7 +23,7 @@ func explainCommand() *cobra.Command {
 		Example: `  sqlecs explain w.db 'position, child_of+(0, @harbor)' --plan
   sqlecs explain w.db 'health.hp < 50' | sqlite3 w.db`,
 		Args:              operands,
-		ValidArgsFunction: completeOperands(files, completeQuery),
+		ValidArgsFunction: completeOperands(completeFiles, completeQuery),
 		RunE:              c.run,
 	}
 	c.register(cmd)
@@ -33,7 +33,7 @@ func explainCommand() *cobra.Command {
 
 func (c *explainer) run(cmd *cobra.Command, args []string) error {
 	var sql, plan string
-	explain, err := c.within(cmd, args[1], func(tx *store.Tx, q query.Query) (err error) {
+	explain, err := c.withQuery(cmd, args[1], func(tx *store.Tx, q query.Query) (err error) {
 		sql = q.SQL(tx)
 		if tx.Err() == nil && c.plan {
 			plan, err = render.Plan(tx, sql)
@@ -46,7 +46,8 @@ func (c *explainer) run(cmd *cobra.Command, args []string) error {
 	if err := view(cmd.Context(), args[0], explain); err != nil {
 		return err
 	}
-	// Only now: closing the world locks it for a moment, and a shell at the end of the pipe would not wait.
+	// Print only after the world is closed. Closing locks it for a moment, and a sqlite3 shell at the end of the pipe
+	// would fail instead of waiting.
 	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s;\n%s", sql, plan)
 	return err
 }

@@ -2,12 +2,7 @@ package main
 
 import (
 	"compress/gzip"
-	"crypto/rand"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -51,13 +46,13 @@ func (c *exporter) run(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	export := func(out io.Writer) error {
-		shown := terminal.Is(out)
+		isTerminal := terminal.Is(out)
 		bar := newProgress(cmd)
-		if c.output != "" && !shown { // a pager at the end of a pipe would share the terminal
+		if c.output != "" && !isTerminal { // a pager at the end of a pipe would share the terminal
 			out = io.MultiWriter(out, bar)
 		}
 		defer bar.clear()
-		return view(cmd.Context(), args[0], func(tx *store.Tx) error { return c.write(tx, out, shown) })
+		return view(cmd.Context(), args[0], func(tx *store.Tx) error { return c.write(tx, out, isTerminal) })
 	}
 	if c.output == "" || c.output == "-" {
 		return export(cmd.OutOrStdout())
@@ -77,7 +72,7 @@ func (c *exporter) run(cmd *cobra.Command, args []string) (err error) {
 	})
 }
 
-func (c *exporter) write(tx *store.Tx, out io.Writer, shown bool) error {
+func (c *exporter) write(tx *store.Tx, out io.Writer, isTerminal bool) error {
 	var chosen func(store.Entity) bool
 	if c.query != "" {
 		q, err := operand.Query(tx, c.query)
@@ -94,82 +89,6 @@ func (c *exporter) write(tx *store.Tx, out io.Writer, shown bool) error {
 		return lines.Write((*world.Tx)(tx), out, chosen)
 	}
 	w := sheet.NewWriter(out)
-	w.Terminal = shown
+	w.Terminal = isTerminal
 	return table.Write((*world.Tx)(tx), w, c.typeName, chosen)
-}
-
-// checkOutput refuses to put text in the place of any database, or of a file that SQLite keeps beside one.
-// It must run before the world is opened, as closing a file drops the locks that the process has on it.
-func checkOutput(output, worldPath string) error {
-	output = followLinks(output)
-	worldPath = followLinks(worldPath)
-	database := output
-	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
-		database = strings.TrimSuffix(database, suffix)
-	}
-	if output == worldPath || isDatabase(output) || isDatabase(database) {
-		return fmt.Errorf("%s is a database or a part of one, and an export never replaces that; choose another name", output)
-	}
-	return nil
-}
-
-func isDatabase(path string) bool {
-	const magic = "SQLite format 3\x00"
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	head, _ := io.ReadAll(io.LimitReader(f, int64(len(magic)))) // what cannot be read is not known to be one
-	return string(head) == magic
-}
-
-func followLinks(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
-}
-
-// replaceFile puts what write gives at path, all of it or none. A device, a pipe or a descriptor is simply
-// added to: /dev/stdout may lead to a log that the shell has opened with >>. A new file gets mode, less the umask,
-// and one that is replaced keeps its own.
-func replaceFile(path string, mode fs.FileMode, write func(io.Writer) error) error {
-	old, err := os.Stat(path)
-	if err == nil && (!old.Mode().IsRegular() || isDescriptor(path)) {
-		f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-		if err != nil {
-			return err
-		}
-		return errors.Join(write(f), f.Close())
-	}
-	path = followLinks(path)
-	temp := filepath.Join(filepath.Dir(path), ".sqlecs-"+rand.Text())
-	if old != nil {
-		mode = old.Mode().Perm()
-	}
-	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("cannot write %s: %w", path, failure.Err)
-	}
-	defer os.Remove(temp)
-	if old != nil {
-		err = f.Chmod(mode) // whatever the umask
-	}
-	if err == nil {
-		err = write(f)
-	}
-	if err == nil {
-		err = f.Sync()
-	}
-	if err := errors.Join(err, f.Close()); err != nil {
-		if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == temp {
-			return fmt.Errorf("cannot write %s: %w", path, failure.Err)
-		}
-		return err
-	}
-	return os.Rename(temp, path)
 }

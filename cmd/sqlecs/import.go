@@ -40,7 +40,6 @@ All the files are one transaction, and may refer to each other. - is standard in
 		Args: operands,
 		RunE: c.run,
 	}
-	cmd.Flags().SortFlags = false
 	choiceVar(cmd, &c.format, "format", "the files' format, if not what they look like", "jsonl", "csv", "ark")
 	choiceVar(cmd, &c.onConflict, "on-conflict", "what to do if file and world disagree", "error", "keep", "replace")
 	cmd.Flags().BoolVar(&c.append, "append", false, "give every entity of a file a new id")
@@ -79,7 +78,7 @@ func (c *importer) run(cmd *cobra.Command, args []string) error {
 		sources := make([]ingest.Source, len(files))
 		for i, f := range files {
 			f.Progress = func(offset int64) { bar.show(f.Name, offset, f.Size) }
-			sources[i] = source(f, tableOptions)
+			sources[i] = sourceFor(f, tableOptions)
 		}
 		report, err = ingest.Run((*world.Tx)(tx), options, sources...)
 		if err == nil && c.dryRun {
@@ -89,12 +88,13 @@ func (c *importer) run(cmd *cobra.Command, args []string) error {
 	})
 	bar.clear()
 	if err == nil {
-		c.tell(cmd, &report)
+		c.printReport(cmd, &report)
 	}
 	return err
 }
 
-func source(f *input.File, o table.Options) ingest.Source {
+// sourceFor returns the reader for a file's format.
+func sourceFor(f *input.File, o table.Options) ingest.Source {
 	switch f.Format {
 	case input.CSV:
 		return table.Source{File: f, Options: o, Unnamed: f.Name == standardInput || isDescriptor(f.Name)}
@@ -109,8 +109,8 @@ func isDescriptor(path string) bool {
 	return slices.Contains([]string{"/dev", "/dev/fd", "/proc/self/fd"}, filepath.Dir(path))
 }
 
-// tell reports what was done. It lists inferred types in full, since a wrong guess is best seen at once.
-func (c *importer) tell(cmd *cobra.Command, r *ingest.Report) {
+// printReport says what was done. It lists inferred types in full, so that a wrong guess is seen at once.
+func (c *importer) printReport(cmd *cobra.Command, r *ingest.Report) {
 	for _, note := range r.Notes {
 		notef(cmd, "%s", note)
 	}

@@ -15,17 +15,14 @@ func infoCommand() *cobra.Command {
 		Example: `  sqlecs info w.db
   sqlecs info w.db --format json`,
 		Args:              operands,
-		ValidArgsFunction: completeOperands(files),
+		ValidArgsFunction: completeOperands(completeFiles),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return view(cmd.Context(), args[0], func(tx *store.Tx) error {
 				summary, err := render.Summarize(tx)
-				switch {
-				case err != nil:
+				if err != nil {
 					return err
-				case format == "json":
-					return summary.WriteJSON(cmd.OutOrStdout())
 				}
-				return summary.WriteTable(cmd.OutOrStdout())
+				return printAs(cmd, format, summary)
 			})
 		},
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 )
 
-// quietFor is how long work goes on before it is worth a bar.
-const quietFor = 300 * time.Millisecond
+// barDelay is how long work goes on before it is worth a bar.
+const barDelay = 300 * time.Millisecond
 
 // A progress is a bar on standard error. It shows only on a terminal.
 type progress struct {
@@ -33,7 +33,7 @@ func newProgress(cmd *cobra.Command) *progress {
 
 // show says how many bytes of a file are done. The total is -1 if it is not known.
 func (p *progress) show(name string, done, total int64) {
-	if p.out == nil || total == 0 || time.Since(p.began) < quietFor {
+	if p.out == nil || total == 0 || time.Since(p.began) < barDelay {
 		return
 	}
 	if p.bar == nil || name != p.name {

@@ -28,7 +28,7 @@ func queryCommand() *cobra.Command {
   sqlecs query w.db 'child_of(0, 1), position(1)' --pin 0=@ada --format jsonl
   sqlecs query w.db 'health.hp < 50' --count`,
 		Args:              operands,
-		ValidArgsFunction: completeOperands(files, completeQuery),
+		ValidArgsFunction: completeOperands(completeFiles, completeQuery),
 		RunE:              c.run,
 	}
 	choiceVar(cmd, &c.format, "format", "how to print the rows", "table", "jsonl", "csv")
@@ -45,7 +45,7 @@ func (c *querier) run(cmd *cobra.Command, args []string) error {
 	} else if c.limit < 0 {
 		return usagef("--limit takes a number of rows, which is 0 or more")
 	}
-	printRows, err := c.within(cmd, args[1], func(tx *store.Tx, q query.Query) error {
+	printRows, err := c.withQuery(cmd, args[1], func(tx *store.Tx, q query.Query) error {
 		rows, err := render.Query(tx, q.Using(c.engineFor(args[0])))
 		if err != nil {
 			return err
@@ -58,7 +58,8 @@ func (c *querier) run(cmd *cobra.Command, args []string) error {
 	return view(cmd.Context(), args[0], printRows)
 }
 
-// engineFor settles auto. The cache plans a join better than SQLite does, but only while the world fits in it.
+// engineFor returns the engine that --engine names, and chooses one for auto. The cache plans a join better than SQLite
+// does, so it is preferred while the world fits in it.
 func (c *querier) engineFor(path string) query.Engine {
 	file, err := os.Stat(path)
 	if c.engine == "sql" || c.engine == "auto" && err == nil && file.Size() > cacheLimit/2 {

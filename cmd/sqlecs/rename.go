@@ -13,7 +13,7 @@ func renameCommand() *cobra.Command {
 		Example: `  sqlecs rename w.db health vigor
   sqlecs rename w.db vigor.hp points`,
 		Args:              operands,
-		ValidArgsFunction: completeOperands(files, completeTypeOrField),
+		ValidArgsFunction: completeOperands(completeFiles, completeTypeOrField),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return update(cmd.Context(), args[0], func(tx *store.Tx) error {
 				tx.Rename(args[1], args[2])

@@ -19,7 +19,7 @@ func restoreCommand() *cobra.Command {
 Unlike cp, this is safe beside an old -wal file and under a running program.`,
 		Example:           "  sqlecs restore monday.db w.db --force",
 		Args:              operands,
-		ValidArgsFunction: completeOperands(files, files),
+		ValidArgsFunction: completeOperands(completeFiles, completeFiles),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			err := world.Restore(cmd.Context(), args[0], args[1], force)
 			if errors.Is(err, fs.ErrExist) && !force {

@@ -15,8 +15,9 @@ import (
 	"github.com/sqlecs/sqlecs/store"
 )
 
-// mostQueryBytes is well past what the parser takes, so that it is the parser that states the limit.
-const mostQueryBytes = 1 << 20
+// maxQueryBytes bounds a query on standard input. It is well above the parser's limit, so that the error for a long
+// query comes from the parser.
+const maxQueryBytes = 1 << 20
 
 // A selection is a QUERY operand with the flags that narrow it.
 type selection struct {
@@ -24,6 +25,7 @@ type selection struct {
 	since int64
 }
 
+// A pin is one --pin flag.
 type pin struct {
 	target int
 	entity string
@@ -34,11 +36,12 @@ func (s *selection) register(cmd *cobra.Command) {
 	cmd.Flags().Int64Var(&s.since, "since", 0, "the `TICK` after which added and changed look; see info")
 }
 
-// within returns the function of a transaction that gives f the query. What needs no world is checked at once.
-func (s *selection) within(
+// withQuery returns a function to run in a transaction, which parses the query and calls f with it. Mistakes that can
+// be found without a world are reported at once.
+func (s *selection) withQuery(
 	cmd *cobra.Command, text string, f func(*store.Tx, query.Query) error,
 ) (func(*store.Tx) error, error) {
-	pins, err := s.check()
+	pins, err := s.parseFlags()
 	if err == nil {
 		text, err = readQuery(cmd, text)
 	}
@@ -58,7 +61,8 @@ func (s *selection) within(
 	}, err
 }
 
-func (s *selection) check() (pins []pin, err error) {
+// parseFlags checks --since and parses each --pin.
+func (s *selection) parseFlags() (pins []pin, err error) {
 	if s.since < 0 {
 		return nil, usagef("--since takes a tick, which is 0 or more")
 	}
@@ -82,7 +86,7 @@ func readQuery(cmd *cobra.Command, text string) (string, error) {
 		return text, nil
 	}
 	return await(cmd.Context(), func() (string, error) {
-		read, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), mostQueryBytes))
+		read, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), maxQueryBytes))
 		return strings.TrimRight(string(read), "\r\n"), err
 	})
 }

@@ -17,7 +17,7 @@ func showCommand() *cobra.Command {
 		Example: `  sqlecs show w.db albatross
   sqlecs show w.db 6 --format json`,
 		Args:              operands,
-		ValidArgsFunction: completeOperands(files),
+		ValidArgsFunction: completeOperands(completeFiles),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return view(cmd.Context(), args[0], func(tx *store.Tx) error {
 				id, err := operand.Entity(tx, args[1])
@@ -25,13 +25,10 @@ func showCommand() *cobra.Command {
 					return err
 				}
 				e, err := render.Describe(tx, id)
-				switch {
-				case err != nil:
+				if err != nil {
 					return err
-				case format == "json":
-					return e.WriteJSON(cmd.OutOrStdout())
 				}
-				return e.WriteTable(cmd.OutOrStdout())
+				return printAs(cmd, format, e)
 			})
 		},
 	}

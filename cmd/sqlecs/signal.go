@@ -8,8 +8,9 @@ import (
 	"time"
 )
 
-// echoFor is how long a repeated signal counts as the first: timeout(1) and a closing terminal each send two at once.
-const echoFor = 200 * time.Millisecond
+// repeatWindow is how long a repeated signal counts as the first one. Both timeout(1) and a closing terminal send two
+// at once.
+const repeatWindow = 200 * time.Millisecond
 
 // untilInterrupted returns a context that Ctrl-C ends. A second Ctrl-C does not wait for the rollback.
 func untilInterrupted() context.Context {
@@ -18,11 +19,12 @@ func untilInterrupted() context.Context {
 		signals = append(signals, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	context.AfterFunc(ctx, func() { time.AfterFunc(echoFor, stop) })
+	context.AfterFunc(ctx, func() { time.AfterFunc(repeatWindow, stop) })
 	return ctx
 }
 
-// await does not wait past Ctrl-C for a read from a terminal or a pipe, which cannot be interrupted.
+// await calls read, but returns as soon as ctx ends. A read from a terminal or a pipe cannot be interrupted, so it is
+// left running.
 func await[T any](ctx context.Context, read func() (T, error)) (T, error) {
 	var result, none T
 	done := make(chan error, 1)

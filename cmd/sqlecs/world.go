@@ -17,7 +17,7 @@ var (
 	writing = world.Options{CacheLimit: cacheLimit, MustExist: true}
 )
 
-// errDryRun, from the function of an update, rolls it back without making the command fail.
+// errDryRun is returned from an update to roll it back without making the command fail.
 var errDryRun = errors.New("dry run")
 
 // withWorld keeps a world open while use runs.
@@ -31,25 +31,27 @@ func withWorld(ctx context.Context, path string, how world.Options, use func(*wo
 
 // view runs f on a snapshot of a world.
 func view(ctx context.Context, path string, f func(*store.Tx) error) error {
-	return withWorld(ctx, path, reading, func(w *world.World) error { return w.View(ctx, public(f)) })
+	return withWorld(ctx, path, reading, func(w *world.World) error { return w.View(ctx, withPublicTx(f)) })
 }
 
 // update runs f as one transaction on a world that exists.
 func update(ctx context.Context, path string, f func(*store.Tx) error) error {
-	return withWorld(ctx, path, writing, func(w *world.World) error { return unlessDry(w.Update(ctx, public(f))) })
+	return withWorld(ctx, path, writing, func(w *world.World) error { return ignoreDryRun(w.Update(ctx, withPublicTx(f))) })
 }
 
 // updateOrCreate is update for a world that may be missing, and then appears only if f succeeds.
 // It may run f twice: see [world.UpdateOrCreate].
 func updateOrCreate(ctx context.Context, path string, f func(*store.Tx) error) error {
-	return unlessDry(world.UpdateOrCreate(ctx, path, world.Options{CacheLimit: cacheLimit}, public(f)))
+	return ignoreDryRun(world.UpdateOrCreate(ctx, path, world.Options{CacheLimit: cacheLimit}, withPublicTx(f)))
 }
 
-func public(f func(*store.Tx) error) func(*world.Tx) error {
+// withPublicTx adapts a function of the public transaction type to the internal one.
+func withPublicTx(f func(*store.Tx) error) func(*world.Tx) error {
 	return func(tx *world.Tx) error { return f((*store.Tx)(tx)) }
 }
 
-func unlessDry(err error) error {
+// ignoreDryRun returns nil for errDryRun, and any other error as it is.
+func ignoreDryRun(err error) error {
 	if errors.Is(err, errDryRun) {
 		return nil
 	}

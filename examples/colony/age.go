@@ -19,29 +19,29 @@ var (
 )
 
 // age makes everyone hungrier, children grow up, and the old and the starved die. Their edges go with them.
-func age(t turn) {
-	for chunk := range bellies.Chunks(t.tx) {
+func age(f frame) {
+	for chunk := range bellies.Chunks(f.tx) {
 		all := chunk.Get()
 		for i := range all {
 			all[i].Lasts--
 		}
 	}
 
-	grown := query.New(query.With(child, 0), query.Compare(villager, 0, "born", query.LessOrEqual, t.now-childhood))
-	batch.For(grown).Remove(child).Submit(t.tx)
+	grown := query.New(query.With(child, 0), query.Compare(villager, 0, "born", query.LessOrEqual, f.now-childhood))
+	batch.For(grown).Remove(child).Submit(f.tx)
 
 	dying := query.New(query.AnyOf(
-		query.Compare(villager, 0, "dies", query.LessOrEqual, t.now),
+		query.Compare(villager, 0, "dies", query.LessOrEqual, f.now),
 		query.Compare(belly, 0, "lasts", query.LessOrEqual, 0),
 	))
-	batch.For(dying).Despawn().Submit(t.tx)
+	batch.For(dying).Despawn().Submit(f.tx)
 }
 
-// settle makes a villager, who starts as a child, at home.
-func settle(t turn, home store.Entity, born int) store.Entity {
-	first := errandTo(t, home)
-	return t.tx.Spawn(
-		villager.Of(Villager{Born: born, Dies: born + t.between(shortestLife, longestLife)}),
+// spawnVillager makes a villager, who starts as a child, at home.
+func spawnVillager(f frame, home store.Entity, born int) store.Entity {
+	first := errandTo(f, home)
+	return f.tx.Spawn(
+		villager.Of(Villager{Born: born, Dies: born + f.between(shortestLife, longestLife)}),
 		child.Of(tag{}),
 		belly.Of(Belly{fullBelly}),
 		position.Of(first.At),

@@ -11,11 +11,11 @@ var (
 
 // takeCensus counts what has changed since it last ran. No other system tells it anything, so it also counts a
 // villager whom someone deletes in the sqlite3 shell. The cursor is saved with the tick: a restart misses nothing.
-func takeCensus(t turn) {
-	since := t.tx.Cursor(censusCursor)
-	census.Edit(t.tx, func(c *Census) {
-		c.Births += newborn.Since(since).Count(t.tx)
-		c.Weddings += newlyweds.Since(since).Count(t.tx)
-		c.Deaths += len(villager.Removed(t.tx, since))
+func takeCensus(f frame) {
+	since := f.tx.Cursor(censusCursor)
+	census.Edit(f.tx, func(c *Census) {
+		c.Births += newborn.Since(since).Count(f.tx)
+		c.Weddings += newlyweds.Since(since).Count(f.tx)
+		c.Deaths += len(villager.Removed(f.tx, since))
 	})
 }

@@ -146,7 +146,7 @@ func TestTheColonyOutlivesItsFounders(t *testing.T) {
 	w, err := store.Open(ctx, "", types, store.Checked())
 	testkit.Must(t, err)
 	defer w.Close()
-	testkit.Must(t, w.Update(ctx, func(tx *store.Tx) error { return found(tx, population) }))
+	testkit.Must(t, w.Update(ctx, func(tx *store.Tx) error { return foundColony(tx, population) }))
 	for now := range longestLife + year {
 		testkit.Must(t, w.Update(ctx, func(tx *store.Tx) error {
 			if n := villagers.Count(tx); n < population*3/4 || n > population*5/4 {

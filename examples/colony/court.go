@@ -9,36 +9,36 @@ var singles = query.New(query.With(villager, 0), query.Without(child, 0), query.
 	query.Related(belongsTo, 0, 1))
 
 // court ends each visit to another village, now and then with a wedding. The couple live where there is more room.
-func court(t turn) {
-	for visitor, row := range finished.All(t.tx) {
+func court(f frame) {
+	for visitor, row := range finished.All(f.tx) {
 		place := row.Get().Place
 		home := row.Entity(1)
 		if place == home {
 			continue
 		}
-		if single(t.tx, visitor) && t.dice.IntN(2) == 0 {
-			if match := t.pick(singles.Pin(1, place).Entities(t.tx)); match != 0 {
-				if freeBeds(t.tx, place) > freeBeds(t.tx, home) {
+		if single(f.tx, visitor) && f.rand.IntN(2) == 0 {
+			if match := f.pick(singles.Pin(1, place).Entities(f.tx)); match != 0 {
+				if freeBeds(f.tx, place) > freeBeds(f.tx, home) {
 					home = place
 				}
-				married.Set(t.tx, visitor, match, tag{})
-				belongsTo.Set(t.tx, visitor, home, tag{}) // in a tree, a new parent replaces the old
-				belongsTo.Set(t.tx, match, home, tag{})
+				married.Set(f.tx, visitor, match, tag{})
+				belongsTo.Set(f.tx, visitor, home, tag{}) // in a tree, a new parent replaces the old
+				belongsTo.Set(f.tx, match, home, tag{})
 			}
 		}
-		eat(t, visitor, place)
-		errand.Set(t.tx, visitor, errandTo(t, home))
+		eat(f, visitor, place)
+		errand.Set(f.tx, visitor, errandTo(f, home))
 	}
 }
 
 func single(tx *store.Tx, e store.Entity) bool { return len(married.Targets(tx, e)) == 0 }
 
 // neighbour returns a random village within a day's walk of home, which may be home itself.
-func neighbour(t turn, home store.Entity) store.Entity {
+func neighbour(f frame, home store.Entity) store.Entity {
 	const daysWalk = 520
-	place := t.pick(villages.Entities(t.tx))
-	from, _ := position.Get(t.tx, home)
-	if to, _ := position.Get(t.tx, place); from.distance(to) > daysWalk {
+	place := f.pick(villages.Entities(f.tx))
+	from, _ := position.Get(f.tx, home)
+	if to, _ := position.Get(f.tx, place); from.distance(to) > daysWalk {
 		return home
 	}
 	return place

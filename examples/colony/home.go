@@ -14,24 +14,24 @@ const (
 var residents = query.New(query.With(villager, 0), query.Related(belongsTo, 0, 1))
 
 // comeHome has each villager who is done at home unload, eat, perhaps have a child, and set out again.
-func comeHome(t turn) {
-	for e, row := range finished.All(t.tx) {
+func comeHome(f frame) {
+	for e, row := range finished.All(f.tx) {
 		home := row.Entity(1)
-		unload(t.tx, e, home)
-		eat(t, e, home)
+		unload(f.tx, e, home)
+		eat(f, e, home)
 
-		next := t.pick(grovesOf.Pin(1, home).Entities(t.tx))
+		next := f.pick(grovesOf.Pin(1, home).Entities(f.tx))
 		switch {
-		case child.Has(t.tx, e) || next == 0:
+		case child.Has(f.tx, e) || next == 0:
 			next = home
-		case single(t.tx, e):
-			if t.dice.IntN(2) == 0 {
-				next = neighbour(t, home)
+		case single(f.tx, e):
+			if f.rand.IntN(2) == 0 {
+				next = neighbour(f, home)
 			}
-		case t.dice.IntN(4) == 0 && canRaiseChild(t.tx, home):
-			childOf.Set(t.tx, settle(t, home, t.now), e, tag{})
+		case f.rand.IntN(4) == 0 && canRaiseChild(f.tx, home):
+			childOf.Set(f.tx, spawnVillager(f, home, f.now), e, tag{})
 		}
-		errand.Set(t.tx, e, errandTo(t, next))
+		errand.Set(f.tx, e, errandTo(f, next))
 	}
 }
 
@@ -44,11 +44,11 @@ func unload(tx *store.Tx, e, home store.Entity) {
 }
 
 // eat fills a villager's belly from a village's store, as far as that goes.
-func eat(t turn, e, place store.Entity) {
-	belly.Edit(t.tx, e, func(b *Belly) {
-		for _, kind := range holds.Targets(t.tx, place) {
+func eat(f frame, e, place store.Entity) {
+	belly.Edit(f.tx, e, func(b *Belly) {
+		for _, kind := range holds.Targets(f.tx, place) {
 			if wanted := (fullBelly - b.Lasts) / portionLasts; wanted > 0 {
-				b.Lasts += take(t.tx, place, kind, wanted) * portionLasts
+				b.Lasts += take(f.tx, place, kind, wanted) * portionLasts
 			}
 		}
 	})

@@ -22,7 +22,7 @@ var (
 	belly    = store.Define[Belly](types, "belly")
 	errand   = store.Define[Errand](types, "errand")
 
-	// Homes, of villagers and of groves. No village can be despawned from under them.
+	// Homes, of villagers and of groves. Restrict keeps a village from being despawned while it has any.
 	belongsTo = relations.Define[tag](types, "belongs_to", schema.Tree, schema.Restrict)
 	// Families.
 	childOf = relations.Define[tag](types, "child_of", schema.Tree)
@@ -48,13 +48,13 @@ type Grove struct {
 	Food    store.Entity
 	Ripe    float64 // portions
 	Growth  float64 // portions a tick, over a whole year
-	Withers int     // a tick
+	Withers int     // the tick at which it does
 }
 
 // A Villager lives from one tick to another, unless hunger comes first.
 type Villager struct{ Born, Dies int }
 
-// A Belly lasts for so many more ticks.
+// A Belly holds the number of ticks until a villager starves.
 type Belly struct{ Lasts int }
 
 // An Errand is a place to walk to, and the ticks left to spend there.

@@ -20,8 +20,8 @@ var (
 )
 
 // walk moves every villager. It is the hot loop, so it takes them by chunks, as plain slices.
-func walk(t turn) {
-	for chunk := range walkers.Chunks(t.tx) {
+func walk(f frame) {
+	for chunk := range walkers.Chunks(f.tx) {
 		positions, errands := chunk.Get()
 		for i, p := range positions {
 			e := &errands[i]
@@ -29,10 +29,10 @@ func walk(t turn) {
 			heading := p.angle(e.At)
 			if distance < nearby {
 				e.Stay--
-				heading += math.Pi/2 + t.dice.NormFloat64() - 0.5*distance/nearby // mill about
+				heading += math.Pi/2 + f.rand.NormFloat64() - 0.5*distance/nearby // mill about
 			} else {
 				// Keeping to one side parts the way out from the way back, and the ground bends both.
-				heading += 0.3 + 0.35*math.Sin(p.X/37)*math.Cos(p.Y/43) + 0.1*t.dice.NormFloat64()
+				heading += 0.3 + 0.35*math.Sin(p.X/37)*math.Cos(p.Y/43) + 0.1*f.rand.NormFloat64()
 			}
 			positions[i] = p.towards(heading, stride)
 		}
@@ -40,7 +40,7 @@ func walk(t turn) {
 }
 
 // errandTo returns the errand of going to a place and spending a little while there.
-func errandTo(t turn, place store.Entity) Errand {
-	at, _ := position.Get(t.tx, place)
-	return Errand{Place: place, At: at, Stay: t.between(8, 30)}
+func errandTo(f frame, place store.Entity) Errand {
+	at, _ := position.Get(f.tx, place)
+	return Errand{Place: place, At: at, Stay: f.between(8, 30)}
 }

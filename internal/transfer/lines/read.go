@@ -94,7 +94,7 @@ func parseLine(text string) (object, error) {
 	v, err := jsonwalk.Parse(text)
 	switch {
 	case text[0] == '[':
-		return object{}, errors.New("this is a JSON array, but JSON Lines has one object on each line; jq -c '.[]' converts it")
+		return object{}, errors.New("this is a JSON array, but JSON Lines has one object per line; jq -c '.[]' converts it")
 	case text == "{":
 		return object{}, errors.New("the object goes on past its line, but JSON Lines needs it on one; jq -c . converts it")
 	case err != nil:

@@ -35,10 +35,10 @@ func clip(text string, limit int) (head string, cut bool) {
 	return strings.ToValidUTF8(text[:limit], ""), true
 }
 
-// A roster holds the names of the entities that an answer mentions.
-type roster map[world.Entity]string
+// A nameIndex holds the names of the entities that an answer mentions.
+type nameIndex map[world.Entity]string
 
-func (r roster) add(tx *world.Tx, e world.Entity) {
+func (r nameIndex) add(tx *world.Tx, e world.Entity) {
 	if name, cut := clip(tx.Name(e), briefText); cut {
 		r[e] = name + "…"
 	} else if name != "" {
@@ -46,8 +46,8 @@ func (r roster) add(tx *world.Tx, e world.Entity) {
 	}
 }
 
-// cell is cellOf, and adds the entities in the value to the roster.
-func (r roster) cell(tx *world.Tx, f *schema.Field, v value.Value, limit int) *cell {
+// cell is cellOf, and adds the entities in the value to the index.
+func (r nameIndex) cell(tx *world.Tx, f *schema.Field, v value.Value, limit int) *cell {
 	c := cellOf(f, v, limit)
 	switch {
 	case c == nil || c.Cut:
@@ -63,7 +63,7 @@ func (r roster) cell(tx *world.Tx, f *schema.Field, v value.Value, limit int) *c
 }
 
 // cells returns the fields of a row. A resource that was never set has its defaults.
-func (r roster) cells(tx *world.Tx, t *world.Table, k world.Key) []*cell {
+func (r nameIndex) cells(tx *world.Tx, t *world.Table, k world.Key) []*cell {
 	row := tx.Row(t, k)
 	if row.IsNil() {
 		row = t.Layout.Defaults()

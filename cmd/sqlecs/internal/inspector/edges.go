@@ -33,9 +33,9 @@ func sidesOf(t *schema.Type) []side {
 	return []side{outward, inward}
 }
 
-// ends returns the SELECT of the entities on this side of e. Edges are paged in SQL because the cache loads all of an
-// entity's at once, and they may be a million.
-func (s side) ends(t *schema.Type, e world.Entity) string {
+// selectEnds returns the SELECT of the entities on this side of e. Edges are paged in SQL, because the cache would load
+// all of an entity's edges at once, and there may be a million.
+func (s side) selectEnds(t *schema.Type, e world.Entity) string {
 	table := names.Quote(t.Name)
 	switch s {
 	case outward:
@@ -43,7 +43,7 @@ func (s side) ends(t *schema.Type, e world.Entity) string {
 	case inward:
 		return fmt.Sprintf("SELECT source FROM %s WHERE target = %d", table, e)
 	case either:
-		return fmt.Sprintf("%s AND source < target UNION ALL %s", inward.ends(t, e), outward.ends(t, e))
+		return fmt.Sprintf("%s AND source < target UNION ALL %s", inward.selectEnds(t, e), outward.selectEnds(t, e))
 	}
 	return fmt.Sprintf("SELECT _id FROM (SELECT DISTINCT target AS _id FROM %[1]s) "+
 		"WHERE NOT EXISTS (SELECT 1 FROM %[1]s WHERE source = _id)", table)
@@ -61,7 +61,7 @@ type edges struct {
 	Skip  int64      `json:"skip"`
 	Total int64      `json:"total"`
 	Ends  []end      `json:"ends"`
-	Names roster     `json:"names"`
+	Names nameIndex  `json:"names"`
 }
 
 // An end is the entity at the far end of an edge.
@@ -83,18 +83,18 @@ func readEdges(tx *world.Tx, params url.Values) (list edges, err error) {
 	case slices.Contains(sidesOf(t.Def()), s):
 		near, err = findEntity(tx, params.Get("entity"))
 	case s != roots:
-		err = mistakef("%v has no side %s", t.Def(), fault.Brief(string(s)))
+		err = badRequestf("%v has no side %s", t.Def(), fault.Brief(string(s)))
 	case !t.Is(schema.Tree):
-		err = mistakef("%v is not a tree", t.Def())
+		err = badRequestf("%v is not a tree", t.Def())
 	}
 	if err != nil {
 		return list, err
 	}
-	list = edges{Type: define(t.Def()), Ends: []end{}, Names: roster{}}
+	list = edges{Type: definitionOf(t.Def()), Ends: []end{}, Names: nameIndex{}}
 	if list.Skip, err = skipOf(params); err != nil {
 		return list, err
 	}
-	if err := list.find(tx, s.ends(t.Def(), near)); err != nil {
+	if err := list.find(tx, s.selectEnds(t.Def(), near)); err != nil {
 		return list, err
 	}
 	for i := 0; i < len(list.Ends) && err == nil; i++ {
@@ -105,7 +105,7 @@ func readEdges(tx *world.Tx, params url.Values) (list edges, err error) {
 			far.Cells = list.Names.cells(tx, t, s.key(near, far.ID))
 		}
 		if s != outward && t.Is(schema.Tree) {
-			far.Children, err = countEnds(tx, inward.ends(t.Def(), far.ID))
+			far.Children, err = countEnds(tx, inward.selectEnds(t.Def(), far.ID))
 		}
 	}
 	return list, err
@@ -114,7 +114,7 @@ func readEdges(tx *world.Tx, params url.Values) (list edges, err error) {
 // find fills in one page of the ids that a SELECT gives, and their total.
 func (list *edges) find(tx *world.Tx, ends string) error {
 	page := fmt.Sprintf("%s ORDER BY 1 LIMIT %d OFFSET %d", ends, pageSize, list.Skip)
-	err := each(tx, page, func(row *sqlite.Stmt) { list.Ends = append(list.Ends, end{ID: world.Entity(row.Int(0))}) })
+	err := eachRow(tx, page, func(row *sqlite.Stmt) { list.Ends = append(list.Ends, end{ID: world.Entity(row.Int(0))}) })
 	list.Total = int64(len(list.Ends))
 	if err == nil && (list.Skip > 0 || list.Total == pageSize) {
 		list.Total, err = countEnds(tx, ends)
@@ -123,6 +123,6 @@ func (list *edges) find(tx *world.Tx, ends string) error {
 }
 
 func countEnds(tx *world.Tx, ends string) (n int64, err error) {
-	err = each(tx, "SELECT count(*) FROM ("+ends+")", func(row *sqlite.Stmt) { n = row.Int(0) })
+	err = eachRow(tx, "SELECT count(*) FROM ("+ends+")", func(row *sqlite.Stmt) { n = row.Int(0) })
 	return n, err
 }

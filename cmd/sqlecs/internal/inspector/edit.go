@@ -32,7 +32,7 @@ func (in *Inspector) editField(w http.ResponseWriter, r *http.Request) {
 		err = in.world.Update(r.Context(), e.apply)
 	}
 	if err != nil {
-		fail(w, err)
+		sendError(w, err)
 		return
 	}
 	w.WriteHeader(http.StatusNoContent)
@@ -40,18 +40,18 @@ func (in *Inspector) editField(w http.ResponseWriter, r *http.Request) {
 
 func (in *Inspector) readEdit(w http.ResponseWriter, r *http.Request) (e edit, err error) {
 	if !in.options.Write {
-		return e, refusal{http.StatusForbidden, errors.New("the inspector only reads; start it with --write to edit")}
+		return e, statusError{http.StatusForbidden, errors.New("the inspector only reads; start it with --write to edit")}
 	}
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
-		return e, refusal{http.StatusUnsupportedMediaType, errors.New("an edit must be sent as application/json")}
+		return e, statusError{http.StatusUnsupportedMediaType, errors.New("an edit must be sent as application/json")}
 	}
 	body := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxEdit))
 	body.DisallowUnknownFields()
 	err = body.Decode(&e)
 	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
-		return e, refusal{http.StatusRequestEntityTooLarge, errors.New("the value is over 1 MiB; use sqlecs import")}
+		return e, statusError{http.StatusRequestEntityTooLarge, errors.New("the value is over 1 MiB; use sqlecs import")}
 	} else if err != nil {
-		return e, mistakef("read the edit: %w", err)
+		return e, badRequestf("read the edit: %w", err)
 	}
 	return e, in.checkFile()
 }
@@ -74,12 +74,12 @@ func (e edit) apply(tx *world.Tx) error {
 	}
 	// Set would bring back a row that has gone since the page showed it, and in a tree move the entity.
 	if t.Kind != schema.Resource && tx.Row(t, k).IsNil() {
-		return refusal{http.StatusNotFound, fmt.Errorf("%s is no longer there", t.Place(k))}
+		return statusError{http.StatusNotFound, fmt.Errorf("%s is no longer there", t.Place(k))}
 	}
 	f := &t.Fields[i]
 	v, err := e.parse(tx, f)
 	if err != nil {
-		return mistakef("%s.%s: %w", t.Name, f.Name, err)
+		return badRequestf("%s.%s: %w", t.Name, f.Name, err)
 	}
 	tx.PutPart(t, k, &world.Part{Record: world.Record{f.Name: value.ToGo(f, v)}})
 	return nil

@@ -19,16 +19,16 @@ type record struct {
 }
 
 type records struct {
-	Records []record `json:"records"`
-	Names   roster   `json:"names"`
+	Records []record  `json:"records"`
+	Names   nameIndex `json:"names"`
 }
 
 func (r *records) add(tx *world.Tx, t *world.Table, k world.Key) {
-	r.Records = append(r.Records, record{define(t.Def()), r.Names.cells(tx, t, k)})
+	r.Records = append(r.Records, record{definitionOf(t.Def()), r.Names.cells(tx, t, k)})
 }
 
 func readResources(tx *world.Tx, _ url.Values) (records, error) {
-	resources := records{[]record{}, roster{}}
+	resources := records{[]record{}, nameIndex{}}
 	for _, def := range tx.Schema().Types() {
 		if t, err := tableOf(tx, schema.Resource, def.Name); err == nil {
 			resources.add(tx, t, world.ResourceKey)
@@ -63,7 +63,7 @@ func readEntity(tx *world.Tx, params url.Values) (entity, error) {
 	if err != nil {
 		return entity{}, err
 	}
-	e := entity{id, records{[]record{}, roster{}}, []sideOf{}}
+	e := entity{id, records{[]record{}, nameIndex{}}, []sideOf{}}
 	e.Names.add(tx, id)
 	for _, t := range tx.Components(id) {
 		e.add(tx, t, world.Key{From: id})
@@ -71,7 +71,7 @@ func readEntity(tx *world.Tx, params url.Values) (entity, error) {
 	for _, t := range tx.Schema().Types() {
 		for _, s := range sidesOf(t) {
 			found := func(*sqlite.Stmt) { e.Sides = append(e.Sides, sideOf{t.Name, s}) }
-			if err := each(tx, s.ends(t, id)+" LIMIT 1", found); err != nil {
+			if err := eachRow(tx, s.selectEnds(t, id)+" LIMIT 1", found); err != nil {
 				return e, err
 			}
 		}

@@ -69,7 +69,7 @@ func (g guard) serve(w http.ResponseWriter, r *http.Request, next http.Handler) 
 	header.Set("Cache-Control", "no-store")
 	switch err := cmp.Or(g.checkHost(r.Host), g.checkToken(r.URL.Path), checkOrigin(r)); {
 	case err != nil:
-		fail(w, refusal{http.StatusForbidden, err})
+		sendError(w, statusError{http.StatusForbidden, err})
 	case g.token == "":
 		next.ServeHTTP(w, r)
 	case r.URL.Path == "/"+g.token:

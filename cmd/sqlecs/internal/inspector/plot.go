@@ -22,7 +22,7 @@ const (
 	maxShade  = 40 // bytes of text
 )
 
-// A plot has a point for each entity of a sample. Its numbers only place dots, and so may be rounded.
+// A plot has a point for each entity of a sample. Its numbers are only used to draw dots, and so may be rounded.
 type plot struct {
 	Total   int            `json:"total"`   // the entities that match
 	Every   int            `json:"every"`   // about one in so many of them is in the sample
@@ -89,16 +89,16 @@ func scramble(e world.Entity) uint64 {
 	return h ^ h>>31
 }
 
-// A measure is a field of a component.
-type measure struct {
+// A componentField is the field of a component that gives an axis or a colour.
+type componentField struct {
 	table *world.Table
 	index int
 }
 
-func measureOf(tx *world.Tx, text string) (m measure, err error) {
+func componentFieldOf(tx *world.Tx, text string) (m componentField, err error) {
 	component, name, ok := strings.Cut(text, ".")
 	if !ok {
-		return m, mistakef("%s is not a field, such as position.x", fault.Brief(text))
+		return m, badRequestf("%s is not a field, such as position.x", fault.Brief(text))
 	}
 	if m.table, err = tableOf(tx, schema.Component, component); err == nil {
 		m.index, err = m.table.FieldIndex(name)
@@ -106,17 +106,17 @@ func measureOf(tx *world.Tx, text string) (m measure, err error) {
 	return m, err
 }
 
-func axisOf(tx *world.Tx, text string) (measure, error) {
-	m, err := measureOf(tx, text)
+func axisOf(tx *world.Tx, text string) (componentField, error) {
+	m, err := componentFieldOf(tx, text)
 	if err == nil && !value.IsNumber(m.field().Type) {
-		err = mistakef("%s is not numeric, so it cannot be an axis", text)
+		err = badRequestf("%s is not numeric, so it cannot be an axis", text)
 	}
 	return m, err
 }
 
-func (m measure) field() *schema.Field { return &m.table.Fields[m.index] }
+func (m componentField) field() *schema.Field { return &m.table.Fields[m.index] }
 
-func (m measure) of(tx *world.Tx, e world.Entity) value.Value {
+func (m componentField) of(tx *world.Tx, e world.Entity) value.Value {
 	if row := tx.Row(m.table, world.Key{From: e}); !row.IsNil() {
 		return m.table.Layout.Get(row, m.index)
 	}
@@ -146,11 +146,11 @@ func shadeOf(tx *world.Tx, text string) (func(world.Entity) any, error) {
 			return cmp.Or(name, fmt.Sprint("#", parent))
 		}, nil
 	}
-	m, err := measureOf(tx, text)
+	m, err := componentFieldOf(tx, text)
 	return func(e world.Entity) any { return m.shade(m.of(tx, e)) }, err
 }
 
-func (m measure) shade(v value.Value) any {
+func (m componentField) shade(v value.Value) any {
 	if value.IsNumber(m.field().Type) {
 		if x, ok := finite(v); ok {
 			return x

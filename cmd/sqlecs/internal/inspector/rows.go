@@ -11,7 +11,7 @@ import (
 	"github.com/sqlecs/sqlecs/store"
 )
 
-// maxCount ends the count of a query such as a product, whose first rows come at once and whose last never do.
+// maxCount stops the count of a huge result, such as a cross product, whose first rows are still quick to show.
 const maxCount = 10_000_000
 
 // nameColumn is where render puts the name of target 0, which the page shows beside its id instead.
@@ -23,12 +23,12 @@ func queryOf(tx *world.Tx, params url.Values) (query.Query, error) {
 }
 
 type page struct {
-	SQL     string  `json:"sql"`
-	Columns []field `json:"columns"`
-	Skip    int64   `json:"skip"`
-	Rows    []row   `json:"rows"`
-	More    bool    `json:"more"`
-	Names   roster  `json:"names"`
+	SQL     string    `json:"sql"`
+	Columns []field   `json:"columns"`
+	Skip    int64     `json:"skip"`
+	Rows    []row     `json:"rows"`
+	More    bool      `json:"more"`
+	Names   nameIndex `json:"names"`
 }
 
 type row struct {
@@ -45,7 +45,7 @@ func readRows(tx *world.Tx, params url.Values) (p page, err error) {
 	if err != nil {
 		return p, err
 	}
-	p = page{SQL: q.SQL((*store.Tx)(tx)), Rows: []row{}, Names: roster{}}
+	p = page{SQL: q.SQL((*store.Tx)(tx)), Rows: []row{}, Names: nameIndex{}}
 	if p.Skip, err = skipOf(params); err != nil {
 		return p, err
 	}
@@ -77,21 +77,21 @@ func readRows(tx *world.Tx, params url.Values) (p page, err error) {
 	return p, nil
 }
 
-type tally struct {
+type rowCount struct {
 	Rows int64 `json:"rows"`
 	More bool  `json:"more"`
 }
 
 // countRows has a route of its own, so that the first page need not wait for it.
-func countRows(tx *world.Tx, params url.Values) (tally, error) {
+func countRows(tx *world.Tx, params url.Values) (rowCount, error) {
 	q, err := queryOf(tx, params)
 	if err != nil {
-		return tally{}, err
+		return rowCount{}, err
 	}
 	rows, err := render.Query((*store.Tx)(tx), q)
 	if err != nil {
-		return tally{}, err
+		return rowCount{}, err
 	}
 	n, err := rows.Count(maxCount + 1)
-	return tally{min(n, maxCount), n > maxCount}, err
+	return rowCount{min(n, maxCount), n > maxCount}, err
 }

@@ -1,8 +1,9 @@
-// Package inspector serves a page that shows a world, and follows it as other processes write.
+// Package inspector serves a page that shows a world, and follows it as other processes write. [New] returns an
+// [Inspector], which is the HTTP handler, and lists the routes. Every request first passes the checks in guard.go.
 //
-// The page, in static, is plain ES modules. It asks again and again for what is on screen. Each answer comes from one
-// View and carries the file's edition as its ETag, so asking about a world that has not changed costs next to nothing.
-// Values travel as text, since a number in JavaScript cannot hold 64 bits.
+// The page, in static, is plain ES modules. It polls for what is on screen. Each response comes from one View and has
+// the file's version as its ETag, so polling a world that has not changed costs almost nothing. Values travel as text,
+// since a number in JavaScript cannot hold 64 bits.
 package inspector
 
 import (
@@ -53,7 +54,7 @@ func New(w *world.World, bound *net.TCPAddr, options Options) (*Inspector, error
 	}
 	in.routes.HandleFunc("GET /{$}", serveStatic)
 	in.routes.HandleFunc("GET /{file}", serveStatic)
-	in.routes.Handle("GET /api/world", view(in, in.summarise))
+	in.routes.Handle("GET /api/world", view(in, in.readSummary))
 	in.routes.Handle("GET /api/resources", view(in, readResources))
 	in.routes.Handle("GET /api/rows", view(in, readRows))
 	in.routes.Handle("GET /api/count", view(in, countRows))
@@ -100,7 +101,7 @@ func (in *Inspector) Serve(ctx context.Context, l net.Listener) error {
 	return fmt.Errorf("serve: %w", err)
 }
 
-// mediaTypes does not come from the system's table, which may give a script a type that browsers refuse to run.
+// mediaTypes is used instead of the system's table, which may give a script a type that browsers refuse to run.
 var mediaTypes = map[string]string{
 	".html": "text/html; charset=utf-8",
 	".css":  "text/css; charset=utf-8",

@@ -32,7 +32,7 @@ func fieldOf(name string, f *schema.Field) field {
 	return field{name, f.Type, value.HoldsNull(f), value.IsNumber(f.Type), f.Index, f.Unique}
 }
 
-func define(t *schema.Type) definition {
+func definitionOf(t *schema.Type) definition {
 	d := definition{t.Name, t.Kind, render.Rules(t), []field{}}
 	for _, f := range t.Fields {
 		d.Fields = append(d.Fields, fieldOf(f.Name, &f))
@@ -44,33 +44,33 @@ func define(t *schema.Type) definition {
 func tableOf(tx *world.Tx, kind schema.Kind, name string) (*world.Table, error) {
 	t, err := tx.Table(name)
 	if err == nil && t.Kind != kind {
-		return nil, mistakef("%v is not a %s", t.Def(), kind)
+		return nil, badRequestf("%v is not a %s", t.Def(), kind)
 	}
 	return t, err
 }
 
 type summary struct {
-	Name     string    `json:"name"`
-	Write    bool      `json:"write"`
-	Entities int64     `json:"entities"`
-	Types    []counted `json:"types"`
+	Name     string      `json:"name"`
+	Write    bool        `json:"write"`
+	Entities int64       `json:"entities"`
+	Types    []typeCount `json:"types"`
 }
 
-type counted struct {
+type typeCount struct {
 	definition
 	Rows int64 `json:"rows"`
 }
 
-// summarise counts in SQL, which loads nothing into the cache.
-func (in *Inspector) summarise(tx *world.Tx, _ url.Values) (s summary, err error) {
-	s = summary{Name: filepath.Base(in.options.Path), Write: in.options.Write, Types: []counted{}}
+// readSummary counts in SQL, which loads nothing into the cache.
+func (in *Inspector) readSummary(tx *world.Tx, _ url.Values) (s summary, err error) {
+	s = summary{Name: filepath.Base(in.options.Path), Write: in.options.Write, Types: []typeCount{}}
 	for _, t := range tx.Schema().Types() {
-		rows, err := render.Stored((*store.Tx)(tx), t.Name, "")
+		rows, err := render.CountRows((*store.Tx)(tx), t.Name, "")
 		if err != nil {
 			return s, err
 		}
-		s.Types = append(s.Types, counted{define(t), rows})
+		s.Types = append(s.Types, typeCount{definitionOf(t), rows})
 	}
-	s.Entities, err = render.Stored((*store.Tx)(tx), "entities", "")
+	s.Entities, err = render.CountRows((*store.Tx)(tx), "entities", "")
 	return s, err
 }

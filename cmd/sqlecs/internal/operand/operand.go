@@ -1,4 +1,5 @@
-// Package operand reads what users type for an entity, a query, a field or a value.
+// Package operand parses what users type on the command line: an [Entity], a [Query], the definition of a [Field], or
+// the values of a [Record].
 package operand
 
 import (
@@ -43,7 +44,8 @@ func Query(tx *store.Tx, text string) (query.Query, error) {
 	return query.New(terms...), err
 }
 
-// Field reads NAME:TYPE[?][=DEFAULT], where ? makes the field nullable. Whoever defines the field checks each piece.
+// Field reads NAME:TYPE[?][=DEFAULT], where ? makes the field nullable. The pieces are validated later, when the field
+// is defined.
 func Field(text string) (schema.Field, error) {
 	head, fallback, hasDefault := strings.Cut(text, "=")
 	name, typeName, typed := strings.Cut(head, ":")

@@ -17,18 +17,18 @@ import (
 type Entity struct {
 	tx       *world.Tx
 	id       store.Entity
-	outgoing []fan // a symmetric relation is among these alone
-	incoming []fan
+	outgoing []edgeList // a symmetric relation is listed only here
+	incoming []edgeList
 }
 
-// A fan is an entity's edges of one relation, in one direction.
-type fan struct {
+// An edgeList is an entity's edges of one relation, in one direction.
+type edgeList struct {
 	*world.Table
 	ends     []store.Entity
 	incoming bool
 }
 
-func (f fan) key(e, end store.Entity) world.Key {
+func (f edgeList) key(e, end store.Entity) world.Key {
 	if f.incoming {
 		e, end = end, e
 	}
@@ -51,10 +51,10 @@ func Describe(public *store.Tx, id store.Entity) (*Entity, error) {
 			return nil, err
 		}
 		if ends := tx.Targets(t, id, nil); len(ends) > 0 {
-			e.outgoing = append(e.outgoing, fan{t, ends, false})
+			e.outgoing = append(e.outgoing, edgeList{t, ends, false})
 		}
 		if ends := tx.Sources(t, id, nil); len(ends) > 0 && !t.Is(schema.Symmetric) {
-			e.incoming = append(e.incoming, fan{t, ends, true})
+			e.incoming = append(e.incoming, edgeList{t, ends, true})
 		}
 	}
 	return e, tx.Err()
@@ -66,8 +66,8 @@ func (e *Entity) WriteJSON(w io.Writer) error {
 	for _, t := range e.tx.Components(e.id) {
 		b = appendValue(appendKey(b, t.Name), t, e.tx.Row(t, world.Key{From: e.id}))
 	}
-	b = e.appendFans(appendKey(append(b, '}'), "relations"), e.outgoing, "to")
-	b = e.appendFans(appendKey(b, "incoming"), e.incoming, "from")
+	b = e.appendEdges(appendKey(append(b, '}'), "relations"), e.outgoing, "to")
+	b = e.appendEdges(appendKey(b, "incoming"), e.incoming, "from")
 	if err := e.tx.Err(); err != nil {
 		return err
 	}
@@ -83,9 +83,9 @@ func (e *Entity) appendEntity(b []byte, key string, id store.Entity) []byte {
 	return b
 }
 
-func (e *Entity) appendFans(b []byte, fans []fan, key string) []byte {
+func (e *Entity) appendEdges(b []byte, lists []edgeList, key string) []byte {
 	b = append(b, '{')
-	for _, f := range fans {
+	for _, f := range lists {
 		b = append(appendKey(b, f.Name), '[')
 		for _, end := range f.ends {
 			b = e.appendEntity(append(appendComma(b), '{'), key, end)
@@ -99,7 +99,7 @@ func (e *Entity) appendFans(b []byte, fans []fan, key string) []byte {
 	return append(b, '}')
 }
 
-// WriteTable writes the entity for people. Nothing is cut: here one reads what a query had no room for.
+// WriteTable writes the entity for people. No value is cut, so this shows what a query's table had no room for.
 func (e *Entity) WriteTable(w io.Writer) error {
 	if _, err := fmt.Fprintf(w, "%s\n\n", terminal.Escape(e.label(e.id))); err != nil {
 		return err
@@ -124,7 +124,7 @@ func (e *Entity) WriteTable(w io.Writer) error {
 	return out.Flush()
 }
 
-func (f fan) arrow() string {
+func (f edgeList) arrow() string {
 	switch {
 	case f.Is(schema.Symmetric):
 		return "<->"

@@ -1,4 +1,7 @@
-// Package render shows what a world holds, as JSON, CSV or aligned text: a query's rows, an entity, or a summary.
+// Package render prints what a world holds, as JSON, CSV or aligned text.
+//
+// [Query] returns the [Rows] of a query, [Describe] one [Entity] with its edges, and [Summarize] a [Summary] of the
+// whole world. Each has a Write method for each of its formats.
 package render
 
 import (
@@ -24,7 +27,7 @@ type Rows struct {
 	parts   []part
 }
 
-// A part is a component or an edge that each row has a place for.
+// A part is a component or an edge whose value each row shows.
 type part struct {
 	*world.Table
 	key      string
@@ -45,9 +48,10 @@ var (
 	presenceField = &schema.Field{Type: schema.Bool}
 )
 
-// Query returns the rows of q. It reads none yet, but it finds every mistake, so that no heading is printed in vain.
+// Query returns the rows of q. It reads none yet, but it checks the query, so that an error comes before any heading is
+// printed.
 func Query(tx *store.Tx, q query.Query) (*Rows, error) {
-	q.SQL(tx)
+	q.SQL(tx) // compiling the query finds its mistakes
 	if tx.Err() != nil {
 		return nil, tx.Err()
 	}
@@ -106,7 +110,7 @@ func (r *Rows) Columns() []Column {
 	return columns
 }
 
-// A Row expires when its loop moves on.
+// A Row is one result of a query. It is valid until its loop moves on.
 type Row struct {
 	Entities []store.Entity // one for each target
 	Name     string         // of target 0
@@ -115,7 +119,7 @@ type Row struct {
 	values []raw.Ptr // one for each part; nil where it is absent
 }
 
-// All yields each row. A failure ends the loop, and is the transaction's.
+// All yields each row. An error ends the loop, and is left in the transaction.
 func (r *Rows) All() iter.Seq[*Row] {
 	return func(yield func(*Row) bool) {
 		s := (*world.Tx)(r.tx).Freeze()

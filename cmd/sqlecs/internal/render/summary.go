@@ -29,29 +29,29 @@ type Summary struct {
 func Summarize(tx *store.Tx) (*Summary, error) {
 	s := &Summary{tick: tx.Mark(), version: (*world.Tx)(tx).Version(), types: tx.Schema().Types()}
 	var err error
-	if s.entities, err = Stored(tx, "entities", ""); err != nil {
+	if s.entities, err = CountRows(tx, "entities", ""); err != nil {
 		return nil, err
 	}
 	s.rows = make([]int64, len(s.types))
 	for i, t := range s.types {
-		if s.rows[i], err = Stored(tx, t.Name, ""); err != nil {
+		if s.rows[i], err = CountRows(tx, t.Name, ""); err != nil {
 			return nil, err
 		}
 	}
-	s.size, err = number(tx, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+	s.size, err = selectInt(tx, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
 	return s, err
 }
 
-// Stored returns the number of a table's rows or, if field is not empty, of those in which it is not null.
-func Stored(tx *store.Tx, table, field string) (int64, error) {
+// CountRows returns the number of a table's rows or, if field is not empty, of those in which it is not null.
+func CountRows(tx *store.Tx, table, field string) (int64, error) {
 	counted := "*"
 	if field != "" {
 		counted = names.Quote(field)
 	}
-	return number(tx, fmt.Sprintf("SELECT count(%s) FROM %s", counted, names.Quote(table)))
+	return selectInt(tx, fmt.Sprintf("SELECT count(%s) FROM %s", counted, names.Quote(table)))
 }
 
-func number(public *store.Tx, sql string) (int64, error) {
+func selectInt(public *store.Tx, sql string) (int64, error) {
 	tx := (*world.Tx)(public)
 	conn := tx.Conn()
 	if conn == nil {

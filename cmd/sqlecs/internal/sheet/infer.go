@@ -62,8 +62,8 @@ func (t *columnStats) add(line int, cell Cell) {
 	default:
 		t.values++
 	}
-	t.all = t.all & ways
-	t.some = t.some | ways
+	t.all &= ways
+	t.some |= ways
 	for _, rivals := range [...]Reading{number, date} {
 		if ways&rivals != rivals {
 			t.proven |= ways & rivals
@@ -182,7 +182,8 @@ func (s *Sheet) decimalOf(t *columnStats, elsewhere Reading) (Reading, error) {
 		if t.firstComma.line == 0 || elsewhere&Point != 0 {
 			return Point, nil // such as the list "1,2" beside real decimals: text
 		}
-		return 0, s.ambiguityError(t, t.firstComma, "may be a number with a decimal comma, or text; use --decimal comma or point")
+		return 0, s.ambiguityError(t, t.firstComma,
+			"may be a number with a decimal comma, or text; use --decimal comma or point")
 	case own == Comma:
 		return Comma, nil
 	case own != 0 || unclear.line == 0:
@@ -194,7 +195,8 @@ func (s *Sheet) decimalOf(t *columnStats, elsewhere Reading) (Reading, error) {
 	case s.delimiter != ';' && elsewhere == 0 && !strings.Contains(unclear.text, ","):
 		return Point, nil
 	}
-	return 0, s.ambiguityError(t, unclear, "may have a decimal mark or a thousands mark; use --decimal point or --decimal comma")
+	return 0, s.ambiguityError(t, unclear,
+		"may have a decimal mark or a thousands mark; use --decimal point or --decimal comma")
 }
 
 // dateOrderOf chooses a column's date order from the option, its own cells and the other columns.
@@ -207,7 +209,8 @@ func (s *Sheet) dateOrderOf(t *columnStats, elsewhere Reading) (Reading, error) 
 	if t.firstAmbiguous.line == 0 {
 		return DayFirst, nil
 	}
-	return 0, s.ambiguityError(t, t.firstAmbiguous, "may have the day or the month first; use --date-order dmy or --date-order mdy")
+	return 0, s.ambiguityError(t, t.firstAmbiguous,
+		"may have the day or the month first; use --date-order dmy or --date-order mdy")
 }
 
 // ambiguityError returns the error for a cell that can be read in two ways.
@@ -225,7 +228,8 @@ func (s *Sheet) explainText(t *columnStats) {
 		s.note(t.firstWord.line, "column %s is text; if %s is a date, pass --date-order",
 			fault.Brief(t.Heading), fault.Brief(t.firstWord.text))
 	case t.words > 0 && hasUnit(t.firstWord.text):
-		s.note(t.firstWord.line, "column %s is text, because of the unit in %s", fault.Brief(t.Heading), fault.Brief(t.firstWord.text))
+		s.note(t.firstWord.line, "column %s is text, because of the unit in %s",
+			fault.Brief(t.Heading), fault.Brief(t.firstWord.text))
 	case t.words == 0 && (t.proven&number == number || t.proven&date == date):
 		s.note(s.Header, "column %s is text, because its cells are not all spelt one way", fault.Brief(t.Heading))
 	}
@@ -256,7 +260,8 @@ func (s *Sheet) checkUnits(first *Row, stats []*columnStats) error {
 		return nil
 	}
 	labelled := first.Cells[s.Columns[0].Index].Text != "" && affected[0].Column != s.Columns[0]
-	if labelled && !slices.ContainsFunc(affected, func(t *columnStats) bool { return !noValue.MatchString(t.firstWord.text) }) {
+	hasWord := func(t *columnStats) bool { return !noValue.MatchString(t.firstWord.text) }
+	if labelled && !slices.ContainsFunc(affected, hasWord) {
 		return nil
 	}
 	return s.file.At(first.Line).Errorf("the row has %s above numbers, so it seems to hold units or more headings; "+

@@ -35,7 +35,7 @@ func scanNumber(plain []byte, s string, decimal byte) ([]byte, numeral) {
 	if mark := groupMark(s, decimal); mark != "" && !zero && 1 <= group && group <= 3 {
 		for strings.HasPrefix(s, mark) && countDigits(s[len(mark):]) == 3 {
 			plain = append(plain, s[len(mark):][:3]...)
-			n.digits = n.digits + 3
+			n.digits += 3
 			s = s[len(mark)+3:]
 		}
 	}
@@ -87,8 +87,8 @@ func groupMark(s string, decimal byte) string {
 	return ""
 }
 
-// scanPlainNumber is the quick test for what most cells are: up to 15 digits, perhaps a minus, perhaps a point between them.
-// It returns the digits before and after the point, and all of them as a number.
+// scanPlainNumber is the fast path for what most cells are: up to 15 digits, with an optional minus and decimal point.
+// It returns how many digits come before and after the point, and all of them as one number.
 func scanPlainNumber(s string) (before, after int, digits int64, ok bool) {
 	minus := s[0] == '-'
 	if minus {
@@ -143,7 +143,8 @@ func numberReadings(s string) Reading {
 	return ways
 }
 
-// wholeReadings returns the readings of a whole number, given in Go's spelling. One too large for an int64 is an identifier.
+// wholeReadings returns the readings of a whole number, given in Go's spelling. One too large for an int64 is an
+// identifier.
 func wholeReadings(plain string, integer Reading) Reading {
 	n, err := strconv.ParseInt(plain, 10, 64)
 	switch {

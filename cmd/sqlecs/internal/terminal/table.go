@@ -10,23 +10,23 @@ import (
 )
 
 const (
-	// A table is laid out a block at a time, so that it streams.
-	blockRows, blockBytes = 1000, 1 << 20
+	// A table is laid out a batch of rows at a time, so that it streams.
+	batchRows, batchBytes = 1000, 1 << 20
 
 	gap       = "  "
 	narrowest = 12  // text is cut no shorter than this; columns are hidden instead
-	widest    = 100 // without a terminal, a longer cell juts out, so as not to pad every other row
+	widest    = 100 // without a terminal, a longer cell overflows instead of widening its column
 	ellipsis  = "…"
 )
 
 // A Table writes aligned columns, with every cell escaped. It must be flushed.
 type Table struct {
-	out     io.Writer
-	room    int
-	columns []column
-	cells   []cell // of the block, row after row
-	size    int    // of those cells
-	widths  []int  // of the columns that are shown, since the headings were written
+	out      io.Writer
+	maxWidth int
+	columns  []column
+	cells    []cell // of the batch, row after row
+	size     int    // of those cells
+	widths   []int  // of the columns that are shown, since the headings were written
 }
 
 type column struct {
@@ -50,8 +50,8 @@ func newCell(text string) cell {
 	return cell{text, len(text)}
 }
 
-// NewTable returns a table whose lines fit in room columns of a terminal. With a room of 0 nothing is cut.
-func NewTable(out io.Writer, room int) *Table { return &Table{out: out, room: room} }
+// NewTable returns a table whose lines fit in maxWidth columns of a terminal. With 0, nothing is cut.
+func NewTable(out io.Writer, maxWidth int) *Table { return &Table{out: out, maxWidth: maxWidth} }
 
 // AddColumn adds a column, before any row. Numbers are aligned to the right, and never cut.
 func (t *Table) AddColumn(heading string, numeric bool) {
@@ -64,12 +64,12 @@ func (t *Table) AddRow(texts ...string) error {
 	for i, text := range texts {
 		c := newCell(text)
 		t.cells = append(t.cells, c)
-		t.size = t.size + len(c.text)
-		if t.room > 0 || c.width <= widest {
+		t.size += len(c.text)
+		if t.maxWidth > 0 || c.width <= widest {
 			t.columns[i].width = max(t.columns[i].width, c.width)
 		}
 	}
-	if len(t.cells) >= blockRows*len(t.columns) || t.size >= blockBytes {
+	if len(t.cells) >= batchRows*len(t.columns) || t.size >= batchBytes {
 		return t.Flush()
 	}
 	return nil
@@ -82,7 +82,7 @@ func (t *Table) Hidden() int { return len(t.columns) - len(t.widths) }
 func (t *Table) Flush() error {
 	var b []byte
 	widths := t.fit()
-	needsHeadings := t.widths == nil || t.room > 0 && !slices.Equal(widths, t.widths)
+	needsHeadings := t.widths == nil || t.maxWidth > 0 && !slices.Equal(widths, t.widths)
 	t.widths = widths
 	if needsHeadings {
 		headings := make([]cell, len(t.columns))
@@ -100,26 +100,27 @@ func (t *Table) Flush() error {
 	return err
 }
 
-// fit returns the width of each column that is shown: as many as fit, and then their text as long as fits.
+// fit returns the width of each column that is shown. It first takes as many columns as fit at their narrowest, and
+// then shares out the room that is left.
 func (t *Table) fit() (widths []int) {
-	left := t.room + len(gap)
+	left := t.maxWidth + len(gap)
 	for _, c := range t.columns {
 		width := c.width
-		if t.room > 0 && !c.numeric {
-			width = min(width, max(narrowest, c.heading.width), t.room)
+		if t.maxWidth > 0 && !c.numeric {
+			width = min(width, max(narrowest, c.heading.width), t.maxWidth)
 		}
-		if t.room > 0 && len(widths) > 0 && width+len(gap) > left {
+		if t.maxWidth > 0 && len(widths) > 0 && width+len(gap) > left {
 			break
 		}
 		widths = append(widths, width)
-		left = left - width - len(gap)
+		left -= width + len(gap)
 	}
 	for grew := true; grew; {
 		grew = false
 		for i := range widths {
 			if left > 0 && widths[i] < t.columns[i].width {
-				widths[i] = widths[i] + 1
-				left = left - 1
+				widths[i]++
+				left--
 				grew = true
 			}
 		}
@@ -130,7 +131,7 @@ func (t *Table) fit() (widths []int) {
 func (t *Table) appendRow(b []byte, row []cell) []byte {
 	for i, width := range t.widths {
 		c := row[i]
-		if t.room > 0 && c.width > width {
+		if t.maxWidth > 0 && c.width > width {
 			c = c.cut(width)
 		}
 		padding := strings.Repeat(" ", max(0, width-c.width))
@@ -147,7 +148,7 @@ func (t *Table) appendRow(b []byte, row []cell) []byte {
 // cut shortens a cell to at most width, between whole characters.
 func (c cell) cut(width int) cell {
 	end := 0
-	used := 1 // by the ellipsis
+	used := 1 // the ellipsis takes one column
 	for g := uniseg.NewGraphemes(c.text); g.Next() && used+g.Width() <= width; {
 		_, end = g.Positions()
 		used += g.Width()

@@ -1,4 +1,5 @@
-// Package terminal knows what a terminal is, how wide, and what text it would obey instead of showing.
+// Package terminal prints stored text safely and legibly. [Is] and [Width] describe the output, [Escape] spells out the
+// characters that a terminal would act on, a [Table] aligns columns, and [Caret] points at a mistake in a line.
 package terminal
 
 import (

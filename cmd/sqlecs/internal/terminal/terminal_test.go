@@ -35,22 +35,22 @@ func TestCaretStandsUnderThePlace(t *testing.T) {
 }
 
 func TestTableFitsAnyTerminal(t *testing.T) {
-	for room := 8; room < 130; room++ {
+	for maxWidth := 8; maxWidth < 130; maxWidth++ {
 		var out strings.Builder
-		table := terminal.NewTable(&out, room)
+		table := terminal.NewTable(&out, maxWidth)
 		table.AddColumn("id", true)
 		table.AddColumn("name", false)
 		table.AddColumn("weight", true)
 		testkit.Must(t, table.AddRow("1", strings.Repeat("灯e\u0301", 30), "123456789.25"))
 		testkit.Must(t, table.Flush())
 		for line := range strings.Lines(out.String()) {
-			if uniseg.StringWidth(line) > room {
-				t.Errorf("%q is wider than %d", line, room)
+			if uniseg.StringWidth(line) > maxWidth {
+				t.Errorf("%q is wider than %d", line, maxWidth)
 			}
 		}
 		shown := strings.Contains(out.String(), "123456789.25")
-		if shown != (table.Hidden() == 0) || shown != (room >= 30) {
-			t.Errorf("%d columns are hidden in a room of %d:\n%s", table.Hidden(), room, out.String())
+		if shown != (table.Hidden() == 0) || shown != (maxWidth >= 30) {
+			t.Errorf("%d columns are hidden in a room of %d:\n%s", table.Hidden(), maxWidth, out.String())
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 // NoLimit is a limit on rows that no query reaches.
 const NoLimit = math.MaxInt64
 
-// first yields the first rows, and does not wait for one more.
+// first yields up to limit rows. It stops without looking for another, which could take long.
 func (r *Rows) first(limit int64) iter.Seq[*Row] {
 	return func(yield func(*Row) bool) {
 		if limit == 0 {

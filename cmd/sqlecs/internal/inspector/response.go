@@ -23,53 +23,53 @@ const pageSize = 50
 func view[T any](in *Inspector, read func(*world.Tx, url.Values) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if err := in.checkFile(); err != nil {
-			fail(w, err)
+			sendError(w, err)
 			return
 		}
 		var answer T
-		var edition string
+		var etag string
 		err := in.world.View(r.Context(), func(tx *world.Tx) (err error) {
-			edition, err = in.edition(tx)
-			if err != nil || edition == r.Header.Get("If-None-Match") {
+			etag, err = in.currentETag(tx)
+			if err != nil || etag == r.Header.Get("If-None-Match") {
 				return err
 			}
 			answer, err = read(tx, r.URL.Query())
 			return err
 		})
-		if edition != "" && statusOf(err) < http.StatusInternalServerError {
-			w.Header().Set("ETag", edition) // a mistake, too, stands until the world changes
+		if etag != "" && statusOf(err) < http.StatusInternalServerError {
+			w.Header().Set("ETag", etag) // an error in the request also stays the same until the world changes
 		}
 		switch {
 		case err != nil:
-			fail(w, err)
-		case edition == r.Header.Get("If-None-Match"):
+			sendError(w, err)
+		case etag == r.Header.Get("If-None-Match"):
 			w.WriteHeader(http.StatusNotModified)
 		default:
-			send(w, http.StatusOK, answer)
+			sendJSON(w, http.StatusOK, answer)
 		}
 	}
 }
 
-// edition returns an ETag that changes whenever anyone changes the world.
-func (in *Inspector) edition(tx *world.Tx) (tag string, err error) {
+// currentETag returns an ETag that changes whenever anyone changes the world.
+func (in *Inspector) currentETag(tx *world.Tx) (tag string, err error) {
 	// After the shell's .restore, only the schema's version is sure to be new.
 	const sql = "SELECT version, catalog, lineage, schema_version FROM ecs_world, pragma_schema_version"
-	err = each(tx, sql, func(row *sqlite.Stmt) {
+	err = eachRow(tx, sql, func(row *sqlite.Stmt) {
 		tag = fmt.Sprintf(`"%s.%d.%d.%d.%d"`, in.run, row.Int(0), row.Int(1), row.Int(2), row.Int(3))
 	})
 	return tag, err
 }
 
-// checkFile notices a world that was deleted or replaced, which open connections would go on showing as it was.
+// checkFile fails if the world was deleted or replaced. Open connections would go on showing the old file.
 func (in *Inspector) checkFile() error {
 	if now, err := os.Stat(in.options.Path); err == nil && os.SameFile(now, in.file) {
 		return nil
 	}
-	return refusal{http.StatusGone, fmt.Errorf("%s was removed or replaced; start sqlecs serve again", in.options.Path)}
+	return statusError{http.StatusGone, fmt.Errorf("%s was removed or replaced; start sqlecs serve again", in.options.Path)}
 }
 
-// each runs a SELECT on the snapshot, until the transaction is cancelled.
-func each(tx *world.Tx, sql string, visit func(*sqlite.Stmt)) error {
+// eachRow runs a SELECT on the snapshot, until the transaction is cancelled.
+func eachRow(tx *world.Tx, sql string, visit func(*sqlite.Stmt)) error {
 	conn := tx.Conn()
 	if conn == nil {
 		return tx.Err()
@@ -88,26 +88,27 @@ func skipOf(params url.Values) (int64, error) {
 	}
 	skip, err := strconv.ParseUint(params.Get("skip"), 10, 53)
 	if err != nil {
-		return 0, mistakef("%s is not a number of rows to skip", fault.Brief(params.Get("skip")))
+		return 0, badRequestf("%s is not a number of rows to skip", fault.Brief(params.Get("skip")))
 	}
 	return int64(skip), nil
 }
 
-// A refusal is an error that has its own status.
-type refusal struct {
+// A statusError is an error that has its own HTTP status.
+type statusError struct {
 	status int
 	error
 }
 
-func (r refusal) Unwrap() error { return r.error }
+func (r statusError) Unwrap() error { return r.error }
 
-func mistakef(format string, args ...any) error {
-	return refusal{http.StatusBadRequest, fmt.Errorf(format, args...)}
+func badRequestf(format string, args ...any) error {
+	return statusError{http.StatusBadRequest, fmt.Errorf(format, args...)}
 }
 
 func statusOf(err error) int {
 	_, misspelt := errors.AsType[*query.Error](err)
-	switch r, refused := errors.AsType[refusal](err); {
+	r, refused := errors.AsType[statusError](err)
+	switch {
 	case err == nil:
 		return http.StatusOK
 	case refused:
@@ -130,15 +131,15 @@ type problem struct {
 	Offset  *int   `json:"offset,omitempty"` // in the bytes of a query
 }
 
-func fail(w http.ResponseWriter, err error) {
+func sendError(w http.ResponseWriter, err error) {
 	p := problem{Message: err.Error()}
 	if mistake, ok := errors.AsType[*query.Error](err); ok {
 		p = problem{mistake.Err.Error(), &mistake.Offset}
 	}
-	send(w, statusOf(err), p)
+	sendJSON(w, statusOf(err), p)
 }
 
-func send(w http.ResponseWriter, status int, answer any) {
+func sendJSON(w http.ResponseWriter, status int, answer any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(answer) // it fails only if the browser has gone
