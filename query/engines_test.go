@@ -3,8 +3,10 @@ package query_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -167,7 +169,21 @@ func (tr *trial) write(tx *store.Tx, n int) {
 			}
 		}
 	}
-	tr.reached = map[modelKey]map[store.Entity]bool{}
+	tr.index()
+}
+
+// cull despawns most of the entities, in no order, so that leaves grow thin and merge.
+func (tr *trial) cull(tx *store.Tx) {
+	dead := map[store.Entity]bool{}
+	for _, i := range tr.Perm(len(tr.entities)) {
+		if e := tr.entities[i]; i > 0 && tr.chance(70) {
+			tx.Despawn(e)
+			dead[e] = true
+		}
+	}
+	tr.entities = slices.DeleteFunc(tr.entities, func(e store.Entity) bool { return dead[e] })
+	tr.unlink(func(k modelKey) bool { return dead[k.from] || dead[k.to] })
+	tr.index()
 }
 
 func (tr *trial) writeRow(tx *store.Tx, k modelKey) {
@@ -185,7 +201,10 @@ func (tr *trial) writeRow(tx *store.Tx, k modelKey) {
 		if k.from == k.to || slices.Contains(tr.relations[k.t].Ancestors(tx, k.to), k.from) {
 			return
 		}
-		tr.unlink(func(o modelKey) bool { return o.t == k.t && o.from == k.from })
+		child := modelKey{t: k.t, from: k.from}
+		for _, parent := range tr.ends[child] { // a round of writes moves a child at most once
+			delete(tr.rows, modelKey{k.t, k.from, parent})
+		}
 	}
 	row, record := modelRow{added: len(tr.marks), changed: len(tr.marks)}, store.Record{}
 	for _, f := range k.t.fields {
@@ -248,6 +267,43 @@ func TestEnginesAgreeWithNestedLoops(t *testing.T) {
 				return nil
 			}))
 		})
+	}
+}
+
+// Here a column has many leaves, which begin at different ids in each column, and which split, merge and go cold.
+// Nested loops over so many entities are quick enough only for one target.
+func TestEnginesAgreeAcrossLeaves(t *testing.T) {
+	seeds := 1
+	if n, err := strconv.Atoi(os.Getenv("SQLECS_LONG")); err == nil {
+		seeds = n
+	}
+	for i, c := range []struct {
+		name    string
+		options []store.Option
+	}{
+		{"durable", nil},
+		{"limited", []store.Option{store.WriteBehind(time.Hour), store.CacheLimit(2 << 20)}},
+	} {
+		for seed := range seeds {
+			t.Run(fmt.Sprint(c.name, "/", seed), func(t *testing.T) {
+				t.Parallel()
+				tr, path := newTrial(uint64(100+2*seed+i)), filepath.Join(t.TempDir(), "world.db")
+				ask := func(tx *store.Tx) error {
+					tr.questions(t, tx, 5, 1)
+					return nil
+				}
+				grow := func(tx *store.Tx) { tr.write(tx, 350) }
+				for _, change := range []func(*store.Tx){grow, grow, tr.cull} {
+					w := openWorld(t, path, tr.schema, c.options...)
+					testkit.Must(t, w.Update(t.Context(), func(tx *store.Tx) error {
+						change(tx)
+						return ask(tx)
+					}))
+					testkit.Must(t, w.Close())
+					testkit.Must(t, openWorld(t, path, nil, store.ReadOnly()).View(t.Context(), ask))
+				}
+			})
+		}
 	}
 }
 

@@ -142,7 +142,24 @@ type model struct {
 	entities []store.Entity
 	rows     map[modelKey]modelRow
 	reached  map[modelKey]map[store.Entity]bool
+	ends     map[modelKey][]store.Entity // by type and source, where the edges lead
 	since    int
+}
+
+// index works out where the edges lead, after some have been written.
+func (m *model) index() {
+	m.reached = map[modelKey]map[store.Entity]bool{}
+	m.ends = map[modelKey][]store.Entity{}
+	add := func(t *modelType, from, to store.Entity) {
+		source := modelKey{t: t, from: from}
+		m.ends[source] = append(m.ends[source], to)
+	}
+	for k := range m.rows {
+		add(k.t, k.from, k.to)
+		if k.t.rules == schema.Symmetric {
+			add(k.t, k.to, k.from)
+		}
+	}
 }
 
 func pick[T any](m *model, from []T) T { return from[m.IntN(len(from))] }
@@ -155,8 +172,8 @@ func (m *model) reach(t *modelType, e store.Entity) map[store.Entity]bool {
 	if m.reached[memo] == nil {
 		seen := map[store.Entity]bool{}
 		for queue := []store.Entity{e}; len(queue) > 0; queue = queue[1:] {
-			for _, to := range m.entities {
-				if _, ok := m.rows[keyOf(t, queue[0], to)]; ok && !seen[to] {
+			for _, to := range m.ends[modelKey{t: t, from: queue[0]}] {
+				if !seen[to] {
 					seen[to], queue = true, append(queue, to)
 				}
 			}

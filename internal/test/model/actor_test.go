@@ -34,7 +34,12 @@ func (a *actor) act(n int) {
 			a.remove, a.fanOut, a.tick, a.batch, a.try,
 		}
 		if !a.looping {
-			choices = append(choices, a.loop, a.alter)
+			choices = append(choices, a.loop, a.loop, a.alter)
+		} else {
+			choices = append(choices, a.define)
+		}
+		if a.crowded {
+			choices = append(choices, a.crowd, a.cull)
 		}
 		if !a.outside {
 			choices = append(choices, a.mark, a.look)
@@ -271,14 +276,25 @@ func (a *actor) look() {
 	}
 }
 
+// define adds a type, unless there are enough.
+func (a *actor) define() {
+	if len(a.m.list(func(t *table) bool { return t.dynamic })) >= 3 {
+		return
+	}
+	name := fmt.Sprint("n", a.Uint32())
+	a.note("define %s", name)
+	store.DefineIn[store.Record](a.tx, name, schema.Tracked, number("a"))
+	t := a.m.define(name)
+	t.dynamic = true
+	t.rules = schema.Tracked
+	t.fields[0] = "a"
+}
+
 // alter defines, renames or drops a type or a field.
 func (a *actor) alter() {
 	dynamic, fresh := a.m.list(func(t *table) bool { return t.dynamic }), fmt.Sprint("n", a.Uint32())
 	if len(dynamic) < 2 {
-		a.note("define %s", fresh)
-		store.DefineIn[store.Record](a.tx, fresh, schema.Tracked, number("a"))
-		t := a.m.define(fresh)
-		t.dynamic, t.rules, t.fields[0] = true, schema.Tracked, "a"
+		a.define()
 		return
 	}
 	t, i, kind := pick(a.run, dynamic), a.IntN(2), a.IntN(12)

@@ -48,7 +48,7 @@ func newModel() *model {
 		if def.Kind != schema.Resource {
 			t := m.define(def.Name)
 			t.rules, t.edges = def.Rules, def.Kind == schema.Relation
-			for i, f := range def.Fields {
+			for i, f := range def.Fields[:min(len(def.Fields), len(t.fields))] {
 				t.fields[i] = f.Name
 			}
 		}

@@ -75,7 +75,13 @@ func TestModel(t *testing.T) {
 			t.Run(fmt.Sprint(m.name, "/", seed), func(t *testing.T) {
 				t.Parallel()
 				r := &run{T: t, mode: m, Rand: rand.New(rand.NewPCG(uint64(seed), uint64(i))), m: newModel()}
-				r.play(steps)
+				r.crowded = (seed+i+i/4)%2 == 0
+				if r.crowded {
+					r.limit *= 16 // or nearly every lookup would load a leaf
+					r.play(steps / 3)
+				} else {
+					r.play(steps)
+				}
 			})
 		}
 	}
@@ -86,6 +92,7 @@ type run struct {
 	*testing.T
 	*rand.Rand
 	mode
+	crowded   bool // entities come and go by the hundred
 	path      string
 	w, second *store.World
 	db        *sqlx.DB
@@ -119,7 +126,10 @@ func (r *run) play(steps int) {
 		r.db = sqlx.MustOpen("sqlite", r.path+"?_pragma=busy_timeout(5000)")
 		defer r.db.Close()
 		choices = append(choices, r.shell, r.shell, r.shell, r.shell, r.updateElsewhere, r.updateElsewhere, r.save,
-			r.backUpOrRestore, r.changeSchemaHarmlessly)
+			r.backUpOrRestore, r.changeSchemaHarmlessly, r.spoil, r.viewElsewhere)
+	}
+	if r.crowded {
+		r.populate()
 	}
 	for range steps {
 		if pick(r, choices)(); r.oneIn(2) {

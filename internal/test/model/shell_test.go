@@ -71,6 +71,9 @@ func (r *run) afterOutsideEdits() {
 
 // statement makes up an edit to the file, or returns none.
 func (r *run) statement(file *model) statement {
+	if r.crowded && r.oneIn(3) {
+		return r.editingMany(file)
+	}
 	t := pick(r, file.list(stored))
 	k := t.canonical(r.key(file, t))
 	if r.oneIn(2) { // so as to meet unsaved changes

@@ -28,6 +28,11 @@ type (
 		A string
 		B []int64
 	}
+	// A wide value is so large that a leaf holds only 16.
+	wide struct {
+		A, B int64
+		Pad  [2100]byte
+	}
 	memo struct {
 		A int64
 		B int64 `ecs:"-"`
@@ -42,6 +47,7 @@ var (
 	items     = store.Define[item](program, "item")
 	bags      = store.Define[bag](program, "bag", schema.Tracked)
 	memos     = store.Define[memo](program, "memo")
+	wides     = store.Define[wide](program, "wide")
 	auras     = store.Define[pair](program, "aura", schema.Transient, schema.Tracked)
 	_         = store.Define[store.Record](program, "stats", number("a"), number("b"))
 	likes     = relations.Define[pair](program, "likes", schema.Tracked)
@@ -92,6 +98,10 @@ var (
 	itemCodec = codec[item]{
 		func(v item) values { return values{v.A, v.B} },
 		func(v *item, field int, n int64) { *[]*int64{&v.A, &v.B}[field] = n },
+	}
+	wideCodec = codec[wide]{
+		func(v wide) values { return values{v.A, v.B} },
+		func(v *wide, field int, n int64) { *[]*int64{&v.A, &v.B}[field] = n },
 	}
 	memoCodec = codec[memo]{
 		func(v memo) values { return values{v.A, v.B} },
@@ -185,7 +195,7 @@ var typed = map[string]access{
 	"item": component(items, itemCodec), "bag": component(bags, bagCodec),
 	"memo": component(memos, memoCodec), "aura": component(auras, pairs[pair]()),
 	"likes": relation(likes), "allies": relation(allies), "child_of": relation(childOf),
-	"follows": relation(follows), "owns": relation(owns),
+	"follows": relation(follows), "owns": relation(owns), "wide": component(wides, wideCodec),
 }
 
 // via returns the way to a table: its typed handle, or else one on Records.
