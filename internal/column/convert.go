@@ -8,7 +8,8 @@ type Conversion struct {
 	Sources []int
 
 	// Lazy says that the file's table is as it was, so that what came from it can be left to load again.
-	// The new nodes then keep the generations of the old, since a commit has nothing to learn from the conversion.
+	// Loaded leaves with fields that the file does not hold are converted all the same.
+	// The new nodes keep the generations of the old, since a commit has nothing to learn from the conversion.
 	Lazy bool
 
 	// Visit, if it is not nil, sees each new record.
@@ -36,7 +37,8 @@ func (c converter) node(n *node) *node {
 	if c.Lazy {
 		gen = n.gen
 	}
-	if c.Lazy && gen == 0 && n.branch.Load() == nil {
+	onlyInMemory := c.from.Shape.Fields.Hidden && n.leaf.Load() != nil
+	if c.Lazy && gen == 0 && n.branch.Load() == nil && !onlyInMemory {
 		return coldNode(n.span)
 	}
 	b, l := c.from.open(c.access, n)

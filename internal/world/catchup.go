@@ -205,7 +205,10 @@ func (tx *Tx) reloaded(old *entry, t *Table) entry {
 			return coldEntry(t)
 		}
 	}
-	return tx.convert(old, t, false)
+	// The pin has the newer file, and older states share the cold nodes of old. So the conversion must load none.
+	next := coldEntry(t)
+	next.rows = tx.convert(old, t, true).rows
+	return next
 }
 
 // stripTransient removes what memory alone holds for the entities of a range that another writer has despawned.
