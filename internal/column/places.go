@@ -178,7 +178,8 @@ func (t *Tree) Store(a *Access, p *Places, part *layout.Projection, mover raw.Mo
 		if l.count != pc.leaf.count { // the leaf failed to load, and the transaction with it
 			return
 		}
-		if handOver && part.Whole && p.whole && to == p.n {
+		fits := src.array.room <= t.Shape.maxRows // or the leaf would grow into the room, past its bound
+		if handOver && fits && part.Whole && p.whole && to == p.n {
 			a.retireArray(t.Shape.Row, l.values)
 			l.values = src.array
 			l.values.gen = a.gen

@@ -115,7 +115,7 @@ func (tr *trial) checkSlots(n *node, b *branch) {
 }
 
 func (tr *trial) checkLeaf(s *Shape, n *node, l *Leaf) (latest Tick) {
-	if l.count != l.Rows.Len() || !l.Rows.AndNot(below[l.slots]).Empty() || l.slots > min(l.values.room, s.maxRows) {
+	if l.count != l.Rows.Len() || !l.Rows.AndNot(below[l.slots]).Empty() || l.slots > l.values.room || l.values.room > s.maxRows {
 		tr.Fatalf("the leaf of %v has %d rows in %d slots, with room for %d of at most %d",
 			n.span, l.count, l.slots, l.values.room, s.maxRows)
 	}
