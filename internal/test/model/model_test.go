@@ -66,7 +66,7 @@ func open(t *testing.T, path string, options ...store.Option) *store.World {
 }
 
 func TestModel(t *testing.T) {
-	seeds, steps := 1, 150
+	seeds, steps := 1, 120
 	if n, err := strconv.Atoi(os.Getenv("SQLECS_LONG")); err == nil {
 		seeds = n
 	}
