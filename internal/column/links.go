@@ -124,6 +124,17 @@ func (l *Links) AppendEnds(ends []Entity) []Entity {
 	return ends
 }
 
+// AppendNeighbours appends, in ascending order, the entities that a symmetric relation joins to e. Each edge is stored
+// once, from its lesser end. So the edges into e come from ids up to e, and those out of it lead to ids from e on.
+func AppendNeighbours(ends []Entity, e Entity, in, out *Links) []Entity {
+	start := len(ends)
+	ends = in.AppendEnds(ends)
+	if last := len(ends) - 1; last >= start && ends[last] == e {
+		ends = ends[:last] // an edge from e to itself is in out too
+	}
+	return out.AppendEnds(ends)
+}
+
 func (l *Links) appendEndsOfMany(ends []Entity) []Entity {
 	for n := range l.many.tips(AllIDs) {
 		leaf := n.leaf.Load()

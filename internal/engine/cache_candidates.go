@@ -16,7 +16,7 @@ const (
 	longestProbe = 8192
 )
 
-// candidates are all that a target may be, rising, if that is known. They may hold more than what matches.
+// candidates are all that a target may be, in ascending order, if that is known. They may hold more than what matches.
 type candidates struct {
 	list  []world.Entity
 	known bool
@@ -27,14 +27,18 @@ func (c *candidates) has(e world.Entity) bool {
 	return found
 }
 
-// narrow finds candidates for the least target of a group, if some target has few, and for those on the way between.
+// findCandidates finds candidates for the least target of a group, if some target has few, and for the targets
+// on the way between the two.
+// Nothing says beforehand which seed is small, so it tries them all within a budget, and raises the budget until one
+// fits and can be carried to the least target. It gives up once a plain scan would be as cheap.
+//
 // It asks the indexes, so it must run before the transaction writes again.
-func (p *Plan) narrow(group targetSet) (lists [MaxTargets]candidates) {
+func (p *Plan) findCandidates(group targetSet) (lists [MaxTargets]candidates) {
 	seeds := p.seeds(group)
 	for budget := firstBudget; ; budget *= budgetGrowth {
 		for _, r := range seeds {
 			if l := &lists[r.target]; !l.known {
-				l.list, l.known = p.sow(r, budget)
+				l.list, l.known = p.seedCandidates(r, budget)
 			}
 		}
 		if p.propagate(&lists, group, budget) {
@@ -55,8 +59,8 @@ func (p *Plan) narrow(group targetSet) (lists [MaxTargets]candidates) {
 	}
 }
 
-// sow returns what a seed gives, unless that is more than limit.
-func (p *Plan) sow(r route, limit int) ([]world.Entity, bool) {
+// seedCandidates returns what a seed gives, unless that is more than limit.
+func (p *Plan) seedCandidates(r route, limit int) ([]world.Entity, bool) {
 	c := &p.conds[r.cond]
 	if !r.indexed {
 		return p.expand(nil, r, []world.Entity{c.entity(r.side.other(), &p.pins)}, limit)
@@ -72,10 +76,12 @@ func (p *Plan) sow(r route, limit int) ([]world.Entity, bool) {
 	return slices.Compact(list), ok
 }
 
+// probe scans the group's targets in turn, until it finds one whose matches fit within limit.
 func (p *Plan) probe(lists *[MaxTargets]candidates, group targetSet, limit int) {
 	for target := range p.targets {
 		if l := &lists[target]; group.has(target) && !l.known {
-			if l.list, l.known = p.scan(target, candidates{}).collect(limit); l.known {
+			l.list, l.known = p.scan(target, candidates{}).collect(limit)
+			if l.known {
 				return
 			}
 		}
@@ -92,7 +98,8 @@ func (p *Plan) propagate(lists *[MaxTargets]candidates, group targetSet, limit i
 		at := from
 		for _, r := range p.way(1<<from, group, group.first()) {
 			if l := &lists[r.target]; !l.known {
-				if l.list, l.known = p.expand(nil, r, p.keep(at, lists[at].list), limit); !l.known {
+				l.list, l.known = p.expand(nil, r, p.matching(at, lists[at].list), limit)
+				if !l.known {
 					break
 				}
 			}
@@ -102,8 +109,8 @@ func (p *Plan) propagate(lists *[MaxTargets]candidates, group targetSet, limit i
 	return root.known
 }
 
-// keep returns those of a list that meet the terms about one target alone.
-func (p *Plan) keep(target int, list []world.Entity) []world.Entity {
+// matching returns those of a list that meet the conditions about one target alone.
+func (p *Plan) matching(target int, list []world.Entity) []world.Entity {
 	kept, _ := p.scan(target, candidates{list, true}).collect(unlimited)
 	return kept
 }

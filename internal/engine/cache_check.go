@@ -6,7 +6,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
-// pinsHold reports whether the pins are alive, and meet the terms that are about nothing else.
+// pinsHold reports whether the pins are alive, and meet the conditions that are about nothing else.
 func (p *Plan) pinsHold() bool {
 	for target, e := range p.pins[:p.targets] {
 		if p.pinned.has(target) && (e <= 0 || !p.living[0].Has(e)) {
@@ -30,16 +30,16 @@ func (p *Plan) allHold(conds []*Condition, row *tuple) bool {
 	return true
 }
 
-// holds reports whether a row that binds all of a term's targets meets it.
+// holds reports whether a row that binds all of a condition's targets meets it.
 func (p *Plan) holds(c *Condition, row *tuple) bool {
 	switch {
-	case c.vacuous():
+	case c.alwaysHolds():
 		return true
 	case c.Kind == KindComponent:
 		e := row[c.From]
 		leaf := c.columns[fromSide].Leaf(e)
 		slot := leaf.Slot(e)
-		if !c.narrowed() || slot < 0 {
+		if !c.testsRows() || slot < 0 {
 			return slot >= 0 != c.Negated
 		}
 		return p.passes(c, e, column.Link{Added: leaf.Added(slot), Changed: leaf.Changed(slot), Value: leaf.At(slot)})
@@ -54,7 +54,7 @@ func (p *Plan) holds(c *Condition, row *tuple) bool {
 	return false
 }
 
-// entity returns what stands at one end of a term.
+// entity returns what stands at one end of a condition.
 func (c *Condition) entity(s side, row *tuple) world.Entity {
 	if target := c.end(s); target >= 0 {
 		return row[target]
@@ -76,18 +76,18 @@ func (p *Plan) related(c *Condition, from, to world.Entity) bool {
 	return p.stores(c, from, to)
 }
 
-// stores reports whether there is an edge with that source and target which passes the term's filter.
+// stores reports whether there is an edge with that source and target which passes the condition's event and comparison.
 func (p *Plan) stores(c *Condition, source, target world.Entity) bool {
 	link, ok := c.columns[fromSide].Links(source).Find(target)
 	return ok && p.passes(c, source, link)
 }
 
-// hasEdge reports whether e is at one side of some edge that passes the term's filter.
+// hasEdge reports whether e is at one side of some edge that passes the condition's event and comparison.
 func (p *Plan) hasEdge(c *Condition, s side, e world.Entity) bool {
 	for _, stored := range c.stored(s) {
 		for link := range c.columns[stored].Links(e).All() {
 			// Only the column by sources has the ticks and the fields.
-			if !c.narrowed() || stored == fromSide && p.passes(c, e, link) || stored == toSide && p.stores(c, link.To, e) {
+			if !c.testsRows() || stored == fromSide && p.passes(c, e, link) || stored == toSide && p.stores(c, link.To, e) {
 				return true
 			}
 		}
@@ -95,7 +95,7 @@ func (p *Plan) hasEdge(c *Condition, s side, e world.Entity) bool {
 	return false
 }
 
-// passes reports whether a component's row or an edge passes the term's filter.
+// passes reports whether a component's row or an edge passes the condition's event and comparison.
 func (p *Plan) passes(c *Condition, from world.Entity, row column.Link) bool {
 	if c.Event == Added && row.Added <= p.since || c.Event == Changed && row.Changed <= p.since {
 		return false

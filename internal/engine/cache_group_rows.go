@@ -6,76 +6,83 @@ import (
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
-// A factor is the rows of one group, sorted. Each is its depths, negated for up, and then its targets.
-type factor struct {
-	search      *search
-	orders      []*Condition
-	width, last int
-	cells       []world.Entity
-	forgotten   int // rows
+// A groupRows holds the rows of one group for a join, sorted. It takes them from the search only as they are asked for.
+// A row is its depths, negated for up so that they always ascend, and then its targets.
+type groupRows struct {
+	search    *search
+	orders    []*Condition   // one for each depth
+	width     int            // the cells in a row
+	last      int            // the index of its last column in the join, or -1
+	cells     []world.Entity // the rows, end to end
+	forgotten int            // how many rows have been dropped from the start of cells
 }
 
-func (f *factor) get(i int) []world.Entity { return f.cells[(i-f.forgotten)*f.width:][:f.width] }
+func (g *groupRows) get(i int) []world.Entity { return g.cells[(i-g.forgotten)*g.width:][:g.width] }
 
 // has reports whether there is a row i, searching on if need be.
-func (f *factor) has(i int) bool {
-	found := func() bool { return (i-f.forgotten)*f.width < len(f.cells) }
-	switch {
-	case found() || !f.pull():
-	case len(f.orders) > 0:
+func (g *groupRows) has(i int) bool {
+	found := func() bool { return (i-g.forgotten)*g.width < len(g.cells) }
+	if found() {
+		return true
+	}
+	if !g.pull() {
+		return false
+	}
+	if len(g.orders) > 0 { // any row may be the first by depth, so all are needed
 		for more := true; more; {
-			more = f.pull()
+			more = g.pull()
 		}
-		for column := range slices.Backward(f.orders) {
-			f.sortBy(column)
+		for column := range slices.Backward(g.orders) {
+			g.sortBy(column)
 		}
 	}
 	return found()
 }
 
-func (f *factor) pull() bool {
-	s := f.search
+// pull appends the search's next row, and reports whether there was one.
+func (g *groupRows) pull() bool {
+	s := g.search
 	if !s.next() {
 		return false
 	}
-	for _, c := range f.orders {
-		depth := world.Entity(s.depth(c, s.row[c.ranked()]))
+	for _, c := range g.orders {
+		depth := world.Entity(s.depth(c, s.row[c.depthTarget()]))
 		if c.Traversal == Up {
 			depth = -depth
 		}
-		f.cells = append(f.cells, depth)
+		g.cells = append(g.cells, depth)
 	}
 	for i := range s.levels {
-		f.cells = append(f.cells, s.row[s.levels[i].target])
+		g.cells = append(g.cells, s.row[s.levels[i].target])
 	}
 	return true
 }
 
 // sortBy is a stable counting sort on one depth. The search gives the rows in the order of their targets already.
-func (f *factor) sortBy(column int) {
-	least, most := f.cells[column], f.cells[column]
-	for row := range slices.Chunk(f.cells, f.width) {
+func (g *groupRows) sortBy(column int) {
+	least, most := g.cells[column], g.cells[column]
+	for row := range slices.Chunk(g.cells, g.width) {
 		least, most = min(least, row[column]), max(most, row[column])
 	}
 	starts := make([]int, most-least+2)
-	for row := range slices.Chunk(f.cells, f.width) {
-		starts[row[column]-least+1] += f.width
+	for row := range slices.Chunk(g.cells, g.width) {
+		starts[row[column]-least+1] += g.width
 	}
 	for i := range starts[1:] {
 		starts[i+1] += starts[i]
 	}
-	sorted := make([]world.Entity, len(f.cells))
-	for row := range slices.Chunk(f.cells, f.width) {
+	sorted := make([]world.Entity, len(g.cells))
+	for row := range slices.Chunk(g.cells, g.width) {
 		start := &starts[row[column]-least]
 		*start += copy(sorted[*start:], row)
 	}
-	f.cells = sorted
+	g.cells = sorted
 }
 
 // skip moves *at to the next row that differs in a column, unless one that differs in an earlier column comes first.
-func (f *factor) skip(at *int, column int) bool {
-	for i := *at + 1; f.has(i); i++ {
-		was, row := f.get(*at), f.get(i)
+func (g *groupRows) skip(at *int, column int) bool {
+	for i := *at + 1; g.has(i); i++ {
+		was, row := g.get(*at), g.get(i)
 		if !slices.Equal(was[:column], row[:column]) {
 			break
 		}
@@ -88,6 +95,7 @@ func (f *factor) skip(at *int, column int) bool {
 }
 
 // forget lets go of the rows before i, which the outermost column never comes back to.
-func (f *factor) forget(i int) {
-	f.cells, f.forgotten = f.cells[(i-f.forgotten)*f.width:], i
+func (g *groupRows) forget(i int) {
+	g.cells = g.cells[(i-g.forgotten)*g.width:]
+	g.forgotten = i
 }

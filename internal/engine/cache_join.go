@@ -6,10 +6,19 @@ import (
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
-// A join gives the rows of any plan, in order.
+// A join gives the rows of any plan, in order, without making them all first.
 //
-// Each group of joined targets is searched alone, once, and its rows are kept as they come. The join walks their
-// product column by column: first the depths that order it, then the targets. So nothing that fails is tried twice.
+// Each group of targets is searched alone, once, and its rows are kept as they come, in a groupRows. The answer is the
+// product of the groups. Nested loops over the groups would give it in the wrong order, since their targets may
+// interleave: with the groups {0, 2} and {1}, target 1 must change more slowly than 2 and faster than 0.
+//
+// So the join nests its loops by column instead, like the wheels of an odometer. The columns are the keys of the
+// order: first the depths for down and up, then the targets by number. Each column runs through the distinct values
+// that its group has there, among the rows that agree with the group's earlier columns. A group's rows are sorted by
+// its columns, so those rows lie together and their values ascend. That makes the whole come out sorted, each row once.
+//
+// A condition that spans groups, such as !likes(0, 1), is checked at the column of its last target. If it fails, all
+// the rows that begin that way are skipped together.
 type join struct {
 	*Plan
 	row     tuple
@@ -20,59 +29,63 @@ type join struct {
 	done    bool
 }
 
-// A joinColumn is one column of a factor, and the join's place in it.
+// A joinColumn is one column of a group's rows, and the value that the join has reached in it.
 type joinColumn struct {
-	*factor
-	index  int          // within a row of the factor
-	above  int          // the joinColumn before it of the same factor, or -1
-	target int          // or -1 for a depth
-	checks []*Condition // the terms across groups that it is the last target of
-	at     int          // the first row of the factor that has the present value
-	still  bool         // its first value will do
+	*groupRows
+	index     int          // within a row of the group
+	above     int          // the joinColumn before it of the same group, or -1
+	target    int          // or -1 for a depth
+	checks    []*Condition // the conditions across groups that it is the last target of
+	at        int          // the first row of the group that has the present value
+	firstOnly bool         // its first value will do
 }
 
 func (p *Plan) join() *join {
 	j := &join{Plan: p, row: p.pins}
-	if j.done = !p.pinsHold(); j.done {
+	if !p.pinsHold() {
+		j.done = true
 		return j
 	}
-	groups, orders := p.groups(), p.orders()
+	groups := p.groups()
+	orders := p.orders()
 	if len(groups) == 1 && len(orders) == 0 {
 		j.only = p.search(groups[0])
 		return j
 	}
-	var factors [MaxTargets]*factor // of each target
+	var rowsOf [MaxTargets]*groupRows // the group of each target
 	for _, group := range groups {
-		f := &factor{search: p.search(group), last: -1}
+		g := &groupRows{search: p.search(group), last: -1}
 		for target := range p.targets {
 			if group.has(target) {
-				factors[target] = f
+				rowsOf[target] = g
 			}
 		}
 	}
 	for _, c := range orders {
-		f := factors[c.ranked()]
-		f.orders = append(f.orders, c)
-		j.add(f, -1)
+		g := rowsOf[c.depthTarget()]
+		g.orders = append(g.orders, c)
+		j.add(g, -1)
 	}
 	for target := range p.targets {
 		if !p.pinned.has(target) {
-			j.add(factors[target], target)
+			j.add(rowsOf[target], target)
 		}
 	}
 	j.done = slices.ContainsFunc(j.columns, func(c joinColumn) bool { return !c.has(0) })
 	return j
 }
 
-func (j *join) add(f *factor, target int) {
-	column := joinColumn{factor: f, index: f.width, above: f.last, target: target}
+// add appends the next column of a group: a target, or with -1 a depth.
+func (j *join) add(g *groupRows, target int) {
+	column := joinColumn{groupRows: g, index: g.width, above: g.last, target: target}
 	for i := range j.conds {
 		c := &j.conds[i]
-		if free := c.targets &^ j.pinned; free != 0 && free.last() == target && !j.within(c, f.search.group) {
+		if free := c.targets &^ j.pinned; free != 0 && free.last() == target && !j.within(c, g.search.group) {
 			column.checks = append(column.checks, c)
 		}
 	}
-	f.width, f.last = f.width+1, len(j.columns)
+	g.width++
+	g.last = len(j.columns)
 	j.columns = append(j.columns, column)
 }
 
@@ -83,7 +96,7 @@ func (j *join) focus(target int) {
 	j.ignored = len(j.columns) - 1 - k
 	tied := slices.ContainsFunc(j.columns, func(c joinColumn) bool { return len(c.checks) > 0 })
 	for i := 0; i < k && !tied; i++ {
-		j.columns[i].still = j.columns[i].factor != j.columns[k].factor
+		j.columns[i].firstOnly = j.columns[i].groupRows != j.columns[k].groupRows
 	}
 }
 
@@ -92,16 +105,21 @@ func (j *join) next() ([]world.Entity, bool) {
 	if j.only != nil {
 		return j.only.row[:j.targets], j.only.next()
 	}
-	k, fresh := len(j.columns)-1-j.ignored, !j.started
+	// Column k is the one to move: to its first value if it is fresh, and otherwise to its next.
+	k := len(j.columns) - 1 - j.ignored
+	fresh := !j.started
 	if fresh {
-		k, j.started = 0, true
+		k = 0
+		j.started = true
 	}
-	for !j.done && k >= 0 && k < len(j.columns) && j.alive() {
+	for !j.done && k >= 0 && k < len(j.columns) && j.proceed() {
 		switch {
 		case !j.advance(k, fresh):
-			k, fresh = k-1, false
+			k--
+			fresh = false
 		case j.allHold(j.columns[k].checks, &j.row):
-			k, fresh = k+1, true
+			k++
+			fresh = true
 		default:
 			fresh = false
 		}
@@ -118,7 +136,7 @@ func (j *join) advance(k int, fresh bool) bool {
 		c.at = 0
 	case fresh:
 		c.at = j.columns[c.above].at
-	case c.still || !c.skip(&c.at, c.index):
+	case c.firstOnly || !c.skip(&c.at, c.index):
 		return false
 	case k == 0:
 		c.forget(c.at)

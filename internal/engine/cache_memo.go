@@ -11,15 +11,15 @@ import (
 // query names comes or goes.
 
 // canKeep reports whether the rows depend on nothing but which rows and edges there are, and are no product.
-func (p *Plan) canKeep() bool { return p.pinned == 0 && !anyNarrowed(p.conds) && len(p.groups()) == 1 }
+func (p *Plan) canKeep() bool { return p.pinned == 0 && !anyTestsRows(p.conds) && len(p.groups()) == 1 }
 
-func anyNarrowed(conds []Condition) bool {
-	return slices.ContainsFunc(conds, func(c Condition) bool { return c.narrowed() || anyNarrowed(c.AnyOf) })
+func anyTestsRows(conds []Condition) bool {
+	return slices.ContainsFunc(conds, func(c Condition) bool { return c.testsRows() || anyTestsRows(c.AnyOf) })
 }
 
 // keptRows returns all the rows, end to end. Text is the query's.
 func (p *Plan) keptRows(text string) []world.Entity {
-	proof := appendProof(nil, p.conds) // every target is at an end of some edge, so the living need no part in it
+	proof := appendProof(nil, p.conds) // every target is at an end of some edge, so a despawn changes the proof too
 	rows, ok := p.frozen.Recall(text, proof)
 	if ok {
 		return rows
@@ -34,7 +34,8 @@ func (p *Plan) keptRows(text string) []world.Entity {
 	return rows
 }
 
-// appendProof appends numbers that stand for all that some terms depend on.
+// appendProof appends numbers that stand for all that some conditions depend on. Kept rows are used again only if
+// the numbers are the same as when they were kept.
 func appendProof(proof []int64, conds []Condition) []int64 {
 	for i := range conds {
 		c := &conds[i]

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
@@ -11,19 +12,20 @@ const (
 	unlimited = math.MaxInt
 	// shortWalk is how far a tree is climbed, or a list searched, before it pays to build something that remembers.
 	shortWalk = 32
-	// mostKept is about how many entities the walks back along one term's edges may remember.
+	// mostKept is about how many entities the walks back along one condition's edges may remember.
 	mostKept = 1 << 22
 )
 
-// A memory is what the walks along one term's edges have found, in this run.
-type memory struct {
+// A pathMemo is what the walks along one condition's edges have found, in this run.
+type pathMemo struct {
 	start   world.Entity
-	reached []world.Entity // by paths from start, rising
+	reached []world.Entity // by paths from start, ascending
 	depths  map[world.Entity]int
 
-	origins      map[world.Entity][]world.Entity // of the paths to some goals, rising
-	kept         int                             // in origins
-	credit, wait int                             // what a walk back may cost, and must be able to before it is tried
+	origins map[world.Entity][]world.Entity // of the paths to some goals, ascending
+	kept    int                             // in origins
+	credit  int                             // how many entities a walk back may visit; the walks forward earn it
+	wait    int                             // no walk back is tried until credit is above this
 }
 
 // degree returns how many edges have e at the other side from s.
@@ -34,28 +36,25 @@ func (p *Plan) degree(c *Condition, s side, e world.Entity) (n int) {
 	return n
 }
 
-// appendEnds appends, rising, what is at side s of the edges that have e at the other, whatever their values.
+// appendEnds appends, in ascending order, what is at side s of the edges that have e at the other, whatever their values.
 func (p *Plan) appendEnds(list []world.Entity, c *Condition, s side, e world.Entity) []world.Entity {
 	if !c.bothWays() {
 		return c.columns[s.other()].Links(e).AppendEnds(list)
 	}
-	// The sources of e are no greater than it, and its targets no less. A self-edge is among both.
-	start := len(list)
-	if list = c.columns[toSide].Links(e).AppendEnds(list); len(list) > start && list[len(list)-1] == e {
-		list = list[:len(list)-1]
-	}
-	return c.columns[fromSide].Links(e).AppendEnds(list)
+	return column.AppendNeighbours(list, e, c.columns[toSide].Links(e), c.columns[fromSide].Links(e))
 }
 
-// expand returns, rising, where a route leads from any of some entities, unless that is more than limit.
+// expand returns, in ascending order, where a route leads from any of some entities, unless that is more than limit.
 // It reuses the room of buffer.
 func (p *Plan) expand(buffer []world.Entity, r route, starts []world.Entity, limit int) ([]world.Entity, bool) {
-	c, list := &p.conds[r.cond], buffer[:0]
+	c := &p.conds[r.cond]
+	list := buffer[:0]
 	if c.path {
 		return p.closure(list, c, r.side, starts, limit)
 	}
 	for i := 0; limit != unlimited && i < len(starts); i++ {
-		if limit -= p.degree(c, r.side, starts[i]); limit < 0 {
+		limit -= p.degree(c, r.side, starts[i])
+		if limit < 0 {
 			return list, false
 		}
 	}
@@ -69,10 +68,11 @@ func (p *Plan) expand(buffer []world.Entity, r route, starts []world.Entity, lim
 	return list, true
 }
 
-// closure is expand for paths: a search by breadth, in which the result is also the queue.
+// closure is expand for paths: a breadth-first search, in which the result is also the queue.
+// A negative i stands for one of the starts, which are in the result only if a path leads to them.
 func (p *Plan) closure(list []world.Entity, c *Condition, s side, starts []world.Entity, limit int) ([]world.Entity, bool) {
 	var seen map[world.Entity]bool // once the list is long
-	for i := -len(starts); i < len(list) && p.alive(); i++ {
+	for i := -len(starts); i < len(list) && p.proceed(); i++ {
 		var e world.Entity
 		if i < 0 {
 			e = starts[len(starts)+i]
@@ -83,7 +83,8 @@ func (p *Plan) closure(list []world.Entity, c *Condition, s side, starts []world
 			return list, false
 		}
 		n := len(list)
-		if list = p.appendEnds(list, c, s, e); seen == nil && len(list) > shortWalk {
+		list = p.appendEnds(list, c, s, e)
+		if seen == nil && len(list) > shortWalk {
 			seen = make(map[world.Entity]bool, len(list))
 			for _, old := range list[:n] {
 				seen[old] = true
@@ -91,9 +92,12 @@ func (p *Plan) closure(list []world.Entity, c *Condition, s side, starts []world
 		}
 		for _, end := range list[n:] {
 			if seen != nil && !seen[end] {
-				seen[end], list[n], n = true, end, n+1
+				seen[end] = true
+				list[n] = end
+				n++
 			} else if seen == nil && !slices.Contains(list[:n], end) {
-				list[n], n = end, n+1
+				list[n] = end
+				n++
 			}
 		}
 		list = list[:n]
@@ -105,9 +109,11 @@ func (p *Plan) closure(list []world.Entity, c *Condition, s side, starts []world
 // connected reports whether a path leads from one entity to another. It walks from the end that changes less often
 // from row to row, and remembers what it reached.
 func (p *Plan) connected(c *Condition, from, to world.Entity) bool {
-	s, start, goal := toSide, from, to
+	s := toSide
+	start, goal := from, to
 	if !p.constant(c, fromSide) && (p.constant(c, toSide) || c.To < c.From) {
-		s, start, goal = fromSide, to, from
+		s = fromSide
+		start, goal = to, from
 	}
 	m := c.remembered()
 	if m.start != start || start == 0 {
@@ -135,14 +141,17 @@ func (p *Plan) walkBack(c *Condition, s side, goal world.Entity) ([]world.Entity
 		return origins, ok
 	}
 	if origins, ok = p.closure(nil, c, s, []world.Entity{goal}, m.credit); !ok {
-		m.credit, m.wait = 0, 2*m.credit
+		m.wait = 2 * m.credit
+		m.credit = 0
 		return nil, false
 	}
 	if m.origins == nil {
 		m.origins = map[world.Entity][]world.Entity{}
 	}
 	cost := len(origins) + shortWalk
-	m.origins[goal], m.credit, m.kept = origins, m.credit-cost, m.kept+cost
+	m.origins[goal] = origins
+	m.credit -= cost
+	m.kept += cost
 	return origins, true
 }
 
@@ -171,13 +180,15 @@ func (p *Plan) depth(c *Condition, e world.Entity) int {
 		m.depths = map[world.Entity]int{}
 	}
 	var buffer [shortWalk]world.Entity
-	trail, depth := buffer[:0], -1
+	trail := buffer[:0] // the entities climbed, whose depths are not known yet
+	depth := -1
 	for more := true; more; e, more = p.parent(c, e) {
 		if known, ok := m.depths[e]; ok {
 			depth = known
 			break
 		}
-		m.depths[e], trail = 0, append(trail, e)
+		m.depths[e] = 0 // for now, so that a cycle stops here
+		trail = append(trail, e)
 	}
 	for _, below := range slices.Backward(trail) {
 		depth++
@@ -186,9 +197,9 @@ func (p *Plan) depth(c *Condition, e world.Entity) int {
 	return depth
 }
 
-func (c *Condition) remembered() *memory {
+func (c *Condition) remembered() *pathMemo {
 	if c.memory == nil {
-		c.memory = new(memory)
+		c.memory = new(pathMemo)
 	}
 	return c.memory
 }

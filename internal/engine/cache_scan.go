@@ -5,10 +5,10 @@ import (
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
-// A scan finds, a block at a time, the entities that meet the terms about one target alone.
+// A scan finds, a block at a time, the entities that meet the conditions about one target alone.
 //
 // Each block starts as the rows of one leaf of the rarest column that the matches must be in, or as some of the
-// target's candidates. Every other term then takes out the rows that fail it.
+// target's candidates. Every other condition then takes out the rows that fail it.
 type scan struct {
 	*Plan
 	target int
@@ -27,10 +27,10 @@ type guide struct {
 	since   world.Tick // every match has changed after it
 }
 
-// soleScan returns the scan that answers a plan that has one target, and whose rows come in the order of their ids.
-func (p *Plan) soleScan() *scan {
+// singleTargetScan returns the scan that answers a plan of one target, whose rows come in the order of their ids.
+func (p *Plan) singleTargetScan() *scan {
 	if p.pinned == 0 {
-		return p.scan(0, p.narrow(1)[0])
+		return p.scan(0, p.findCandidates(1)[0])
 	}
 	s := &scan{Plan: p, among: candidates{known: true}}
 	if p.pinsHold() {
@@ -44,7 +44,7 @@ func (p *Plan) scan(target int, among candidates) *scan {
 	hasBlocks := among.known
 	for i := range p.conds {
 		c := &p.conds[i]
-		if !c.targets.has(target) || c.vacuous() {
+		if !c.targets.has(target) || c.alwaysHolds() {
 			continue
 		}
 		if c.required() {
@@ -94,14 +94,14 @@ func (s *scan) visit() bool {
 		}
 	}
 	for i := 0; i < len(s.checks) && !b.Rows.Empty(); i++ {
-		b.Rows = s.sift(s.checks[i], *b)
+		b.Rows = s.rowsMeeting(s.checks[i], *b)
 	}
 	return true
 }
 
 // startBlock makes the block all that may match among the next ids. It returns the guide that it came from, if any.
 func (s *scan) startBlock() (base *guide, ok bool) {
-	if !s.alive() {
+	if !s.proceed() {
 		return nil, false
 	}
 	if s.among.known {
@@ -155,8 +155,8 @@ func (g *guide) rows(b *column.Block) (rows column.Bits) {
 	return rows
 }
 
-// sift returns those of a block's rows that meet a term.
-func (s *scan) sift(c *Condition, b column.Block) (met column.Bits) {
+// rowsMeeting returns those of a block's rows that meet a condition.
+func (s *scan) rowsMeeting(c *Condition, b column.Block) (met column.Bits) {
 	switch {
 	case !c.targets.has(s.target): // an alternative about a pin
 		if s.holds(c, &s.row) {
@@ -164,12 +164,12 @@ func (s *scan) sift(c *Condition, b column.Block) (met column.Bits) {
 		}
 		return met
 	case c.Kind == KindComponent:
-		met = s.siftComponent(c, &b)
+		met = s.rowsMeetingComponent(c, &b)
 	case c.Kind == KindRelation:
-		met = s.siftRelation(c, &b)
+		met = s.rowsMeetingRelation(c, &b)
 	default:
 		for i := range c.AnyOf {
-			met = met.Or(s.sift(&c.AnyOf[i], column.Block{Keys: b.Keys, Rows: b.Rows.AndNot(met)}))
+			met = met.Or(s.rowsMeeting(&c.AnyOf[i], column.Block{Keys: b.Keys, Rows: b.Rows.AndNot(met)}))
 		}
 	}
 	if c.Negated {
@@ -178,7 +178,7 @@ func (s *scan) sift(c *Condition, b column.Block) (met column.Bits) {
 	return met
 }
 
-func (s *scan) siftComponent(c *Condition, b *column.Block) (rows column.Bits) {
+func (s *scan) rowsMeetingComponent(c *Condition, b *column.Block) (rows column.Bits) {
 	values := &c.columns[fromSide]
 	switch c.Event {
 	case Added:
@@ -198,11 +198,11 @@ func (s *scan) siftComponent(c *Condition, b *column.Block) (rows column.Bits) {
 	return rows
 }
 
-func (s *scan) siftRelation(c *Condition, b *column.Block) column.Bits {
+func (s *scan) rowsMeetingRelation(c *Condition, b *column.Block) column.Bits {
 	side := c.sideOf(s.target)
 	g := s.guide(c, side)
 	rows := g.rows(b)
-	if c.end(side.other()) == Any && !c.narrowed() {
+	if c.end(side.other()) == Any && !c.testsRows() {
 		return rows
 	}
 	for slot := range rows.All() {

@@ -27,18 +27,19 @@ type level struct {
 	checks []*Condition
 
 	// The commonest level, one edge to an entity with some components, skips the general case and takes half the time.
-	sole  *world.Column // has the edges from row[from], if they are the only source of candidates
-	from  int
-	needs []*world.Column // the checks that only ask for a component
+	onlyEdges *world.Column // has the edges from row[from], if they are the only source of candidates
+	from      int
+	needs     []*world.Column // the checks that only ask for a component
 
 	list    []world.Entity // the candidates for the rows before it, from tried on
 	tried   int
 	buffer  []world.Entity
-	settled *Condition // a term that the whole list is known to meet
+	implied *Condition // a condition that the whole list is known to meet
 }
 
 func (p *Plan) search(group targetSet) *search {
-	lists, first := p.narrow(group), group.first()
+	lists := p.findCandidates(group)
+	first := group.first()
 	s := &search{Plan: p, group: group, root: p.scan(first, lists[first]), row: p.pins}
 	s.levels = append(make([]level, 0, p.targets), level{target: first})
 	for bound := targetSet(1) << first; bound != group; {
@@ -49,6 +50,7 @@ func (p *Plan) search(group targetSet) *search {
 	return s
 }
 
+// level works out how to find a target once those before it are bound, and what to check of it.
 func (s *search) level(bound targetSet, target int, among candidates) level {
 	l := level{target: target, among: among}
 	l.edges = slices.DeleteFunc(s.steps(bound, 1<<target), func(r route) bool { return s.conds[r.cond].path })
@@ -56,15 +58,19 @@ func (s *search) level(bound targetSet, target int, among candidates) level {
 	case len(l.edges) == 0:
 		l.way = s.way(bound, s.group, target)
 	case len(l.edges) == 1:
-		c, near := &s.conds[l.edges[0].cond], l.edges[0].side.other()
+		c := &s.conds[l.edges[0].cond]
+		near := l.edges[0].side.other()
 		toParent := near == fromSide && c.def.Is(schema.Tree) // no list of candidates is shorter than that
-		if c.oneWay() && !c.narrowed() && (toParent || !among.known) {
-			l.sole, l.from, l.settled, l.among = &c.columns[near], c.end(near), c, candidates{}
+		if c.oneWay() && !c.testsRows() && (toParent || !among.known) {
+			l.onlyEdges = &c.columns[near]
+			l.from = c.end(near)
+			l.implied = c
+			l.among = candidates{}
 		}
 	}
 	for i := range s.conds {
 		switch c := &s.conds[i]; {
-		case c == l.settled || c.vacuous() || !c.targets.has(target) || !s.within(c, bound|1<<target):
+		case c == l.implied || c.alwaysHolds() || !c.targets.has(target) || !s.within(c, bound|1<<target):
 		case c.Kind == KindComponent && !c.filters():
 			l.needs = append(l.needs, &c.columns[fromSide])
 		default:
@@ -76,20 +82,24 @@ func (s *search) level(bound targetSet, target int, among candidates) level {
 
 // next moves on to the next row, and reports whether there is one.
 func (s *search) next() bool {
-	for s.alive() {
+	for s.proceed() {
 		l := &s.levels[s.at]
 		switch {
 		case l.tried < len(l.list):
 			e := l.list[l.tried]
-			if s.row[l.target], l.tried = e, l.tried+1; s.at > 0 && !s.accepts(l, e) {
+			l.tried++
+			s.row[l.target] = e
+			if s.at > 0 && !s.accepts(l, e) {
 				continue
 			}
 			if s.at == len(s.levels)-1 {
 				return true
 			}
 			s.at++
-			if l = &s.levels[s.at]; l.sole != nil {
-				l.list, l.tried = l.sole.Links(s.row[l.from]).AppendEnds(l.list[:0]), 0
+			l = &s.levels[s.at]
+			if l.onlyEdges != nil {
+				l.list = l.onlyEdges.Links(s.row[l.from]).AppendEnds(l.list[:0])
+				l.tried = 0
 			} else {
 				s.fill(l)
 			}
@@ -106,6 +116,7 @@ func (s *search) next() bool {
 	return false
 }
 
+// accepts reports whether a candidate, which is already in the row, meets the conditions of its level.
 func (s *search) accepts(l *level, e world.Entity) bool {
 	for _, c := range l.needs {
 		if !c.Has(e) {
@@ -113,7 +124,7 @@ func (s *search) accepts(l *level, e world.Entity) bool {
 		}
 	}
 	for _, c := range l.checks {
-		if c != l.settled && !s.holds(c, &s.row) {
+		if c != l.implied && !s.holds(c, &s.row) {
 			return false
 		}
 	}
@@ -122,11 +133,14 @@ func (s *search) accepts(l *level, e world.Entity) bool {
 
 // fill lists a level's candidates: its own, or those that the targets before it lead to, whichever are fewer.
 func (s *search) fill(l *level) {
-	l.list, l.tried, l.settled = l.among.list, 0, nil
-	limit, way := unlimited, l.way
+	l.list = l.among.list
+	l.tried = 0
+	l.implied = nil
+	limit := unlimited
 	if l.among.known {
 		limit = len(l.list)
 	}
+	way := l.way
 	if way == nil {
 		way = s.narrowest(l.edges)
 	}
@@ -136,15 +150,15 @@ func (s *search) fill(l *level) {
 		if reached, ok = s.expand(nil, r, reached, limit); !ok {
 			return
 		}
-		reached = s.keep(r.target, reached)
+		reached = s.matching(r.target, reached)
 	}
 	last := way[len(way)-1]
 	if l.buffer, ok = s.expand(l.buffer, last, reached, limit); !ok {
 		return
 	}
 	l.list = l.buffer
-	if c := &s.conds[last.cond]; !c.narrowed() {
-		l.settled = c
+	if c := &s.conds[last.cond]; !c.testsRows() {
+		l.implied = c
 	}
 }
 
@@ -156,11 +170,13 @@ func (s *search) start(r route) []world.Entity {
 
 // narrowest returns the one of some edges that has the fewest ends.
 func (s *search) narrowest(edges []route) []route {
-	best, least := 0, unlimited
+	best := 0
+	least := unlimited
 	for i := 0; len(edges) > 1 && i < len(edges); i++ {
 		r := edges[i]
 		if n := s.degree(&s.conds[r.cond], r.side, s.start(r)[0]); n < least {
-			best, least = i, n
+			best = i
+			least = n
 		}
 	}
 	return edges[best : best+1]

@@ -70,10 +70,10 @@ type Condition struct {
 	def     *schema.Type    // of Table
 	columns [2]world.Column // Table's rows by each side; a component has only the first
 	path    bool            // Transitive with no end Any: a path to anything exists just when an edge does
-	memory  *memory         // made on first use
+	memory  *pathMemo       // made on first use
 }
 
-// A side is one of the two ends of a term or an edge. A component's target is its from.
+// A side is one of the two ends of a condition or an edge. A component's target is its from.
 type side uint8
 
 const (
@@ -92,7 +92,7 @@ func (c *Condition) sides() []side {
 	return bothSides[:1]
 }
 
-// stored returns the sides of a stored edge at which one side of the term may be found.
+// stored returns the sides of a stored edge at which one side of the condition may be found.
 func (c *Condition) stored(s side) []side {
 	if c.bothWays() {
 		return bothSides
@@ -111,8 +111,8 @@ func (c *Condition) end(s side) int {
 // orders reports whether the condition sets the order of the rows.
 func (c *Condition) orders() bool { return c.Traversal == Down || c.Traversal == Up }
 
-// ranked returns the target whose depth orders the rows. In a tree, an edge's From is always one deeper than its To.
-func (c *Condition) ranked() int {
+// depthTarget returns the target whose depth orders the rows. In a tree, an edge's From is always one deeper than its To.
+func (c *Condition) depthTarget() int {
 	if c.To >= 0 {
 		return c.To
 	}
@@ -126,13 +126,13 @@ func (c *Condition) sideOf(target int) side {
 	return toSide
 }
 
-// vacuous reports whether the term always holds.
-func (c *Condition) vacuous() bool { return c.Kind == KindEntity || c.Optional }
+// alwaysHolds reports whether the condition always holds.
+func (c *Condition) alwaysHolds() bool { return c.Kind == KindEntity || c.Optional }
 
-// required reports whether every row has a stored row of the term's type behind it.
+// required reports whether every row has a stored row of the condition's type behind it.
 func (c *Condition) required() bool { return c.def != nil && !c.Negated && !c.Optional }
 
-// links reports whether either end of the term can be found from the other.
+// links reports whether either end of the condition can be found from the other.
 func (c *Condition) links() bool {
 	return c.Kind == KindRelation && !c.Negated && c.From != Any && c.To != Any
 }
@@ -140,18 +140,18 @@ func (c *Condition) links() bool {
 // bothWays reports whether an edge also matches against the way it is stored, which is from its lesser end.
 func (c *Condition) bothWays() bool { return c.def.Is(schema.Symmetric) && c.Traversal != Once }
 
-// oneWay reports whether the term's matches are the rows of its table, as they stand.
+// oneWay reports whether the condition's matches are the rows of its table, as they stand.
 func (c *Condition) oneWay() bool { return !c.path && !c.bothWays() }
 
 func (c *Condition) tree() bool { return c.def.Is(schema.Tree) }
 
-// narrowed reports whether the term looks at ticks or fields.
-func (c *Condition) narrowed() bool { return c.Event != "" || c.Compared }
+// testsRows reports whether the condition looks at ticks or fields.
+func (c *Condition) testsRows() bool { return c.Event != "" || c.Compared }
 
-// filters reports whether the term asks for more than that a component or an edge be there.
-func (c *Condition) filters() bool { return c.narrowed() || c.Kind != KindEntity && !c.GivesValue }
+// filters reports whether the condition asks for more than that a component or an edge be there.
+func (c *Condition) filters() bool { return c.testsRows() || c.Kind != KindEntity && !c.GivesValue }
 
-// indexed reports whether an index finds the rows that pass the term's comparison.
+// indexed reports whether an index finds the rows that pass the condition's comparison.
 func (c *Condition) indexed() bool {
 	switch c.Test.Op {
 	case value.Ne, value.NotNull, value.Always:

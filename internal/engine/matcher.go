@@ -41,7 +41,7 @@ func (m *Matcher) Open(tx *world.Tx, p *Plan, wantSQL bool, text func() string) 
 			return false
 		}
 	case m.inBlocks:
-		m.scan = p.soleScan()
+		m.scan = p.singleTargetScan()
 	case ordered && p.canKeep():
 		m.listed = p.keptRows(text())
 	default:
@@ -55,7 +55,7 @@ func (m *Matcher) Open(tx *world.Tx, p *Plan, wantSQL bool, text func() string) 
 func (m *Matcher) InBlocks() bool { return m.inBlocks }
 
 // leaveSQL carries on in the cache, because the file is about to change under the SELECT.
-// The snapshot is the same, and so are the rows and their order.
+// The frozen state is the same, and so are the rows and their order.
 func (m *Matcher) leaveSQL() {
 	m.stream = nil
 	m.join = m.plan.join()

@@ -28,7 +28,7 @@ type Plan struct {
 	frozen *world.Frozen
 	living [1]world.Column // every entity; an array, so that a guide can slice it without allocating
 
-	work    int  // steps so far, as counted by alive
+	work    int  // steps so far, as counted by proceed
 	stopped bool // the transaction has failed
 }
 
@@ -81,9 +81,10 @@ func (p *Plan) Frozen() *world.Frozen { return p.frozen }
 // Transient reports whether the plan names a type that has no table in the file, and so has no SQL.
 func (p *Plan) Transient() bool { return p.transient }
 
-// alive counts a step of work, and reports whether the transaction still wants an answer.
-func (p *Plan) alive() bool {
-	if p.work++; p.work%pollEvery == 0 {
+// proceed counts a step of work, and reports whether the transaction still wants an answer.
+func (p *Plan) proceed() bool {
+	p.work++
+	if p.work%pollEvery == 0 {
 		p.stopped = p.frozen.Err() != nil
 	}
 	return !p.stopped

@@ -6,20 +6,40 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-// A route is a way to find what a target may be without a scan: along a relation term from its other end,
+// The planner decides how a query's targets are found. Trying every entity for every target would be right, but would
+// cost the size of the world to the power of the targets. Both engines avoid that with the same three ideas.
+//
+// A group is a set of targets that relations join. Groups are independent but for conditions such as !likes(0, 1),
+// which can only reject a row. So each group is solved alone, and the answer is their product, less what is rejected.
+//
+// A seed is a route that needs no other target: an edge from a pinned or fixed entity, or an index on a compared field.
+// It is where a group is best started.
+//
+// A step is a route from a target that is known to one that is not, along a relation. Steps reach the whole of a group
+// from any of its targets, since that is what makes it a group.
+//
+// Take "likes(0, 1), child_of(1, @sol), star(2)". The groups are {0, 1} and {2}. The children of sol seed target 1,
+// and a step back along likes gives target 0. Target 2 has no route, so it is scanned.
+//
+// The planner has no statistics, and ranks routes by their kind alone (see breadth). A bad choice costs time, but
+// cannot change the answer. A route comes only from a condition that every row must meet, never from a negated,
+// optional or alternative one, so it gives every entity that can match. It may give more, so the engines still check
+// each condition that the route does not itself prove.
+
+// A route is a way to find what a target may be without a scan: along a relation condition from its other end,
 // or through the index on a compared field. Both engines plan with routes.
 type route struct {
-	cond    int
-	side    side // where the target stands in the term
-	target  int
-	indexed bool
+	cond    int  // its index in Plan.conds
+	side    side // where the target stands in the condition
+	target  int  // the one that is found
+	indexed bool // by the index, and not along an edge
 }
 
-// groups parts the targets that are not pinned into those that relations join, in the order of their least.
+// groups divides the targets that are not pinned into groups, ordered by the least target of each.
 func (p *Plan) groups() []targetSet {
 	var groups []targetSet
 	for rest := targetSet(1<<p.targets-1) &^ p.pinned; rest != 0; {
-		group := rest & -rest
+		group := targetSet(1) << rest.first()
 		for {
 			step, ok := p.step(group, rest&^group)
 			if !ok {
@@ -27,17 +47,18 @@ func (p *Plan) groups() []targetSet {
 			}
 			group |= 1 << step.target
 		}
-		groups, rest = append(groups, group), rest&^group
+		groups = append(groups, group)
+		rest &^= group
 	}
 	return groups
 }
 
-// within reports whether a term is about a group, and about no other.
+// within reports whether a condition is about a group, and about no other.
 func (p *Plan) within(c *Condition, group targetSet) bool {
 	return c.targets&group != 0 && c.targets&^(group|p.pinned) == 0
 }
 
-// constant reports whether one end of a term is the same entity in every row.
+// constant reports whether one end of a condition is the same entity in every row.
 func (p *Plan) constant(c *Condition, s side) bool {
 	target := c.end(s)
 	return target == Fixed || target >= 0 && p.pinned.has(target)
@@ -93,6 +114,8 @@ func (p *Plan) best(routes []route) (route, bool) {
 	return slices.MinFunc(routes, func(a, b route) int { return rank(a) - rank(b) }), true
 }
 
+// breadth guesses how many entities a route gives, as a rank. From the fewest to the most: one edge, an index with =,
+// a path, and an index with a range.
 func (p *Plan) breadth(r route) int {
 	switch c := &p.conds[r.cond]; {
 	case r.indexed && c.Test.Op == value.Eq:
@@ -107,30 +130,32 @@ func (p *Plan) breadth(r route) int {
 
 // way returns the fewest steps that lead from some targets, through others, to one of the same group.
 func (p *Plan) way(from, through targetSet, to int) []route {
-	var arrival [MaxTargets]route
+	var arrival [MaxTargets]route // the step by which a breadth-first search reached each target
 	for reached := from; !reached.has(to); {
 		frontier := p.steps(reached, through&^reached)
 		for _, r := range frontier {
 			if !reached.has(r.target) || p.breadth(r) < p.breadth(arrival[r.target]) {
-				arrival[r.target], reached = r, reached|1<<r.target
+				arrival[r.target] = r
+				reached |= 1 << r.target
 			}
 		}
 	}
 	var way []route
 	for !from.has(to) {
 		r := arrival[to]
-		way, to = append(way, r), p.conds[r.cond].end(r.side.other())
+		way = append(way, r)
+		to = p.conds[r.cond].end(r.side.other())
 	}
 	slices.Reverse(way)
 	return way
 }
 
-// orders returns the terms that set the order, in turn, less those that cannot tell two rows apart.
+// orders returns the conditions that set the order, in turn, less those that cannot tell two rows apart.
 func (p *Plan) orders() []*Condition {
 	var orders []*Condition
 	for i := range p.conds {
 		c := &p.conds[i]
-		same := func(o *Condition) bool { return o.def == c.def && o.ranked() == c.ranked() }
+		same := func(o *Condition) bool { return o.def == c.def && o.depthTarget() == c.depthTarget() }
 		if c.orders() && !p.constant(c, fromSide) && !p.constant(c, toSide) && !slices.ContainsFunc(orders, same) {
 			orders = append(orders, c)
 		}

@@ -16,8 +16,8 @@ func (c *Condition) keySQL(alias string, s side) string {
 	return alias + "." + catalog.Keys(c.def.Kind)[s]
 }
 
-// known returns the SQL for one end of a term, or nothing if that is * or not yet bound.
-func (b *block) known(c *Condition, s side) string {
+// known returns the SQL for one end of a condition, or nothing if that is * or not yet bound.
+func (b *selectBuilder) known(c *Condition, s side) string {
 	switch target := c.end(s); {
 	case target == Fixed:
 		return strconv.FormatInt(int64(c.Fixed), 10)
@@ -28,11 +28,12 @@ func (b *block) known(c *Condition, s side) string {
 }
 
 // keys returns the conditions that tie a row of a term's table to the ends that are known.
-func (b *block) keys(c *Condition, alias string) []string {
+func (b *selectBuilder) keys(c *Condition, alias string) []string {
 	var conditions, ends []string
 	for _, s := range c.sides() {
 		if end := b.known(c, s); end != "" {
-			conditions, ends = append(conditions, c.keySQL(alias, s)+" = "+end), append(ends, end)
+			conditions = append(conditions, c.keySQL(alias, s)+" = "+end)
+			ends = append(ends, end)
 		}
 	}
 	switch {
@@ -44,8 +45,8 @@ func (b *block) keys(c *Condition, alias string) []string {
 	return []string{fmt.Sprintf("%[1]s.source = min(%[2]s) AND %[1]s.target = max(%[2]s)", alias, strings.Join(ends, ", "))}
 }
 
-// filter returns the conditions that a term puts on a row's ticks and fields.
-func (s *statement) filter(c *Condition, alias string) []string {
+// rowTests returns the conditions that a term puts on a row's ticks and fields.
+func (s *statement) rowTests(c *Condition, alias string) []string {
 	var conditions []string
 	if c.Event != "" {
 		conditions = append(conditions, fmt.Sprintf("%s._%s > %d", alias, c.Event, s.since))
@@ -58,15 +59,15 @@ func (s *statement) filter(c *Condition, alias string) []string {
 	return conditions
 }
 
-func (b *block) conditions(c *Condition, alias string) []string {
-	return append(b.keys(c, alias), b.filter(c, alias)...)
+func (b *selectBuilder) conditions(c *Condition, alias string) []string {
+	return append(b.keys(c, alias), b.rowTests(c, alias)...)
 }
 
 // holds returns the condition for a term whose targets are all bound, or none if it always holds.
-func (b *block) holds(c *Condition) []string {
+func (b *selectBuilder) holds(c *Condition) []string {
 	var condition string
 	switch {
-	case c.vacuous():
+	case c.alwaysHolds():
 		return nil
 	case c.Kind == KindAnyOf:
 		var alternatives []string
@@ -91,23 +92,23 @@ func (b *block) holds(c *Condition) []string {
 	return []string{condition}
 }
 
-// passing returns a SELECT of one end of the rows that pass a term's filter. With no ORDER BY, it uses the index.
-func (b *block) passing(c *Condition, s side) string {
+// passing returns a SELECT of one end of the rows that pass a term's event and comparison. With no ORDER BY, it uses the index.
+func (b *selectBuilder) passing(c *Condition, s side) string {
 	var selects []string
 	for _, column := range c.stored(s) {
 		alias := b.alias()
-		selects = append(selects, subquery(c.keySQL(alias, column), c.tableSQL(), alias, b.filter(c, alias)))
+		selects = append(selects, subquery(c.keySQL(alias, column), c.tableSQL(), alias, b.rowTests(c, alias)))
 	}
 	return strings.Join(selects, " UNION ALL ")
 }
 
 // reach returns a SELECT of what may stand at one end of a relation term whose other end is known.
-func (b *block) reach(c *Condition, s side) string {
+func (b *selectBuilder) reach(c *Condition, s side) string {
 	hop := func(from, start string) string {
 		var selects []string
 		for _, column := range c.stored(s) {
 			alias := b.alias()
-			on := append([]string{c.keySQL(alias, column.other()) + " = " + start}, b.filter(c, alias)...)
+			on := append([]string{c.keySQL(alias, column.other()) + " = " + start}, b.rowTests(c, alias)...)
 			selects = append(selects, subquery(c.keySQL(alias, column), from+c.tableSQL(), alias, on))
 		}
 		return strings.Join(selects, " UNION ")
@@ -121,5 +122,5 @@ func (b *block) reach(c *Condition, s side) string {
 }
 
 func subquery(column, table, alias string, conditions []string) string {
-	return fmt.Sprintf("SELECT %s FROM %s AS %s WHERE %s", column, table, alias, all(conditions))
+	return fmt.Sprintf("SELECT %s FROM %s AS %s WHERE %s", column, table, alias, allOf(conditions))
 }

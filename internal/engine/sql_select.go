@@ -10,7 +10,7 @@ import (
 const (
 	// maxTables is SQLite's limit on the tables of a join.
 	maxTables = 64
-	// maxChecks is how many tables may be joined only to check a term. It leaves room for those that bind the targets.
+	// maxChecks is how many tables may be joined only to check a condition. It leaves room for those that bind the targets.
 	maxChecks = maxTables - MaxTargets - 1
 	// longestChain is the most conditions that one AND joins, since SQLite limits the depth of an expression.
 	longestChain = 32
@@ -18,20 +18,35 @@ const (
 	fewStarts = 256
 )
 
-// A block is the FROM and WHERE of one SELECT. It binds one target after another, and checks each term as soon as
-// it can. CROSS JOIN holds SQLite to that order: with no statistics, its own planner knows less than the terms tell.
-type block struct {
+// A selectBuilder writes the FROM and WHERE of one SELECT.
+//
+// It works as the cache engine's search does, but writes the steps down instead of taking them. A target is bound once
+// some SQL expression stands for it: a pin's id, or a column of a table that has been joined. bindNext joins a table
+// that binds another target, by the planner's best route. checkBound then writes every condition whose targets are
+// now all bound, so that a row fails as early as it can. For "position(0), likes(0, 1), !frozen(1)" that gives:
+//
+//	FROM "position" AS _1
+//	CROSS JOIN "likes" AS _2 ON _2.source = _1.entity
+//	WHERE NOT EXISTS (SELECT 1 FROM "frozen" AS _3 WHERE _3.entity = _2.target)
+//
+// CROSS JOIN holds SQLite to that order. With no statistics, its own planner knows less than the conditions tell.
+//
+// No row comes twice, so no DISTINCT is needed: a table is joined only if each part of its key is a target or a
+// constant. Whatever could match in several ways, such as a path or an edge to *, goes inside an IN or an EXISTS.
+// No condition is missed: done marks each one as it is written, and checkBound runs after each target is bound.
+type selectBuilder struct {
 	*statement
-	values      bool
-	from, where []string
-	at          [MaxTargets]string // the SQL for each bound target
-	bound       targetSet
-	done        []bool // for each cond
-	joined      map[*Condition]string
+	from   []string           // the FROM clause, and each join after it
+	where  []string           // what the WHERE clause joins with AND
+	at     [MaxTargets]string // the SQL for each bound target
+	bound  targetSet
+	done   []bool                // for each condition, whether it has been written
+	joined map[*Condition]string // the alias of each condition whose own table has been joined
 }
 
-func (s *statement) newBlock(values bool) *block {
-	b := &block{statement: s, values: values, bound: s.pinned, done: make([]bool, len(s.conds)), joined: map[*Condition]string{}}
+// newSelect starts a SELECT in which only the pinned targets are bound.
+func (s *statement) newSelect() *selectBuilder {
+	b := &selectBuilder{statement: s, bound: s.pinned, done: make([]bool, len(s.conds)), joined: map[*Condition]string{}}
 	for target := range s.targets {
 		if s.pinned.has(target) {
 			b.at[target] = strconv.FormatInt(int64(s.pins[target]), 10)
@@ -40,7 +55,8 @@ func (s *statement) newBlock(values bool) *block {
 	return b
 }
 
-func (b *block) selecting(columns []string, space string) string {
+// text returns the SELECT of some columns, with space between its clauses.
+func (b *selectBuilder) text(columns []string, space string) string {
 	clauses := append([]string{"SELECT " + strings.Join(columns, ", ")}, b.from...)
 	if len(b.where) > 0 {
 		clauses = append(clauses, "WHERE "+chain(b.where, space+"AND "))
@@ -48,8 +64,9 @@ func (b *block) selecting(columns []string, space string) string {
 	return strings.Join(clauses, space)
 }
 
-func all(conditions []string) string { return chain(conditions, " AND ") }
+func allOf(conditions []string) string { return chain(conditions, " AND ") }
 
+// chain joins conditions with an operator, and brackets them in parts if they are many.
 func chain(conditions []string, operator string) string {
 	if len(conditions) <= longestChain {
 		return strings.Join(conditions, operator)
@@ -61,49 +78,54 @@ func chain(conditions []string, operator string) string {
 	return strings.Join(parts, operator)
 }
 
-// add joins a table.
-func (b *block) add(table, alias string, on []string) {
+// addTable joins a table.
+func (b *selectBuilder) addTable(table, alias string, on []string) {
 	clause := fmt.Sprintf("CROSS JOIN %s AS %s", table, alias)
 	switch {
 	case len(b.from) == 0:
-		clause, b.where = fmt.Sprintf("FROM %s AS %s", table, alias), append(b.where, on...)
+		clause = fmt.Sprintf("FROM %s AS %s", table, alias)
+		b.where = append(b.where, on...)
 	case len(on) > 0:
-		clause += " ON " + all(on)
+		clause += " ON " + allOf(on)
 	}
 	b.from = append(b.from, clause)
 }
 
-// join joins a term's own table, which settles the term, and binds its ends.
-func (b *block) join(i int, on ...func(alias string) string) {
-	c, alias := &b.conds[i], b.alias()
+// joinTable joins the table of condition i, which checks that condition and binds its ends.
+func (b *selectBuilder) joinTable(i int, on ...func(alias string) string) {
+	c := &b.conds[i]
+	alias := b.alias()
 	conditions := b.conditions(c, alias)
 	for _, condition := range on {
 		conditions = append(conditions, condition(alias))
 	}
-	b.add(c.tableSQL(), alias, conditions)
-	b.done[i], b.joined[c] = true, alias
+	b.addTable(c.tableSQL(), alias, conditions)
+	b.done[i] = true
+	b.joined[c] = alias
 	for _, side := range c.sides() {
 		if target := c.end(side); target >= 0 && !b.bound.has(target) {
-			b.at[target], b.bound = c.keySQL(alias, side), b.bound|1<<target
+			b.at[target] = c.keySQL(alias, side)
+			b.bound |= 1 << target
 		}
 	}
 }
 
-func (b *block) bind(target int, column string) {
-	b.at[target], b.bound = column, b.bound|1<<target
-	b.settle()
+func (b *selectBuilder) bind(target int, column string) {
+	b.at[target] = column
+	b.bound |= 1 << target
+	b.checkBound()
 }
 
 // bindTo lets a target range over the result of a SELECT, or over everything if that is empty.
 // SQLite keeps the right side of an IN sorted, so the target still rises.
-func (b *block) bindTo(target int, set string) {
+func (b *selectBuilder) bindTo(target int, set string) {
 	var on []func(string) string
 	if i := b.driver(target); i >= 0 {
 		if set != "" {
 			on = append(on, func(alias string) string { return fmt.Sprintf("%s.entity IN (%s)", alias, set) })
 		}
-		b.join(i, on...)
-		b.settle()
+		b.joinTable(i, on...)
+		b.checkBound()
 		return
 	}
 	alias := b.alias()
@@ -111,14 +133,15 @@ func (b *block) bindTo(target int, set string) {
 	if set != "" {
 		in = append(in, fmt.Sprintf("%s.id IN (%s)", alias, set))
 	}
-	b.add("entities", alias, in)
+	b.addTable("entities", alias, in)
 	b.bind(target, alias+".id")
 }
 
 // driver returns the component whose table is the best to scan for a target, or -1: one that is filtered,
 // or else a tag, as the likeliest to be rare.
-func (b *block) driver(target int) int {
-	best, most := -1, -1
+func (b *selectBuilder) driver(target int) int {
+	best := -1
+	most := -1
 	for i := range b.conds {
 		c := &b.conds[i]
 		if b.done[i] || c.Kind != KindComponent || !c.required() || c.From != target {
@@ -132,35 +155,37 @@ func (b *block) driver(target int) int {
 			merit = 1
 		}
 		if merit > most {
-			best, most = i, merit
+			best = i
+			most = merit
 		}
 	}
 	return best
 }
 
-// settle checks every term whose targets are all bound.
-func (b *block) settle() {
+// checkBound checks every condition whose targets are all bound.
+func (b *selectBuilder) checkBound() {
 	for i := range b.conds {
 		c := &b.conds[i]
 		switch {
 		case b.done[i] || c.targets&^b.bound != 0:
 		case c.required() && c.GivesValue && len(b.from) < maxChecks:
-			b.join(i)
+			b.joinTable(i)
 		default:
-			b.done[i], b.where = true, append(b.where, b.holds(c)...)
+			b.done[i] = true
+			b.where = append(b.where, b.holds(c)...)
 		}
 	}
 }
 
-// cover binds the rest of a group.
-func (b *block) cover(group targetSet) {
+// bindGroup binds the rest of a group.
+func (b *selectBuilder) bindGroup(group targetSet) {
 	for group&^b.bound != 0 {
-		b.move(group &^ b.bound)
+		b.bindNext(group &^ b.bound)
 	}
 }
 
-// move binds one of the given targets: by an edge from one that is bound, or else from a seed, or else by a scan.
-func (b *block) move(among targetSet) {
+// bindNext binds one of the given targets: by an edge from one that is bound, or else from a seed, or else by a scan.
+func (b *selectBuilder) bindNext(among targetSet) {
 	if step, ok := b.step(b.bound&^b.pinned, among); ok {
 		b.follow(step)
 		return
@@ -173,8 +198,8 @@ func (b *block) move(among targetSet) {
 	if !rare && b.driver(target) < 0 {
 		for i := range b.conds {
 			if c := &b.conds[i]; c.links() && c.oneWay() && c.targets.has(target) && !c.targets.single() {
-				b.join(i)
-				b.settle()
+				b.joinTable(i)
+				b.checkBound()
 				return
 			}
 		}
@@ -196,21 +221,23 @@ func (p *Plan) pathStart(among targetSet) (start int, rare bool) {
 			continue
 		}
 		if list, ok := p.scan(target, candidates{}).collect(longestProbe); ok && len(list) < fewest {
-			start, rare, fewest = target, true, len(list)
+			start = target
+			rare = true
+			fewest = len(list)
 		}
 	}
 	return start, rare
 }
 
 // follow binds a route's target.
-func (b *block) follow(r route) {
+func (b *selectBuilder) follow(r route) {
 	c := &b.conds[r.cond]
 	switch {
 	case r.indexed:
 		b.bindTo(r.target, b.passing(c, r.side))
 	case c.oneWay():
-		b.join(r.cond)
-		b.settle()
+		b.joinTable(r.cond)
+		b.checkBound()
 	default:
 		b.done[r.cond] = true // if its fields are wanted, they are joined at the end
 		b.bindTo(r.target, b.reach(c, r.side))

@@ -23,18 +23,23 @@ type statement struct {
 // SQL returns one SELECT whose first columns are the targets' ids. With values, the terms' fields follow.
 func (p *Plan) SQL(values bool) string {
 	s := &statement{Plan: p, depths: map[string]string{}}
-	b := s.newBlock(values)
-	groups, orders := p.groups(), p.orders()
+	b := s.newSelect()
+	groups := p.groups()
+	orders := p.orders()
 	if len(orders) > 0 { // the group with the first order leads
-		i := slices.IndexFunc(groups, func(g targetSet) bool { return g.has(orders[0].ranked()) })
+		i := slices.IndexFunc(groups, func(g targetSet) bool { return g.has(orders[0].depthTarget()) })
 		groups[0], groups[i] = groups[i], groups[0]
 	}
+
+	// A pinned entity must be alive, and meet the conditions that name no other target.
 	for target := range p.targets {
 		if p.pinned.has(target) {
 			b.where = append(b.where, fmt.Sprintf("EXISTS (SELECT 1 FROM entities WHERE id = %s)", b.at[target]))
 		}
 	}
-	b.settle()
+	b.checkBound()
+
+	// Bind each group in turn, and collect the keys of the ORDER BY: the depths first.
 	var keys []string
 	for i, group := range groups {
 		switch {
@@ -43,12 +48,14 @@ func (p *Plan) SQL(values bool) string {
 		case len(groups) > 1:
 			b.rootInOrder(group, i > 0)
 		}
-		b.cover(group)
+		b.bindGroup(group)
 	}
 	for _, c := range orders[len(keys):] {
-		depth := fmt.Sprintf("(SELECT _depth FROM %s WHERE _id = %s)", s.treeCTE(c), b.at[c.ranked()])
+		depth := fmt.Sprintf("(SELECT _depth FROM %s WHERE _id = %s)", s.treeCTE(c), b.at[c.depthTarget()])
 		keys = append(keys, depth+c.direction())
 	}
+
+	// Each target is a column of the result and, unless it is pinned, the next key.
 	columns := make([]string, p.targets)
 	for target := range columns {
 		columns[target] = b.at[target] + " AS " + names.Quote(heading(&Condition{From: target}))
@@ -59,7 +66,7 @@ func (p *Plan) SQL(values bool) string {
 	if values {
 		columns = append(columns, b.fields()...)
 	}
-	return s.finish(b.selecting(columns[:min(len(columns), maxColumns)], "\n"), keys)
+	return s.finish(b.text(columns[:min(len(columns), maxColumns)], "\n"), keys)
 }
 
 func (s *statement) finish(query string, order []string) string {
@@ -79,7 +86,7 @@ func (s *statement) alias() string {
 
 // rootInOrder starts one group of a product from its least target, so that the rows need no sort and so stream.
 // What narrows the group is worked out once, rather than again for each row of the groups before it.
-func (b *block) rootInOrder(group targetSet, inner bool) {
+func (b *selectBuilder) rootInOrder(group targetSet, inner bool) {
 	root := group.first()
 	if inner {
 		b.where = append(b.where, "EXISTS ("+b.matches(group, root)+" LIMIT 1)")
@@ -89,33 +96,34 @@ func (b *block) rootInOrder(group targetSet, inner bool) {
 		b.bindTo(root, b.matches(group, root))
 		return
 	}
-	b.move(1 << root)
+	b.bindNext(1 << root)
 }
 
 // rootByDepth starts a group from the depths of a tree, and returns the key to sort by. Joined any later,
 // they would need an automatic index, which SQLite builds only when its guess at the row count is high.
-func (b *block) rootByDepth(c *Condition, group targetSet) string {
-	alias, root := b.alias(), c.ranked()
+func (b *selectBuilder) rootByDepth(c *Condition, group targetSet) string {
+	alias := b.alias()
+	root := c.depthTarget()
 	var on []string
 	if _, ok := b.seed(group); ok {
 		on = append(on, fmt.Sprintf("%s._id IN (%s)", alias, b.matches(group, root)))
 	}
-	b.add(b.treeCTE(c), alias, on)
+	b.addTable(b.treeCTE(c), alias, on)
 	b.bind(root, alias+"._id")
 	return alias + "._depth" + c.direction()
 }
 
 // matches returns a SELECT of what one target may be, going by the terms of its own group.
 func (s *statement) matches(group targetSet, target int) string {
-	b := s.newBlock(false)
+	b := s.newSelect()
 	for i := range b.conds {
 		b.done[i] = !s.within(&b.conds[i], group)
 	}
-	b.cover(group)
-	return b.selecting([]string{b.at[target]}, " ")
+	b.bindGroup(group)
+	return b.text([]string{b.at[target]}, " ")
 }
 
-// treeCTE returns the name of a CTE with the depth of each entity in a term's tree. It visits each edge once.
+// treeCTE returns the name of a CTE with the depth of each entity in a condition's tree. It visits each edge once.
 func (s *statement) treeCTE(c *Condition) string {
 	table := c.tableSQL()
 	if s.depths[table] == "" {
@@ -127,8 +135,8 @@ func (s *statement) treeCTE(c *Condition) string {
 	return s.depths[table]
 }
 
-// fields returns a column for each field of each term that gives a value.
-func (b *block) fields() []string {
+// fields returns a column for each field of each condition that gives a value.
+func (b *selectBuilder) fields() []string {
 	var columns []string
 	seen := map[string]bool{}
 	for i := range b.conds {
@@ -143,7 +151,7 @@ func (b *block) fields() []string {
 			alias = b.alias()
 		}
 		if !joined && 0 < len(b.from) && len(b.from) < maxTables {
-			b.from = append(b.from, fmt.Sprintf("LEFT JOIN %s AS %s ON %s", c.tableSQL(), alias, all(b.keys(c, alias))))
+			b.from = append(b.from, fmt.Sprintf("LEFT JOIN %s AS %s ON %s", c.tableSQL(), alias, allOf(b.keys(c, alias))))
 			joined = true
 		}
 		for _, f := range c.def.Fields {
@@ -157,7 +165,7 @@ func (b *block) fields() []string {
 	return columns
 }
 
-// heading names a term's columns: its type and its targets, unless those are the usual ones.
+// heading names a condition's columns: its type and its targets, unless those are the usual ones.
 func heading(c *Condition) string {
 	name := "entity"
 	if c.Table != nil {

@@ -15,10 +15,7 @@ func (tx *Tx) Targets(t *Table, e Entity, ends []Entity) []Entity {
 	}
 	out := en.rows.Links(&tx.access, e)
 	if t.Is(schema.Symmetric) {
-		ends = en.back.Links(&tx.access, e).AppendEnds(ends)
-		if _, self := out.Find(e); self {
-			ends = ends[:len(ends)-1] // both columns have it
-		}
+		return column.AppendNeighbours(ends, e, en.back.Links(&tx.access, e), out)
 	}
 	return out.AppendEnds(ends)
 }
