@@ -1,9 +1,10 @@
-// Package batch makes bulk changes to whatever a query matches.
+// Package batch makes bulk changes to whatever a query matches. A [Batch] is a query and a list of changes, and its
+// [Mode] says what to do about a value that is already there, or is missing.
 //
 //   - To start a batch, use [For]; to change another target than 0, [Batch.Target].
 //   - To add components or edges, use [Batch.Add]; to take components away, [Batch.Remove].
 //   - To cut edges, use [Batch.Unrelate] or [Batch.UnrelateAll].
-//   - To end the entities, use [Batch.Despawn].
+//   - To despawn the entities, use [Batch.Despawn].
 //   - To add where the value may be there already, pass [Preserve] or [Replace] to [Batch.OnAdd];
 //     to remove where it may not be, pass [Allow] to [Batch.OnRemove].
 //   - To run it, use [Batch.Submit].
@@ -80,6 +81,9 @@ type change struct {
 	world.Part
 }
 
+// adds reports whether the change adds a component or an edge.
+func (c change) adds() bool { return c.verb == add || c.verb == relate }
+
 // For returns a batch, with no changes yet, on the entities that q matches.
 func For(q Query) Batch {
 	if structs.IsNil(q) {
@@ -93,7 +97,7 @@ func (b Batch) with(v verb, p world.Part) Batch {
 	return b
 }
 
-// Target chooses the target of the query whose entities change. It is 0 unless told.
+// Target chooses the target of the query whose entities change. The default is 0.
 func (b Batch) Target(target int) Batch {
 	b.target = target
 	return b
@@ -141,5 +145,5 @@ func (b Batch) UnrelateAll(relation query.Handle) Batch {
 	return b.with(unrelateAll, world.Part{Ref: catalog.RefOf(relation)})
 }
 
-// Despawn ends each entity. It must be the batch's only change.
+// Despawn despawns each entity. It must be the batch's only change.
 func (b Batch) Despawn() Batch { return b.with(despawn, world.Part{}) }

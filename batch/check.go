@@ -53,7 +53,7 @@ func (b Batch) check(tx *world.Tx) error {
 		}
 	}
 	for _, c := range b.changes {
-		if err := b.checkMode(key{tx, c, b.target}, terms); err != nil {
+		if err := b.checkMode(subject{tx, c, b.target}, terms); err != nil {
 			return err
 		}
 	}
@@ -87,72 +87,72 @@ func (c change) overlaps(o change) bool {
 	return sameEnd && names.Equal(c.Ref.Type.Name, o.Ref.Type.Name)
 }
 
-func (b Batch) checkMode(k key, terms query.Terms) error {
-	switch k.verb {
+func (b Batch) checkMode(s subject, terms query.Terms) error {
+	switch s.verb {
 	case add, relate:
-		if b.onAdd == Disallow && !slices.ContainsFunc(terms, k.excludedBy) {
+		if b.onAdd == Disallow && !slices.ContainsFunc(terms, s.excludedBy) {
 			return fault.New(ErrAddConflict,
-				"%v: the query does not exclude it; add !%s, or use preserve or replace", k.change, k.term())
+				"%v: the query does not exclude it; add !%s, or use preserve or replace", s.change, s.term())
 		}
 	case remove, unrelate, unrelateAll:
-		if b.onRemove == Disallow && !slices.ContainsFunc(terms, k.requiredBy) {
+		if b.onRemove == Disallow && !slices.ContainsFunc(terms, s.requiredBy) {
 			return fault.New(ErrRemoveConflict,
-				"%v: the query does not require it; add %s, or use allow", k.change, k.term())
+				"%v: the query does not require it; add %s, or use allow", s.change, s.term())
 		}
 	case despawn:
 	}
 	return nil
 }
 
-// A key is what a change adds or removes, as a query's terms would speak of it.
-type key struct {
+// A subject is what a change adds or removes, as a query's terms would speak of it.
+type subject struct {
 	tx *world.Tx
 	change
 	target int
 }
 
-// term returns the text of the term that requires the key.
-func (k key) term() string {
-	name := k.Ref.Type.Name
+// term returns the text of the term that requires the subject.
+func (s subject) term() string {
+	name := s.Ref.Type.Name
 	switch {
-	case k.verb == unrelateAll:
-		return fmt.Sprintf("%s(%d, *)", name, k.target)
-	case isRelation(k.Ref):
-		return fmt.Sprintf("%s(%d, #%d)", name, k.target, k.To)
-	case k.target != 0:
-		return fmt.Sprintf("%s(%d)", name, k.target)
+	case s.verb == unrelateAll:
+		return fmt.Sprintf("%s(%d, *)", name, s.target)
+	case isRelation(s.Ref):
+		return fmt.Sprintf("%s(%d, #%d)", name, s.target, s.To)
+	case s.target != 0:
+		return fmt.Sprintf("%s(%d)", name, s.target)
 	}
 	return name
 }
 
-// otherEnd reports whether a term is about the key's type on the batch's target, and returns its other end.
-func (k key) otherEnd(t query.Term) (query.End, bool) {
-	if t.Type() == nil || !names.Equal(t.Type().Name, k.Ref.Type.Name) {
+// otherEnd reports whether a term is about the subject's type on the batch's target, and returns its other end.
+func (s subject) otherEnd(t query.Term) (query.End, bool) {
+	if t.Type() == nil || !names.Equal(t.Type().Name, s.Ref.Type.Name) {
 		return query.End{}, false
 	}
 	from, to := t.Ends()
-	if from.Target != k.target && t.Type().Is(schema.Symmetric) {
+	if from.Target != s.target && t.Type().Is(schema.Symmetric) {
 		from, to = to, from
 	}
-	return to, from.Target == k.target
+	return to, from.Target == s.target
 }
 
-func (k key) leadsTo(end query.End) bool {
+func (s subject) leadsTo(end query.End) bool {
 	if end.Name != "" {
-		end.Entity, _ = k.tx.Lookup(end.Name)
+		end.Entity, _ = s.tx.Lookup(end.Name)
 	}
-	return end.Target == query.Fixed && end.Entity == k.To
+	return end.Target == query.Fixed && end.Entity == s.To
 }
 
-func (k key) excludedBy(t query.Term) bool {
-	end, ok := k.otherEnd(t)
-	return ok && t.Negated() && (k.verb == add || end.Target == query.Any || k.leadsTo(end))
+func (s subject) excludedBy(t query.Term) bool {
+	end, ok := s.otherEnd(t)
+	return ok && t.Negated() && (s.verb == add || end.Target == query.Any || s.leadsTo(end))
 }
 
-func (k key) requiredBy(t query.Term) bool {
+func (s subject) requiredBy(t query.Term) bool {
 	if t.Kind() == query.KindAnyOf {
-		return slices.ContainsFunc(t.Alternatives(), k.requiredBy)
+		return slices.ContainsFunc(t.Alternatives(), s.requiredBy)
 	}
-	end, ok := k.otherEnd(t)
-	return ok && !t.Negated() && !t.Optional() && (k.verb != unrelate || k.leadsTo(end) && !t.Transitive())
+	end, ok := s.otherEnd(t)
+	return ok && !t.Negated() && !t.Optional() && (s.verb != unrelate || s.leadsTo(end) && !t.Transitive())
 }

@@ -25,11 +25,14 @@ func (b Batch) Submit(public *store.Tx) int {
 		slices.Sort(matches)
 	}
 	// Removals go first, so that the order in which the changes were listed does not matter in a tree.
-	for _, adding := range []bool{false, true} {
-		for _, c := range b.changes {
-			if adding == (c.verb == add || c.verb == relate) {
-				b.apply(tx, c, matches)
-			}
+	for _, c := range b.changes {
+		if !c.adds() {
+			b.apply(tx, c, matches)
+		}
+	}
+	for _, c := range b.changes {
+		if c.adds() {
+			b.apply(tx, c, matches)
 		}
 	}
 	if tx.Err() != nil {
@@ -38,6 +41,7 @@ func (b Batch) Submit(public *store.Tx) int {
 	return len(matches)
 }
 
+// apply makes one change to all the entities, in bulk where each gets the same result.
 func (b Batch) apply(tx *world.Tx, c change, entities []store.Entity) {
 	if c.verb == despawn {
 		tx.DespawnAll(entities)
@@ -48,7 +52,7 @@ func (b Batch) apply(tx *world.Tx, c change, entities []store.Entity) {
 		return
 	}
 	row := t.Layout.NewRow()
-	if c.verb == add || c.verb == relate { // a bad value or target is a mistake even if nothing matches
+	if c.adds() { // a bad value or target is a mistake even if nothing matches
 		err := c.Overlay(t.Layout, row)
 		if err == nil {
 			err = t.Layout.Admit(row)

@@ -19,12 +19,12 @@ type Source[T any] interface {
 type Arg[T any] struct{ argument }
 
 type argument struct {
-	term   Term
-	mut    bool
-	placed bool   // by At
-	field  string // or empty, for the whole value
-	goType reflect.Type
-	mover  raw.Mover
+	term       Term
+	mut        bool
+	hasTargets bool   // At has set them all
+	field      string // or empty, for the whole value
+	goType     reflect.Type
+	mover      raw.Mover
 }
 
 func newArg[T any](source Source[T], mut bool) Arg[T] {
@@ -60,12 +60,13 @@ func (a Arg[T]) At(targets ...int) Arg[T] {
 	if a.term.kind != KindRelation {
 		ends = ends[:1]
 	}
-	if a.placed = true; len(targets) != len(ends) && a.term.err == nil {
+	a.hasTargets = true
+	if len(targets) != len(ends) && a.term.err == nil {
 		a.term.err = fmt.Errorf("%v: At takes %d target(s) here, not %d", a.term, len(ends), len(targets))
 	}
 	for i := 0; i < len(ends) && a.term.err == nil; i++ {
 		*ends[i], a.term.err = targetEnd(targets[i])
-		a.placed = a.placed && targets[i] != Unset
+		a.hasTargets = a.hasTargets && targets[i] != Unset
 	}
 	return a
 }

@@ -10,14 +10,14 @@ import (
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
-// A lane brings one argument's values to the body of a loop.
-type lane struct {
-	// Where the body finds the values: see the cursor's fields of the same names.
+// An argBuffer brings one argument's values to the body of a loop.
+type argBuffer struct {
+	// Where the body finds the values: see the loop's fields of the same names.
 	values   raw.Ptr
 	pointers *[maxBatch]raw.Ptr
 
 	table    *world.Table
-	column   world.Column // of the snapshot
+	column   world.Column // of the frozen state
 	from, to int          // targets; to is -1 for a component
 	mut      bool
 	live     bool // it or another argument of its type is Mut
@@ -31,305 +31,308 @@ type lane struct {
 
 var pointerTables = sync.Pool{New: func() any { return new([maxBatch]raw.Ptr) }}
 
-func newLane(s *world.Frozen, t Term) lane {
-	table, _ := s.Table(t.ref) // bind has found it
-	l := lane{table: table, column: s.Rows(table), pointers: noPointers}
-	l.from, l.to = t.ends()
-	return l
+func newArgBuffer(s *world.Frozen, t Term) argBuffer {
+	table, _ := s.Table(t.ref) // binding the query has found it already
+	buf := argBuffer{table: table, column: s.Rows(table), pointers: noPointers}
+	buf.from, buf.to = t.ends()
+	return buf
 }
 
-func (c *cursor) makeLanes(s *world.Frozen) {
-	c.lanes = make([]lane, len(c.spec.args))
-	indirect := !c.inBlocks
-	for i, a := range c.spec.args {
-		l, t := &c.lanes[i], c.spec.placed[i]
-		*l = newLane(s, t)
-		l.mut = a.mut
-		l.checked = !a.mut && c.tx.Checked()
-		part, err := a.project(l.table)
+func (l *loop) makeBuffers(s *world.Frozen) {
+	l.buffers = make([]argBuffer, len(l.spec.args))
+	indirect := !l.inBlocks
+	for i, a := range l.spec.args {
+		buf := &l.buffers[i]
+		t := l.spec.argTerms[i]
+		*buf = newArgBuffer(s, t)
+		buf.mut = a.mut
+		buf.checked = !a.mut && l.tx.Checked()
+		part, err := a.project(buf.table)
 		if err != nil {
-			c.tx.Fail(fmt.Errorf("query: %w", err))
+			l.tx.Fail(fmt.Errorf("query: %w", err))
 		}
-		l.draft = world.Draft{Table: l.table, Part: part, Mover: a.mover}
-		indirect = indirect || t.optional || l.to >= 0
+		buf.draft = world.Draft{Table: buf.table, Part: part, Mover: a.mover}
+		indirect = indirect || t.optional || buf.to >= 0
 		if a.mut {
-			c.drafted = append(c.drafted, l.table)
+			l.drafted = append(l.drafted, buf.table)
 		}
 	}
-	for i := range c.lanes {
-		l := &c.lanes[i]
-		l.live = slices.Contains(c.drafted, l.table)
-		c.holds = c.holds || l.held()
+	for i := range l.buffers {
+		buf := &l.buffers[i]
+		buf.live = slices.Contains(l.drafted, buf.table)
+		l.holds = l.holds || buf.held()
 		if indirect {
-			l.pointers, _ = pointerTables.Get().(*[maxBatch]raw.Ptr)
+			buf.pointers, _ = pointerTables.Get().(*[maxBatch]raw.Ptr)
 		}
 		if i < maxArgs {
-			c.pointers[i] = l.pointers
+			l.pointers[i] = buf.pointers
 		}
 	}
-	if c.holds && !c.inBlocks && !c.tx.Checked() {
-		c.quick = c.bytewiseHeldLanes()
+	if l.holds && !l.inBlocks && !l.tx.Checked() {
+		l.quick = l.bytewiseHeldBuffers()
 	}
 }
 
-// bytewiseHeldLanes returns the held lanes if each is a whole row that can be copied as bytes, and otherwise nil.
-func (c *cursor) bytewiseHeldLanes() (held []*lane) {
-	for i := range c.lanes {
-		l := &c.lanes[i]
-		if !l.held() {
+// bytewiseHeldBuffers returns the held buffers if each is a whole row that can be copied as bytes, and otherwise nil.
+func (l *loop) bytewiseHeldBuffers() (held []*argBuffer) {
+	for i := range l.buffers {
+		buf := &l.buffers[i]
+		if !buf.held() {
 			continue
 		}
-		if !l.table.Bytewise() || l.draft.Part == nil || !l.draft.Part.Whole {
+		if !buf.table.Bytewise() || buf.draft.Part == nil || !buf.draft.Part.Whole {
 			return nil
 		}
-		held = append(held, l)
+		held = append(held, buf)
 	}
 	return held
 }
 
 // stepQuickly is the short cut from one held row of a join to the next. It does what putBack and holdRun would, with a
 // third of their work, and reports whether the loop goes on. If a row is out of the ordinary it leaves that to them.
-func (c *cursor) stepQuickly() bool {
-	width := c.spec.targets
-	row := c.rows[c.at*width:]
-	for _, l := range c.quick {
-		if l.mut && !c.tx.PutBackBytes(l.table, row[l.from], l.pointers[uint8(c.at)], l.original(c.at)) {
-			c.tx.PutBack(l.table, l.draft.Part, world.Key{From: row[l.from]}, l.pointers[uint8(c.at)], l.original(c.at))
+func (l *loop) stepQuickly() bool {
+	width := l.spec.targets
+	row := l.rows[l.at*width:]
+	for _, buf := range l.quick {
+		if buf.mut && !l.tx.PutBackBytes(buf.table, row[buf.from], buf.pointers[uint8(l.at)], buf.original(l.at)) {
+			l.tx.PutBack(buf.table, buf.draft.Part, world.Key{From: row[buf.from]}, buf.pointers[uint8(l.at)], buf.original(l.at))
 		}
 	}
-	c.phase = reading
-	if c.tx.Failed() {
+	l.phase = reading
+	if l.tx.Failed() {
 		return false
 	}
-	next := c.at + 1
+	next := l.at + 1
 	row = row[width:]
-	for _, l := range c.quick {
-		live, size := c.tx.LiveBytes(l.table, row[l.from]), l.draft.Part.Size
+	for _, buf := range l.quick {
+		live := l.tx.LiveBytes(buf.table, row[buf.from])
+		size := buf.draft.Part.Size
 		if live.IsNil() {
 			return false
 		}
-		held := l.copies.Add(next * size)
+		held := buf.copies.Add(next * size)
 		held.CopyBytes(live, size)
-		l.pointers[uint8(next)] = held
-		if l.mut {
-			l.originals.Add(next*size).CopyBytes(live, size)
+		buf.pointers[uint8(next)] = held
+		if buf.mut {
+			buf.originals.Add(next*size).CopyBytes(live, size)
 		}
 	}
-	c.phase = holding
-	c.at = next
-	c.done = next + 1
-	c.end = next + 1
+	l.phase = holding
+	l.at = next
+	l.done = next + 1
+	l.end = next + 1
 	return true
 }
 
-func (c *cursor) releaseLanes() {
-	for i := range c.lanes {
-		l := &c.lanes[i]
-		if l.pointers != noPointers {
-			clear(l.pointers[:])
-			pointerTables.Put(l.pointers)
+func (l *loop) releaseBuffers() {
+	for i := range l.buffers {
+		buf := &l.buffers[i]
+		if buf.pointers != noPointers {
+			clear(buf.pointers[:])
+			pointerTables.Put(buf.pointers)
 		}
-		l.pointers = noPointers
+		buf.pointers = noPointers
 	}
-	c.pointers = [maxArgs]*[maxBatch]raw.Ptr{noPointers, noPointers, noPointers, noPointers}
+	l.pointers = [maxArgs]*[maxBatch]raw.Ptr{noPointers, noPointers, noPointers, noPointers}
 }
 
-// show gives the body an array of values for lane i.
-func (c *cursor) show(i int, values raw.Ptr) {
-	c.lanes[i].values = values
+// show gives the body an array of values for buffer i.
+func (l *loop) show(i int, values raw.Ptr) {
+	l.buffers[i].values = values
 	if i < maxArgs {
-		c.values[i] = values
+		l.values[i] = values
 	}
 }
 
-// held reports whether the lane's values are copies that are made as the loop reaches them.
-func (l *lane) held() bool { return l.live || l.checked }
+// held reports whether the buffer's values are copies that are made as the loop reaches them.
+func (buf *argBuffer) held() bool { return buf.live || buf.checked }
 
-func (l *lane) key(c *cursor, i int) world.Key {
-	if l.to < 0 {
-		return world.Key{From: c.target(i, l.from)}
+func (buf *argBuffer) key(l *loop, i int) world.Key {
+	if buf.to < 0 {
+		return world.Key{From: l.target(i, buf.from)}
 	}
-	return world.Key{From: c.target(i, l.from), To: c.target(i, l.to)}
+	return world.Key{From: l.target(i, buf.from), To: l.target(i, buf.to)}
 }
 
 // reserve makes room to copy out a batch.
-func (l *lane) reserve(n int) {
-	if l.room >= n {
+func (buf *argBuffer) reserve(n int) {
+	if buf.room >= n {
 		return
 	}
-	l.room = n
-	l.copies = l.draft.Part.Value.Alloc(n)
-	if l.mut || l.checked {
-		l.originals = l.table.Layout.Alloc(n)
+	buf.room = n
+	buf.copies = buf.draft.Part.Value.Alloc(n)
+	if buf.mut || buf.checked {
+		buf.originals = buf.table.Layout.Alloc(n)
 	}
 }
 
-func (l *lane) original(row int) raw.Ptr { return l.table.Layout.At(l.originals, row) }
+func (buf *argBuffer) original(row int) raw.Ptr { return buf.table.Layout.At(buf.originals, row) }
 
-// readRows points at the snapshot's value for each row of the batch.
-func (l *lane) readRows(c *cursor) {
-	part := l.draft.Part
+// readRows points at the frozen state's value for each row of the batch.
+func (buf *argBuffer) readRows(l *loop) {
+	part := buf.draft.Part
 	if !part.InPlace {
-		l.reserve(c.n)
+		buf.reserve(l.n)
 	}
-	if part.InPlace && l.to < 0 && !c.inBlocks {
-		l.column.Point(l.pointers[:c.n], c.rows[l.from:], c.spec.targets, part.Offset)
+	if part.InPlace && buf.to < 0 && !l.inBlocks {
+		buf.column.Point(buf.pointers[:l.n], l.rows[buf.from:], l.spec.targets, part.Offset)
 		return
 	}
-	for i := range c.n {
-		switch row := l.column.Value(l.table, l.key(c, i)); {
+	for i := range l.n {
+		switch row := buf.column.Value(buf.table, buf.key(l, i)); {
 		case row.IsNil():
-			l.pointers[i] = row
+			buf.pointers[i] = row
 		case part.InPlace:
-			l.pointers[i] = row.Add(part.Offset)
+			buf.pointers[i] = row.Add(part.Offset)
 		default:
-			l.pointers[i] = part.At(l.copies, i)
-			part.CopyOut(l.pointers[i], row)
+			buf.pointers[i] = part.At(buf.copies, i)
+			part.CopyOut(buf.pointers[i], row)
 		}
 	}
 }
 
-// draft copies the live values of the whole batch for each held lane, and reports whether it could.
-func (c *cursor) draft() bool {
-	if !c.inBlocks || !c.tx.CanDraft() {
+// draft copies the live values of the whole batch for each held buffer, and reports whether it could.
+func (l *loop) draft() bool {
+	if !l.inBlocks || !l.tx.CanDraft() {
 		return false
 	}
-	for i := range c.lanes {
-		l := &c.lanes[i]
-		if !l.held() {
+	for i := range l.buffers {
+		buf := &l.buffers[i]
+		if !buf.held() {
 			continue
 		}
-		if l.to >= 0 {
+		if buf.to >= 0 {
 			return false
 		}
-		values := l.draft.CopyLive(c.tx, &c.block)
+		values := buf.draft.CopyLive(l.tx, &l.block)
 		if values.IsNil() { // a row has gone since the loop began
 			return false
 		}
-		c.show(i, values)
-		for row := 0; c.dense == 0 && row < c.n; row++ {
-			l.pointers[row] = l.draft.Part.At(values, row)
+		l.show(i, values)
+		for row := 0; l.dense == 0 && row < l.n; row++ {
+			buf.pointers[row] = buf.draft.Part.At(values, row)
 		}
 	}
 	return true
 }
 
 // storeDrafts stores the drafts as far as the first n matches.
-func (c *cursor) storeDrafts(n int, handOver bool) {
-	visited := c.n
-	if n < c.matches {
-		visited = int(c.order[n])
+func (l *loop) storeDrafts(n int, handOver bool) {
+	visited := l.n
+	if n < l.matches {
+		visited = int(l.order[n])
 	}
-	for i := range c.lanes {
-		if l := &c.lanes[i]; l.mut && visited > 0 {
-			l.draft.Compare(c.tx, &c.block, visited)
-			l.draft.Store(c.tx, &c.block, visited, handOver)
+	for i := range l.buffers {
+		if buf := &l.buffers[i]; buf.mut && visited > 0 {
+			buf.draft.Compare(l.tx, &l.block, visited)
+			buf.draft.Store(l.tx, &l.block, visited, handOver)
 		}
 	}
 }
 
 // keepOriginals notes the live rows behind the values that the body has.
-func (c *cursor) keepOriginals() {
-	for i := range c.lanes {
-		l := &c.lanes[i]
-		if !l.mut {
+func (l *loop) keepOriginals() {
+	for i := range l.buffers {
+		buf := &l.buffers[i]
+		if !buf.mut {
 			continue
 		}
-		l.reserve(c.n)
-		for _, row := range c.run() {
-			if live := c.tx.Row(l.table, l.key(c, int(row))); !live.IsNil() {
-				l.table.Layout.Copy(l.original(int(row)), live, 1)
+		buf.reserve(l.n)
+		for _, row := range l.run() {
+			if live := l.tx.Row(buf.table, buf.key(l, int(row))); !live.IsNil() {
+				buf.table.Layout.Copy(buf.original(int(row)), live, 1)
 			}
 		}
 	}
 }
 
 // holdRun begins a run that lasts up to the match done, and copies out its values.
-func (c *cursor) holdRun(done int) {
-	c.phase = holding
-	c.done = done
-	c.end = done
-	for i := range c.lanes {
-		l := &c.lanes[i]
-		if !l.held() {
+func (l *loop) holdRun(done int) {
+	l.phase = holding
+	l.done = done
+	l.end = done
+	for i := range l.buffers {
+		buf := &l.buffers[i]
+		if !buf.held() {
 			continue
 		}
-		if c.at == 0 && l.mut && c.tx.Checked() {
-			l.room = 0 // the last batch's values are still being watched
+		if l.at == 0 && buf.mut && l.tx.Checked() {
+			buf.room = 0 // the last batch's values are still being watched
 		}
-		if l.room < c.n || l.values != l.copies {
-			l.reserve(c.n)
-			c.show(i, l.copies)
+		if buf.room < l.n || buf.values != buf.copies {
+			buf.reserve(l.n)
+			l.show(i, buf.copies)
 		}
-		for _, row := range c.run() {
-			held := l.hold(c, int(row))
-			if c.dense == 0 {
-				l.pointers[row] = held
+		for _, row := range l.run() {
+			held := buf.hold(l, int(row))
+			if l.dense == 0 {
+				buf.pointers[row] = held
 			}
 		}
 	}
 }
 
-// hold copies out the value of a row: the live one if it should and can, and otherwise the snapshot's.
-func (l *lane) hold(c *cursor, i int) raw.Ptr {
+// hold copies out the value of a row: the live one if it should and can, and otherwise the frozen state's.
+func (buf *argBuffer) hold(l *loop, i int) raw.Ptr {
 	var row raw.Ptr
-	k := l.key(c, i)
-	if l.live {
-		row = c.tx.Row(l.table, k)
+	k := buf.key(l, i)
+	if buf.live {
+		row = l.tx.Row(buf.table, k)
 	}
 	if row.IsNil() {
-		row = l.column.Value(l.table, k)
+		row = buf.column.Value(buf.table, k)
 		if row.IsNil() {
 			return row
 		}
 	}
-	part := l.draft.Part
-	held := part.At(l.copies, i)
+	part := buf.draft.Part
+	held := part.At(buf.copies, i)
 	part.CopyOut(held, row)
-	if l.mut || l.checked {
-		l.table.Layout.Copy(l.original(i), row, 1)
+	if buf.mut || buf.checked {
+		buf.table.Layout.Copy(buf.original(i), row, 1)
 	}
 	return held
 }
 
 // putBack stores the held values that the body has edited.
-func (c *cursor) putBack() {
-	for i := range c.lanes {
-		l := &c.lanes[i]
-		if !l.mut && !l.checked {
+func (l *loop) putBack() {
+	for i := range l.buffers {
+		buf := &l.buffers[i]
+		if !buf.mut && !buf.checked {
 			continue
 		}
-		for _, row := range c.run() {
-			if c.tx.Failed() || c.dense == 0 && l.pointers[row].IsNil() {
+		for _, row := range l.run() {
+			if l.tx.Failed() || l.dense == 0 && buf.pointers[row].IsNil() {
 				continue
 			}
-			k, held := l.key(c, int(row)), l.draft.Part.At(l.values, int(row))
-			if l.mut {
-				c.tx.PutBack(l.table, l.draft.Part, k, held, l.original(int(row)))
+			k := buf.key(l, int(row))
+			held := buf.draft.Part.At(buf.values, int(row))
+			if buf.mut {
+				l.tx.PutBack(buf.table, buf.draft.Part, k, held, buf.original(int(row)))
 			} else {
-				l.checkUnchanged(c.tx, k, held, l.original(int(row)))
+				buf.checkUnchanged(l.tx, k, held, buf.original(int(row)))
 			}
 		}
 	}
 }
 
 // checkUnchanged fails the transaction if the body has written to a value that it was only to read.
-func (l *lane) checkUnchanged(tx *world.Tx, k world.Key, held, original raw.Ptr) {
-	if _, edited := tx.Edited(l.table, l.draft.Part, k, held, original); edited {
-		tx.Fail(fault.New(fault.ErrReadOnly, "the loop wrote to %s, which it only reads; use Mut", l.table.Place(k)))
+func (buf *argBuffer) checkUnchanged(tx *world.Tx, k world.Key, held, original raw.Ptr) {
+	if _, edited := tx.Edited(buf.table, buf.draft.Part, k, held, original); edited {
+		tx.Fail(fault.New(fault.ErrReadOnly, "the loop wrote to %s, which it only reads; use Mut", buf.table.Place(k)))
 	}
 }
 
 // expire has a checked transaction watch the Mut values of the run that is ending, which nothing may write to now.
-func (c *cursor) expire() {
-	if !c.tx.Checked() || c.tx.Failed() {
+func (l *loop) expire() {
+	if !l.tx.Checked() || l.tx.Failed() {
 		return
 	}
-	for i := range c.lanes {
-		l := &c.lanes[i]
-		for at := c.at; l.mut && at < c.done; at++ {
-			row := int(c.order[at])
-			c.tx.Expire(l.table, l.draft.Part, l.key(c, row), l.draft.Part.At(l.values, row), l.original(row))
+	for i := range l.buffers {
+		buf := &l.buffers[i]
+		for at := l.at; buf.mut && at < l.done; at++ {
+			row := int(l.order[at])
+			l.tx.Expire(buf.table, buf.draft.Part, buf.key(l, row), buf.draft.Part.At(buf.values, row), buf.original(row))
 		}
 	}
 }

@@ -55,7 +55,8 @@ const (
 )
 
 func (t Term) compare(field string, op Op, operand func(*schema.Field) (literal, error)) Term {
-	if t = t.narrow("a comparison", t.comparison != nil); t.err != nil {
+	t = t.narrow("a comparison", t.comparison != nil)
+	if t.err != nil {
 		return t
 	}
 	i, err := t.Type().FieldIndex(field)
@@ -63,10 +64,11 @@ func (t Term) compare(field string, op Op, operand func(*schema.Field) (literal,
 		return t.fail(err)
 	}
 	if !slices.Contains(ops, op) {
-		return t.fail(fmt.Errorf("%v: %s is no comparison; use one of %v", t, fault.Brief(string(op)), ops))
+		return t.fail(fmt.Errorf("%v: %s is not a comparison; use one of %v", t, fault.Brief(string(op)), ops))
 	}
 	c := &comparison{field: t.Type().Fields[i], op: op}
-	if c.operand, err = operand(&c.field); err == nil {
+	c.operand, err = operand(&c.field)
+	if err == nil {
 		c.test, err = c.operand.test(&c.field, op)
 	}
 	if err != nil {
@@ -143,7 +145,8 @@ func number(n value.Value) literal {
 
 // test returns "f op l" in the field's own terms. A name is only checked: the caller looks it up, and tests the id.
 func (l literal) test(f *schema.Field, op Op) (value.Test, error) {
-	operand, want := l.value, formOf(f.Type)
+	operand := l.value
+	want := formOf(f.Type)
 	switch {
 	case l.form == nullForm && f.Type == schema.JSON && (op == Equal || op == NotEqual):
 		operand = value.Zero(f)

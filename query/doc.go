@@ -8,13 +8,16 @@
 //   - To loop on every core, use Parallel.
 //   - To loop over a component that has no Go type, use [Field]; for any number of arguments, [NewList].
 //   - To filter, pass terms to Where: [With], [Without], [Compare], [AnyOf].
-//   - To join entities, use [Related], [Unrelated] and [Path], and place arguments with [Arg.At].
+//   - To join entities, use [Related], [Unrelated] and [Path], and give arguments their targets with [Arg.At].
 //   - To meet parents before their children, use [Term.Down].
 //   - To see only what has changed, use [Added] or [Changed], and Since.
 //   - To ask about one entity, use Pin.
 //   - To build a query while the program runs, use [Parse] or the term functions with [New], and read [Row.Record].
 //   - To count the rows or list their entities, use Count or Entities.
 //   - To see a query as SQL, use SQL; to choose the engine, Using.
+//
+// The main types are [Term], which is one condition; [Query], which is a list of them; and [Query1] to [Query4], which
+// also have an [Arg] for each value that their loops hand out.
 //
 // # Loops
 //
@@ -23,8 +26,10 @@
 // from it.
 //
 // [Mut] hands out a copy of the live value as the loop reaches the row, and stores it, if it differs, when the loop
-// moves on or breaks. Other arguments of that type are then live too. A row that is gone by then shows its old value,
-// and an edit to it is dropped. A row that is edited and also written by other means is a store.ErrConflict.
+// moves on or breaks. If a query has Mut(health), every health argument shows the current value: when two rows damage
+// the same entity, the second sees the first's damage. If the value has been removed by the time the loop reaches its
+// row, the body gets the old value, and an edit to it is dropped. If the body edits a value and also writes it by other
+// means, such as Set, the transaction fails with store.ErrConflict.
 //
 // Pointers, slices and rows expire when the loop moves on.
 package query

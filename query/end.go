@@ -9,7 +9,7 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// What may stand in the place of a target's number. They lie far from 0, so that a stray -1 is an error.
+// What may stand instead of a target's number. They lie far from 0, so that a stray -1 is an error.
 const (
 	Unset = math.MinInt32 + iota // _ in text: left for [Resolve] to fill in
 	Any                          // * in text: some entity, at one end of a relation
@@ -37,7 +37,7 @@ func endOf(endpoint any) (End, error) {
 	switch e := endpoint.(type) {
 	case schema.EntityID:
 		if e < 0 {
-			return End{Target: Fixed}, fmt.Errorf("%d is no entity; ids are not negative", e)
+			return End{Target: Fixed}, fmt.Errorf("%d is not an entity; ids are never negative", e)
 		}
 		return End{Target: Fixed, Entity: e}, nil
 	case Named:

@@ -39,7 +39,8 @@ func (f field[T]) Default() (v T) {
 
 // check finds the mistakes that show without a world.
 func (f field[T]) check() error {
-	def, asked := f.Type(), reflect.TypeFor[T]()
+	def := f.Type()
+	asked := reflect.TypeFor[T]()
 	i, err := def.FieldIndex(f.name)
 	if err != nil {
 		return err

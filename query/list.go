@@ -42,12 +42,12 @@ func (q ListQuery[T]) Using(e Engine) ListQuery[T] { return ListQuery[T]{q.using
 // All yields each row, with the entity of its target 0.
 func (q ListQuery[T]) All(tx *store.Tx) iter.Seq2[store.Entity, ListRow[T]] {
 	return func(yield func(store.Entity, ListRow[T]) bool) {
-		c := q.loop(tx, byRows)
-		for c.next() {
-			for at := c.at; at < c.end; at++ {
-				c.at = at
-				if i := c.order[uint8(at)]; !yield(c.entity(i), ListRow[T]{Row{c, i}}) {
-					c.close()
+		l := q.startLoop(tx, byRows)
+		for l.next() {
+			for at := l.at; at < l.end; at++ {
+				l.at = at
+				if i := l.order[uint8(at)]; !yield(l.entity(i), ListRow[T]{Row{l, i}}) {
+					l.close()
 					return
 				}
 			}
@@ -60,19 +60,19 @@ type ListRow[T any] struct{ Row }
 
 // Get returns the value of argument i. If the query has no such argument, the transaction fails.
 func (r ListRow[T]) Get(i int) *T {
-	c := r.c
-	if c == nil || uint(i) >= uint(len(c.lanes)) {
+	l := r.l
+	if l == nil || uint(i) >= uint(len(l.buffers)) {
 		r.noArgument(i)
 		return nil
 	}
-	if int(r.i) < c.dense {
-		return raw.At[T](c.lanes[i].values, int(r.i))
+	if int(r.i) < l.dense {
+		return raw.At[T](l.buffers[i].values, int(r.i))
 	}
-	return raw.As[T](c.lanes[i].pointers[r.i])
+	return raw.As[T](l.buffers[i].pointers[r.i])
 }
 
 func (r Row) noArgument(i int) {
-	if r.c != nil {
-		r.c.tx.Fail(fmt.Errorf("query: there is no argument %d; the list has %d", i, len(r.c.lanes)))
+	if r.l != nil {
+		r.l.tx.Fail(fmt.Errorf("query: there is no argument %d; the list has %d", i, len(r.l.buffers)))
 	}
 }

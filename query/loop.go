@@ -24,19 +24,31 @@ const (
 	byChunks stride = true
 )
 
-// A cursor is a running loop. It fetches a batch of rows, and hands them to the body in runs.
+// A loop is one run of All or Chunks. It fetches a batch of rows from the matcher, has each argument's buffer make
+// that batch's values ready, and hands the rows to the body in runs. Within a run the body goes from row to row with no
+// call into this package, which is what makes a loop fast.
 //
-// If the loop edits nothing, the whole batch is one run. So it is if the edits can be drafted: the live values are
-// copied ahead, and are compared and stored in one go when the run ends. If the body touches a drafted table by other
-// means, Settle cuts the run short. From there on, and in loops that cannot draft, each run is one row. Its values are
-// held: copied from the live rows just before the body gets them, and put back just after.
-type cursor struct {
+// Rows and Read values come from the world as it was frozen when the loop began, so the body may change anything.
+// A loop with no Mut has nothing to store, and each of its batches is one run.
+//
+// Mut promises more: the body sees the live value, and its edit is stored as the loop moves on. There are two ways to
+// keep that promise.
+//
+//   - Holding does just what it says. A run is one row. The live values are copied just before the body gets them, and
+//     put back just after if they differ.
+//   - Drafting is faster, and serves a loop over one target. The live values of the whole batch are copied ahead, the
+//     batch is one run, and the edits are compared and stored together at its end.
+//
+// Drafting stores edits late, and could miss a write to a row that it has copied ahead. Neither can show unless the
+// body reaches a drafted table by other means, such as Get, Set or another query. The transaction watches for that, and
+// first calls Settle, which stores the rows passed so far and has the rest of the batch held one row at a time.
+type loop struct {
 	// A window is laid over these three fields by an unsafe cast, so their order and sizes must match it.
 	values   [maxArgs]raw.Ptr
 	pointers [maxArgs]*[maxBatch]raw.Ptr
 	dense    int // below this, a row's values are in the arrays; else they are behind the pointers
 
-	at, end int         // the place in order of the row that the body has, and the end of its run
+	at, end int         // the index in order of the row that the body has, and the end of its run
 	order   column.List // the rows of the batch that match
 	first   world.Entity
 	offsets raw.Ptr // an array with the distance from first to each row's target 0; nil until it is needed
@@ -48,11 +60,11 @@ type cursor struct {
 
 	spec    *spec
 	stride  stride
-	lanes   []lane
+	buffers []argBuffer
 	drafted []*world.Table // the tables that Mut writes
-	records []lane         // for Row.Record, made when first needed
-	holds   bool           // some lane is held
-	quick   []*lane        // the held lanes, if stepQuickly can serve them
+	records []argBuffer    // for Row.Record, made when first needed
+	holds   bool           // some buffer is held
+	quick   []*argBuffer   // the held buffers, if stepQuickly can serve them
 	closed  bool
 
 	block   column.Block   // the batch, if the loop is inBlocks
@@ -66,7 +78,7 @@ type cursor struct {
 	userIDs []world.Entity // for Chunk.Entities
 }
 
-// A window is the start of a cursor, seen with the types of its arguments. With it a row's Get is mere indexing,
+// A window is the first fields of a loop, seen with the types of its arguments. With it a row's Get is mere indexing,
 // and so is cheap enough to be inlined.
 type window[A, B, C, D any] struct {
 	a     *[maxBatch]A
@@ -103,251 +115,251 @@ var (
 	}()
 )
 
-func (c *cursor) entity(i uint8) world.Entity {
-	return c.first + *raw.At[world.Entity](c.offsets, int(i))
+func (l *loop) entity(i uint8) world.Entity {
+	return l.first + *raw.At[world.Entity](l.offsets, int(i))
 }
 
 // run returns the rows that the body has.
-func (c *cursor) run() []uint8 { return c.order[c.at:c.done] }
+func (l *loop) run() []uint8 { return l.order[l.at:l.done] }
 
-func newCursor(spec *spec, tx *world.Tx, s stride) *cursor {
-	c := &cursor{spec: spec, stride: s, offsets: consecutive, closed: true}
-	c.tx = tx
-	c.pointers = [maxArgs]*[maxBatch]raw.Ptr{noPointers, noPointers, noPointers, noPointers}
-	return c
+func newLoop(spec *spec, tx *world.Tx, s stride) *loop {
+	l := &loop{spec: spec, stride: s, offsets: consecutive, closed: true}
+	l.tx = tx
+	l.pointers = [maxArgs]*[maxBatch]raw.Ptr{noPointers, noPointers, noPointers, noPointers}
+	return l
 }
 
-// loop starts a loop. After a failure it has no rows.
-func (q core) loop(tx *store.Tx, s stride) *cursor {
-	c := newCursor(q.spec, inner(tx), s)
+// startLoop starts a loop. After a failure it has no rows.
+func (q core) startLoop(tx *store.Tx, s stride) *loop {
+	l := newLoop(q.spec, inner(tx), s)
 	if q.Err() == nil {
-		for _, t := range q.spec.placed {
-			c.tx.Resolve(t.ref) // which lays the table out for the argument's Go type
+		for _, t := range q.spec.argTerms {
+			l.tx.Resolve(t.ref) // which lays the table out for the argument's Go type
 		}
 	}
-	c.frozen = q.open(c.tx, &c.matcher)
-	if c.frozen == nil {
-		return c
+	l.frozen = q.open(l.tx, &l.matcher)
+	if l.frozen == nil {
+		return l
 	}
-	c.closed = false
-	c.inBlocks = c.matcher.InBlocks()
-	c.frozen.Attach(c, &c.end)
+	l.closed = false
+	l.inBlocks = l.matcher.InBlocks()
+	l.frozen.Attach(l, &l.end)
 	if s == byChunks {
-		if c.spec.targets > 1 || slices.ContainsFunc(q.spec.placed, Term.Optional) {
-			c.tx.Fail(errors.New("query: Chunks and Parallel take one target and no Opt; use All"))
+		if l.spec.targets > 1 || slices.ContainsFunc(q.spec.argTerms, Term.Optional) {
+			l.tx.Fail(errors.New("query: Chunks and Parallel take one target and no Opt; use All"))
 		}
-		c.inBlocks = c.spec.targets == 1
+		l.inBlocks = l.spec.targets == 1
 	}
-	c.makeLanes(c.frozen)
-	return c
+	l.makeBuffers(l.frozen)
+	return l
 }
 
 // next ends the present run and begins another, and reports whether there is one.
-func (c *cursor) next() bool {
-	if c.closed {
+func (l *loop) next() bool {
+	if l.closed {
 		return false
 	}
-	if c.quick != nil && c.phase == holding && c.done < c.matches && c.end > 0 && c.stepQuickly() {
+	if l.quick != nil && l.phase == holding && l.done < l.matches && l.end > 0 && l.stepQuickly() {
 		return true
 	}
-	c.endRun(c.matches)
-	if c.done < c.matches && c.holds && c.stride == byRows && c.end > 0 { // which a failure would have cleared
-		c.at = c.done
-		c.holdRun(c.at + 1)
-		return c.goesOn()
+	l.endRun(l.matches)
+	if l.done < l.matches && l.holds && l.stride == byRows && l.end > 0 { // which a failure would have cleared
+		l.at = l.done
+		l.holdRun(l.at + 1)
+		return l.goesOn()
 	}
-	if c.tx.Err() != nil || c.frozen.Void() || !c.fetch() {
-		c.close()
+	if l.tx.Err() != nil || l.frozen.Void() || !l.fetch() {
+		l.close()
 		return false
 	}
-	c.at = 0
-	c.done = c.matches
-	c.end = c.matches
+	l.at = 0
+	l.done = l.matches
+	l.end = l.matches
 	switch {
-	case !c.holds:
-	case c.draft():
-		c.phase = drafting
-		c.tx.Hold(c, c.drafted)
-	case c.stride == byChunks:
-		c.holdRun(c.matches)
+	case !l.holds:
+	case l.draft():
+		l.phase = drafting
+		l.tx.Hold(l, l.drafted)
+	case l.stride == byChunks:
+		l.holdRun(l.matches)
 	default:
-		c.holdRun(1)
+		l.holdRun(1)
 	}
-	return c.goesOn()
+	return l.goesOn()
 }
 
 // goesOn closes the loop if a value could not be read, and reports whether it is still open.
-func (c *cursor) goesOn() bool {
-	if c.tx.Failed() {
-		c.close()
+func (l *loop) goesOn() bool {
+	if l.tx.Failed() {
+		l.close()
 	}
-	return !c.closed
+	return !l.closed
 }
 
 // endRun stores the run's edits. If it was drafted, the body has had its first visited rows.
-func (c *cursor) endRun(visited int) {
-	phase := c.phase
-	c.phase = reading
-	if c.frozen.Void() {
+func (l *loop) endRun(visited int) {
+	phase := l.phase
+	l.phase = reading
+	if l.frozen.Void() {
 		return // its edits went with the Try
 	}
 	switch phase {
 	case drafting:
-		c.tx.Hold(nil, nil)
-		c.storeDrafts(visited, visited == c.matches)
+		l.tx.Hold(nil, nil)
+		l.storeDrafts(visited, visited == l.matches)
 	case holding:
-		c.putBack()
-		c.expire()
+		l.putBack()
+		l.expire()
 	case reading:
 	}
 }
 
 // Settle stores the drafted rows that the loop has passed, and holds the present one by itself.
-func (c *cursor) Settle() {
-	if c.stride == byRows {
-		c.done = c.at + 1
-		c.end = min(c.end, c.done)
+func (l *loop) Settle() {
+	if l.stride == byRows {
+		l.done = l.at + 1
+		l.end = min(l.end, l.done)
 	}
-	c.phase = holding
-	c.keepOriginals()
-	c.storeDrafts(c.at, false)
+	l.phase = holding
+	l.keepOriginals()
+	l.storeDrafts(l.at, false)
 }
 
 // Flush stores the edits to the rows that the body has, and goes on holding them. The loop has been settled.
-func (c *cursor) Flush() {
-	if c.phase == holding {
-		c.putBack()
-		c.keepOriginals()
+func (l *loop) Flush() {
+	if l.phase == holding {
+		l.putBack()
+		l.keepOriginals()
 	}
 }
 
 // close ends the loop, at its end or at a break.
-func (c *cursor) close() {
-	if c.closed {
+func (l *loop) close() {
+	if l.closed {
 		return
 	}
-	if c.stride == byRows {
-		c.endRun(c.at + 1)
+	if l.stride == byRows {
+		l.endRun(l.at + 1)
 	} else {
-		c.endRun(c.matches)
+		l.endRun(l.matches)
 	}
-	c.releaseLanes()
-	c.closed = true
-	c.n = 0
-	c.dense = 0
-	c.matcher.Close()
+	l.releaseBuffers()
+	l.closed = true
+	l.n = 0
+	l.dense = 0
+	l.matcher.Close()
 }
 
-// fetch gets the next batch, and points the lanes that only read at its values.
-func (c *cursor) fetch() bool {
-	if c.inBlocks {
-		c.fetchBlock()
+// fetch gets the next batch, and points the buffers that only read at its values.
+func (l *loop) fetch() bool {
+	if l.inBlocks {
+		l.fetchBlock()
 	} else {
-		c.fetchRows()
+		l.fetchRows()
 	}
-	c.dense = 0
-	c.matches = c.n
-	if c.n == 0 {
+	l.dense = 0
+	l.matches = l.n
+	if l.n == 0 {
 		return false
 	}
-	if !c.inOrder {
-		copy(c.order[:], everyRow)
-		c.inOrder = true
+	if !l.inOrder {
+		copy(l.order[:], everyRow)
+		l.inOrder = true
 	}
-	if c.inBlocks && c.pointers[0] == noPointers {
-		c.widen()
-		c.dense = c.n
+	if l.inBlocks && l.pointers[0] == noPointers {
+		l.widen()
+		l.dense = l.n
 	}
-	if c.offsets.IsNil() && c.stride == byRows {
-		c.listOffsets()
+	if l.offsets.IsNil() && l.stride == byRows {
+		l.listOffsets()
 	}
-	for i := range c.lanes {
-		switch l := &c.lanes[i]; {
-		case l.held():
-		case c.dense > 0:
-			c.show(i, l.draft.Read(c.tx, &l.column, &c.block))
+	for i := range l.buffers {
+		switch buf := &l.buffers[i]; {
+		case buf.held():
+		case l.dense > 0:
+			l.show(i, buf.draft.Read(l.tx, &buf.column, &l.block))
 		default:
-			l.readRows(c)
+			buf.readRows(l)
 		}
 	}
 	return true
 }
 
-func (c *cursor) fetchBlock() {
-	c.n = 0
-	if c.matcher.NextBlock(&c.block) {
-		c.startBlock()
+func (l *loop) fetchBlock() {
+	l.n = 0
+	if l.matcher.NextBlock(&l.block) {
+		l.startBlock()
 	}
 }
 
-func (c *cursor) startBlock() {
-	c.n = c.block.Rows.Len()
-	c.offsets = raw.Ptr{}
-	c.userIDs = c.userIDs[:0]
+func (l *loop) startBlock() {
+	l.n = l.block.Rows.Len()
+	l.offsets = raw.Ptr{}
+	l.userIDs = l.userIDs[:0]
 }
 
-// widen makes a batch of all the slots of its block, where every lane has a leaf with just those. A loop by rows can
+// widen makes a batch of all the slots of its block, where every buffer has a leaf with just those. A loop by rows can
 // then step over the rows that do not match, which is quicker than gathering the others.
-func (c *cursor) widen() {
-	slots := c.block.Slots()
-	if c.stride == byChunks || len(c.lanes) == 0 || c.n == slots || c.holds && slots >= 4*c.n {
+func (l *loop) widen() {
+	slots := l.block.Slots()
+	if l.stride == byChunks || len(l.buffers) == 0 || l.n == slots || l.holds && slots >= 4*l.n {
 		return // a draft costs as much for a row that is stepped over
 	}
-	for i := range c.lanes {
-		l := &c.lanes[i]
-		leaf := l.column.Leaf(c.block.First())
-		cheap := l.draft.Part.Whole && !(l.mut && l.draft.Part.Value.Deep)
-		if !cheap || leaf.Len() != slots || !leaf.Sound() || !leaf.Same(&c.block.Keys) {
+	for i := range l.buffers {
+		buf := &l.buffers[i]
+		leaf := buf.column.Leaf(l.block.First())
+		cheap := buf.draft.Part.Whole && !(buf.mut && buf.draft.Part.Value.Deep)
+		if !cheap || leaf.Len() != slots || !leaf.Sound() || !leaf.Same(&l.block.Keys) {
 			return
 		}
 	}
-	c.block.Rows.List(&c.order)
-	c.inOrder = false
-	c.block.Rows = column.Below(slots)
-	c.n = slots
+	l.block.Rows.List(&l.order)
+	l.inOrder = false
+	l.block.Rows = column.Below(slots)
+	l.n = slots
 }
 
 // listOffsets fills in the offsets of a block. A loop by chunks seldom needs them.
-func (c *cursor) listOffsets() {
-	b := &c.block
+func (l *loop) listOffsets() {
+	b := &l.block
 	switch ids := b.Listed(); {
-	case c.n == 1 || c.n == b.Slots() && ids == nil:
-		c.first = b.Entity(b.Rows.First())
-		c.offsets = consecutive
-	case c.n == b.Slots():
-		c.useIDs(ids)
+	case l.n == 1 || l.n == b.Slots() && ids == nil:
+		l.first = b.Entity(b.Rows.First())
+		l.offsets = consecutive
+	case l.n == b.Slots():
+		l.useIDs(ids)
 	default:
-		c.ownIDs = b.AppendEntities(c.ownIDs[:0], b.Rows)
-		c.useIDs(c.ownIDs)
+		l.ownIDs = b.AppendEntities(l.ownIDs[:0], b.Rows)
+		l.useIDs(l.ownIDs)
 	}
 }
 
-func (c *cursor) useIDs(ids []world.Entity) {
-	c.first = 0
-	c.offsets = raw.Of(&ids[0])
+func (l *loop) useIDs(ids []world.Entity) {
+	l.first = 0
+	l.offsets = raw.Of(&ids[0])
 }
 
 // fetchRows takes few rows at first and more each time, so that an early break wastes little.
-func (c *cursor) fetchRows() {
-	want := min(maxBatch, 4*c.n+1)
-	c.rows = c.matcher.NextRows(c.rows, want)
-	c.ownIDs = c.ownIDs[:0]
-	for i := 0; i < len(c.rows); i += c.spec.targets {
-		c.ownIDs = append(c.ownIDs, c.rows[i])
+func (l *loop) fetchRows() {
+	want := min(maxBatch, 4*l.n+1)
+	l.rows = l.matcher.NextRows(l.rows, want)
+	l.ownIDs = l.ownIDs[:0]
+	for i := 0; i < len(l.rows); i += l.spec.targets {
+		l.ownIDs = append(l.ownIDs, l.rows[i])
 	}
-	c.n = len(c.ownIDs)
-	if c.n > 0 {
-		c.useIDs(c.ownIDs)
+	l.n = len(l.ownIDs)
+	if l.n > 0 {
+		l.useIDs(l.ownIDs)
 	}
 }
 
 // target returns the entity of a target in row i of the batch.
-func (c *cursor) target(i, target int) world.Entity {
-	if !c.inBlocks {
-		return c.rows[i*c.spec.targets+target]
+func (l *loop) target(i, target int) world.Entity {
+	if !l.inBlocks {
+		return l.rows[i*l.spec.targets+target]
 	}
-	if c.offsets.IsNil() {
-		c.listOffsets()
+	if l.offsets.IsNil() {
+		l.listOffsets()
 	}
-	return c.entity(uint8(i))
+	return l.entity(uint8(i))
 }

@@ -14,13 +14,13 @@ import (
 // A parallelLoop runs a body on the chunks of a query, on several goroutines.
 //
 // It works in waves. The calling goroutine lists some blocks as tasks. The workers take them in turn: each copies a
-// block's values from the loop's snapshot, runs the body, and compares. The caller then stores the results, in the order
+// block's values from the loop's frozen state, runs the body, and compares. The caller then stores the results, in the order
 // of the blocks. So the workers only read what they share, and the outcome does not depend on how many there are.
 // That holds for a failure too: the one that counts is that of the first block to fail.
 type parallelLoop struct {
-	loop    *cursor
+	loop    *loop
 	body    func(view *store.Tx, chunk Chunk)
-	workers []*cursor // each on a read-only transaction of its own
+	workers []*loop // each on a read-only transaction of its own
 
 	tasks   []task
 	taken   atomic.Int64 // how many of the wave's tasks have gone to a worker
@@ -30,7 +30,7 @@ type parallelLoop struct {
 // A task is one block, and what became of it.
 type task struct {
 	block  column.Block
-	drafts []world.Draft // for each lane; used by those that are Mut
+	drafts []world.Draft // one for each Mut argument
 
 	done     bool
 	failed   *world.Tx // the worker, if its transaction failed
@@ -42,20 +42,20 @@ func (q core) parallel(tx *store.Tx, hasBody bool, body func(view *store.Tx, chu
 	if !hasBody {
 		inner(tx).Fail(errors.New("query: the body of Parallel is nil"))
 	}
-	c := q.loop(tx, byChunks)
-	defer c.close()
-	if c.closed || len(c.drafted) > 0 && !c.tx.Writable() {
+	l := q.startLoop(tx, byChunks)
+	defer l.close()
+	if l.closed || len(l.drafted) > 0 && !l.tx.Writable() {
 		return
 	}
-	p := parallelLoop{loop: c, body: body}
+	p := parallelLoop{loop: l, body: body}
 	defer func() {
 		for _, worker := range p.workers {
 			worker.tx.EndWorker()
 		}
 	}()
-	for c.tx.Err() == nil {
+	for l.tx.Err() == nil {
 		wave := p.nextWave()
-		if len(wave) == 0 || c.tx.Err() != nil {
+		if len(wave) == 0 || l.tx.Err() != nil {
 			return
 		}
 		p.runWave(wave)
@@ -68,8 +68,8 @@ func (p *parallelLoop) waveSize() int {
 	const perWorker = 128
 	size := int64(perWorker * runtime.GOMAXPROCS(0))
 	bytes := 1
-	for i := range p.loop.lanes {
-		bytes += maxBatch * p.loop.lanes[i].draft.Part.Size
+	for i := range p.loop.buffers {
+		bytes += maxBatch * p.loop.buffers[i].draft.Part.Size
 	}
 	if limit := p.loop.tx.CacheLimit(); limit > 0 {
 		size = min(size, max(limit/8/int64(bytes), int64(runtime.GOMAXPROCS(0))))
@@ -79,20 +79,22 @@ func (p *parallelLoop) waveSize() int {
 
 // nextWave lists the next tasks. They take over the memory of the wave before.
 func (p *parallelLoop) nextWave() []task {
-	c := p.loop
+	l := p.loop
 	n := 0
-	for size := p.waveSize(); n < size && c.matcher.NextBlock(&c.block); n++ {
+	for size := p.waveSize(); n < size && l.matcher.NextBlock(&l.block); n++ {
 		if n == len(p.tasks) {
-			p.tasks = append(p.tasks, task{drafts: make([]world.Draft, len(c.drafted))})
+			p.tasks = append(p.tasks, task{drafts: make([]world.Draft, len(l.drafted))})
 		}
 		t := &p.tasks[n]
-		*t = task{block: c.block, drafts: t.drafts}
+		*t = task{block: l.block, drafts: t.drafts}
 		next := 0
-		for i := range c.lanes {
-			if l := &c.lanes[i]; l.mut {
+		for i := range l.buffers {
+			if buf := &l.buffers[i]; buf.mut {
 				d := &t.drafts[next]
-				d.Table, d.Part, d.Mover = l.draft.Table, l.draft.Part, l.draft.Mover
-				d.Reserve(c.tx, t.block.Rows.Len())
+				d.Table = buf.draft.Table
+				d.Part = buf.draft.Part
+				d.Mover = buf.draft.Mover
+				d.Reserve(l.tx, t.block.Rows.Len())
 				next++
 			}
 		}
@@ -102,15 +104,15 @@ func (p *parallelLoop) nextWave() []task {
 
 func (p *parallelLoop) runWave(wave []task) {
 	for len(p.workers) < min(len(wave), runtime.GOMAXPROCS(0)) {
-		worker := newCursor(p.loop.spec, p.loop.frozen.Worker(), byChunks)
+		worker := newLoop(p.loop.spec, p.loop.frozen.Worker(), byChunks)
 		worker.inBlocks = true
 		p.workers = append(p.workers, worker)
-		snapshot := worker.tx.Freeze()
-		if snapshot == nil {
+		frozen := worker.tx.Freeze()
+		if frozen == nil {
 			p.loop.tx.FailAs(worker.tx)
 			return
 		}
-		worker.makeLanes(snapshot)
+		worker.makeBuffers(frozen)
 	}
 	p.taken.Store(0)
 	p.loop.tx.Lend(func() {
@@ -123,7 +125,7 @@ func (p *parallelLoop) runWave(wave []task) {
 }
 
 // work runs tasks until none is left, or one has failed.
-func (p *parallelLoop) work(worker *cursor, wave []task) {
+func (p *parallelLoop) work(worker *loop, wave []task) {
 	var t *task
 	defer func() {
 		if t != nil && !t.done { // it has failed or panicked, or the body has called runtime.Goexit
@@ -146,40 +148,40 @@ func (p *parallelLoop) work(worker *cursor, wave []task) {
 	}
 }
 
-func (p *parallelLoop) runTask(c *cursor, t *task) {
-	c.block = t.block
-	c.startBlock()
-	c.dense = c.n
+func (p *parallelLoop) runTask(l *loop, t *task) {
+	l.block = t.block
+	l.startBlock()
+	l.dense = l.n
 	drafts := t.drafts
-	for i := range c.lanes {
-		switch l := &c.lanes[i]; {
-		case l.mut:
-			c.show(i, drafts[0].Copy(c.tx, &l.column, &c.block))
+	for i := range l.buffers {
+		switch buf := &l.buffers[i]; {
+		case buf.mut:
+			l.show(i, drafts[0].Copy(l.tx, &buf.column, &l.block))
 			drafts = drafts[1:]
-		case l.checked:
-			c.show(i, l.draft.Copy(c.tx, &l.column, &c.block))
+		case buf.checked:
+			l.show(i, buf.draft.Copy(l.tx, &buf.column, &l.block))
 		default:
-			c.show(i, l.draft.Read(c.tx, &l.column, &c.block))
+			l.show(i, buf.draft.Read(l.tx, &buf.column, &l.block))
 		}
 	}
-	if c.tx.Err() != nil {
+	if l.tx.Err() != nil {
 		return
 	}
 
-	p.body((*store.Tx)(c.tx), Chunk{c})
+	p.body((*store.Tx)(l.tx), Chunk{l})
 
 	for i := range t.drafts {
-		t.drafts[i].Compare(c.tx, &c.block, c.n)
+		t.drafts[i].Compare(l.tx, &l.block, l.n)
 	}
-	for i := range c.lanes {
-		l := &c.lanes[i]
-		for row := 0; l.checked && row < c.n && !c.tx.Failed(); row++ {
-			k := l.key(c, row)
-			l.checkUnchanged(c.tx, k, l.draft.Part.At(l.values, row), l.column.Value(l.table, k))
+	for i := range l.buffers {
+		buf := &l.buffers[i]
+		for row := 0; buf.checked && row < l.n && !l.tx.Failed(); row++ {
+			k := buf.key(l, row)
+			buf.checkUnchanged(l.tx, k, buf.draft.Part.At(buf.values, row), buf.column.Value(buf.table, k))
 		}
 	}
-	c.n = 0
-	c.dense = 0
+	l.n = 0
+	l.dense = 0
 }
 
 // storeWave stores the results as far as the first task that did not end well, and passes on what went wrong with that.

@@ -16,7 +16,7 @@ import (
 // Parse reads a whole query, such as "position, !frozen, child_of(0, @sol)", and fills in the targets left out.
 // The terms know their types by name, so they serve any world that has those types. An error is an [*Error].
 func Parse(s *schema.Schema, text string) (Terms, error) {
-	p := parser{reader: newReader(text), schema: s}
+	p := parser{tokenizer: newTokenizer(text), schema: s}
 	terms := Resolve(p.query(), nil)
 	if _, culprit, err := terms.locate(); err != nil {
 		p.fail(p.starts[culprit], err)
@@ -27,13 +27,14 @@ func Parse(s *schema.Schema, text string) (Terms, error) {
 // ParseOpen reads part of a query, for [Resolve] or a typed query's Where to complete.
 // Unlike [Parse], it leaves [Unset] the targets left out, and allows gaps in their numbers.
 func ParseOpen(s *schema.Schema, text string) (Terms, error) {
-	p := parser{reader: newReader(text), schema: s}
+	p := parser{tokenizer: newTokenizer(text), schema: s}
 	return p.result(p.query())
 }
 
-// A parser builds terms with the Go spelling, so that each rule is written once, and adds the place to its mistakes.
+// A parser builds terms with the functions of term_build.go, so that each rule is written once.
+// To their mistakes it adds the position in the text.
 type parser struct {
-	reader
+	tokenizer
 	schema *schema.Schema
 	starts []int // where each term begins
 	count  int
@@ -69,7 +70,8 @@ func (p *parser) alternatives() Term {
 	for more := true; more; {
 		start := p.at
 		t := p.term()
-		if more = p.take("|"); !more && terms == nil {
+		more = p.take("|")
+		if !more && terms == nil {
 			return t
 		}
 		p.fail(start, t.checkAlternative())
@@ -80,7 +82,8 @@ func (p *parser) alternatives() Term {
 
 func (p *parser) term() Term {
 	start := p.at
-	if p.count++; p.count > maxTerms {
+	p.count++
+	if p.count > maxTerms {
 		p.fail(start, errTooManyTerms)
 	}
 	negated, optional := p.sign()
@@ -149,7 +152,9 @@ func (p *parser) subject() Term {
 		p.fail(start, err)
 		return Term{}
 	}
-	h, transitive, arity := catalog.NewHandle(nil, def), p.take("+"), 1
+	h := catalog.NewHandle(nil, def)
+	transitive := p.take("+")
+	arity := 1
 	if transitive || def.Kind == schema.Relation {
 		arity = 2
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/names"
 )
 
-// An Error is a mistake in the text of a query, with its place.
+// An Error is a mistake in the text of a query, with its position.
 type Error struct {
 	Offset int // in bytes, from 0
 	Line   int // from 1
@@ -19,7 +19,7 @@ type Error struct {
 	Err    error
 }
 
-// Error returns the place and the cause.
+// Error returns the position and the cause.
 func (e *Error) Error() string {
 	return fmt.Sprintf("query: line %d, column %d: %v", e.Line, e.Column, e.Err)
 }
@@ -27,101 +27,101 @@ func (e *Error) Error() string {
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
-// A reader takes the tokens of a query's text. After the first mistake it takes none, so its callers need not check.
-type reader struct {
+// A tokenizer takes the tokens of a query's text. After the first mistake it takes none, so its callers need not check.
+type tokenizer struct {
 	text string
 	at   int // past any white space
 	err  *Error
 }
 
-func newReader(text string) reader {
-	r := reader{text: text}
+func newTokenizer(text string) tokenizer {
+	t := tokenizer{text: text}
 	if len(text) > maxText {
-		r.fail(len(strings.ToValidUTF8(text[:maxText], "")), errTooLong)
-		return r
+		t.fail(len(strings.ToValidUTF8(text[:maxText], "")), errTooLong)
+		return t
 	}
 	for i, c := range text {
 		if c == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)) {
-			r.fail(i, fmt.Errorf("the byte %#x is not valid UTF-8", text[i]))
-			return r
+			t.fail(i, fmt.Errorf("the byte %#x is not valid UTF-8", text[i]))
+			return t
 		}
 	}
-	r.advance(0)
-	return r
+	t.advance(0)
+	return t
 }
 
 // fail keeps the first mistake. A nil cause is none.
-func (r *reader) fail(offset int, cause error) {
-	if r.err != nil || cause == nil {
+func (t *tokenizer) fail(offset int, cause error) {
+	if t.err != nil || cause == nil {
 		return
 	}
-	before := r.text[:offset]
+	before := t.text[:offset]
 	line := before[strings.LastIndexByte(before, '\n')+1:]
-	r.err = &Error{offset, strings.Count(before, "\n") + 1, utf8.RuneCountInString(line) + 1, cause}
-	r.at = len(r.text)
+	t.err = &Error{offset, strings.Count(before, "\n") + 1, utf8.RuneCountInString(line) + 1, cause}
+	t.at = len(t.text)
 }
 
 // expected fails at the next token.
-func (r *reader) expected(what string) {
+func (t *tokenizer) expected(what string) {
 	found := "the end"
-	if _, size := utf8.DecodeRuneInString(r.rest()); size > 0 {
-		found = fault.Brief(r.rest()[:max(size, len(r.peek(names.Continues)))])
+	if _, size := utf8.DecodeRuneInString(t.rest()); size > 0 {
+		found = fault.Brief(t.rest()[:max(size, len(t.peek(names.Continues)))])
 	}
-	r.fail(r.at, fmt.Errorf("expected %s, but found %s", what, found))
+	t.fail(t.at, fmt.Errorf("expected %s, but found %s", what, found))
 }
 
-func (r *reader) rest() string { return r.text[r.at:] }
+func (t *tokenizer) rest() string { return t.text[t.at:] }
 
-func (r *reader) advance(n int) {
-	r.at = len(r.text) - len(strings.TrimLeftFunc(r.text[r.at+n:], unicode.IsSpace))
+func (t *tokenizer) advance(n int) {
+	t.at = len(t.text) - len(strings.TrimLeftFunc(t.text[t.at+n:], unicode.IsSpace))
 }
 
 // take takes the next token if it is that sign.
-func (r *reader) take(sign string) bool {
-	found := strings.HasPrefix(r.rest(), sign)
+func (t *tokenizer) take(sign string) bool {
+	found := strings.HasPrefix(t.rest(), sign)
 	if found {
-		r.advance(len(sign))
+		t.advance(len(sign))
 	}
 	return found
 }
 
 // peek returns the longest run of runes of a class that comes next.
-func (r *reader) peek(class func(rune) bool) string {
-	return strings.TrimSuffix(r.rest(), strings.TrimLeftFunc(r.rest(), class))
+func (t *tokenizer) peek(class func(rune) bool) string {
+	return strings.TrimSuffix(t.rest(), strings.TrimLeftFunc(t.rest(), class))
 }
 
 // run takes what peek returns.
-func (r *reader) run(class func(rune) bool) string {
-	token := r.peek(class)
-	r.advance(len(token))
+func (t *tokenizer) run(class func(rune) bool) string {
+	token := t.peek(class)
+	t.advance(len(token))
 	return token
 }
 
 // keyword takes the next token if it is that word, in any case.
-func (r *reader) keyword(word string) bool {
-	next := r.peek(names.Continues)
-	return len(next) <= utf8.UTFMax*len(word) && names.Equal(next, word) && r.take(next)
+func (t *tokenizer) keyword(word string) bool {
+	next := t.peek(names.Continues)
+	return len(next) <= utf8.UTFMax*len(word) && names.Equal(next, word) && t.take(next)
 }
 
 // name takes the name of a type or a field.
-func (r *reader) name(what string) string {
-	if first, _ := utf8.DecodeRuneInString(r.rest()); !names.Starts(first) {
-		r.expected(what)
+func (t *tokenizer) name(what string) string {
+	if first, _ := utf8.DecodeRuneInString(t.rest()); !names.Starts(first) {
+		t.expected(what)
 	}
-	return r.run(names.Continues)
+	return t.run(names.Continues)
 }
 
 // quoted takes a JSON string, if one comes next.
-func (r *reader) quoted() (s string, ok bool) {
-	if !strings.HasPrefix(r.rest(), `"`) {
+func (t *tokenizer) quoted() (s string, ok bool) {
+	if !strings.HasPrefix(t.rest(), `"`) {
 		return "", false
 	}
-	decoder := json.NewDecoder(strings.NewReader(r.rest()))
+	decoder := json.NewDecoder(strings.NewReader(t.rest()))
 	if decoder.Decode(&s) != nil {
 		const advice = "close it, and escape any backslash or line break"
-		r.fail(r.at, fmt.Errorf("%s is no JSON string; %s", fault.Brief(r.rest()), advice))
+		t.fail(t.at, fmt.Errorf("%s is not a valid JSON string; %s", fault.Brief(t.rest()), advice))
 		return "", true
 	}
-	r.advance(int(decoder.InputOffset()))
+	t.advance(int(decoder.InputOffset()))
 	return s, true
 }

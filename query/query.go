@@ -17,7 +17,7 @@ type Engine uint8
 
 // The engines.
 const (
-	// Auto lets the library choose.
+	// Auto is the default, and is the same as Cache. A query runs on SQL only if it asks to.
 	Auto Engine = iota
 	// Cache matches rows and follows edges in memory, and loads them as it needs them.
 	Cache
@@ -152,21 +152,21 @@ func (q Query) Where(terms ...Term) Query { return Query{q.where(terms)} }
 // Pin fixes a target to one entity. If that is not alive there are no rows.
 func (q Query) Pin(target int, e store.Entity) Query { return Query{q.pin(target, e)} }
 
-// Since sets the tick after which [Added] and [Changed] look. It is 0 unless told.
+// Since sets the tick after which [Added] and [Changed] look. The default is 0.
 func (q Query) Since(t store.Tick) Query { return Query{q.after(t)} }
 
-// Using forces an engine.
+// Using chooses the engine.
 func (q Query) Using(e Engine) Query { return Query{q.using(e)} }
 
 // All yields each row, with the entity of its target 0.
 func (q Query) All(tx *store.Tx) iter.Seq2[store.Entity, Row] {
 	return func(yield func(store.Entity, Row) bool) {
-		c := q.loop(tx, byRows)
-		for c.next() {
-			for at := c.at; at < c.end; at++ {
-				c.at = at
-				if i := c.order[uint8(at)]; !yield(c.entity(i), Row{c, i}) {
-					c.close()
+		l := q.startLoop(tx, byRows)
+		for l.next() {
+			for at := l.at; at < l.end; at++ {
+				l.at = at
+				if i := l.order[uint8(at)]; !yield(l.entity(i), Row{l, i}) {
+					l.close()
 					return
 				}
 			}

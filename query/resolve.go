@@ -15,8 +15,10 @@ func Resolve(base, other Terms) Terms {
 
 // resolve is [Resolve], which also says which of other met a base term.
 func resolve(base, other Terms) (merged Terms, matched []bool) {
-	merged, matched = make(Terms, 0, len(base)+len(other)), make([]bool, len(other))
-	current, next := filler(0), 0
+	merged = make(Terms, 0, len(base)+len(other))
+	matched = make([]bool, len(other))
+	current := filler(0)
+	next := 0 // the first of other that is not in merged yet
 	emitUpTo := func(end int) {
 		for ; next < end; next++ {
 			other[next] = current.fill(other[next])
@@ -29,8 +31,9 @@ func resolve(base, other Terms) (merged Terms, matched []bool) {
 			emitUpTo(next + skipped)
 			o := &other[next]
 			t.optional = o.optional
-			t = current.fill(t.placedAs(*o))
-			o.from, o.to, o.traversal = t.from, t.to, t.traversal
+			t = current.fill(t.withTargetsOf(*o))
+			o.from, o.to = t.from, t.to
+			o.traversal = t.traversal
 			matched[next] = true
 			next++
 		} else {
@@ -53,8 +56,8 @@ func (t Term) plain() bool {
 	return t.err == nil && (t.kind == KindEntity || t.GivesValue() && t.comparison == nil && t.event == "")
 }
 
-// placedAs gives the term's unset targets those of o.
-func (t Term) placedAs(o Term) Term {
+// withTargetsOf gives the term's unset targets those of o.
+func (t Term) withTargetsOf(o Term) Term {
 	if t.from.Target == Unset {
 		t.from = o.from
 	}
@@ -64,7 +67,7 @@ func (t Term) placedAs(o Term) Term {
 	return t
 }
 
-// A filler is the default target.
+// A filler fills in unset targets. Its value is the last target that it has seen.
 type filler int
 
 func (f *filler) fill(t Term) Term {
@@ -75,17 +78,17 @@ func (f *filler) fill(t Term) Term {
 		}
 		return t
 	}
-	f.place(&t.from, 0)
+	f.fillEnd(&t.from, 0)
 	switch {
 	case t.joins():
-		f.place(&t.to, 1)
+		f.fillEnd(&t.to, 1)
 	case t.kind == KindRelation: // with from no target, a step would only leave a gap
-		f.place(&t.to, 0)
+		f.fillEnd(&t.to, 0)
 	}
 	return t
 }
 
-func (f *filler) place(e *End, step int) {
+func (f *filler) fillEnd(e *End, step int) {
 	if e.Target == Unset {
 		e.Target = int(*f) + step
 	}

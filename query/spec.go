@@ -14,18 +14,19 @@ type spec struct {
 	args  []argument
 	where Terms
 
-	terms   Terms // merged and resolved
-	placed  Terms // of each argument
-	values  Terms // those of terms that give a value
-	targets int
-	err     error
-	text    func() string // of the terms
+	terms    Terms // merged and resolved
+	argTerms Terms // the term of each argument, with its targets filled in
+	values   Terms // those of terms that give a value
+	targets  int
+	err      error
+	text     func() string // of the terms
 }
 
 func newSpec(args []argument, where Terms) *spec {
 	s := &spec{args: args, where: where}
 	s.text = sync.OnceValue(func() string { return s.terms.String() })
-	if s.err = s.merge(); s.err == nil {
+	s.err = s.merge()
+	if s.err == nil {
 		s.targets, s.err = s.terms.check()
 	}
 	if s.err == nil {
@@ -48,7 +49,7 @@ func (s *spec) merge() error {
 			return a.term.err
 		case a.mover == nil:
 			return errors.New("an argument is the zero Arg; make one with Read, Mut or Opt")
-		case !a.placed:
+		case !a.hasTargets:
 			open = append(open, a.term)
 		}
 	}
@@ -57,15 +58,16 @@ func (s *spec) merge() error {
 	next := 0
 	for _, a := range s.args {
 		t := a.term
-		if !a.placed {
-			if t = open[next]; err == nil && !matched[next] {
+		if !a.hasTargets {
+			t = open[next]
+			if err == nil && !matched[next] {
 				err = checkInherited(t, open[:next])
 			}
 			next++
 		} else if !slices.ContainsFunc(terms, t.givenBy) {
 			terms = append(terms, t)
 		}
-		s.placed = append(s.placed, t)
+		s.argTerms = append(s.argTerms, t)
 	}
 	s.terms = terms
 	return err
@@ -89,9 +91,10 @@ func (t Term) givenBy(o Term) bool {
 
 func (t Term) sameValue(o Term) bool { return t.sameType(o) && t.from == o.from && t.to == o.to }
 
+// checkAliases refuses two arguments that name the same value, if either is Mut.
 func (s *spec) checkAliases() error {
-	for i, t := range s.placed {
-		for j, earlier := range s.placed[:i] {
+	for i, t := range s.argTerms {
+		for j, earlier := range s.argTerms[:i] {
 			a, b := &s.args[i], &s.args[j]
 			overlap := a.field == "" || b.field == "" || names.Equal(a.field, b.field)
 			if (a.mut || b.mut) && overlap && t.sameValue(earlier) {

@@ -122,7 +122,8 @@ func edge(relation Handle, from, to End) Term {
 }
 
 func (t Term) about(h Handle) Term {
-	if t.ref = catalog.RefOf(h); t.Type() == nil {
+	t.ref = catalog.RefOf(h)
+	if t.Type() == nil {
 		t.ref = nil
 		return t.fail(fmt.Errorf("a %v term has a nil or zero handle; use one that Define returned", t.kind))
 	}
@@ -135,7 +136,8 @@ func (t Term) negate() Term {
 }
 
 func (t Term) traverse(how engine.Traversal) Term {
-	if t = t.narrow(string(how), t.traversal != ""); t.err != nil {
+	t = t.narrow(string(how), t.traversal != "")
+	if t.err != nil {
 		return t
 	}
 	t.traversal = how
@@ -143,7 +145,8 @@ func (t Term) traverse(how engine.Traversal) Term {
 }
 
 func (t Term) after(e engine.Event) Term {
-	if t = t.narrow(string(e), t.event != ""); t.err == nil {
+	t = t.narrow(string(e), t.event != "")
+	if t.err == nil {
 		t.event = e
 	}
 	return t

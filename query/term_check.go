@@ -34,7 +34,8 @@ func (ts Terms) locate() (targets, culprit int, err error) {
 	count, text := 0, 0
 	for i, t := range ts {
 		for _, leaf := range t.leaves() {
-			count, text = count+1, text+leaf.textSize()
+			count++
+			text += leaf.textSize()
 		}
 		switch {
 		case t.err != nil:

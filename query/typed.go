@@ -35,12 +35,13 @@ func (q Query1[A]) Using(e Engine) Query1[A] { return Query1[A]{q.using(e)} }
 // All yields each row, with the entity of its target 0.
 func (q Query1[A]) All(tx *store.Tx) iter.Seq2[store.Entity, Row1[A]] {
 	return func(yield func(store.Entity, Row1[A]) bool) {
-		c := q.loop(tx, byRows)
-		for w := raw.As[window[A, byte, byte, byte]](raw.Of(c)); c.next(); {
-			for at := c.at; at < c.end; at++ {
-				c.at = at
-				if i := c.order[uint8(at)]; !yield(c.entity(i), Row1[A]{Row{c, i}, w}) {
-					c.close()
+		l := q.startLoop(tx, byRows)
+		w := raw.As[window[A, byte, byte, byte]](raw.Of(l))
+		for l.next() {
+			for at := l.at; at < l.end; at++ {
+				l.at = at
+				if i := l.order[uint8(at)]; !yield(l.entity(i), Row1[A]{Row{l, i}, w}) {
+					l.close()
 					return
 				}
 			}
@@ -51,10 +52,10 @@ func (q Query1[A]) All(tx *store.Tx) iter.Seq2[store.Entity, Row1[A]] {
 // Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
 func (q Query1[A]) Chunks(tx *store.Tx) iter.Seq[Chunk1[A]] {
 	return func(yield func(Chunk1[A]) bool) {
-		c := q.loop(tx, byChunks)
-		for c.next() {
-			if !yield(Chunk1[A]{Chunk{c}}) {
-				c.close()
+		l := q.startLoop(tx, byChunks)
+		for l.next() {
+			if !yield(Chunk1[A]{Chunk{l}}) {
+				l.close()
 			}
 		}
 	}
@@ -121,12 +122,13 @@ func (q Query2[A, B]) Using(e Engine) Query2[A, B] { return Query2[A, B]{q.using
 // All yields each row, with the entity of its target 0.
 func (q Query2[A, B]) All(tx *store.Tx) iter.Seq2[store.Entity, Row2[A, B]] {
 	return func(yield func(store.Entity, Row2[A, B]) bool) {
-		c := q.loop(tx, byRows)
-		for w := raw.As[window[A, B, byte, byte]](raw.Of(c)); c.next(); {
-			for at := c.at; at < c.end; at++ {
-				c.at = at
-				if i := c.order[uint8(at)]; !yield(c.entity(i), Row2[A, B]{Row{c, i}, w}) {
-					c.close()
+		l := q.startLoop(tx, byRows)
+		w := raw.As[window[A, B, byte, byte]](raw.Of(l))
+		for l.next() {
+			for at := l.at; at < l.end; at++ {
+				l.at = at
+				if i := l.order[uint8(at)]; !yield(l.entity(i), Row2[A, B]{Row{l, i}, w}) {
+					l.close()
 					return
 				}
 			}
@@ -137,10 +139,10 @@ func (q Query2[A, B]) All(tx *store.Tx) iter.Seq2[store.Entity, Row2[A, B]] {
 // Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
 func (q Query2[A, B]) Chunks(tx *store.Tx) iter.Seq[Chunk2[A, B]] {
 	return func(yield func(Chunk2[A, B]) bool) {
-		c := q.loop(tx, byChunks)
-		for c.next() {
-			if !yield(Chunk2[A, B]{Chunk{c}}) {
-				c.close()
+		l := q.startLoop(tx, byChunks)
+		for l.next() {
+			if !yield(Chunk2[A, B]{Chunk{l}}) {
+				l.close()
 			}
 		}
 	}
@@ -202,12 +204,13 @@ func (q Query3[A, B, C]) Using(e Engine) Query3[A, B, C] { return Query3[A, B, C
 // All yields each row, with the entity of its target 0.
 func (q Query3[A, B, C]) All(tx *store.Tx) iter.Seq2[store.Entity, Row3[A, B, C]] {
 	return func(yield func(store.Entity, Row3[A, B, C]) bool) {
-		c := q.loop(tx, byRows)
-		for w := raw.As[window[A, B, C, byte]](raw.Of(c)); c.next(); {
-			for at := c.at; at < c.end; at++ {
-				c.at = at
-				if i := c.order[uint8(at)]; !yield(c.entity(i), Row3[A, B, C]{Row{c, i}, w}) {
-					c.close()
+		l := q.startLoop(tx, byRows)
+		w := raw.As[window[A, B, C, byte]](raw.Of(l))
+		for l.next() {
+			for at := l.at; at < l.end; at++ {
+				l.at = at
+				if i := l.order[uint8(at)]; !yield(l.entity(i), Row3[A, B, C]{Row{l, i}, w}) {
+					l.close()
 					return
 				}
 			}
@@ -218,10 +221,10 @@ func (q Query3[A, B, C]) All(tx *store.Tx) iter.Seq2[store.Entity, Row3[A, B, C]
 // Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
 func (q Query3[A, B, C]) Chunks(tx *store.Tx) iter.Seq[Chunk3[A, B, C]] {
 	return func(yield func(Chunk3[A, B, C]) bool) {
-		c := q.loop(tx, byChunks)
-		for c.next() {
-			if !yield(Chunk3[A, B, C]{Chunk{c}}) {
-				c.close()
+		l := q.startLoop(tx, byChunks)
+		for l.next() {
+			if !yield(Chunk3[A, B, C]{Chunk{l}}) {
+				l.close()
 			}
 		}
 	}
@@ -287,12 +290,13 @@ func (q Query4[A, B, C, D]) Using(e Engine) Query4[A, B, C, D] { return Query4[A
 // All yields each row, with the entity of its target 0.
 func (q Query4[A, B, C, D]) All(tx *store.Tx) iter.Seq2[store.Entity, Row4[A, B, C, D]] {
 	return func(yield func(store.Entity, Row4[A, B, C, D]) bool) {
-		c := q.loop(tx, byRows)
-		for w := raw.As[window[A, B, C, D]](raw.Of(c)); c.next(); {
-			for at := c.at; at < c.end; at++ {
-				c.at = at
-				if i := c.order[uint8(at)]; !yield(c.entity(i), Row4[A, B, C, D]{Row{c, i}, w}) {
-					c.close()
+		l := q.startLoop(tx, byRows)
+		w := raw.As[window[A, B, C, D]](raw.Of(l))
+		for l.next() {
+			for at := l.at; at < l.end; at++ {
+				l.at = at
+				if i := l.order[uint8(at)]; !yield(l.entity(i), Row4[A, B, C, D]{Row{l, i}, w}) {
+					l.close()
 					return
 				}
 			}
@@ -303,10 +307,10 @@ func (q Query4[A, B, C, D]) All(tx *store.Tx) iter.Seq2[store.Entity, Row4[A, B,
 // Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
 func (q Query4[A, B, C, D]) Chunks(tx *store.Tx) iter.Seq[Chunk4[A, B, C, D]] {
 	return func(yield func(Chunk4[A, B, C, D]) bool) {
-		c := q.loop(tx, byChunks)
-		for c.next() {
-			if !yield(Chunk4[A, B, C, D]{Chunk{c}}) {
-				c.close()
+		l := q.startLoop(tx, byChunks)
+		for l.next() {
+			if !yield(Chunk4[A, B, C, D]{Chunk{l}}) {
+				l.close()
 			}
 		}
 	}

@@ -1,8 +1,10 @@
-// Package relations links entities with typed edges.
+// Package relations links entities with typed edges. A [Relation] is a handle on one type of edge, as a
+// store.Component is on one type of component.
 //
 //   - To declare a relation, use [Define]; while the program runs, [DefineIn]; to reach one by name, [Lookup].
 //   - To make it a hierarchy, pass [schema.Tree]; to make its edges undirected, [schema.Symmetric].
-//   - To have a despawn take along what points to the entity, pass [schema.Cascade]; to refuse it, [schema.Restrict].
+//   - To despawn an edge's source along with its target, pass [schema.Cascade].
+//   - To refuse to despawn an entity while an edge leads to it, pass [schema.Restrict].
 //   - To add an edge, use [Relation.Set], or give [Relation.To] to Spawn.
 //   - To follow edges one step, use [Relation.Targets] and [Relation.Sources]; any number, [Relation.Reachable].
 //   - To walk a tree, use [Relation.Parent], [Relation.Children] and [Relation.Ancestors].

@@ -37,7 +37,7 @@ func (r Relation[T]) Reachable(tx *store.Tx, e store.Entity) []store.Entity {
 	return found
 }
 
-// walk returns what can be reached from e, nearest first.
+// walk returns what can be reached from e, nearest first. The result is also the queue of its breadth-first search.
 func walk(tx *world.Tx, t *world.Table, e store.Entity) (found []store.Entity) {
 	seen := map[store.Entity]bool{}
 	var step []store.Entity
@@ -45,7 +45,8 @@ func walk(tx *world.Tx, t *world.Table, e store.Entity) (found []store.Entity) {
 		step = tx.Targets(t, e, step[:0])
 		for _, next := range step {
 			if !seen[next] {
-				seen[next], found = true, append(found, next)
+				seen[next] = true
+				found = append(found, next)
 			}
 		}
 		if i == len(found) {
@@ -55,7 +56,7 @@ func walk(tx *world.Tx, t *world.Table, e store.Entity) (found []store.Entity) {
 	}
 }
 
-// tree returns the relation's table, or fails the transaction if it is no tree.
+// tree returns the relation's table, or fails the transaction if it is not a tree.
 func (r Relation[T]) tree(tx *store.Tx, method, instead string) *world.Table {
 	t := inner(tx).Resolve(r.reference())
 	if t != nil && !t.Is(schema.Tree) {
