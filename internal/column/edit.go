@@ -28,14 +28,18 @@ func (t *Tree) ownAs(a *Access, n *node, l *Leaf, s span) (*node, *Leaf) {
 		n.leaf.Store(l)
 		n.leaveHome()
 		n.touch(int64(a.Now))
-		t.replace(a, s, n) // which brings the ticks of the branches above it up to date
+		t.swap(a, n, n) // which brings the ticks of the branches above it up to date
 		return n, l
 	}
 	owned, header := a.allocNode(s)
 	*header = *l
 	header.size = t.Shape.Row.Size
 	owned.latest.Store(int64(max(a.Now, l.changed.latest())))
-	t.replace(a, s, owned)
+	if s == n.span {
+		t.swap(a, n, owned)
+	} else {
+		t.replace(a, s, owned)
+	}
 	a.retireNode(n, l)
 	return owned, header
 }

@@ -17,6 +17,7 @@ type Cache struct {
 	limit int64 // 0 for none
 	floor func() Gen
 	used  atomic.Int64 // as of the last sweep, plus all that has been charged since
+	moves atomic.Int64 // counts the loads and the sweeps
 	slack atomic.Int64 // what the last sweep could not free, beyond its goal
 
 	mu     sync.Mutex // guards what follows, and every residence
@@ -129,6 +130,7 @@ func (a *Access) sweep(when moment, goal int64) {
 		s.bytes -= int64(r.node.home.weight)
 	}
 	c.used.Store(s.bytes)
+	c.moves.Add(1)
 	c.slack.Store(max(0, s.bytes-goal) * 5 / 4)
 }
 

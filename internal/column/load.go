@@ -33,6 +33,7 @@ func (a *Access) load(s *Shape, n *node) (*branch, *Leaf) {
 		a.Owner.Abort(fmt.Errorf("read table %q: %w", s.Table, err))
 		return nil, noRows
 	}
+	defer a.Cache.moves.Add(1)
 	if b != nil {
 		a.Charge(b.weight() + len(b.slots)*nodeOverhead)
 		n.branch.CompareAndSwap(nil, b)

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"sync/atomic"
+
+	"github.com/sqlecs/sqlecs/internal/raw"
 )
 
 const (
@@ -24,6 +26,7 @@ type node struct {
 	gen     Gen
 	latest  atomic.Int64 // no row in the span changed after this tick
 	home    *residence   // only under a cache limit
+	weighed atomic.Pointer[weighing]
 }
 
 func coldNode(s span) *node {
@@ -190,6 +193,24 @@ func (t *Tree) replace(a *Access, s span, nodes ...*node) {
 	default:
 		t.root = nodeOver(everything, mergeNodes([]*node{root}, nodes), a.gen)
 	}
+}
+
+// swap is the short cut of replace for one node that takes the place of another of the same span.
+func (t *Tree) swap(a *Access, old, fresh *node) {
+	latest := fresh.latest.Load()
+	slots := raw.Slice[*node](raw.Of(&t.root), 1)
+	for slots[0] != old {
+		parent := slots[0]
+		if !a.owns(parent.gen) {
+			parent = a.ownBranch(parent)
+			fill(slots, parent)
+		}
+		parent.touch(latest)
+		b := parent.branch.Load()
+		child := b.at(old.first)
+		slots = b.slots[b.index(child.first) : b.index(child.last())+1]
+	}
+	fill(slots, fresh)
 }
 
 // replaceBelow is [Tree.replace] within the branch n. It returns what is to stand in the place of n.

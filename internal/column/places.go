@@ -27,7 +27,10 @@ type piece struct {
 func (r *Reader) Locate(b *Block, p *Places) bool {
 	p.pieces = p.pieces[:0]
 	p.whole = false
-	first := r.leafOf(b.Entity(b.Rows.First()))
+	first := r.tree.Loaded(b.first)
+	if first == nil || !first.packed() || !first.Same(&b.Keys) {
+		first = r.leafOf(b.Entity(b.Rows.First()))
+	}
 	if first.Same(&b.Keys) {
 		p.n = b.Rows.Len()
 		p.whole = p.n == first.count
@@ -35,7 +38,7 @@ func (r *Reader) Locate(b *Block, p *Places) bool {
 			b.Rows.List(&p.slots)
 		}
 		p.pieces = append(p.pieces, piece{first, 0, p.n})
-		return r.sound(first, b)
+		return first.Sound() || r.sound(first, b)
 	}
 
 	ids := b.Listed()
@@ -114,6 +117,9 @@ func (p *Places) slotsOf(from, to int) []uint8 {
 
 // Array returns the rows where they lie, if they lie side by side in one leaf. Otherwise it returns nil.
 func (p *Places) Array() raw.Ptr {
+	if p.whole {
+		return p.pieces[0].leaf.values.ptr
+	}
 	if len(p.pieces) != 1 {
 		return raw.Ptr{}
 	}
@@ -211,15 +217,17 @@ func (p *Places) inLeaf(rows Bits, from, to int) (slots Bits) {
 		}
 		return slots
 	}
-	// The slots rise, so each word can be gathered in a register.
-	word, at := uint64(0), uint8(0)
+	// Setting bits one after another makes each wait for the last. So set bytes, and pack eight with a multiplication.
+	var marks [MaxRows]uint8
 	for _, slot := range p.slots[from:to] {
-		if slot>>6 != at {
-			slots.Words()[at&3] = word
-			word, at = 0, slot>>6
-		}
-		word |= 1 << (slot & 63)
+		marks[slot] = 1
 	}
-	slots.Words()[at&3] = word
+	var packed [MaxRows / 8]uint8
+	for i := range packed {
+		packed[i] = uint8(littleEndian.Uint64(marks[8*i:]) * 0x0102040810204080 >> 56)
+	}
+	for i := range slots.Words() {
+		slots.Words()[i] = littleEndian.Uint64(packed[8*i:])
+	}
 	return slots
 }

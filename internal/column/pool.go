@@ -110,7 +110,7 @@ func (a *Access) allocNode(s span) (*node, *Leaf) {
 	var n *node
 	if a.Pool != nil {
 		n = pop(&a.Pool.nodes)
-		if nodes := a.Pool.nodes; len(nodes) >= 2 { // as for a scan: see prefetchAfter
+		if nodes := a.Pool.nodes; len(nodes) >= 2 { // as for a scan: see position.prefetch
 			raw.Of(nodes[len(nodes)-1].leaf.Load()).Prefetch(raw.SizeOf[Leaf]())
 			raw.Of(nodes[len(nodes)-2]).Prefetch(1)
 		}
@@ -122,6 +122,9 @@ func (a *Access) allocNode(s span) (*node, *Leaf) {
 	}
 	n.span = s
 	n.gen = a.gen
+	if n.weighed.Load() != nil {
+		n.weighed.Store(nil)
+	}
 	return n, n.leaf.Load()
 }
 

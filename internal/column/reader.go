@@ -30,10 +30,20 @@ type Reader struct {
 	found *Leaf
 	from  Entity
 	since Tick
+	at    position
 }
 
 // Reader returns a reader of the tree.
 func (t *Tree) Reader(a *Access) Reader { return Reader{tree: t, access: a} }
+
+// IsEmpty reports whether the column is known to have no rows.
+func (r *Reader) IsEmpty() bool {
+	if r.tree.root == nil {
+		return true
+	}
+	l := r.tree.root.leaf.Load()
+	return l != nil && l.count == 0
+}
 
 // Membership is [Tree.Membership].
 func (r *Reader) Membership() Gen { return r.tree.membership }
@@ -104,20 +114,34 @@ func (r *Reader) Records() iter.Seq[Record] {
 // Next returns, packed, the first leaf that has a row in or after a range and that may have changed after since.
 // It returns nil if no such leaf overlaps the range.
 func (r *Reader) Next(ids Range, since Tick) *Leaf {
-	if l := r.found; l != nil && since == r.since && r.from <= ids.First && ids.First <= l.Last() {
-		return l
+	if l := r.found; l != nil && since == r.since && r.from <= ids.First {
+		if ids.First <= l.Last() {
+			return l
+		}
+		if since == Always {
+			if next := r.at.step(); next != nil && ids.First <= next.Last() {
+				r.from = l.Last() + 1
+				r.found = next
+				return next
+			}
+		}
 	}
 	if r.tree.root == nil {
 		return nil
 	}
-	r.found = r.tree.next(r.access, r.tree.root, ids, since)
+	r.found = r.tree.next(r.access, r.tree.root, ids, since, &r.at)
 	r.from = ids.First
 	r.since = since
 	return r.found
 }
 
 // NextID returns the first id of a packed leaf from first on. The leaf must have one.
-func (l *Leaf) NextID(first Entity) Entity { return l.Entity(l.seek(first)) }
+func (l *Leaf) NextID(first Entity) Entity {
+	if first <= l.first {
+		return l.first
+	}
+	return l.Entity(l.seek(first))
+}
 
 // MayExceed reports whether the column may have more than n rows. It loads no more than the first leaf.
 func (r *Reader) MayExceed(n int64) bool {
@@ -149,6 +173,9 @@ func (r *Reader) AddedSince(b *Block, since Tick) Bits { return r.match(b, since
 
 // match visits each leaf that may have some of a block's rows, and no other.
 func (r *Reader) match(b *Block, since Tick, added bool) (found Bits) {
+	if l := r.found; l != nil && since == Always && l.Same(&b.Keys) {
+		return b.Rows
+	}
 	for rest := b.Rows; !rest.Empty(); {
 		l := r.Next(Range{b.Entity(rest.First()), b.Last()}, since)
 		if l == nil {

@@ -64,6 +64,10 @@ func (s *stamps) since(rows Bits, t Tick) (later Bits) {
 
 // stamp gives the writer's tick to some of the rows of a leaf.
 func (s *stamps) stamp(a *Access, l *Leaf, rows Bits) {
+	if s.each.room == 0 && rows.Is(s.recent) { // as in every tick but the first
+		s.last = a.Now
+		return
+	}
 	if s.last != a.Now {
 		s.advance(a, l, rows)
 	}
@@ -138,9 +142,9 @@ func (s *stamps) appendTicks(ticks []Tick, n int, rows Bits) []Tick {
 	return ticks
 }
 
-func fill(ticks []Tick, t Tick) {
-	for i := range ticks {
-		ticks[i] = t
+func fill[T any](values []T, v T) {
+	for i := range values {
+		values[i] = v
 	}
 }
 

@@ -131,7 +131,8 @@ func (t *Tree) repack(a *Access, n *node, l *Leaf) *Leaf {
 
 // next returns, packed, the first leaf below n that has a row in or after a range, and that may have changed after
 // since. It loads nothing that lies outside the range, and returns nil if there is no such leaf.
-func (t *Tree) next(a *Access, n *node, r Range, since Tick) *Leaf {
+// It notes in at where the leaf is.
+func (t *Tree) next(a *Access, n *node, r Range, since Tick, at *position) *Leaf {
 	if n == nil || !n.ids().overlaps(r) || Tick(n.latest.Load()) <= since {
 		return nil
 	}
@@ -141,11 +142,14 @@ func (t *Tree) next(a *Access, n *node, r Range, since Tick) *Leaf {
 		if l.count == 0 || l.Last() < r.First || Tick(n.latest.Load()) <= since {
 			return nil
 		}
+		*at = position{last: n.last()}
 		return l
 	}
 	for child := range b.children(r) {
-		if l := t.next(a, child, r, since); l != nil {
-			b.prefetchAfter(child)
+		if l := t.next(a, child, r, since, at); l != nil {
+			if at.branch == nil {
+				at.branch = b
+			}
 			return l
 		}
 	}
@@ -155,30 +159,46 @@ func (t *Tree) next(a *Access, n *node, r Range, since Tick) *Leaf {
 	return nil
 }
 
-// prefetchAfter starts to load what a scan will need after a child. To reach the values of a leaf it has to wait for
-// the node, the leaf and the array in turn, each a cache miss. So those are asked for three, two and one leaf ahead.
-func (b *branch) prefetchAfter(child *node) {
-	const firstBytes = 256 // after which the CPU sees the pattern
-	for ahead := 1; ahead <= 3; ahead++ {
-		child = b.at(child.last() + 1)
-		if child == nil {
-			return
-		}
-		if ahead == 3 {
-			raw.Of(child).Prefetch(1)
-			return
-		}
-		switch l := child.leaf.Load(); {
-		case l == nil:
-			return
-		case ahead == 2:
-			raw.Of(l).Prefetch(raw.SizeOf[Leaf]())
-		default:
-			l.values.ptr.Prefetch(firstBytes)
-			if l.list != nil {
-				raw.Of(l.list).Prefetch(1)
-			}
-		}
+// A position is where a scan has found a leaf: in which branch, if any, and up to which id its span goes.
+type position struct {
+	branch *branch
+	last   Entity
+}
+
+// step is the short cut of next. It moves on to the leaf whose span follows on at once, if that is loaded and packed.
+func (at *position) step() *Leaf {
+	if at.branch == nil {
+		return nil
+	}
+	n := at.branch.at(at.last + 1)
+	if n == nil || n.first != at.last+1 {
+		return nil
+	}
+	l := n.leaf.Load()
+	if l == nil || l.count != l.slots || l.count == 0 {
+		return nil
+	}
+	at.last = n.last()
+
+	at.prefetch()
+	return l
+}
+
+// prefetch starts to load what a scan will need next. To reach the values of a leaf it has to wait for the node, the
+// leaf and the array in turn, each a cache miss. So those are asked for three, two and one leaf ahead.
+func (at *position) prefetch() {
+	const firstValues = 256 // bytes, after which the CPU sees the pattern
+	b := at.branch
+	first := b.at(at.last + 1)
+	if first == nil {
+		return
+	}
+	if l := first.leaf.Load(); l != nil {
+		l.values.ptr.Prefetch(firstValues)
+	}
+	if second := b.at(first.last() + 1); second != nil {
+		raw.Of(second.leaf.Load()).Prefetch(128)
+		raw.Of(b.at(second.last() + 1)).Prefetch(1)
 	}
 }
 
@@ -193,7 +213,7 @@ func (b *branch) latest() (t int64) {
 func (t *Tree) Leaves(a *Access, r Range) iter.Seq[*Leaf] {
 	return func(yield func(*Leaf) bool) {
 		for r.First <= r.Last {
-			l := t.next(a, t.root, r, Always)
+			l := t.next(a, t.root, r, Always, new(position))
 			if l == nil || l.first > r.Last {
 				return
 			}

@@ -8,22 +8,35 @@ const (
 	linkOverhead      = 48
 )
 
-// Weigh estimates the memory that the loaded part of the column takes.
-func (t *Tree) Weigh() int64 { return t.Shape.weighNode(t.root) }
+// Weigh estimates the memory that the loaded part of a frozen version takes. Each node remembers its weight, so the
+// cost follows what has been written, loaded or evicted since the last time.
+func (t *Tree) Weigh(c *Cache) int64 { return t.Shape.weighNode(t.root, c.moves.Load()) }
 
-func (s *Shape) weighNode(n *node) (bytes int64) {
+// A weighing is a node's weight. That of a branch holds only until the next leaf moves into or out of memory.
+type weighing struct{ bytes, moves int64 }
+
+func (s *Shape) weighNode(n *node, moves int64) (bytes int64) {
 	if n == nil {
 		return 0
 	}
-	if l := n.leaf.Load(); l != nil {
-		return int64(nodeOverhead + s.weigh(l))
+	l, b := n.leaf.Load(), n.branch.Load()
+	if w := n.weighed.Load(); w != nil && (l != nil || w.moves == moves && b != nil) {
+		return w.bytes
 	}
-	if b := n.branch.Load(); b != nil {
+	switch {
+	case l != nil && s.Row.Flat:
+		return int64(nodeOverhead + s.weigh(l))
+	case l != nil:
+		bytes = int64(nodeOverhead + s.weigh(l))
+	case b != nil:
 		bytes = int64(b.weight())
 		for child := range b.children(AllIDs) {
-			bytes += s.weighNode(child)
+			bytes += s.weighNode(child, moves)
 		}
+	default:
+		return 0
 	}
+	n.weighed.Store(&weighing{bytes, moves})
 	return bytes
 }
 

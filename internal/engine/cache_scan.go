@@ -51,7 +51,7 @@ func (p *Plan) scan(target int, among candidates) *scan {
 			s.guides = append(s.guides, p.guide(c, c.sideOf(target)))
 			hasBlocks = hasBlocks || !c.bothWays()
 		}
-		if p.within(c, 1<<target) && (c.Kind != KindComponent || c.filters()) {
+		if p.within(c, 1<<target) && (c.Kind != KindComponent || c.filters()) && !c.excludesNothing() {
 			s.checks = append(s.checks, c)
 		}
 	}
@@ -229,3 +229,6 @@ func (s *scan) collect(limit int) (list []world.Entity, ok bool) {
 	}
 	return list, true
 }
+
+// excludesNothing reports whether the term asks for the absence of a type that nothing has.
+func (c *Condition) excludesNothing() bool { return c.Negated && c.columns[fromSide].IsEmpty() }

@@ -38,7 +38,7 @@ func (w *World) Stats() (stats Stats) {
 	w.mu.Unlock()
 	defer w.release(s)
 	for _, en := range s.tables {
-		stats.CacheBytes += en.rows.Weigh() + en.back.Weigh()
+		stats.CacheBytes += en.rows.Weigh(&w.cache) + en.back.Weigh(&w.cache)
 	}
 	stats.Reads, stats.RowsWritten = w.reads.Load(), w.rowsWritten.Load()
 	return stats
