@@ -19,7 +19,7 @@ import (
 var errUnwritable = fault.New(fault.ErrReadOnly, "the file or its folder cannot be written; open it read-only")
 
 // admit opens the world's own connection, if the file is one that this program may use. It changes nothing.
-func (w *World) admit(ctx context.Context) (found survey, err error) {
+func (w *World) admit(ctx context.Context) (found inspection, err error) {
 	mode, err := w.firstMode()
 	if err != nil {
 		return found, err
@@ -117,13 +117,13 @@ func (w *World) peek(ctx context.Context) error {
 }
 
 // attach connects the world and surveys its file. After an error it is not connected.
-func (w *World) attach(ctx context.Context, mode sqlite.Mode) (found survey, err error) {
+func (w *World) attach(ctx context.Context, mode sqlite.Mode) (found inspection, err error) {
 	hadWAL := hasWAL(w.path)
 	if w.conn, err = sqlite.Open(ctx, w.path, mode); err == nil {
 		err = checkEncoding(ctx, w.conn)
 	}
 	if err == nil {
-		found, err = w.survey(ctx)
+		found, err = w.inspect(ctx)
 	}
 	if err == nil && found.Empty && !w.inMemory() && (w.options.ReadOnly || w.options.MustExist) {
 		err = fault.New(fault.ErrNotWorld, "the file is empty, and not a sqlecs world")

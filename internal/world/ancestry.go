@@ -56,8 +56,8 @@ func (w *World) markCommit(h head) (head, error) {
 
 // follows reports whether the file that p has can be reached from an earlier edition by reading some ranges again.
 // If not, it has been restored or repaired, and nothing that was read from it still holds.
-func (w *World) follows(p *pin, earlier edition) (bool, error) {
-	h := p.head
+func (w *World) follows(p *readTx, earlier edition) (bool, error) {
+	h := p.header
 	switch {
 	case h.lineage != earlier.lineage || h.version < earlier.version:
 		return false, nil
@@ -76,7 +76,7 @@ func (w *World) follows(p *pin, earlier edition) (bool, error) {
 }
 
 // mustFollow is follows for a world that writes behind, which cannot start afresh.
-func (w *World) mustFollow(p *pin, earlier edition) error {
+func (w *World) mustFollow(p *readTx, earlier edition) error {
 	follows, err := w.follows(p, earlier)
 	if err == nil && !follows {
 		return errRestored
@@ -86,18 +86,18 @@ func (w *World) mustFollow(p *pin, earlier edition) error {
 
 // outsideTouches returns, in order, the ranges that may differ between the edition known and the file that p has,
 // which follows it. The transaction's unconfirmed ranges become those of p.
-func (tx *Tx) outsideTouches(known edition, p *pin) ([]touch, error) {
+func (tx *Tx) outsideTouches(known edition, p *readTx) ([]touch, error) {
 	since := known.version
 	var doubtful []touch
-	if p.head.cookie != known.cookie && known.commit.version < known.version {
+	if p.header.cookie != known.cookie && known.commit.version < known.version {
 		since = known.commit.version
 		doubtful = tx.unconfirmed
 	}
-	touches, err := tx.world.readTouches(p.conn, p.head, since)
+	touches, err := tx.world.readTouches(p.conn, p.header, since)
 	if err != nil {
 		return nil, err
 	}
-	tx.unconfirmed, err = tx.world.readUnconfirmed(p.conn, p.head)
+	tx.unconfirmed, err = tx.world.readUnconfirmed(p.conn, p.header)
 	return mergeTouches(append(touches, doubtful...)), err
 }
 

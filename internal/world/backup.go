@@ -53,7 +53,7 @@ func CopyMode(path string) fs.FileMode {
 
 // withCopy calls use on a temporary copy of the world that lies beside near.
 func (w *World) withCopy(ctx context.Context, near string, use func(copied string) error) error {
-	copied, discard, err := draftBeside(near)
+	copied, discard, err := tempBeside(near)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (w *World) withCopy(ctx context.Context, near string, use func(copied strin
 	if err := errors.Join(err, c.Close()); err != nil {
 		return err
 	}
-	if err := finishDraft(ctx, copied); err != nil {
+	if err := finishTemp(ctx, copied); err != nil {
 		return err
 	}
 	return use(copied)

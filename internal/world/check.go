@@ -52,8 +52,8 @@ func (w *World) onFile(ctx context.Context, f func(*sqlite.Conn) error) error {
 		}
 	}
 	if w.inMemory() {
-		return w.inTurn(ctx, func() error {
-			if err := w.update(ctx, func(tx *Tx) error { tx.openSession(); return nil }); err != nil {
+		return w.withWriterLock(ctx, func() error {
+			if err := w.update(ctx, func(tx *Tx) error { tx.openFileTx(); return nil }); err != nil {
 				return err
 			}
 			return interruptible(ctx, w.conn, f)

@@ -35,9 +35,9 @@ type checkpointer struct {
 	triedAt  int64 // the length at the last checkpoint
 	gaveUpAt int64 // the length at the last wait that was in vain
 
-	// pinnedWriters counts the transactions that hold a pin while they wait for the file lock or flush.
+	// pinnedWriters counts the transactions that hold a readTx while they wait for the file lock or flush.
 	// They cannot end before the checkpoint does, so it is no use to wait for them.
-	pinnedWriters atomic.Int32
+	waitingReaders atomic.Int32
 }
 
 // checkpoint keeps the WAL short. The caller has just committed, and still has the file lock.
@@ -45,7 +45,7 @@ type checkpointer struct {
 func (w *World) checkpoint(ctx context.Context) {
 	w.pacer.held += time.Since(w.pacer.lockedAt)
 	defer func() { w.pacer.lockedAt = time.Now() }()
-	w.repin(ctx)
+	w.moveBaseRead(ctx)
 
 	c := &w.checkpointer
 	wal, err := runCheckpoint(w.conn, "NOOP")
@@ -68,7 +68,7 @@ func (w *World) checkpoint(ctx context.Context) {
 	if wal, err = runCheckpoint(w.conn, "PASSIVE"); err != nil {
 		return
 	}
-	w.repin(ctx)
+	w.moveBaseRead(ctx)
 	stillBlocked := c.gaveUpAt > 0 && wal.folded <= c.gaveUpAt
 	if !stillBlocked && (c.length-c.gaveUpAt)*c.pageSize >= longWAL {
 		w.awaitRestart(ctx)
@@ -87,13 +87,13 @@ func (w *World) awaitRestart(ctx context.Context) {
 			c.triedAt = 0
 			c.gaveUpAt = 0
 			return
-		case err != nil || ctx.Err() != nil || c.pinnedWriters.Load() > 0:
+		case err != nil || ctx.Err() != nil || c.waitingReaders.Load() > 0:
 			return
 		case time.Now().After(deadline):
 			c.gaveUpAt = c.length
 			return
 		}
-		w.repin(ctx)
+		w.moveBaseRead(ctx)
 		time.Sleep(min(pause, time.Until(deadline)))
 	}
 }

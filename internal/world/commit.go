@@ -41,7 +41,7 @@ func (tx *Tx) write(conn *sqlite.Conn, from, to *state) error {
 		}
 	}
 	c := commit{tx: tx, conn: conn, from: from, to: to, logged: conn == tx.world.conn && !tx.world.inMemory()}
-	for _, step := range []func() error{c.writeHead, c.writeTables, c.writeLog, c.writeCursors, c.writeRemovals} {
+	for _, step := range []func() error{c.writeHeader, c.writeTables, c.writeLog, c.writeCursors, c.writeRemovals} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -52,7 +52,7 @@ func (tx *Tx) write(conn *sqlite.Conn, from, to *state) error {
 
 func integer[N ~int64](n N) value.Value { return value.Int(int64(n)) }
 
-func (c *commit) writeHead() error {
+func (c *commit) writeHeader() error {
 	const sql = "UPDATE ecs_world SET version = version + 1, tick = max(tick, ?), passed = max(passed, ?)"
 	if err := c.conn.Exec(sql, integer(c.to.tick), integer(c.to.removals.pruned)); err != nil {
 		return err

@@ -60,7 +60,7 @@ func (tx *Tx) Define(def *schema.Type) *Table {
 		return tx.create(want, def)
 	}
 	t := tx.tables[slot].Table
-	merged, err := merge(t, want)
+	merged, err := extendType(t, want)
 	switch {
 	case err != nil:
 		tx.Fail(fault.New(fault.ErrDefinition, "define %v: %w", def, err))
@@ -100,8 +100,8 @@ func (s *state) addTable(t *catalog.Type, declared *schema.Type, content func(*T
 	return table, err
 }
 
-// merge returns a type with what a further definition adds to it.
-func merge(t *Table, want *catalog.Type) (*catalog.Type, error) {
+// extendType returns a type with what a further definition adds to it.
+func extendType(t *Table, want *catalog.Type) (*catalog.Type, error) {
 	merged := t.Copy()
 	if t.Kind != want.Kind {
 		return nil, fmt.Errorf("the world has a %s of that name", t.Kind)
@@ -203,10 +203,10 @@ func (tx *Tx) alter(t *Table, next *catalog.Type) *Table {
 // replace puts a new entry in a table's slot, and the file follows at once: it checks the change against the rows.
 func (tx *Tx) replace(t *Table, next func() entry) {
 	stored := !t.Is(schema.Transient)
-	if tx.edit(t) == nil || stored && !tx.sync() {
+	if tx.edit(t) == nil || stored && !tx.writeToFileTx() {
 		return
 	}
-	if stored && tx.session.stale {
+	if stored && tx.fileTx.stale {
 		tx.abort(errOvertaken)
 		return
 	}
@@ -214,7 +214,7 @@ func (tx *Tx) replace(t *Table, next func() entry) {
 	tx.unshare()
 	tx.tables[t.slot], tx.changed = en, tx.access.Gen()
 	if tx.indexTypes(tx.types.lastID); stored {
-		tx.sync()
+		tx.writeToFileTx()
 	}
 }
 

@@ -7,5 +7,5 @@
 // Every transaction begins by reading the file's version. If another writer has raised it, the pages that it logged
 // go cold (outside_refresh.go), or, where memory has changes of its own, its edits are replayed over them (outside_diff.go).
 //
-// Locks are taken in the order turn, file, committing, mu.
+// Locks are taken in the order writerLock, file, committing, mu.
 package world

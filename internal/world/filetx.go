@@ -10,40 +10,40 @@ import (
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
-// A session is an Update's write transaction on the file. A durable Update has one from the start. Any other opens
+// A fileTx is an Update's write transaction on the file. A durable Update has one from the start. Any other opens
 // one when it needs the file (for SQL, a change of types, or more ids), and is then saved as it ends.
-type session struct {
-	head    head    // as it began
+type fileTx struct {
+	header  head    // as it began
 	saved   *state  // what the file had then
-	known   edition // of the file that has saved; only for a session that is opened during an Update
+	known   edition // of the file that has saved; only for a fileTx that is opened during an Update
 	written *state  // what it has now
 	stale   bool    // another writer got in after the Update began, so what is written is only for SQL to read
 	forced  bool    // commit even if no state has changed
 	closing bool    // give back the lease
-	pin     *pin    // if stale, the file with the outside edits
+	readTx  *readTx // if stale, the file with the outside edits
 }
 
-// openSession sees that the Update has a session, and reports whether it has.
-func (tx *Tx) openSession() bool {
-	if tx.session != nil || tx.fatal != nil {
+// openFileTx sees that the Update has a fileTx, and reports whether it has.
+func (tx *Tx) openFileTx() bool {
+	if tx.fileTx != nil || tx.fatal != nil {
 		return tx.fatal == nil
 	}
 	w := tx.world
-	w.checkpointer.pinnedWriters.Add(1)
+	w.checkpointer.waitingReaders.Add(1)
 	h, err := w.lockFile(tx.ctx, true)
-	w.checkpointer.pinnedWriters.Add(-1)
+	w.checkpointer.waitingReaders.Add(-1)
 	if err != nil {
 		tx.abort(err)
 		return false
 	}
 	w.mu.Lock()
-	tx.session = &session{
-		head: h, saved: w.saved, known: w.edition, written: w.saved, stale: h.edition != w.edition, forced: true,
+	tx.fileTx = &fileTx{
+		header: h, saved: w.saved, known: w.fileVersion, written: w.saved, stale: h.edition != w.fileVersion, forced: true,
 	}
 	w.mu.Unlock()
 	if h.format != catalog.Format {
 		tx.abort(errRestored)
-	} else if tx.session.stale {
+	} else if tx.fileTx.stale {
 		tx.exec("SAVEPOINT stale")
 	}
 	return tx.fatal == nil
@@ -55,12 +55,12 @@ func (tx *Tx) exec(sql string) {
 	}
 }
 
-// sync writes the live world into the session, uncommitted, and reports whether that worked.
-func (tx *Tx) sync() bool {
-	if tx.settle(); tx.Err() != nil || !tx.openSession() {
+// writeToFileTx writes the live world into the fileTx, uncommitted, and reports whether that worked.
+func (tx *Tx) writeToFileTx() bool {
+	if tx.settle(); tx.Err() != nil || !tx.openFileTx() {
 		return false
 	}
-	s := tx.session
+	s := tx.fileTx
 	if s.written.changed == tx.changed {
 		return true
 	}
@@ -84,10 +84,10 @@ func (tx *Tx) sync() bool {
 	return true
 }
 
-// wrote notes what the session has. A durable Update reads through the session too.
+// wrote notes what the fileTx has. A durable Update reads through the fileTx too.
 func (tx *Tx) wrote(s *state) {
-	if tx.session.written = s; tx.world.durable() {
-		tx.pin.indexed = s.gen
+	if tx.fileTx.written = s; tx.world.durable() {
+		tx.readTx.indexed = s.gen
 	}
 }
 
@@ -102,15 +102,15 @@ func (tx *Tx) endSavepoint(t *try, kept bool) {
 	}
 }
 
-func (tx *Tx) commitSession() error {
-	w, s := tx.world, tx.session
+func (tx *Tx) commitFileTx() error {
+	w, s := tx.world, tx.fileTx
 	if s.stale {
 		if err := tx.takeInOutsideEdits(); err != nil {
 			return err
 		}
 	}
-	if w.behind() && w.leased().lowOnTicks(tx.tick) && s.head.tick > tx.tick && s.head.tick != w.leased().lastTick {
-		tx.tick, tx.changed = s.head.tick, tx.access.Gen() // the next block of ticks begins after the other writers'
+	if w.writesBehind() && w.currentLease().lowOnTicks(tx.tick) && s.header.tick > tx.tick && s.header.tick != w.currentLease().lastTick {
+		tx.tick, tx.changed = s.header.tick, tx.access.Gen() // the next block of ticks begins after the other writers'
 	}
 	next := tx.seal()
 	if err := tx.write(w.conn, s.written, next); err != nil {
@@ -120,45 +120,45 @@ func (tx *Tx) commitSession() error {
 		return err
 	}
 	if !w.inMemory() && !s.closing {
-		w.unpin(tx.pin)
-		tx.pin = nil
+		w.endRead(tx.readTx)
+		tx.readTx = nil
 		w.checkpoint(tx.ctx)
 	}
 	return nil
 }
 
-// takeInOutsideEdits replays, at the end of an Update, what others committed between its start and its session's.
+// takeInOutsideEdits replays, at the end of an Update, what others committed between its start and its fileTx's.
 func (tx *Tx) takeInOutsideEdits() error {
-	w, s := tx.world, tx.session
+	w, s := tx.world, tx.fileTx
 	if tx.exec("ROLLBACK TO stale"); tx.fatal != nil {
 		return tx.fatal
 	}
-	if !sameCatalog(&tx.state, s.saved) && s.head.catalog != tx.pin.head.catalog {
+	if !sameCatalog(&tx.state, s.saved) && s.header.catalog != tx.readTx.header.catalog {
 		return errOvertaken
 	}
-	theirs, err := w.probeAlone(tx.ctx)
+	theirs, err := w.beginReadAlone(tx.ctx)
 	if err != nil {
 		return err
 	}
-	if err := w.mustFollow(theirs, s.known); err != nil { // a flush may have followed the Update's own pin
-		w.unpin(theirs)
+	if err := w.mustFollow(theirs, s.known); err != nil { // a flush may have followed the Update's own readTx
+		w.endRead(theirs)
 		return err
 	}
 	tx.seal()
-	s.written, err = tx.replay(s.saved, tx.pin.head.edition, theirs, w.options.Logger)
+	s.written, err = tx.replay(s.saved, tx.readTx.header.edition, theirs, w.options.Logger)
 	w.mu.Lock()
-	w.anchor(theirs, s.saved)
+	w.registerRead(theirs, s.saved)
 	w.mu.Unlock()
-	w.unpin(tx.pin)
-	tx.pin, s.pin = theirs, theirs
+	w.endRead(tx.readTx)
+	tx.readTx, s.readTx = theirs, theirs
 	return err
 }
 
-// commitFile commits a session in which the state next has been written. Publish must call saved with mu held.
-func (w *World) commitFile(ctx context.Context, s *session, next *state, hasTurn bool, publish func(saved func())) error {
-	l, err := w.leased(), error(nil)
-	if w.behind() {
-		if l, err = l.renew(w.conn, s, next, hasTurn); err != nil {
+// commitFile commits a fileTx in which the state next has been written. Publish must call saved with mu held.
+func (w *World) commitFile(ctx context.Context, s *fileTx, next *state, isWriter bool, publish func(saved func())) error {
+	l, err := w.currentLease(), error(nil)
+	if w.writesBehind() {
+		if l, err = l.renew(w.conn, s, next, isWriter); err != nil {
 			return err
 		}
 	}
@@ -180,15 +180,15 @@ func (w *World) commitFile(ctx context.Context, s *session, next *state, hasTurn
 	if err := commitConn(ctx, w.conn); err != nil {
 		return fmt.Errorf("commit: %w", err)
 	}
-	var oldBase *pin
+	var oldBase *readTx
 	publish(func() {
-		w.saved, w.edition, w.lease, w.failure = next, h.edition, l, nil
-		if w.lag.saved(next.changed); s.pin != nil {
-			oldBase, w.base = w.base, s.pin
-			s.pin.users++
+		w.saved, w.fileVersion, w.lease, w.failure = next, h.edition, l, nil
+		if w.lag.saved(next.changed); s.readTx != nil {
+			oldBase, w.baseRead = w.baseRead, s.readTx
+			s.readTx.users++
 		}
 	})
-	w.unpin(oldBase)
+	w.endRead(oldBase)
 	return nil
 }
 

@@ -27,33 +27,33 @@ type edition struct {
 	commit commitMark // the last that a program made; zero in format 1
 }
 
-// headSQL takes the columns of ecs_world by their places, so that one statement serves every format.
-const headSQL = `SELECT
+// headerSQL takes the columns of ecs_world by their places, so that one statement serves every format.
+const headerSQL = `SELECT
 	max(ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'entities'), 0), ifnull((SELECT max(id) FROM entities), 0)),
 	(SELECT count(*) FROM ecs_leases), * FROM ecs_world`
 
-// The columns of headSQL. Format 1 has those before headFormat.
+// The columns of headerSQL. Format 1 has those before headerFormat.
 const (
-	headLastID = iota
-	headLeases
+	headerLastID = iota
+	headerLeases
 	_ // ecs_world.id
-	headTick
-	headVersion
-	headCatalog
-	headLineage
-	headPruned
-	headFormat
-	headCommits
-	headWriter
-	headCommitted
-	headColumns
+	headerTick
+	headerVersion
+	headerCatalog
+	headerLineage
+	headerPruned
+	headerFormat
+	headerCommits
+	headerWriter
+	headerCommitted
+	headerColumns
 )
 
 func readHead(c *sqlite.Conn) (head, error) {
-	var columns [headColumns]int64
+	var columns [headerColumns]int64
 	width := 0
-	err := c.Each(headSQL, nil, func(row *sqlite.Stmt) error {
-		width = min(row.Width(), headColumns)
+	err := c.Each(headerSQL, nil, func(row *sqlite.Stmt) error {
+		width = min(row.Width(), headerColumns)
 		for i := range width {
 			columns[i] = row.Int(i)
 		}
@@ -64,26 +64,26 @@ func readHead(c *sqlite.Conn) (head, error) {
 		return head{}, err
 	case width == 0:
 		return head{}, fault.New(fault.ErrCorrupt, "the table ecs_world has lost its row; run sqlecs check --fix")
-	case width == headFormat:
-		columns[headFormat] = 1
-	case columns[headFormat] > catalog.Format:
-		return head{}, catalog.NewerFormat(columns[headFormat])
-	case width < headColumns || columns[headFormat] < 2:
+	case width == headerFormat:
+		columns[headerFormat] = 1
+	case columns[headerFormat] > catalog.Format:
+		return head{}, catalog.NewerFormat(columns[headerFormat])
+	case width < headerColumns || columns[headerFormat] < 2:
 		return head{}, fault.New(fault.ErrCorrupt, "the table ecs_world has been altered; restore a backup")
 	}
 	cookie, err := c.Int("PRAGMA schema_version")
 	return head{
 		edition: edition{
-			version: columns[headVersion],
-			catalog: columns[headCatalog],
-			lineage: columns[headLineage],
+			version: columns[headerVersion],
+			catalog: columns[headerCatalog],
+			lineage: columns[headerLineage],
 			cookie:  cookie,
-			commit:  commitMark{number: columns[headCommits], writer: columns[headWriter], version: columns[headCommitted]},
+			commit:  commitMark{number: columns[headerCommits], writer: columns[headerWriter], version: columns[headerCommitted]},
 		},
-		format: columns[headFormat],
-		tick:   Tick(columns[headTick]),
-		pruned: Tick(columns[headPruned]),
-		lastID: Entity(min(columns[headLastID], value.MaxEntity)),
-		leases: int(columns[headLeases]),
+		format: columns[headerFormat],
+		tick:   Tick(columns[headerTick]),
+		pruned: Tick(columns[headerPruned]),
+		lastID: Entity(min(columns[headerLastID], value.MaxEntity)),
+		leases: int(columns[headerLeases]),
 	}, err
 }

@@ -11,17 +11,17 @@ import (
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
-// A place is a path, and the file that it led to when the world was opened. SQLite goes on writing to a file that has
+// An identity is a path, and the file that it led to when the world was opened. SQLite goes on writing to a file that has
 // lost its name, and reports success.
-type place struct {
+type identity struct {
 	path string
 	file fs.FileInfo
 }
 
 var errDisplaced = fault.New(fs.ErrNotExist, "was deleted, moved or replaced while the world was open")
 
-// notePlaces records the world's file and its WAL, which lasts for as long as a connection that has read it is open.
-func (w *World) notePlaces(ctx context.Context) error {
+// noteIdentities records the world's file and its WAL, which lasts for as long as a connection that has read it is open.
+func (w *World) noteIdentities(ctx context.Context) error {
 	if w.inMemory() || w.mode == sqlite.Immutable {
 		return nil
 	}
@@ -35,7 +35,7 @@ func (w *World) notePlaces(ctx context.Context) error {
 	target, _ := filepath.EvalSymlinks(w.path) // on an error there is no WAL to find
 	for _, path := range []string{w.path, target + "-wal"} {
 		if file, err := os.Stat(path); err == nil && target != "" {
-			w.places = append(w.places, place{path, file})
+			w.identities = append(w.identities, identity{path, file})
 		}
 	}
 	return nil
@@ -43,7 +43,7 @@ func (w *World) notePlaces(ctx context.Context) error {
 
 // displaced says which of the world's files is no longer where the next program will look for it, or returns nil.
 func (w *World) displaced() error {
-	for _, p := range w.places {
+	for _, p := range w.identities {
 		if file, err := os.Stat(p.path); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(file, p.file) {
 			return fault.New(errDisplaced, "%s %v", p.path, errDisplaced)
 		}

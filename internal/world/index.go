@@ -40,8 +40,8 @@ func indexedLess(a, b indexed) bool {
 
 func compareKeys(a, b Key) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) }
 
-// A clash is a unique value that a second row was given. It is an error if it lasts until a Try or the Update ends.
-type clash struct {
+// A uniqueViolation is a unique value that a second row was given. It is an error if it lasts until a Try or the Update ends.
+type uniqueViolation struct {
 	typeID  int64
 	fieldID int64
 	value   value.Value
@@ -56,7 +56,7 @@ func (tx *Tx) index(en *entry, k Key, row raw.Ptr) {
 			continue
 		}
 		if keys, _ := tx.search(en, field, value.Test{Op: value.Eq, Operand: v}, 2); len(keys) != 1 {
-			tx.clashes = append(tx.clashes, clash{en.ID, en.FieldIDs[field], v})
+			tx.violations = append(tx.violations, uniqueViolation{en.ID, en.FieldIDs[field], v})
 		}
 	}
 }
@@ -75,16 +75,16 @@ func (tx *Tx) unindex(en *entry, k Key, row raw.Ptr) {
 func (tx *Tx) tidyIndexes() {
 	for slot := range tx.tables {
 		en := &tx.tables[slot]
-		if en.recent.Len() == 0 || !tx.filed(en) {
+		if en.recent.Len() == 0 || !tx.inFile(en) {
 			continue
 		}
 		var kept recentIndex
-		if tx.changed > tx.pin.indexed {
+		if tx.changed > tx.readTx.indexed {
 			if en.recent.Len() < 2*en.recent.tidied+1024 {
 				continue
 			}
 			for item := range en.recent.From(indexed{}) {
-				if item.gen > tx.pin.indexed {
+				if item.gen > tx.readTx.indexed {
 					kept.Set(&tx.access, item, indexedLess)
 				}
 			}
@@ -101,14 +101,14 @@ func (tx *Tx) fileRecent(en *entry) {
 	const itemSize, few = 160, 256
 	w := tx.world
 	if limit := w.options.CacheLimit; limit > 0 && int64(en.recent.Len()-few)*itemSize > limit/4 &&
-		w.durable() && tx.session != nil && en.ID >= 0 && tx.holder == nil && len(tx.streams) == 0 && !w.conn.HasRows() {
-		tx.sync()
+		w.durable() && tx.fileTx != nil && en.ID >= 0 && tx.holder == nil && len(tx.streams) == 0 && !w.conn.HasRows() {
+		tx.writeToFileTx()
 	}
 }
 
-// filed reports whether the transaction's connection has a table.
-func (tx *Tx) filed(en *entry) bool {
-	return tx.pin != nil && en.ID >= 0 && en.defined <= tx.pin.indexed
+// inFile reports whether the transaction's connection has a table.
+func (tx *Tx) inFile(en *entry) bool {
+	return tx.readTx != nil && en.ID >= 0 && en.defined <= tx.readTx.indexed
 }
 
 // Find returns, rising, the entities whose indexed field holds a Go value.
@@ -167,7 +167,7 @@ func (tx *Tx) search(en *entry, field int, test value.Test, limit int) (keys []K
 			keys = append(keys, item.key)
 		}
 	}
-	if tx.filed(en) && len(keys) <= limit {
+	if tx.inFile(en) && len(keys) <= limit {
 		keys = tx.searchFile(en, field, test, limit, keys)
 	}
 	if len(keys) > limit {
@@ -202,9 +202,9 @@ func (tx *Tx) searchFile(en *entry, field int, test value.Test, limit int, keys 
 	return keys
 }
 
-// checkUnique fails if any clash from the first on still stands.
+// checkUnique fails if any violation from the first on still stands.
 func (tx *Tx) checkUnique(first int) {
-	for _, c := range tx.clashes[first:] {
+	for _, c := range tx.violations[first:] {
 		if tx.err != nil {
 			return
 		}
@@ -212,11 +212,11 @@ func (tx *Tx) checkUnique(first int) {
 			tx.Fail(errTaken(en.Table, field, c.value, keys))
 		}
 	}
-	tx.clashes = tx.clashes[:first]
+	tx.violations = tx.violations[:first]
 }
 
-// holders returns the rows that hold a clash's value now.
-func (tx *Tx) holders(c clash) (en *entry, field int, keys []Key) {
+// holders returns the rows that hold a violation's value now.
+func (tx *Tx) holders(c uniqueViolation) (en *entry, field int, keys []Key) {
 	if en = &tx.tables[nameSlot]; c.typeID != en.ID {
 		en = tx.byID(c.typeID)
 	}

@@ -27,7 +27,7 @@ type lease struct {
 	renewed  time.Time // by the last commit
 }
 
-func (w *World) leased() lease {
+func (w *World) currentLease() lease {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.lease
@@ -37,9 +37,9 @@ func (l lease) lowOnTicks(tick Tick) bool { return l.lastTick-tick < tickBlock/4
 
 // reserve sees that ids up to last may be handed out. Past the lease that takes the file's lock until the Update ends.
 func (tx *Tx) reserve(last Entity) bool {
-	if w := tx.world; w.behind() && last <= value.MaxEntity {
-		if tx.lastID = w.leased().lastID; last > tx.lastID && tx.openSession() {
-			if taken := tx.session.head.lastID; taken > w.leased().lastID {
+	if w := tx.world; w.writesBehind() && last <= value.MaxEntity {
+		if tx.lastID = w.currentLease().lastID; last > tx.lastID && tx.openFileTx() {
+			if taken := tx.fileTx.header.lastID; taken > w.currentLease().lastID {
 				tx.next = max(tx.next, taken+1) // another writer has used the ids that follow the lease
 			}
 			tx.lastID = value.MaxEntity
@@ -53,16 +53,16 @@ func (tx *Tx) reserve(last Entity) bool {
 
 // endLease makes an Update the last: it saves everything, and gives back what is left of the lease.
 func (tx *Tx) endLease() error {
-	if tx.openSession() {
-		tx.session.closing = true
+	if tx.openFileTx() {
+		tx.fileTx.closing = true
 	}
 	return nil
 }
 
-// renew records, in a session that has written the state s, the lease that is to follow its commit.
+// renew records, in a fileTx that has written the state s, the lease that is to follow its commit.
 // Only an Update can move to a block of ticks that does not adjoin the last.
-func (l lease) renew(conn *sqlite.Conn, session *session, s *state, hasTurn bool) (lease, error) {
-	h := session.head
+func (l lease) renew(conn *sqlite.Conn, ft *fileTx, s *state, isWriter bool) (lease, error) {
+	h := ft.header
 	ownIDs, ownTicks := h.lastID == l.lastID || s.next > h.lastID, h.tick == l.lastTick || s.tick >= h.tick
 	// Removals by others have been logged again with this program's ticks.
 	if !ownTicks && h.leases <= 1 && l.row != 0 {
@@ -72,14 +72,14 @@ func (l lease) renew(conn *sqlite.Conn, session *session, s *state, hasTurn bool
 		}
 	}
 	switch {
-	case session.closing:
+	case ft.closing:
 		l.lastID, l.lastTick = s.next-1, s.tick
 	default:
 		if ownIDs && l.lastID-s.next < idBlock/2 {
 			l.lastID = min(s.next-1+idBlock, value.MaxEntity)
 		}
 		l.lastTick = max(l.lastTick, s.tick) // a large outside edit may have taken the program past its block
-		if ownTicks && hasTurn && l.lowOnTicks(s.tick) {
+		if ownTicks && isWriter && l.lowOnTicks(s.tick) {
 			l.lastTick = s.tick + tickBlock
 		}
 	}
@@ -93,7 +93,7 @@ func (l lease) renew(conn *sqlite.Conn, session *session, s *state, hasTurn bool
 			return l, err
 		}
 	}
-	if session.closing {
+	if ft.closing {
 		return l, conn.Exec("DELETE FROM ecs_leases WHERE id = ?", value.Int(l.row))
 	}
 	if l.row == 0 {
@@ -129,17 +129,17 @@ func readLeases(c *sqlite.Conn) (rows []leaseRow, err error) {
 
 // otherLeases returns the leases of other programs that are still running.
 func (tx *Tx) otherLeases() []leaseRow {
-	p := tx.pin
-	if p == nil || p.head.leases == 0 {
+	p := tx.readTx
+	if p == nil || p.header.leases == 0 {
 		return nil
 	}
-	own := tx.world.leased().row
+	own := tx.world.currentLease().row
 	var others []leaseRow
 	err := (*owner)(tx).Read(func(c *sqlite.Conn) (err error) {
 		if p.others == nil {
 			p.others, err = readLeases(c)
 			p.others = slices.DeleteFunc(p.others, func(l leaseRow) bool {
-				return l.ID == own || !tx.world.running(l, p.head.format)
+				return l.ID == own || !tx.world.running(l, p.header.format)
 			})
 		}
 		others = p.others

@@ -63,9 +63,9 @@ func processExists(pid int) bool {
 	return runtime.GOOS == "windows" || !errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }
 
-// beat renews the world's lease, unless a flush has just done so. It changes nothing that other programs cache.
-func (w *World) beat(ctx context.Context) error {
-	l := w.leased()
+// heartbeat renews the world's lease, unless a flush has just done so. It changes nothing that other programs cache.
+func (w *World) heartbeat(ctx context.Context) error {
+	l := w.currentLease()
 	if time.Since(l.renewed) < heartbeat/2 {
 		return nil
 	}

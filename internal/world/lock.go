@@ -100,8 +100,8 @@ func (p *pacer) wait(ctx context.Context) {
 
 // lockFile begins a write transaction on the world's connection, and returns where the file stands.
 // An Update waits for a flush however long that takes; a flush may be called from inside the Update that it waits for.
-func (w *World) lockFile(ctx context.Context, hasTurn bool) (head, error) {
-	if err := w.file.take(ctx, hasTurn); err != nil {
+func (w *World) lockFile(ctx context.Context, isWriter bool) (head, error) {
+	if err := w.file.take(ctx, isWriter); err != nil {
 		return head{}, err
 	}
 	if w.isClosed() {
@@ -113,8 +113,8 @@ func (w *World) lockFile(ctx context.Context, hasTurn bool) (head, error) {
 	}
 	err := sqlite.Retry(ctx, func() error {
 		err := w.conn.Exec("BEGIN IMMEDIATE")
-		if err != nil && w.behind() {
-			w.repin(ctx) // whoever has the lock may be a checkpoint that waits for the old pin
+		if err != nil && w.writesBehind() {
+			w.moveBaseRead(ctx) // whoever has the lock may be a checkpoint that waits for the old readTx
 		}
 		return err
 	})

@@ -50,8 +50,8 @@ func newWorld(path string, program *schema.Schema, options Options) (*World, err
 	}
 	w := &World{
 		mode: sqlite.ReadWrite, options: options, program: program,
-		turn: lock{token: make(chan struct{}, 1)}, file: lock{token: make(chan struct{}, 1)},
-		pins: map[*pin]struct{}{}, retained: map[column.Gen]int{},
+		writerLock: lock{token: make(chan struct{}, 1)}, file: lock{token: make(chan struct{}, 1)},
+		readTxs: map[*readTx]struct{}{}, retained: map[column.Gen]int{},
 	}
 	w.readers.init()
 	w.logged.Store(recentEntries) // others may have left any number
@@ -80,7 +80,7 @@ func (w *World) open(ctx context.Context) (err error) {
 	opened := false
 	defer func() { // a migration step may panic
 		if !opened {
-			_ = w.shut(context.WithoutCancel(ctx))
+			_ = w.shutDown(context.WithoutCancel(ctx))
 		}
 	}()
 	if err := w.configure(); err != nil {
@@ -89,10 +89,10 @@ func (w *World) open(ctx context.Context) (err error) {
 	if err := w.upgrade(ctx, found); err != nil {
 		return err
 	}
-	if err := w.notePlaces(ctx); err != nil {
+	if err := w.noteIdentities(ctx); err != nil {
 		return err
 	}
-	if w.options.WriteBehind = interval; w.behind() {
+	if w.options.WriteBehind = interval; w.writesBehind() {
 		if err := w.takeLease(ctx); err != nil {
 			return err
 		}
@@ -129,13 +129,13 @@ func (w *World) takeLease(ctx context.Context) error {
 	if err := w.dropDeadLeases(); err != nil {
 		return err
 	}
-	base, err := w.probe(ctx) // while the lock is held, so that it has this very edition
+	base, err := w.beginRead(ctx) // while the lock is held, so that it has this very edition
 	if err != nil {
 		return err
 	}
-	w.current, w.saved, w.base, w.lease = s, s, base, lease{lastID: h.lastID, lastTick: h.tick}
-	w.anchor(base, s)
-	return w.commitFile(ctx, &session{head: h}, s, true, func(saved func()) { saved() })
+	w.current, w.saved, w.baseRead, w.lease = s, s, base, lease{lastID: h.lastID, lastTick: h.tick}
+	w.registerRead(base, s)
+	return w.commitFile(ctx, &fileTx{header: h}, s, true, func(saved func()) { saved() })
 }
 
 // load returns the state that a connection has, with every page cold.

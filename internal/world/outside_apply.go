@@ -18,7 +18,7 @@ type rowID struct {
 // applyTogether removes first, so that a tree is never in a state that it did not end in, and despawns last,
 // so that a cascade follows the edges as the other writer left them.
 func (r *replayer) applyTogether() {
-	tx, clashes := r.tx, len(r.tx.clashes)
+	tx, firstViolation := r.tx, len(r.tx.violations)
 	written, lost := map[rowID]*edit{}, map[rowID]*edit{}
 	var puts []*edit
 	for i := range r.edits {
@@ -38,15 +38,15 @@ func (r *replayer) applyTogether() {
 	}
 	r.putAll(puts)
 	r.despawn()
-	for i := clashes; i < len(tx.clashes); i++ { // undoing one edit may uncover another clash
-		r.resolve(tx.clashes[i], written)
+	for i := firstViolation; i < len(tx.violations); i++ { // undoing one edit may uncover another violation
+		r.resolve(tx.violations[i], written)
 	}
 	for _, e := range puts {
 		if old := lost[rowID{e.table, Key{From: e.key.From}}]; old != nil && e.table.Is(schema.Tree) {
 			r.restore(old) // the parent that a child left in a move, if that was refused
 		}
 	}
-	tx.clashes = tx.clashes[:clashes]
+	tx.violations = tx.violations[:firstViolation]
 	for i := range r.edits {
 		r.restamp(r.edits[i].table, r.edits[i].key)
 	}
@@ -80,7 +80,7 @@ func (r *replayer) applyAlone(e *edit) {
 // later marks. That is why a few edits are restamped, at the price of writing them again. For many, the program moves
 // its own ticks past the other's instead. The price of that is one Update that is saved at once, to reserve a new block.
 func (r *replayer) takeAsItIs(e *edit) bool {
-	tx, t, head := r.tx, e.table, r.theirs.pin.head
+	tx, t, head := r.tx, e.table, r.theirs.readTx.header
 	en := tx.edit(t)
 	if en == nil || head.leases > 1 || e.now.Changed <= r.marked || e.now.Changed > head.tick || len(e.now.Damage) > 0 {
 		return false
@@ -137,7 +137,7 @@ func (r *replayer) put(e *edit) error {
 	tx, t := r.tx, e.table
 	if t.slot == aliveSlot {
 		tx.enliven(e.key.From, 0)
-		if tx.next <= e.key.From && e.key.From <= tx.world.leased().lastID {
+		if tx.next <= e.key.From && e.key.From <= tx.world.currentLease().lastID {
 			tx.next = e.key.From + 1
 		}
 		return nil
@@ -213,7 +213,7 @@ func (r *replayer) restore(e *edit) {
 }
 
 // resolve undoes the edits that gave a row a unique value which memory has elsewhere. Their other fields stay.
-func (r *replayer) resolve(c clash, written map[rowID]*edit) {
+func (r *replayer) resolve(c uniqueViolation, written map[rowID]*edit) {
 	tx := r.tx
 	en, field, keys := tx.holders(c)
 	for i := len(keys) - 1; i >= 0 && len(keys) > 1; i-- {

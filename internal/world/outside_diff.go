@@ -38,20 +38,20 @@ type replayer struct {
 	replayed  int        // how many rows have been replayed alone
 }
 
-// replay takes in what others have committed since the edition known, whose state was saved, up to the pin theirs.
-// It returns the state that the file now has. The transaction's own pin must still have the file as it was.
-func (tx *Tx) replay(saved *state, known edition, theirs *pin, log *slog.Logger) (*state, error) {
+// replay takes in what others have committed since the edition known, whose state was saved, up to the readTx theirs.
+// It returns the state that the file now has. The transaction's own readTx must still have the file as it was.
+func (tx *Tx) replay(saved *state, known edition, theirs *readTx, log *slog.Logger) (*state, error) {
 	if err := tx.world.mustFollow(theirs, known); err != nil {
 		return nil, err
 	}
 	r := replayer{
 		tx:      tx,
 		log:     log,
-		horizon: max(tx.pin.head.tick, tx.world.leased().lastTick),
+		horizon: max(tx.readTx.header.tick, tx.world.currentLease().lastTick),
 		marked:  tx.access.Now - 1,
-		drawn:   theirs.head.tick != tx.mergedAt,
+		drawn:   theirs.header.tick != tx.mergedAt,
 	}
-	tx.mergedAt = theirs.head.tick
+	tx.mergedAt = theirs.header.tick
 	tx.unshare()
 
 	// 1. Learn which types and which ranges of ids have changed.
@@ -60,7 +60,7 @@ func (tx *Tx) replay(saved *state, known edition, theirs *pin, log *slog.Logger)
 	if err != nil {
 		return nil, err
 	}
-	if theirs.head.catalog != known.catalog {
+	if theirs.header.catalog != known.catalog {
 		altered, err := r.retype(file, theirs)
 		if err != nil {
 			return nil, err
@@ -109,7 +109,7 @@ func (t *Table) bearsOnOthers() bool {
 
 // retype follows a change to the catalog, and returns a touch for the whole of each type that it altered. Their rows are carried over where
 // they can be, and otherwise all come as edits.
-func (r *replayer) retype(file *state, theirs *pin) (altered []touch, err error) {
+func (r *replayer) retype(file *state, theirs *readTx) (altered []touch, err error) {
 	tx, saved := r.tx, file.clone()
 	content := func(old *entry, t *Table) entry {
 		if old != nil && carries(old.Table, t) {
@@ -204,7 +204,7 @@ func (r *replayer) restamped(was, now Tick) bool { return now < was || now > was
 
 // mergeRemovals logs the other writers' removals under this program's tick. A comparison of rows does not show those
 // of rows that came and went.
-func (r *replayer) mergeRemovals(file *state, theirs *pin) error {
+func (r *replayer) mergeRemovals(file *state, theirs *readTx) error {
 	const sql = "SELECT source, target FROM ecs_removed WHERE type_id = ? AND tick > ?"
 	for _, t := range file.types.catalog {
 		en := r.tx.byID(t.ID)
@@ -223,7 +223,7 @@ func (r *replayer) mergeRemovals(file *state, theirs *pin) error {
 	return nil
 }
 
-func (r *replayer) mergeCursors(file *state, theirs *pin) error {
+func (r *replayer) mergeCursors(file *state, theirs *readTx) error {
 	cursors, err := readCursors(theirs.conn)
 	if err != nil {
 		return err

@@ -14,11 +14,11 @@ import (
 )
 
 // begin starts a transaction on the state that goes with the file as it is now.
-func (w *World) begin(ctx context.Context, hasTurn bool, probe func() (*pin, error)) (*Tx, error) {
+func (w *World) begin(ctx context.Context, isWriter bool, beginRead func() (*readTx, error)) (*Tx, error) {
 	if w.inMemory() {
 		return w.join(ctx, nil)
 	}
-	p, err := probe()
+	p, err := beginRead()
 	if err != nil {
 		return nil, err
 	}
@@ -26,30 +26,30 @@ func (w *World) begin(ctx context.Context, hasTurn bool, probe func() (*pin, err
 		return tx, err
 	}
 	// Either this world is just committing, or someone else has written. With the lock, only the second remains.
-	w.unpin(p)
+	w.endRead(p)
 	w.committing.Lock()
 	defer w.committing.Unlock()
-	if p, err = probe(); err != nil {
+	if p, err = beginRead(); err != nil {
 		return nil, err
 	}
 	if tx, err := w.join(ctx, p); tx != nil || err != nil {
 		return tx, err
 	}
-	publish := hasTurn || !w.behind()
-	if !publish && w.turn.try() {
-		defer w.turn.give()
+	publish := isWriter || !w.writesBehind()
+	if !publish && w.writerLock.try() {
+		defer w.writerLock.give()
 		publish = true
 	}
 	shared := p
-	if shared.read != nil { // catching up reads without the pin's mu
-		defer w.unpin(shared)
-		if p, err = w.probeAlone(ctx); err != nil {
+	if shared.shared != nil { // catching up reads without the readTx's mu
+		defer w.endRead(shared)
+		if p, err = w.beginReadAlone(ctx); err != nil {
 			return nil, err
 		}
 	}
 	tx, err := w.catchUp(ctx, p, publish)
 	if err != nil {
-		w.unpin(p)
+		w.endRead(p)
 		return nil, err
 	}
 	if !publish { // every View does this until the Update ends, so none may keep a connection to itself
@@ -59,52 +59,52 @@ func (w *World) begin(ctx context.Context, hasTurn bool, probe func() (*pin, err
 }
 
 // join returns a transaction on the current state, or nil if p has another edition of the file.
-func (w *World) join(ctx context.Context, p *pin) (*Tx, error) {
+func (w *World) join(ctx context.Context, p *readTx) (*Tx, error) {
 	w.mu.Lock()
 	if w.closed {
 		w.mu.Unlock()
-		w.unpin(p)
+		w.endRead(p)
 		return nil, fault.ErrClosed
 	}
 	defer w.mu.Unlock()
-	if p != nil && p.head.edition != w.edition {
+	if p != nil && p.header.edition != w.fileVersion {
 		return nil, nil
 	}
 	return w.txOn(ctx, w.current, w.saved, p), nil
 }
 
 // txOn returns a transaction on s, given that p has the file as saved has it. The world's mu is held.
-func (w *World) txOn(ctx context.Context, s, saved *state, p *pin) *Tx {
+func (w *World) txOn(ctx context.Context, s, saved *state, p *readTx) *Tx {
 	tx := w.newTx(ctx, w.retain(s), p)
 	if p != nil {
-		w.anchor(p, saved)
+		w.registerRead(p, saved)
 		p.changed = saved.changed
 	}
 	if w.durable() { // others reserve ticks and ids without changing the edition
-		tx.tick, tx.next = p.head.tick, p.head.lastID+1
+		tx.tick, tx.next = p.header.tick, p.header.lastID+1
 	}
 	return tx
 }
 
 // catchUp takes in what other writers have done up to p. A View that meets them while an Update runs behind the file
 // cannot publish the result, and keeps it to itself.
-func (w *World) catchUp(ctx context.Context, p *pin, publish bool) (*Tx, error) {
+func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, error) {
 	w.mu.Lock()
 	if w.closed {
 		w.mu.Unlock()
 		return nil, fault.ErrClosed
 	}
-	tx, saved, known := w.newTx(ctx, w.retain(w.current), p), w.saved, w.edition
-	if w.behind() {
-		tx.pin = w.base
-		tx.pin.users++
-		defer w.unpin(tx.pin)
+	tx, saved, known := w.newTx(ctx, w.retain(w.current), p), w.saved, w.fileVersion
+	if w.writesBehind() {
+		tx.readTx = w.baseRead
+		tx.readTx.users++
+		defer w.endRead(tx.readTx)
 	}
 	w.mu.Unlock()
 	defer w.release(tx.base)
 
 	var err error
-	if tx.removals.clip(); w.behind() {
+	if tx.removals.clip(); w.writesBehind() {
 		tx.allowWrites(tx.tick + 1)
 		log := slog.New(slog.DiscardHandler) // whoever replays the edits for good reports on them
 		if publish {
@@ -112,14 +112,14 @@ func (w *World) catchUp(ctx context.Context, p *pin, publish bool) (*Tx, error) 
 		}
 		saved, err = tx.replay(saved, known, p, log)
 	} else {
-		tx.allowWrites(p.head.tick)
+		tx.allowWrites(p.header.tick)
 		err = tx.refresh(known)
 	}
 	if err != nil {
 		return nil, err
 	}
 	next := tx.seal()
-	if !w.behind() {
+	if !w.writesBehind() {
 		saved = next
 	}
 	if !publish {
@@ -128,17 +128,17 @@ func (w *World) catchUp(ctx context.Context, p *pin, publish bool) (*Tx, error) 
 	}
 	w.mu.Lock()
 	fresh := w.txOn(ctx, next, saved, p)
-	var oldBase *pin
+	var oldBase *readTx
 	if publish && !w.closed {
-		if w.current, w.saved, w.edition = next, saved, p.head.edition; w.behind() {
-			oldBase, w.base = w.base, p
+		if w.current, w.saved, w.fileVersion = next, saved, p.header.edition; w.writesBehind() {
+			oldBase, w.baseRead = w.baseRead, p
 			if p.users++; next.changed != tx.base.changed {
 				w.lag.add(next.changed)
 			}
 		}
 	}
 	w.mu.Unlock()
-	w.unpin(oldBase)
+	w.endRead(oldBase)
 	return fresh, nil
 }
 
@@ -153,10 +153,10 @@ func (s *state) entries(t touch) []*entry {
 	return nil
 }
 
-// refresh brings a state that has nothing unsaved from the edition known to that of the transaction's pin.
+// refresh brings a state that has nothing unsaved from the edition known to that of the transaction's readTx.
 func (tx *Tx) refresh(known edition) (err error) {
-	conn, h := tx.pin.conn, tx.pin.head
-	follows, err := tx.world.follows(tx.pin, known)
+	conn, h := tx.readTx.conn, tx.readTx.header
+	follows, err := tx.world.follows(tx.readTx, known)
 	if err != nil {
 		return err
 	}
@@ -172,7 +172,7 @@ func (tx *Tx) refresh(known edition) (err error) {
 			return err
 		}
 	}
-	touches, err := tx.outsideTouches(known, tx.pin)
+	touches, err := tx.outsideTouches(known, tx.readTx)
 	if err != nil {
 		return err
 	}

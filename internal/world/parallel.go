@@ -46,7 +46,7 @@ func (tx *Tx) noteUse() {
 // Worker returns a read-only transaction on the frozen state, for one other goroutine.
 func (s *Frozen) Worker() *Tx {
 	tx := s.tx
-	worker := tx.world.newTx(tx.ctx, new(s.state), tx.pin)
+	worker := tx.world.newTx(tx.ctx, new(s.state), tx.readTx)
 	worker.worker = true
 	return worker
 }

@@ -50,7 +50,7 @@ func (l *removalLog) noteDiscarded(lost []removal) {
 // checkNotPruned fails the transaction if a removal of t after since has been discarded.
 func (tx *Tx) checkNotPruned(t *Table, since Tick) bool {
 	newest := tx.removals.discarded[t.ID]
-	if tx.pin != nil && newest <= since && since < max(tx.removals.pruned, tx.pin.head.pruned) {
+	if tx.readTx != nil && newest <= since && since < max(tx.removals.pruned, tx.readTx.header.pruned) {
 		err := (*owner)(tx).Read(func(c *sqlite.Conn) (err error) {
 			newest, err = tx.newestDiscardedInFile(c, t)
 			return err
@@ -68,18 +68,18 @@ func (tx *Tx) checkNotPruned(t *Table, since Tick) bool {
 }
 
 func (tx *Tx) newestDiscardedInFile(c *sqlite.Conn, t *Table) (Tick, error) {
-	if tx.pin.head.format == 1 {
+	if tx.readTx.header.format == 1 {
 		if t.ID < 0 { // transient
 			return 0, nil
 		}
-		return tx.pin.head.pruned, nil // format 1 does not say which types lost any
+		return tx.readTx.header.pruned, nil // format 1 does not say which types lost any
 	}
 	// A tick beyond this world's own is from another program that writes behind: see mergeDiscarded.
 	const sql = `SELECT max(
 		ifnull((SELECT tick FROM ecs_pruned WHERE type_id = ? AND tick <= ?), 0),
 		ifnull((SELECT max(tick) FROM ecs_removed WHERE type_id = ? AND tick <= ?), 0))`
 	id := value.Int(t.ID)
-	newest, err := c.Int(sql, id, integer(tx.tick), id, integer(min(tx.removals.pruned, tx.pin.floorTick)))
+	newest, err := c.Int(sql, id, integer(tx.tick), id, integer(min(tx.removals.pruned, tx.readTx.floorTick)))
 	return Tick(newest), err
 }
 
@@ -106,11 +106,11 @@ func (c *commit) writePruning() error {
 	return eachTracked(c.conn, c.to.types.catalog, "DELETE"+passed, to.pruned)
 }
 
-// mergeDiscarded takes in the removals that another program has both made and discarded since the transaction's pin.
+// mergeDiscarded takes in the removals that another program has both made and discarded since the transaction's readTx.
 // If that program writes behind with a later block of ticks, no mark of this one would ever pass them. So they count
 // as discarded at this program's present tick.
-func (tx *Tx) mergeDiscarded(theirs *pin) error {
-	if theirs.head.pruned <= tx.tick {
+func (tx *Tx) mergeDiscarded(theirs *readTx) error {
+	if theirs.header.pruned <= tx.tick {
 		return nil
 	}
 	var lost []removal

@@ -35,19 +35,19 @@ const (
 	maxSpread = 8
 )
 
-// A readTx is a read transaction on the file.
-type readTx struct {
+// A sharedRead is a read transaction on the file.
+type sharedRead struct {
 	conn    *sqlite.Conn
 	version sqlite.Version
-	head    head
+	header  head
 
-	twinOf    *readTx    // nil unless this is a twin
-	immutable bool       // the connection ignores the WAL, and so is of no use afterwards
-	twinning  sync.Mutex // held while a twin is chosen or begun
+	twinOf    *sharedRead // nil unless this is a twin
+	immutable bool        // the connection ignores the WAL, and so is of no use afterwards
+	twinning  sync.Mutex  // held while a twin is chosen or begun
 
 	// The world's mu guards these.
 	users int
-	twins []*readTx
+	twins []*sharedRead
 }
 
 // readers is a world's read transactions, and its connections that wait for one.
@@ -57,11 +57,11 @@ type readers struct {
 	spread    int // maxSpread, or fewer on a small machine
 
 	// The world's mu guards these.
-	joinable []*readTx // all of one version, which may no longer be the file's
+	joinable []*sharedRead // all of one version, which may no longer be the file's
 	inUse    int
 	idle     []*sqlite.Conn
 	version  sqlite.Version // the last at which the head was read
-	head     head
+	header   head
 }
 
 func (rs *readers) init() {
@@ -70,7 +70,7 @@ func (rs *readers) init() {
 }
 
 // shareRead returns a read transaction on the file as it is now, which others may be using.
-func (w *World) shareRead(ctx context.Context) (*readTx, error) {
+func (w *World) shareRead(ctx context.Context) (*sharedRead, error) {
 	if r := w.joinRead(); r != nil {
 		return r, nil
 	}
@@ -81,26 +81,26 @@ func (w *World) shareRead(ctx context.Context) (*readTx, error) {
 	if r := w.joinRead(); r != nil {
 		return r, nil
 	}
-	r, err := w.beginRead(ctx)
+	r, err := w.beginUnshared(ctx)
 	if err != nil {
 		return nil, err
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.readers.joinable = slices.DeleteFunc(w.readers.joinable, func(old *readTx) bool { return !old.version.Is(r.version) })
+	w.readers.joinable = slices.DeleteFunc(w.readers.joinable, func(old *sharedRead) bool { return !old.version.Is(r.version) })
 	w.readers.joinable = append(w.readers.joinable, r)
 	return r, nil
 }
 
 // joinRead joins an open read transaction on the file as it is now. It returns nil if a new one should be begun.
-func (w *World) joinRead() *readTx {
+func (w *World) joinRead() *sharedRead {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	r := leastUsed(w.readers.joinable)
 	if r == nil || !r.version.Is(r.conn.Version()) {
 		return nil
 	}
-	onlyBase := r.users == 1 && w.base != nil && w.base.read == r
+	onlyBase := r.users == 1 && w.baseRead != nil && w.baseRead.shared == r
 	if !onlyBase && w.readers.inUse < w.readers.spread {
 		return nil
 	}
@@ -109,7 +109,7 @@ func (w *World) joinRead() *readTx {
 }
 
 // leastUsed returns the working read transaction with the fewest users, or nil. The world's mu is held.
-func leastUsed(list []*readTx) (least *readTx) {
+func leastUsed(list []*sharedRead) (least *sharedRead) {
 	for _, r := range list {
 		if !r.conn.Lost() && (least == nil || r.users < least.users) {
 			least = r
@@ -125,29 +125,29 @@ func (w *World) stopJoining() {
 	w.readers.joinable = nil
 }
 
-// beginRead begins a read transaction on the file as it is now, for the caller alone.
-func (w *World) beginRead(ctx context.Context) (*readTx, error) {
+// beginUnshared begins a read transaction on the file as it is now, for the caller alone.
+func (w *World) beginUnshared(ctx context.Context) (*sharedRead, error) {
 	conn, err := w.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r := &readTx{conn: conn, users: 1}
+	r := &sharedRead{conn: conn, users: 1}
 	if r.version, err = conn.BeginRead(ctx); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	w.mu.Lock()
-	r.head = w.readers.head
-	haveHead := r.version.Is(w.readers.version)
+	r.header = w.readers.header
+	haveHeader := r.version.Is(w.readers.version)
 	w.mu.Unlock()
-	if !haveHead {
-		if r.head, err = readHead(conn); err != nil {
+	if !haveHeader {
+		if r.header, err = readHead(conn); err != nil {
 			return nil, errors.Join(err, conn.Close())
 		}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.readers.version = r.version
-	w.readers.head = r.head
+	w.readers.header = r.header
 	w.readers.inUse++
 	return r, nil
 }
@@ -173,7 +173,7 @@ func (w *World) connect(ctx context.Context) (*sqlite.Conn, error) {
 }
 
 // leaveRead ends one use of a read transaction, and with the last the transaction itself.
-func (w *World) leaveRead(r *readTx) {
+func (w *World) leaveRead(r *sharedRead) {
 	w.mu.Lock()
 	r.users--
 	if r.users > 0 {
@@ -199,15 +199,15 @@ func (w *World) leaveRead(r *readTx) {
 	}
 }
 
-func without(list []*readTx, r *readTx) []*readTx {
-	return slices.DeleteFunc(list, func(other *readTx) bool { return other == r })
+func without(list []*sharedRead, r *sharedRead) []*sharedRead {
+	return slices.DeleteFunc(list, func(other *sharedRead) bool { return other == r })
 }
 
 // claimRead reports whether a View is alone on the read transaction of p. If so, no one else will join that.
-func (w *World) claimRead(p *pin) bool {
+func (w *World) claimRead(p *readTx) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	r := p.read
+	r := p.shared
 	if p.users > 1 || r.users > 1 {
 		return false
 	}
@@ -221,7 +221,7 @@ func (w *World) claimRead(p *pin) bool {
 
 // shareTwin returns a read transaction for SQL on the version that r has. Others may come to use it too.
 // The caller must leave it before it leaves r.
-func (w *World) shareTwin(ctx context.Context, r *readTx) *readTx {
+func (w *World) shareTwin(ctx context.Context, r *sharedRead) *sharedRead {
 	r.twinning.Lock()
 	defer r.twinning.Unlock()
 	if twin := w.joinTwin(r); twin != nil {
@@ -240,7 +240,7 @@ func (w *World) shareTwin(ctx context.Context, r *readTx) *readTx {
 }
 
 // joinTwin joins an open twin of r. It returns nil if a new one should be begun.
-func (w *World) joinTwin(r *readTx) *readTx {
+func (w *World) joinTwin(r *sharedRead) *sharedRead {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	twin := leastUsed(r.twins)
@@ -252,7 +252,7 @@ func (w *World) joinTwin(r *readTx) *readTx {
 }
 
 // beginTwin begins another read transaction on the version that r has.
-func (w *World) beginTwin(ctx context.Context, r *readTx) (*readTx, error) {
+func (w *World) beginTwin(ctx context.Context, r *sharedRead) (*sharedRead, error) {
 	if !r.version.Known() {
 		return nil, errors.New("the version of the file is unknown")
 	}
@@ -260,7 +260,7 @@ func (w *World) beginTwin(ctx context.Context, r *readTx) (*readTx, error) {
 	if err != nil {
 		return nil, err
 	}
-	twin := &readTx{conn: conn, twinOf: r, users: 1}
+	twin := &sharedRead{conn: conn, twinOf: r, users: 1}
 	now, err := conn.BeginRead(ctx)
 	if err == nil && now.Is(r.version) {
 		return twin, nil

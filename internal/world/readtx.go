@@ -8,13 +8,13 @@ import (
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
-// A pin holds the file still for a transaction, so that cold pages load as its snapshot has them. Many pins may share
+// A readTx holds the file still for a transaction, so that cold pages load as its snapshot has them. Many readTxs may share
 // one read transaction: see readers.go.
-type pin struct {
-	mu   sync.Locker // guards conn and others; it is the same for all pins on one connection
-	conn *sqlite.Conn
-	head head
-	read *readTx // nil if conn is the writer's
+type readTx struct {
+	mu     sync.Locker // guards conn and others; it is the same for all readTxs on one connection
+	conn   *sqlite.Conn
+	header head
+	shared *sharedRead // nil if conn is the writer's
 
 	floor     column.Gen // the file has every page up to this generation
 	indexed   column.Gen // and every index entry up to this one
@@ -25,50 +25,54 @@ type pin struct {
 	users     int        // guarded by the world's mu
 }
 
-func pinOn(r *readTx) *pin { return &pin{mu: r.conn, conn: r.conn, head: r.head, read: r, users: 1} }
+func newReadTx(r *sharedRead) *readTx {
+	return &readTx{mu: r.conn, conn: r.conn, header: r.header, shared: r, users: 1}
+}
 
-// writerPin returns a pin on the writer's own transaction.
-func (w *World) writerPin(h head) *pin { return &pin{mu: w.conn, conn: w.conn, head: h, users: 1} }
+// readThroughWriter returns a readTx on the writer's own transaction.
+func (w *World) readThroughWriter(h head) *readTx {
+	return &readTx{mu: w.conn, conn: w.conn, header: h, users: 1}
+}
 
-// probe pins the file as it is now. Others may be using the pin's connection.
-func (w *World) probe(ctx context.Context) (*pin, error) {
+// beginRead begins to read the file as it is now. Others may be using the readTx's connection.
+func (w *World) beginRead(ctx context.Context) (*readTx, error) {
 	r, err := w.shareRead(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return pinOn(r), nil
+	return newReadTx(r), nil
 }
 
-// probeAlone is probe with a connection that no other pin has. Until it passes the pin on, the caller may use that
-// without the pin's mu.
-func (w *World) probeAlone(ctx context.Context) (*pin, error) {
-	r, err := w.beginRead(ctx)
+// beginReadAlone is beginRead with a connection that no other readTx has. Until it passes the readTx on, the caller may use that
+// without the readTx's mu.
+func (w *World) beginReadAlone(ctx context.Context) (*readTx, error) {
+	r, err := w.beginUnshared(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return pinOn(r), nil
+	return newReadTx(r), nil
 }
 
-// swapReads exchanges the read transactions of two pins that only the caller has, if they are of one version.
-func swapReads(a, b *pin) {
-	if a.read.version.Is(b.read.version) {
-		a.read, b.read = b.read, a.read
+// swapReads exchanges the read transactions of two readTxs that only the caller has, if they are of one version.
+func swapReads(a, b *readTx) {
+	if a.shared.version.Is(b.shared.version) {
+		a.shared, b.shared = b.shared, a.shared
 		a.conn, b.conn = b.conn, a.conn
 		a.mu, b.mu = b.mu, a.mu
 	}
 }
 
-// anchor says that p has the file as the state saved has it. The world's mu is held.
-func (w *World) anchor(p *pin, saved *state) {
-	p.floor, p.indexed, p.floorTick, p.leasedID = saved.gen, saved.gen, p.head.tick, w.lease.lastID
-	if w.behind() {
+// registerRead says that p has the file as the state saved has it. The world's mu is held.
+func (w *World) registerRead(p *readTx, saved *state) {
+	p.floor, p.indexed, p.floorTick, p.leasedID = saved.gen, saved.gen, p.header.tick, w.lease.lastID
+	if w.writesBehind() {
 		p.floorTick = saved.tick
 	}
-	w.pins[p] = struct{}{}
+	w.readTxs[p] = struct{}{}
 }
 
-// unpin lets go of a pin, which may be nil.
-func (w *World) unpin(p *pin) {
+// endRead lets go of a readTx, which may be nil.
+func (w *World) endRead(p *readTx) {
 	if p == nil {
 		return
 	}
@@ -76,11 +80,11 @@ func (w *World) unpin(p *pin) {
 	p.users--
 	last := p.users == 0
 	if last {
-		delete(w.pins, p)
+		delete(w.readTxs, p)
 	}
 	w.mu.Unlock()
-	if last && p.read != nil {
-		w.leaveRead(p.read)
+	if last && p.shared != nil {
+		w.leaveRead(p.shared)
 	}
 }
 
@@ -92,7 +96,7 @@ func (w *World) floor() column.Gen {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	floor := w.saved.gen
-	for p := range w.pins {
+	for p := range w.readTxs {
 		floor = min(floor, p.floor)
 	}
 	return floor

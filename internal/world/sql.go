@@ -16,64 +16,64 @@ func (tx *Tx) Conn() *sqlite.Conn {
 		return nil
 	case tx.worker:
 		tx.Fail(errWorkerSQL)
-	case tx.writable && tx.sync():
+	case tx.writable && tx.writeToFileTx():
 		return tx.world.conn
 	case tx.writable:
 		return nil
-	case tx.reader == nil:
-		if err := tx.findReader(); err != nil {
+	case tx.sqlConn == nil:
+		if err := tx.findSQLConn(); err != nil {
 			tx.abort(err)
 		}
 	}
-	return tx.reader
+	return tx.sqlConn
 }
 
-// findReader finds a database that holds a View's snapshot, which under write-behind the file may not.
-func (tx *Tx) findReader() error {
+// findSQLConn finds a database that holds a View's snapshot, which under write-behind the file may not.
+func (tx *Tx) findSQLConn() error {
 	w := tx.world
 	if w.inMemory() {
 		return tx.useMirror()
 	}
-	if w.durable() || tx.pin.changed == tx.changed {
-		tx.useFile(tx.pin, nil)
+	if w.durable() || tx.readTx.changed == tx.changed {
+		tx.useFile(tx.readTx, nil)
 		return nil
 	}
-	w.checkpointer.pinnedWriters.Add(1)
+	w.checkpointer.waitingReaders.Add(1)
 	err := w.flush(tx.ctx, tx.base)
-	w.checkpointer.pinnedWriters.Add(-1)
+	w.checkpointer.waitingReaders.Add(-1)
 	if err != nil {
 		return tx.useMirror()
 	}
-	p, err := w.probe(tx.ctx)
+	p, err := w.beginRead(tx.ctx)
 	if err != nil {
 		return err
 	}
 	w.mu.Lock()
-	same := p.head.edition == w.edition && w.saved.changed == tx.changed && w.current.merges == tx.merges
+	same := p.header.edition == w.fileVersion && w.saved.changed == tx.changed && w.current.merges == tx.merges
 	w.mu.Unlock()
 	if !same {
-		w.unpin(p)
+		w.endRead(p)
 		return tx.useMirror()
 	}
 	tx.useFile(p, p)
 	return nil
 }
 
-// useFile has a View run its SQL on the file as p has it. The pin extra, which may be nil, is let go of afterwards.
-func (tx *Tx) useFile(p, extra *pin) {
+// useFile has a View run its SQL on the file as p has it. The readTx extra, which may be nil, is let go of afterwards.
+func (tx *Tx) useFile(p, extra *readTx) {
 	w := tx.world
 	if w.claimRead(p) {
-		tx.reader = p.conn
-		tx.cleanup = func() { w.unpin(extra) }
+		tx.sqlConn = p.conn
+		tx.releaseSQL = func() { w.endRead(extra) }
 		return
 	}
-	r := w.shareTwin(tx.ctx, p.read)
+	r := w.shareTwin(tx.ctx, p.shared)
 	guest := r.conn.Share(tx.ctx)
-	tx.reader = guest
-	tx.cleanup = func() {
+	tx.sqlConn = guest
+	tx.releaseSQL = func() {
 		_ = guest.Close() // it has nothing to save
 		w.leaveRead(r)
-		w.unpin(extra)
+		w.endRead(extra)
 	}
 }
 
@@ -95,17 +95,17 @@ func (tx *Tx) useMirror() (err error) {
 	}
 	w.mu.Unlock()
 	if err := m.follow(tx); err != nil {
-		w.discard(m)
+		w.discardMirror(m)
 		return fmt.Errorf("copy the world for SQL: %w", err)
 	}
-	tx.reader, tx.cleanup = m.conn, func() {
+	tx.sqlConn, tx.releaseSQL = m.conn, func() {
 		m.conn.CloseRows()
 		w.mu.Lock()
 		if w.inMemory() && !w.closed {
 			m, w.mirror = w.mirror, m
 		}
 		w.mu.Unlock()
-		w.discard(m)
+		w.discardMirror(m)
 	}
 	return nil
 }
@@ -139,7 +139,7 @@ func (m *mirror) follow(tx *Tx) (err error) {
 	return m.conn.Exec("COMMIT")
 }
 
-func (w *World) discard(m *mirror) {
+func (w *World) discardMirror(m *mirror) {
 	if m == nil {
 		return
 	}
@@ -213,13 +213,13 @@ func (tx *Tx) closeSQL() {
 	for len(tx.streams) > 0 {
 		tx.streams[0].Close()
 	}
-	if tx.session != nil {
+	if tx.fileTx != nil {
 		tx.world.conn.CloseRows()
 	}
-	if tx.cleanup != nil {
-		tx.cleanup()
+	if tx.releaseSQL != nil {
+		tx.releaseSQL()
 	}
-	tx.reader, tx.cleanup = nil, nil
+	tx.sqlConn, tx.releaseSQL = nil, nil
 }
 
 // Version returns the number of the last of the program's migration steps that the world has had, or 0.
@@ -234,9 +234,9 @@ func (tx *Tx) Version() int64 {
 	}
 	var err error
 	switch {
-	case tx.session != nil && !tx.session.stale: // only the session sees a version that this Update has set
+	case tx.fileTx != nil && !tx.fileTx.stale: // only the fileTx sees a version that this Update has set
 		err = inspect(tx.world.conn)
-	case tx.pin != nil:
+	case tx.readTx != nil:
 		err = (*owner)(tx).Read(inspect)
 	default:
 		status.Steps = []int64{tx.world.memoryVersion.Load()}
@@ -249,14 +249,14 @@ func (tx *Tx) Version() int64 {
 
 // SetVersion records that the world's data has had the program's migration steps up to n.
 func (tx *Tx) SetVersion(n int64) {
-	if !tx.Writable() || !tx.openSession() {
+	if !tx.Writable() || !tx.openFileTx() {
 		return
 	}
-	if tx.session.stale {
+	if tx.fileTx.stale {
 		tx.abort(errOvertaken)
 		return
 	}
-	tx.session.forced = true
+	tx.fileTx.forced = true
 	tx.interruptStreams()
 	tx.setSavepoints()
 	if tx.fatal != nil {

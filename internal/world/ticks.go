@@ -28,9 +28,9 @@ func (tx *Tx) Mark() Tick {
 	tx.settle()
 	tx.endTick()
 	mark := tx.tick
-	if tx.world.behind() {
-		if tx.writable && mark >= tx.world.leased().lastTick {
-			tx.openSession()
+	if tx.world.writesBehind() {
+		if tx.writable && mark >= tx.world.currentLease().lastTick {
+			tx.openFileTx()
 		}
 		return mark // outside edits get this program's ticks as they are replayed
 	}
@@ -133,8 +133,8 @@ func (tx *Tx) Removed(ref *catalog.Ref, since Tick) (keys []Key) {
 			keys = append(keys, r.key)
 		}
 	}
-	if tx.pin != nil && since < tx.pin.floorTick {
-		args := []value.Value{value.Int(t.ID), value.Int(int64(since)), value.Int(int64(tx.pin.floorTick))}
+	if tx.readTx != nil && since < tx.readTx.floorTick {
+		args := []value.Value{value.Int(t.ID), value.Int(int64(since)), value.Int(int64(tx.readTx.floorTick))}
 		err := (*owner)(tx).Read(func(c *sqlite.Conn) error {
 			const sql = "SELECT source, target FROM ecs_removed WHERE type_id = ? AND tick > ? AND tick <= ?"
 			return c.Each(sql, args, func(row *sqlite.Stmt) error {

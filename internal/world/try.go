@@ -8,10 +8,10 @@ import (
 
 // A try is an open nested transaction.
 type try struct {
-	before   state
-	clashes  int
-	onCommit int
-	written  *state // what the file had when its savepoint was set; nil if it has none
+	before     state
+	violations int
+	onCommit   int
+	written    *state // what the file had when its savepoint was set; nil if it has none
 }
 
 // Try runs f as a nested transaction. If f fails or panics its writes are undone, and the transaction goes on.
@@ -23,7 +23,7 @@ func (tx *Tx) Try(f func() error) (err error) {
 	if err := tx.Err(); err != nil {
 		return err
 	}
-	t := &try{before: before, clashes: len(tx.clashes), onCommit: len(tx.onCommit)}
+	t := &try{before: before, violations: len(tx.violations), onCommit: len(tx.onCommit)}
 	tx.tries = append(tx.tries, t)
 	kept := false
 	defer func() { tx.endTry(t, kept) }()
@@ -31,7 +31,7 @@ func (tx *Tx) Try(f func() error) (err error) {
 	tx.settle()
 	if err == nil {
 		tx.flushLoops(len(tx.tries))
-		tx.checkUnique(t.clashes)
+		tx.checkUnique(t.violations)
 	}
 	err = tx.outcome(err)
 	kept = err == nil
@@ -64,11 +64,11 @@ func (tx *Tx) TryPrivately(f func() error) error {
 	return err
 }
 
-// setSavepoints must come before any write to the session, so that each open Try can undo it.
+// setSavepoints must come before any write to the fileTx, so that each open Try can undo it.
 func (tx *Tx) setSavepoints() {
 	for _, t := range tx.tries {
 		if t.written == nil && tx.fatal == nil {
-			t.written = tx.session.written
+			t.written = tx.fileTx.written
 			tx.exec("SAVEPOINT try")
 		}
 	}
@@ -102,7 +102,7 @@ func (tx *Tx) undo(t *try) {
 	tx.shared = true
 	tx.err = tx.fatal
 	tx.Hold(nil, nil)
-	tx.clashes, tx.onCommit = tx.clashes[:t.clashes], tx.onCommit[:t.onCommit]
+	tx.violations, tx.onCommit = tx.violations[:t.violations], tx.onCommit[:t.onCommit]
 	tx.removals.clip()
 	tx.access.Revive()
 	// Ids and marks that were handed out stay used.

@@ -18,8 +18,8 @@ type Tx struct {
 	access column.Access
 	world  *World
 	ctx    context.Context
-	base   *state // as the transaction began
-	pin    *pin   // where cold pages come from; nil in memory
+	base   *state  // as the transaction began
+	readTx *readTx // where cold pages come from; nil in memory
 
 	writable bool
 	done     bool
@@ -27,29 +27,29 @@ type Tx struct {
 	fatal    error // a failure that Try cannot confine
 	shared   bool  // another state has the tables slice
 
-	frozen   []*Frozen
-	sealed   column.Gen // frozen for as long as the transaction lasts
-	tries    []*try
-	holder   Loop
-	held     typeMask       // the tables that the holder has drafted
-	expired  []expiredValue // under Checked
-	lent     *atomic.Bool   // not nil while Parallel runs; set if the transaction is used all the same
-	worker   bool           // it is the view of one of Parallel's goroutines
-	beside   *state         // one more that a sweep of the cache should look at
-	scratch  []scratch      // by slot
-	single   [1]Entity      // a list of one entity that needs no allocation
-	clashes  []clash
-	onCommit []func()
-	lastID   Entity // the last that may be given out without asking the file
+	frozen     []*Frozen
+	sealed     column.Gen // frozen for as long as the transaction lasts
+	tries      []*try
+	holder     Loop
+	held       typeMask       // the tables that the holder has drafted
+	expired    []expiredValue // under Checked
+	lent       *atomic.Bool   // not nil while Parallel runs; set if the transaction is used all the same
+	worker     bool           // it is the view of one of Parallel's goroutines
+	beside     *state         // one more that a sweep of the cache should look at
+	scratch    []scratch      // by slot
+	single     [1]Entity      // a list of one entity that needs no allocation
+	violations []uniqueViolation
+	onCommit   []func()
+	lastID     Entity // the last that may be given out without asking the file
 
-	session *session     // the open write transaction on the file, if any
-	reader  *sqlite.Conn // for a View's SQL, once it is asked for
-	cleanup func()       // lets go of reader
-	streams []*Stream
+	fileTx     *fileTx      // the open write transaction on the file, if any
+	sqlConn    *sqlite.Conn // for a View's SQL, once it is asked for
+	releaseSQL func()       // lets go of reader
+	streams    []*Stream
 }
 
-func (w *World) newTx(ctx context.Context, s *state, p *pin) *Tx {
-	tx := &Tx{state: *s, world: w, ctx: ctx, base: s, pin: p, shared: true}
+func (w *World) newTx(ctx context.Context, s *state, p *readTx) *Tx {
+	tx := &Tx{state: *s, world: w, ctx: ctx, base: s, readTx: p, shared: true}
 	tx.access = column.Access{Owner: (*owner)(tx), Cache: &w.cache}
 	return tx
 }
@@ -244,9 +244,9 @@ func (o *owner) Read(read func(*sqlite.Conn) error) error {
 		return err
 	}
 	o.world.reads.Add(1)
-	o.pin.mu.Lock()
-	defer o.pin.mu.Unlock()
-	return read(o.pin.conn)
+	o.readTx.mu.Lock()
+	defer o.readTx.mu.Unlock()
+	return read(o.readTx.conn)
 }
 
 func (o *owner) Trees() iter.Seq[column.Tree] {
@@ -259,8 +259,8 @@ func (o *owner) Trees() iter.Seq[column.Tree] {
 	for _, t := range o.tries {
 		states = append(states, &t.before)
 	}
-	if o.session != nil {
-		states = append(states, o.session.written)
+	if o.fileTx != nil {
+		states = append(states, o.fileTx.written)
 	}
 	if o.beside != nil {
 		states = append(states, o.beside)

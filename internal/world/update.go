@@ -11,7 +11,7 @@ import (
 // maxUnsavedRemovals bounds the one part of a state that grows with time and not with the world.
 const maxUnsavedRemovals = 1 << 21
 
-// update runs f as an Update. The caller has the turn.
+// update runs f as an Update. The caller has the writer lock.
 func (w *World) update(ctx context.Context, f func(*Tx) error) error {
 	tx, err := w.beginUpdate(ctx)
 	if err != nil {
@@ -32,15 +32,15 @@ func (w *World) update(ctx context.Context, f func(*Tx) error) error {
 }
 
 func (w *World) beginUpdate(ctx context.Context) (*Tx, error) {
-	probe := func() (*pin, error) { return w.probe(ctx) }
+	beginRead := func() (*readTx, error) { return w.beginRead(ctx) }
 	if w.durable() {
 		h, err := w.lockUpgraded(ctx)
 		if err != nil {
 			return nil, err
 		}
-		probe = func() (*pin, error) { return w.writerPin(h), nil }
+		beginRead = func() (*readTx, error) { return w.readThroughWriter(h), nil }
 	}
-	tx, err := w.begin(ctx, true, probe)
+	tx, err := w.begin(ctx, true, beginRead)
 	if err != nil {
 		if w.durable() {
 			w.unlockFile()
@@ -53,18 +53,18 @@ func (w *World) beginUpdate(ctx context.Context) (*Tx, error) {
 	}
 	if w.durable() {
 		saved := tx.state
-		tx.session = &session{head: tx.pin.head, saved: &saved, written: &saved}
+		tx.fileTx = &fileTx{header: tx.readTx.header, saved: &saved, written: &saved}
 	}
 	tx.allowWrites(max(tx.tick, w.lastTick) + 1)
-	if tx.pin != nil {
+	if tx.readTx != nil {
 		tx.tidyIndexes()
-		tx.removals.stored = after(tx.removals.stored, tx.pin.floorTick)
+		tx.removals.stored = after(tx.removals.stored, tx.readTx.floorTick)
 	}
-	if w.behind() {
-		w.adopt(tx.pin)
-		l := w.leased()
+	if w.writesBehind() {
+		w.adoptAsBaseRead(tx.readTx)
+		l := w.currentLease()
 		if tx.lastID = l.lastID; l.lowOnTicks(tx.tick) || len(tx.removals.stored) > maxUnsavedRemovals {
-			tx.openSession()
+			tx.openFileTx()
 		}
 	}
 	return tx, nil
@@ -89,14 +89,14 @@ func (tx *Tx) end() {
 	}
 	tx.finish()
 	tx.access.Revive()
-	if tx.session != nil {
+	if tx.fileTx != nil {
 		w.unlockFile()
 	}
-	w.unpin(tx.pin)
+	w.endRead(tx.readTx)
 	if tx.base != nil {
 		w.release(tx.base)
 	}
-	tx.state, tx.base, tx.pin, tx.session, tx.access = state{}, nil, nil, nil, column.Access{Owner: (*owner)(tx), Cache: &w.cache}
+	tx.state, tx.base, tx.readTx, tx.fileTx, tx.access = state{}, nil, nil, nil, column.Access{Owner: (*owner)(tx), Cache: &w.cache}
 }
 
 // commit ends an Update that has not failed.
@@ -106,11 +106,11 @@ func (tx *Tx) commit() error {
 	if tx.changed != tx.base.changed {
 		tx.prune()
 	}
-	if w.behind() && !sameCatalog(&tx.state, tx.base) && !tx.openSession() { // the file may refuse a new type
+	if w.writesBehind() && !sameCatalog(&tx.state, tx.base) && !tx.openFileTx() { // the file may refuse a new type
 		return tx.fatal
 	}
-	if s := tx.session; s != nil && (s.forced || tx.changed != s.saved.changed) {
-		return tx.commitSession()
+	if s := tx.fileTx; s != nil && (s.forced || tx.changed != s.saved.changed) {
+		return tx.commitFileTx()
 	}
 	next := tx.seal()
 	tx.publish(next, func() {
@@ -126,7 +126,7 @@ func (tx *Tx) publish(next *state, also func()) {
 	w := tx.world
 	w.release(tx.base)
 	w.mu.Lock()
-	if w.behind() && next.changed != tx.base.changed {
+	if w.writesBehind() && next.changed != tx.base.changed {
 		w.lag.add(next.changed)
 	}
 	w.current, tx.base = next, nil

@@ -33,31 +33,31 @@ func checkSteps(steps []Step) error {
 	return nil
 }
 
-// A survey is what a file holds, and what opening it will take.
-type survey struct {
+// An inspection is what a file holds, and what opening it will take.
+type inspection struct {
 	migrations.Status
-	head    head
+	header  head
 	stored  catalog.Catalog
 	pending []Step
 }
 
-// survey looks at the file in a read transaction.
-func (w *World) survey(ctx context.Context) (found survey, err error) {
-	err = w.reading(ctx, func(s survey) error {
+// inspect looks at the file in a read transaction.
+func (w *World) inspect(ctx context.Context) (found inspection, err error) {
+	err = w.withInspection(ctx, func(s inspection) error {
 		found = s
 		return nil
 	})
 	return found, err
 }
 
-func (w *World) look(ctx context.Context) (found survey, err error) {
+func (w *World) inspectInTx(ctx context.Context) (found inspection, err error) {
 	if found.Status, err = migrations.Inspect(ctx, w.conn); err != nil || found.Empty {
 		return found, err
 	}
 	if found.pending, err = w.pendingSteps(found.Steps); err != nil {
 		return found, err
 	}
-	if found.head, err = readHead(w.conn); err != nil {
+	if found.header, err = readHead(w.conn); err != nil {
 		return found, err
 	}
 	found.stored, err = catalog.Read(ctx, w.conn)
@@ -84,7 +84,7 @@ func (w *World) pendingSteps(had []int64) ([]Step, error) {
 
 // upgrade brings the file in line with the program: its format, then the numbered steps, then the safe changes.
 // Each part looks again once it has the lock, since another process may be doing the same.
-func (w *World) upgrade(ctx context.Context, found survey) (err error) {
+func (w *World) upgrade(ctx context.Context, found inspection) (err error) {
 	if w.options.ReadOnly && !w.inMemory() {
 		return w.openAsItIs(ctx, found)
 	}
@@ -99,28 +99,28 @@ func (w *World) upgrade(ctx context.Context, found survey) (err error) {
 		}
 	}
 	w.declared = w.program.Types()
-	settled := false
+	upToDate := false
 	if !found.Empty && !found.Outdated && len(found.pending) == 0 {
-		if settled, err = w.settled(ctx); err != nil {
+		if upToDate, err = w.startIfUpToDate(ctx); err != nil {
 			return err
 		}
 	}
-	if !settled {
-		if err := w.transact(ctx, func(found survey) error { return w.reconcile(ctx, found) }); err != nil {
+	if !upToDate {
+		if err := w.transact(ctx, func(found inspection) error { return w.reconcile(ctx, found) }); err != nil {
 			return err
 		}
 	}
 	return w.useWAL(ctx)
 }
 
-// settled starts the world on the file as it is, if that needs no change.
-func (w *World) settled(ctx context.Context) (ok bool, err error) {
-	err = w.reading(ctx, func(found survey) error {
+// startIfUpToDate starts the world on the file as it is, if that needs no change.
+func (w *World) startIfUpToDate(ctx context.Context) (ok bool, err error) {
+	err = w.withInspection(ctx, func(found inspection) error {
 		want, err := migrations.Reconcile(ctx, w.conn, found.stored, w.declared)
 		if err != nil || !slices.Equal(want, found.stored) {
 			return err
 		}
-		if err := w.start(found.head, found.stored); err != nil {
+		if err := w.start(found.header, found.stored); err != nil {
 			return err
 		}
 		untried, err := w.untriedDecoders()
@@ -130,13 +130,13 @@ func (w *World) settled(ctx context.Context) (ok bool, err error) {
 	return ok, err
 }
 
-func (w *World) openAsItIs(ctx context.Context, found survey) error {
+func (w *World) openAsItIs(ctx context.Context, found inspection) error {
 	if len(found.pending) > 0 {
 		return fault.New(fault.ErrMigration,
 			"the world needs migration %d; open it once for writing", found.pending[0].Version)
 	}
 	w.declared = w.program.Types()
-	return w.reading(ctx, func(found survey) error {
+	return w.withInspection(ctx, func(found inspection) error {
 		for _, def := range w.declared {
 			t := found.stored.ByName(def.Name)
 			for _, former := range def.Was {
@@ -150,17 +150,17 @@ func (w *World) openAsItIs(ctx context.Context, found survey) error {
 					"%v is stored in another form; open the world once for writing", def)
 			}
 		}
-		return w.start(found.head, found.stored)
+		return w.start(found.header, found.stored)
 	})
 }
 
-// reading runs f in a read transaction.
-func (w *World) reading(ctx context.Context, f func(survey) error) error {
+// withInspection runs f in a read transaction.
+func (w *World) withInspection(ctx context.Context, f func(inspection) error) error {
 	return sqlite.Retry(ctx, func() error {
 		if err := w.conn.Exec("BEGIN"); err != nil {
 			return err
 		}
-		found, err := w.look(ctx)
+		found, err := w.inspectInTx(ctx)
 		if err == nil {
 			err = f(found)
 		}
@@ -177,12 +177,12 @@ func asDamage(err error) error {
 }
 
 // transact runs f in a write transaction, on a file whose format is current. A new world has had every step.
-func (w *World) transact(ctx context.Context, f func(survey) error) (err error) {
+func (w *World) transact(ctx context.Context, f func(inspection) error) (err error) {
 	if err := w.conn.Begin(ctx); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, w.conn.Rollback()) }()
-	found, err := w.look(ctx)
+	found, err := w.inspectInTx(ctx)
 	if err == nil && (found.Empty || found.Outdated) {
 		found, err = w.format(ctx, found)
 	}
@@ -236,16 +236,16 @@ func (w *World) lockUpgraded(ctx context.Context) (head, error) {
 	}
 }
 
-func (w *World) format(ctx context.Context, found survey) (survey, error) {
-	if err := w.upgradeFormat(ctx, found.head); err != nil {
-		return survey{}, err
+func (w *World) format(ctx context.Context, found inspection) (inspection, error) {
+	if err := w.upgradeFormat(ctx, found.header); err != nil {
+		return inspection{}, err
 	}
 	if !found.Empty {
-		return w.look(ctx)
+		return w.inspectInTx(ctx)
 	}
 	for _, s := range w.options.Steps {
 		if err := migrations.Step(ctx, w.conn, s.Version, nil); err != nil {
-			return survey{}, err
+			return inspection{}, err
 		}
 		w.memoryVersion.Store(s.Version)
 	}
@@ -255,23 +255,23 @@ func (w *World) format(ctx context.Context, found survey) (survey, error) {
 		err = migrations.Apply(ctx, w.conn, nil, want)
 	}
 	if err != nil {
-		return survey{}, err
+		return inspection{}, err
 	}
-	return w.look(ctx)
+	return w.inspectInTx(ctx)
 }
 
 func (w *World) runSteps(ctx context.Context) error {
 	var pending []Step
-	err := w.transact(ctx, func(found survey) error {
+	err := w.transact(ctx, func(found inspection) error {
 		pending = found.pending
-		return w.start(found.head, found.stored)
+		return w.start(found.header, found.stored)
 	})
 	for _, s := range pending {
 		if err != nil {
 			break
 		}
 		err = w.Update(ctx, func(tx *Tx) error {
-			tx.session.forced = true
+			tx.fileTx.forced = true
 			return migrations.Step(ctx, w.conn, s.Version, func() error { return tx.outcome(s.Run(tx)) })
 		})
 		if err != nil {
@@ -281,7 +281,7 @@ func (w *World) runSteps(ctx context.Context) error {
 	return err
 }
 
-func (w *World) reconcile(ctx context.Context, found survey) error {
+func (w *World) reconcile(ctx context.Context, found inspection) error {
 	want, err := migrations.Reconcile(ctx, w.conn, found.stored, w.declared)
 	if err != nil {
 		return err
@@ -290,11 +290,11 @@ func (w *World) reconcile(ctx context.Context, found survey) error {
 		if err := migrations.Apply(ctx, w.conn, found.stored, want); err != nil {
 			return err
 		}
-		if found, err = w.look(ctx); err != nil {
+		if found, err = w.inspectInTx(ctx); err != nil {
 			return err
 		}
 	}
-	if err := w.start(found.head, found.stored); err != nil {
+	if err := w.start(found.header, found.stored); err != nil {
 		return err
 	}
 	return asDamage(w.tryDecoders(ctx))
@@ -304,14 +304,14 @@ func (w *World) reconcile(ctx context.Context, found survey) error {
 func (w *World) start(h head, types catalog.Catalog) error {
 	s, err := w.stateOf(w.conn, h, types)
 	if err == nil {
-		w.current, w.saved, w.edition = s, s, h.edition
+		w.current, w.saved, w.fileVersion = s, s, h.edition
 	}
 	return asDamage(err)
 }
 
 // useWAL switches to WAL mode, which a world restored from a dump has lost.
 func (w *World) useWAL(ctx context.Context) error {
-	if w.inMemory() || w.options.draft {
+	if w.inMemory() || w.options.temporary {
 		return nil
 	}
 	return sqlite.Retry(ctx, func() error {

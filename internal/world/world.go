@@ -27,24 +27,24 @@ type Options struct {
 	MustExist   bool  // a missing or empty file is an error, not a new world
 	Err         error // a mistake in the options
 
-	draft bool // no one else will read the file before it is closed, so it needs no WAL, and is written only once
+	temporary bool // no one else will read the file before it is closed, so it needs no WAL, and is written only once
 }
 
 // A World is an open world. It is safe for concurrent use.
 type World struct {
-	path     string // absolute, or empty in memory
-	places   []place
-	mode     sqlite.Mode
-	options  Options
-	program  *schema.Schema
-	declared []*schema.Type // the program's types, once the file has them
-	cache    column.Cache
-	results  keptResults
-	examined bool // it has a file and no state: see Examine
+	path       string // absolute, or empty in memory
+	identities []identity
+	mode       sqlite.Mode
+	options    Options
+	program    *schema.Schema
+	declared   []*schema.Type // the program's types, once the file has them
+	cache      column.Cache
+	results    keptResults
+	examined   bool // it has a file and no state: see Examine
 
-	turn     lock // one Update at a time; guards what follows
-	pool     weak.Pointer[column.Pool]
-	lastTick Tick // used by any Update, even one that failed
+	writerLock lock // one Update at a time; guards what follows
+	pool       weak.Pointer[column.Pool]
+	lastTick   Tick // used by any Update, even one that failed
 
 	file   lock // guards what follows
 	conn   *sqlite.Conn
@@ -56,18 +56,18 @@ type World struct {
 	closing    sync.Mutex
 	flusher    *flusher // guarded by closing
 
-	mu       sync.Mutex // guards what follows
-	current  *state     // what the next transaction sees
-	saved    *state     // what the file has
-	edition  edition    // of the file that has saved
-	base     *pin       // under write-behind, the file as the cold pages of saved and current have it
-	lease    lease
-	lag      lag
-	failure  error // of the last flush, until it has been reported
-	mirror   *mirror
-	pins     map[*pin]struct{}
-	retained map[column.Gen]int
-	closed   bool
+	mu          sync.Mutex // guards what follows
+	current     *state     // what the next transaction sees
+	saved       *state     // what the file has
+	fileVersion edition    // of the file that has saved
+	baseRead    *readTx    // under write-behind, the file as the cold pages of saved and current have it
+	lease       lease
+	lag         lag
+	failure     error // of the last flush, until it has been reported
+	mirror      *mirror
+	readTxs     map[*readTx]struct{}
+	retained    map[column.Gen]int
+	closed      bool
 
 	readers      readers
 	checkpointer checkpointer
@@ -79,11 +79,11 @@ type World struct {
 
 func (w *World) inMemory() bool { return w.path == "" }
 
-// behind reports whether Updates return before the file has them.
-func (w *World) behind() bool { return w.options.WriteBehind > 0 }
+// writesBehind reports whether Updates return before the file has them.
+func (w *World) writesBehind() bool { return w.options.WriteBehind > 0 }
 
 // durable reports whether each Update is a transaction on the file.
-func (w *World) durable() bool { return !w.behind() && !w.inMemory() }
+func (w *World) durable() bool { return !w.writesBehind() && !w.inMemory() }
 
 func (w *World) isClosed() bool {
 	w.mu.Lock()
@@ -112,7 +112,7 @@ func (w *World) View(ctx context.Context, f func(*Tx) error) error {
 	if err := w.usable(ctx, f); err != nil {
 		return err
 	}
-	tx, err := w.begin(ctx, false, func() (*pin, error) { return w.probe(ctx) })
+	tx, err := w.begin(ctx, false, func() (*readTx, error) { return w.beginRead(ctx) })
 	if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
 		return err
 	}
 	var onCommit []func()
-	err := w.inTurn(ctx, func() error {
+	err := w.withWriterLock(ctx, func() error {
 		return w.update(ctx, func(tx *Tx) error {
 			defer func() { onCommit = tx.onCommit }()
 			return f(tx)
@@ -144,11 +144,11 @@ func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
 	return err
 }
 
-func (w *World) inTurn(ctx context.Context, f func() error) error {
-	if err := w.turn.take(ctx, false); err != nil {
+func (w *World) withWriterLock(ctx context.Context, f func() error) error {
+	if err := w.writerLock.take(ctx, false); err != nil {
 		return err
 	}
-	defer w.turn.give()
+	defer w.writerLock.give()
 	return f()
 }
 
@@ -165,12 +165,12 @@ func (w *World) Close() error {
 	}
 	w.flusher.stop()
 	ctx := context.Background()
-	err := w.inTurn(ctx, func() error {
+	err := w.withWriterLock(ctx, func() error {
 		var err, astray error
 		if w.unsaved() {
 			astray = w.displaced() // the last save still goes to the file, which may turn up elsewhere
 		}
-		if w.behind() {
+		if w.writesBehind() {
 			err = w.update(ctx, (*Tx).endLease)
 		}
 		switch hopeless := errors.Is(err, fault.ErrSchemaChanged) || errors.Is(err, errDisplaced); {
@@ -179,7 +179,7 @@ func (w *World) Close() error {
 		case err != nil && !hopeless:
 			return err
 		}
-		return errors.Join(err, w.shut(ctx))
+		return errors.Join(err, w.shutDown(ctx))
 	})
 	if !w.isClosed() {
 		w.startFlusher()
@@ -187,20 +187,20 @@ func (w *World) Close() error {
 	return err
 }
 
-// shut closes the connections. The writer's goes last, so that it can fold the WAL into the file.
-func (w *World) shut(ctx context.Context) error {
+// shutDown closes the connections. The writer's goes last, so that it can fold the WAL into the file.
+func (w *World) shutDown(ctx context.Context) error {
 	if err := w.file.take(ctx, true); err != nil {
 		return err
 	}
 	defer w.file.give()
 	w.mu.Lock()
-	readers, base, mirror := w.readers.idle, w.base, w.mirror
-	w.closed, w.readers.idle, w.base, w.mirror = true, nil, nil, nil
+	readers, base, mirror := w.readers.idle, w.baseRead, w.mirror
+	w.closed, w.readers.idle, w.baseRead, w.mirror = true, nil, nil, nil
 	w.current, w.saved = &state{}, &state{gen: -1}
 	w.closeCacheIfUnused()
 	w.mu.Unlock()
-	w.unpin(base)
-	if l := w.leased(); l.row != 0 {
+	w.endRead(base)
+	if l := w.currentLease(); l.row != 0 {
 		endedLeases.Store(l.row, nil)
 	}
 	if mirror != nil {

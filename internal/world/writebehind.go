@@ -17,7 +17,7 @@ type flusher struct {
 }
 
 func (w *World) startFlusher() {
-	if !w.behind() {
+	if !w.writesBehind() {
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -35,7 +35,7 @@ func (w *World) startFlusher() {
 				w.flushBehind(ctx)
 				rest.Reset(w.options.WriteBehind)
 			case <-beats.C:
-				if err := w.beat(ctx); err != nil && ctx.Err() == nil {
+				if err := w.heartbeat(ctx); err != nil && ctx.Err() == nil {
 					w.options.Logger.Warn("sqlecs: the world's lease could not be renewed", "reason", err)
 				}
 			}
@@ -50,13 +50,13 @@ func (f *flusher) stop() {
 	}
 }
 
-func nothing(*Tx) error { return nil }
+func doNothing(*Tx) error { return nil }
 
 func (w *World) flushBehind(ctx context.Context) {
 	var err error
-	if !w.unsaved() && w.turn.try() { // an idle program takes in outside edits too, and moves its pin along
-		err = w.update(ctx, nothing)
-		w.turn.give()
+	if !w.unsaved() && w.writerLock.try() { // an idle program takes in outside edits too, and moves its readTx along
+		err = w.update(ctx, doNothing)
+		w.writerLock.give()
 	}
 	if err == nil {
 		err = w.save(ctx)
@@ -83,32 +83,32 @@ func (w *World) takeFailure() (err error) {
 func (w *World) unsaved() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.behind() && w.current.changed != w.saved.changed
+	return w.writesBehind() && w.current.changed != w.saved.changed
 }
 
 // Sync waits until the file has every Update that has returned.
 func (w *World) Sync(ctx context.Context) error {
-	if err := w.usable(ctx, nothing); err != nil {
+	if err := w.usable(ctx, doNothing); err != nil {
 		return err
 	}
 	_ = w.takeFailure() // this is the retry, and its outcome is the one that counts
 	return w.save(ctx)
 }
 
-// errBehind says that a state cannot be flushed as it is: the file has changes that it lacks.
-var errBehind = errors.New("the file has moved on")
+// errFileMoved says that a state cannot be flushed as it is: the file has changes that it lacks.
+var errFileMoved = errors.New("the file has moved on")
 
 // save flushes the current state. Updates go on meanwhile, unless outside edits keep arriving just before the lock.
 func (w *World) save(ctx context.Context) error {
 	const tries = 3
 	for try := 1; w.unsaved(); try++ {
-		if err := w.flush(ctx, nil); !errors.Is(err, errBehind) {
+		if err := w.flush(ctx, nil); !errors.Is(err, errFileMoved) {
 			return err
 		}
-		err := w.inTurn(ctx, func() error {
+		err := w.withWriterLock(ctx, func() error {
 			return w.update(ctx, func(tx *Tx) error {
 				if try == tries {
-					tx.openSession()
+					tx.openFileTx()
 				}
 				return nil
 			})
@@ -131,17 +131,17 @@ func (w *World) flush(ctx context.Context, target *state) error {
 	if target == nil {
 		target = w.current
 	}
-	s := &session{head: h, saved: w.saved}
-	behind := h.edition != w.edition || target.merges != w.current.merges || target.gen < w.saved.gen
+	s := &fileTx{header: h, saved: w.saved}
+	behind := h.edition != w.fileVersion || target.merges != w.current.merges || target.gen < w.saved.gen
 	defer w.release(w.retain(target))
 	w.mu.Unlock()
 	switch {
 	case target.changed == s.saved.changed:
 		return nil
 	case behind:
-		return errBehind
+		return errFileMoved
 	}
-	tx := w.newTx(ctx, target, w.writerPin(head{}))
+	tx := w.newTx(ctx, target, w.readThroughWriter(head{}))
 	if err := tx.write(w.conn, s.saved, target); err != nil {
 		return err
 	}
@@ -156,38 +156,38 @@ func (w *World) flush(ctx context.Context, target *state) error {
 	return err
 }
 
-// repin moves later transactions to a new read transaction, so that a checkpoint can get past those that are open.
-// Under write-behind it moves the base pin too, if the file has not changed under it.
-func (w *World) repin(ctx context.Context) {
+// moveBaseRead moves later transactions to a new read transaction, so that a checkpoint can get past those that are open.
+// Under write-behind it moves the base readTx too, if the file has not changed under it.
+func (w *World) moveBaseRead(ctx context.Context) {
 	w.stopJoining()
-	if !w.behind() {
+	if !w.writesBehind() {
 		return
 	}
-	p, err := w.probe(context.WithoutCancel(ctx)) // or a caller that gives up would leave the base pin in the way
+	p, err := w.beginRead(context.WithoutCancel(ctx)) // or a caller that gives up would leave the base readTx in the way
 	if err != nil {
 		return // the old one serves
 	}
 	w.mu.Lock()
-	if p.head.edition == w.edition && !w.closed {
-		w.anchor(p, w.saved)
-		p, w.base = w.base, p
+	if p.header.edition == w.fileVersion && !w.closed {
+		w.registerRead(p, w.saved)
+		p, w.baseRead = w.baseRead, p
 	}
 	w.mu.Unlock()
-	w.unpin(p)
+	w.endRead(p)
 }
 
-// adopt makes an Update's pin the base pin too, which keeps that fresh at no cost.
-func (w *World) adopt(p *pin) {
+// adoptAsBaseRead makes an Update's readTx the base readTx too, which keeps that fresh at no cost.
+func (w *World) adoptAsBaseRead(p *readTx) {
 	w.mu.Lock()
-	old := w.base
+	old := w.baseRead
 	if w.closed || old != nil && old.floor > p.floor {
 		w.mu.Unlock()
 		return
 	}
-	w.base = p
+	w.baseRead = p
 	p.users++
 	w.mu.Unlock()
-	w.unpin(old)
+	w.endRead(old)
 }
 
 // lag lists the Updates that the file lacks, in groups so that it stays small however long that lasts.

@@ -111,7 +111,7 @@ func Run(tx *world.Tx, o Options, sources ...Source) (Report, error) {
 		return Report{}, tx.Err()
 	}
 	im := &Import{
-		tx: tx, declared: tx.Declared(), options: o, unscanned: sources, firstViolation: tx.Clashes(),
+		tx: tx, declared: tx.Declared(), options: o, unscanned: sources, firstViolation: tx.UniqueViolations(),
 		tables: map[string]*Table{}, linked: map[schema.EntityID]input.Position{},
 	}
 	for _, s := range sources {

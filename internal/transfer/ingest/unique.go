@@ -7,7 +7,7 @@ const syncEvery = 1 << 19
 // afterIndexWrite must follow each write of a name or an indexed value. It records the current line for any unique
 // violation that the write caused.
 func (im *Import) afterIndexWrite() {
-	for im.firstViolation+len(im.violations) < im.tx.Clashes() {
+	for im.firstViolation+len(im.violations) < im.tx.UniqueViolations() {
 		im.violations = append(im.violations, im.At)
 	}
 	im.unsynced++
@@ -21,7 +21,7 @@ func (im *Import) afterIndexWrite() {
 // not name the line.
 func (im *Import) checkUnique() error {
 	for i, at := range im.violations {
-		if err := im.tx.Clash(im.firstViolation + i); err != nil {
+		if err := im.tx.UniqueViolation(im.firstViolation + i); err != nil {
 			return at.Wrap(err)
 		}
 	}
