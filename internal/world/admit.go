@@ -34,7 +34,8 @@ func (w *World) admit(ctx context.Context) (found inspection, err error) {
 		if !w.options.ReadOnly {
 			return found, fmt.Errorf("%w (%w)", errUnwritable, err)
 		}
-		if mode = sqlite.Immutable; hasWAL(w.path) {
+		mode = sqlite.Immutable
+		if hasWAL(w.path) {
 			mode = sqlite.Unlocked
 		}
 		found, err = w.attach(ctx, mode)

@@ -40,7 +40,8 @@ func (w *World) Stats() (stats Stats) {
 	for _, en := range s.tables {
 		stats.CacheBytes += en.rows.Weigh(&w.cache) + en.back.Weigh(&w.cache)
 	}
-	stats.Reads, stats.RowsWritten = w.reads.Load(), w.rowsWritten.Load()
+	stats.Reads = w.reads.Load()
+	stats.RowsWritten = w.rowsWritten.Load()
 	return stats
 }
 
@@ -69,7 +70,8 @@ func (w *World) onFile(ctx context.Context, f func(*sqlite.Conn) error) error {
 func interruptible(ctx context.Context, c *sqlite.Conn, f func(*sqlite.Conn) error) error {
 	stop := c.Watch(ctx)
 	err := sqlite.Retry(ctx, func() error { return f(c) })
-	if stop(); err != nil && ctx.Err() != nil {
+	stop()
+	if err != nil && ctx.Err() != nil {
 		err = ctx.Err()
 	}
 	return errors.Join(err, c.Rollback())
@@ -146,15 +148,18 @@ func Examine(ctx context.Context, path string, readOnly bool, use func(*World) e
 		return err
 	}
 	hadWAL := hasWAL(w.path)
-	if _, err = w.admit(ctx); errors.Is(err, fault.ErrCorrupt) {
+	_, err = w.admit(ctx)
+	if errors.Is(err, fault.ErrCorrupt) {
 		if conn, again := sqlite.Open(ctx, w.path, w.mode); again == nil {
-			w.conn, err = conn, nil
+			w.conn = conn
+			err = nil
 		}
 	}
 	if err != nil {
 		return fmt.Errorf("open %s: %w", path, err)
 	}
-	if w.examined = true; hadWAL {
+	w.examined = true
+	if hadWAL {
 		w.conn.LeaveWAL()
 	}
 	return errors.Join(use(w), w.conn.Close())

@@ -19,12 +19,14 @@ func (t *tableCommit) reachEnd(first Entity) error {
 		return nil
 	}
 	last, err := t.conn.Int(t.sql().lastKey)
-	if t.end.last = Entity(last); err != nil || t.end.last >= first {
+	t.end.last = Entity(last)
+	if err != nil || t.end.last >= first {
 		return err
 	}
 	// AUTOINCREMENT would skip the ids that are reserved, which are the very ones being written.
 	sequence, err := t.conn.Int("SELECT max(seq) FROM sqlite_sequence"+ofTable, value.Text(t.Name))
-	if t.end = (tableEnd{reached: true, sequence: sequence}); err != nil {
+	t.end = (tableEnd{reached: true, sequence: sequence})
+	if err != nil {
 		return err
 	}
 	return t.conn.Exec("UPDATE sqlite_sequence SET seq = 0"+ofTable, value.Text(t.Name))

@@ -62,7 +62,8 @@ func (w *World) tryDecoders(ctx context.Context) error {
 }
 
 func (d decoder) try(ctx context.Context, conn *sqlite.Conn) error {
-	f, row := &d.Fields[d.field], d.Layout.NewRow()
+	f := &d.Fields[d.field]
+	row := d.Layout.NewRow()
 	sql := fmt.Sprintf("SELECT %s, %s FROM %s", d.sql().key, names.Quote(f.Name), names.Quote(d.Name))
 	err := conn.Each(sql, nil, func(stored *sqlite.Stmt) error {
 		v, err := value.FromSQL(f, stored.Column(2))

@@ -115,7 +115,8 @@ func extendType(t *Table, want *catalog.Type) (*catalog.Type, error) {
 		i, err := t.FieldIndex(f.Name)
 		if err != nil {
 			lastField++
-			merged.Fields, merged.FieldIDs = append(merged.Fields, f), append(merged.FieldIDs, lastField)
+			merged.Fields = append(merged.Fields, f)
+			merged.FieldIDs = append(merged.FieldIDs, lastField)
 			continue
 		}
 		has := &merged.Fields[i]
@@ -125,7 +126,8 @@ func extendType(t *Table, want *catalog.Type) (*catalog.Type, error) {
 		if f.Default != nil && catalog.Default(has) != catalog.Default(&f) {
 			return nil, fmt.Errorf("field %q exists with the default %v", has.Name, catalog.Default(has))
 		}
-		has.Index, has.Unique = has.Index || f.Index, has.Unique || f.Unique
+		has.Index = has.Index || f.Index
+		has.Unique = has.Unique || f.Unique
 	}
 	return merged, nil
 }
@@ -154,7 +156,8 @@ func (tx *Tx) Drop(typeName, field string) {
 	case t == nil:
 	case i >= 0:
 		next := t.Copy()
-		next.Fields, next.FieldIDs = slices.Delete(next.Fields, i, i+1), slices.Delete(next.FieldIDs, i, i+1)
+		next.Fields = slices.Delete(next.Fields, i, i+1)
+		next.FieldIDs = slices.Delete(next.FieldIDs, i, i+1)
 		tx.alter(t, next)
 	default:
 		tx.replace(t, func() entry { return entry{} })
@@ -194,7 +197,8 @@ func (tx *Tx) alter(t *Table, next *catalog.Type) *Table {
 		return nil
 	}
 	table.lastField = max(table.lastField, t.lastField)
-	if tx.replace(t, func() entry { return tx.convert(&tx.tables[t.slot], table, false) }); tx.err != nil {
+	tx.replace(t, func() entry { return tx.convert(&tx.tables[t.slot], table, false) })
+	if tx.err != nil {
 		return nil
 	}
 	return table
@@ -212,8 +216,10 @@ func (tx *Tx) replace(t *Table, next func() entry) {
 	}
 	en := next()
 	tx.unshare()
-	tx.tables[t.slot], tx.changed = en, tx.access.Gen()
-	if tx.indexTypes(tx.types.lastID); stored {
+	tx.tables[t.slot] = en
+	tx.changed = tx.access.Gen()
+	tx.indexTypes(tx.types.lastID)
+	if stored {
 		tx.writeToFileTx()
 	}
 }
@@ -244,7 +250,8 @@ func (tx *Tx) rebind(t *Table, def *schema.Type) (*Table, error) {
 // convert returns an entry's content as the rows of another Table, whose fields are matched by id.
 // With lazy the file's table is unchanged, so what came from it is left to load again.
 func (tx *Tx) convert(en *entry, to *Table, lazy bool) entry {
-	next, a := *en, &tx.access
+	next := *en
+	a := &tx.access
 	next.Table = to
 	conversion := column.Conversion{To: to.rowShape, Lazy: lazy}
 	for _, id := range to.FieldIDs {

@@ -74,7 +74,8 @@ func (tx *Tx) storeEdge(en *entry, k Key, row raw.Ptr, stamp bool) {
 		link = column.Link{To: k.To, Added: a.Now}
 		en.back.Link(a, k.To, column.Link{To: k.From})
 	}
-	if link.Value = en.Layout.Alloc(1); stamp {
+	link.Value = en.Layout.Alloc(1)
+	if stamp {
 		link.Changed = a.Now
 	}
 	en.Layout.Copy(link.Value, row, 1)
@@ -107,7 +108,9 @@ func (tx *Tx) Unrelate(t *Table, entities []Entity) {
 
 // cut removes the edges that have one of some entities, whose ids rise, at a given side.
 func (tx *Tx) cut(en *entry, entities []Entity, at side) {
-	a, near, far := &tx.access, en.side(at), en.side(at.other())
+	a := &tx.access
+	near := en.side(at)
+	far := en.side(at.other())
 	for _, e := range entities {
 		for link := range near.Links(a, e).All() {
 			if en.watched {

@@ -57,7 +57,8 @@ func (tx *Tx) exec(sql string) {
 
 // writeToFileTx writes the live world into the fileTx, uncommitted, and reports whether that worked.
 func (tx *Tx) writeToFileTx() bool {
-	if tx.settle(); tx.Err() != nil || !tx.openFileTx() {
+	tx.settle()
+	if tx.Err() != nil || !tx.openFileTx() {
 		return false
 	}
 	s := tx.fileTx
@@ -78,7 +79,8 @@ func (tx *Tx) writeToFileTx() bool {
 		}
 		return false
 	}
-	if tx.wrote(live); tx.world.durable() {
+	tx.wrote(live)
+	if tx.world.durable() {
 		tx.tidyIndexes()
 	}
 	return true
@@ -86,7 +88,8 @@ func (tx *Tx) writeToFileTx() bool {
 
 // wrote notes what the fileTx has. A durable Update reads through the fileTx too.
 func (tx *Tx) wrote(s *state) {
-	if tx.fileTx.written = s; tx.world.durable() {
+	tx.fileTx.written = s
+	if tx.world.durable() {
 		tx.readTx.indexed = s.gen
 	}
 }
@@ -103,14 +106,16 @@ func (tx *Tx) endSavepoint(t *try, kept bool) {
 }
 
 func (tx *Tx) commitFileTx() error {
-	w, s := tx.world, tx.fileTx
+	w := tx.world
+	s := tx.fileTx
 	if s.stale {
 		if err := tx.takeInOutsideEdits(); err != nil {
 			return err
 		}
 	}
 	if w.writesBehind() && w.currentLease().lowOnTicks(tx.tick) && s.header.tick > tx.tick && s.header.tick != w.currentLease().lastTick {
-		tx.tick, tx.changed = s.header.tick, tx.access.Gen() // the next block of ticks begins after the other writers'
+		tx.tick = s.header.tick
+		tx.changed = tx.access.Gen() // the next block of ticks begins after the other writers'
 	}
 	next := tx.seal()
 	if err := tx.write(w.conn, s.written, next); err != nil {
@@ -129,8 +134,10 @@ func (tx *Tx) commitFileTx() error {
 
 // takeInOutsideEdits replays, at the end of an Update, what others committed between its start and its fileTx's.
 func (tx *Tx) takeInOutsideEdits() error {
-	w, s := tx.world, tx.fileTx
-	if tx.exec("ROLLBACK TO stale"); tx.fatal != nil {
+	w := tx.world
+	s := tx.fileTx
+	tx.exec("ROLLBACK TO stale")
+	if tx.fatal != nil {
 		return tx.fatal
 	}
 	if !sameCatalog(&tx.state, s.saved) && s.header.catalog != tx.readTx.header.catalog {
@@ -150,13 +157,15 @@ func (tx *Tx) takeInOutsideEdits() error {
 	w.registerRead(theirs, s.saved)
 	w.mu.Unlock()
 	w.endRead(tx.readTx)
-	tx.readTx, s.readTx = theirs, theirs
+	tx.readTx = theirs
+	s.readTx = theirs
 	return err
 }
 
 // commitFile commits a fileTx in which the state next has been written. Publish must call saved with mu held.
 func (w *World) commitFile(ctx context.Context, s *fileTx, next *state, isWriter bool, publish func(saved func())) error {
-	l, err := w.currentLease(), error(nil)
+	l := w.currentLease()
+	err := error(nil)
 	if w.writesBehind() {
 		if l, err = l.renew(w.conn, s, next, isWriter); err != nil {
 			return err
@@ -182,9 +191,14 @@ func (w *World) commitFile(ctx context.Context, s *fileTx, next *state, isWriter
 	}
 	var oldBase *readTx
 	publish(func() {
-		w.saved, w.fileVersion, w.lease, w.failure = next, h.edition, l, nil
-		if w.lag.saved(next.changed); s.readTx != nil {
-			oldBase, w.baseRead = w.baseRead, s.readTx
+		w.saved = next
+		w.fileVersion = h.edition
+		w.lease = l
+		w.failure = nil
+		w.lag.saved(next.changed)
+		if s.readTx != nil {
+			oldBase = w.baseRead
+			w.baseRead = s.readTx
 			s.readTx.users++
 		}
 	})

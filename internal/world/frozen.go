@@ -32,7 +32,8 @@ func (s *Frozen) Void() bool { return s.void }
 
 // Freeze returns the live world as it is now. It returns nil if the transaction has failed or ended.
 func (tx *Tx) Freeze() *Frozen {
-	if tx.settle(); tx.Err() != nil {
+	tx.settle()
+	if tx.Err() != nil {
 		return nil
 	}
 	s := &Frozen{state: tx.freezeState(), tx: tx, depth: len(tx.tries)}
@@ -44,7 +45,8 @@ func (tx *Tx) Freeze() *Frozen {
 func (s *Frozen) Release() {
 	tx := s.tx
 	if i := slices.Index(tx.frozen, s); i >= 0 {
-		if tx.frozen = slices.Delete(tx.frozen, i, i+1); tx.writable {
+		tx.frozen = slices.Delete(tx.frozen, i, i+1)
+		if tx.writable {
 			tx.thaw()
 		}
 	}

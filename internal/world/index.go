@@ -150,10 +150,12 @@ func (tx *Tx) equalTo(en *entry, field int, v value.Value) []Key {
 }
 
 func (tx *Tx) search(en *entry, field int, test value.Test, limit int) (keys []Key, ok bool) {
-	start, bounded := indexed{field: field}, test.Op == value.IsNull
+	start := indexed{field: field}
+	bounded := test.Op == value.IsNull
 	switch test.Op {
 	case value.Eq:
-		start.value, bounded = test.Operand, true
+		start.value = test.Operand
+		bounded = true
 	case value.Gt, value.Ge:
 		start.value = test.Operand
 	case value.Lt, value.Le:
@@ -217,7 +219,8 @@ func (tx *Tx) checkUnique(first int) {
 
 // holders returns the rows that hold a violation's value now.
 func (tx *Tx) holders(c uniqueViolation) (en *entry, field int, keys []Key) {
-	if en = &tx.tables[nameSlot]; c.typeID != en.ID {
+	en = &tx.tables[nameSlot]
+	if c.typeID != en.ID {
 		en = tx.byID(c.typeID)
 	}
 	if en == nil || !slices.Contains(en.FieldIDs, c.fieldID) {
@@ -228,7 +231,8 @@ func (tx *Tx) holders(c uniqueViolation) (en *entry, field int, keys []Key) {
 }
 
 func errTaken(t *Table, field int, v value.Value, keys []Key) error {
-	a, b := keys[0], keys[1]
+	a := keys[0]
+	b := keys[1]
 	switch name := t.Fields[field].Name; {
 	case t.slot == nameSlot:
 		return fault.New(fault.ErrUnique, "entities %d and %d cannot both be named %v", a.From, b.From, v)

@@ -38,7 +38,8 @@ func (l lease) lowOnTicks(tick Tick) bool { return l.lastTick-tick < tickBlock/4
 // reserve sees that ids up to last may be handed out. Past the lease that takes the file's lock until the Update ends.
 func (tx *Tx) reserve(last Entity) bool {
 	if w := tx.world; w.writesBehind() && last <= value.MaxEntity {
-		if tx.lastID = w.currentLease().lastID; last > tx.lastID && tx.openFileTx() {
+		tx.lastID = w.currentLease().lastID
+		if last > tx.lastID && tx.openFileTx() {
 			if taken := tx.fileTx.header.lastID; taken > w.currentLease().lastID {
 				tx.next = max(tx.next, taken+1) // another writer has used the ids that follow the lease
 			}
@@ -63,7 +64,8 @@ func (tx *Tx) endLease() error {
 // Only an Update can move to a block of ticks that does not adjoin the last.
 func (l lease) renew(conn *sqlite.Conn, ft *fileTx, s *state, isWriter bool) (lease, error) {
 	h := ft.header
-	ownIDs, ownTicks := h.lastID == l.lastID || s.next > h.lastID, h.tick == l.lastTick || s.tick >= h.tick
+	ownIDs := h.lastID == l.lastID || s.next > h.lastID
+	ownTicks := h.tick == l.lastTick || s.tick >= h.tick
 	// Removals by others have been logged again with this program's ticks.
 	if !ownTicks && h.leases <= 1 && l.row != 0 {
 		err := eachTracked(conn, s.types.catalog, "DELETE FROM ecs_removed WHERE type_id = ? AND tick > ?", max(l.lastTick, s.tick))
@@ -73,7 +75,8 @@ func (l lease) renew(conn *sqlite.Conn, ft *fileTx, s *state, isWriter bool) (le
 	}
 	switch {
 	case ft.closing:
-		l.lastID, l.lastTick = s.next-1, s.tick
+		l.lastID = s.next - 1
+		l.lastTick = s.tick
 	default:
 		if ownIDs && l.lastID-s.next < idBlock/2 {
 			l.lastID = min(s.next-1+idBlock, value.MaxEntity)
@@ -98,7 +101,8 @@ func (l lease) renew(conn *sqlite.Conn, ft *fileTx, s *state, isWriter bool) (le
 	}
 	if l.row == 0 {
 		row, err := conn.Int("SELECT abs(random() >> 1) + 1")
-		if l.row = row; err != nil {
+		l.row = row
+		if err != nil {
 			return l, err
 		}
 	}

@@ -95,7 +95,8 @@ func (p *pacer) wait(ctx context.Context) {
 		case <-time.After(pacePause):
 		}
 	}
-	p.windowStart, p.held = time.Now(), 0
+	p.windowStart = time.Now()
+	p.held = 0
 }
 
 // lockFile begins a write transaction on the world's connection, and returns where the file stands.

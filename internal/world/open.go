@@ -92,7 +92,8 @@ func (w *World) open(ctx context.Context) (err error) {
 	if err := w.noteIdentities(ctx); err != nil {
 		return err
 	}
-	if w.options.WriteBehind = interval; w.writesBehind() {
+	w.options.WriteBehind = interval
+	if w.writesBehind() {
 		if err := w.takeLease(ctx); err != nil {
 			return err
 		}
@@ -133,7 +134,10 @@ func (w *World) takeLease(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.current, w.saved, w.baseRead, w.lease = s, s, base, lease{lastID: h.lastID, lastTick: h.tick}
+	w.current = s
+	w.saved = s
+	w.baseRead = base
+	w.lease = lease{lastID: h.lastID, lastTick: h.tick}
 	w.registerRead(base, s)
 	return w.commitFile(ctx, &fileTx{header: h}, s, true, func(saved func()) { saved() })
 }

@@ -18,15 +18,18 @@ type rowID struct {
 // applyTogether removes first, so that a tree is never in a state that it did not end in, and despawns last,
 // so that a cascade follows the edges as the other writer left them.
 func (r *replayer) applyTogether() {
-	tx, firstViolation := r.tx, len(r.tx.violations)
-	written, lost := map[rowID]*edit{}, map[rowID]*edit{}
+	tx := r.tx
+	firstViolation := len(r.tx.violations)
+	written := map[rowID]*edit{}
+	lost := map[rowID]*edit{}
 	var puts []*edit
 	for i := range r.edits {
 		e := &r.edits[i]
 		e.undo = r.copyRecord(e.table, e.key)
 		switch {
 		case !e.now.Value.IsNil():
-			written[rowID{e.table, e.key}], puts = e, append(puts, e)
+			written[rowID{e.table, e.key}] = e
+			puts = append(puts, e)
 		case !r.goesWithEntity(e) && !e.undo.Value.IsNil():
 			lost[rowID{e.table, Key{From: e.key.From}}] = e
 		}
@@ -80,7 +83,9 @@ func (r *replayer) applyAlone(e *edit) {
 // later marks. That is why a few edits are restamped, at the price of writing them again. For many, the program moves
 // its own ticks past the other's instead. The price of that is one Update that is saved at once, to reserve a new block.
 func (r *replayer) takeAsItIs(e *edit) bool {
-	tx, t, head := r.tx, e.table, r.theirs.readTx.header
+	tx := r.tx
+	t := e.table
+	head := r.theirs.readTx.header
 	en := tx.edit(t)
 	if en == nil || head.leases > 1 || e.now.Changed <= r.marked || e.now.Changed > head.tick || len(e.now.Damage) > 0 {
 		return false
@@ -128,13 +133,15 @@ func (r *replayer) putAll(edits []*edit) {
 				r.drop(e.table.Place(e.key), err)
 			}
 		}
-		last, edits = len(again) == len(edits), again
+		last = len(again) == len(edits)
+		edits = again
 	}
 }
 
 // put writes the fields that the other writer changed over what memory has.
 func (r *replayer) put(e *edit) error {
-	tx, t := r.tx, e.table
+	tx := r.tx
+	t := e.table
 	if t.slot == aliveSlot {
 		tx.enliven(e.key.From, 0)
 		if tx.next <= e.key.From && e.key.From <= tx.world.currentLease().lastID {
@@ -190,7 +197,8 @@ func (r *replayer) despawn() {
 // spare takes an entity out of a despawn, with the whole cascade that it is part of.
 func (r *replayer) spare(e Entity, d *despawnSet, spared map[Entity]bool) {
 	for next := []Entity{e}; len(next) > 0; {
-		if e, next = next[0], next[1:]; spared[e] || !d.has(e) {
+		e, next = next[0], next[1:]
+		if spared[e] || !d.has(e) {
 			continue
 		}
 		spared[e] = true
@@ -205,7 +213,8 @@ func (r *replayer) spare(e Entity, d *despawnSet, spared map[Entity]bool) {
 
 // restore puts back an edge that an edit removed, if it still fits.
 func (r *replayer) restore(e *edit) {
-	tx, t := r.tx, e.table
+	tx := r.tx
+	t := e.table
 	if _, adopted := tx.Parent(t, e.key.From); e.undo.Value.IsNil() || adopted && t.Is(schema.Tree) {
 		return
 	}
@@ -217,7 +226,8 @@ func (r *replayer) resolve(c uniqueViolation, written map[rowID]*edit) {
 	tx := r.tx
 	en, field, keys := tx.holders(c)
 	for i := len(keys) - 1; i >= 0 && len(keys) > 1; i-- {
-		t, e := en.Table, written[rowID{en.Table, keys[i]}]
+		t := en.Table
+		e := written[rowID{en.Table, keys[i]}]
 		switch {
 		case e == nil || !e.undo.Value.IsNil() && t.Layout.Get(e.undo.Value, field) == c.value:
 			continue

@@ -110,7 +110,8 @@ func (t *Table) bearsOnOthers() bool {
 // retype follows a change to the catalog, and returns a touch for the whole of each type that it altered. Their rows are carried over where
 // they can be, and otherwise all come as edits.
 func (r *replayer) retype(file *state, theirs *readTx) (altered []touch, err error) {
-	tx, saved := r.tx, file.clone()
+	tx := r.tx
+	saved := file.clone()
 	content := func(old *entry, t *Table) entry {
 		if old != nil && carries(old.Table, t) {
 			return tx.convert(old, t, false)
@@ -121,7 +122,9 @@ func (r *replayer) retype(file *state, theirs *readTx) (altered []touch, err err
 		return nil, err
 	}
 	for _, t := range file.types.catalog {
-		was, now, live := saved.byID(t.ID), file.byID(t.ID), tx.byID(t.ID)
+		was := saved.byID(t.ID)
+		now := file.byID(t.ID)
+		live := tx.byID(t.ID)
 		if was == nil || was.Table == now.Table {
 			continue
 		}
@@ -157,7 +160,8 @@ func carries(old, next *Table) bool {
 // compare calls found with each edit in the touched ranges of the chosen tables.
 func (r *replayer) compare(touches []touch, chosen func(*Table) bool, found func(edit)) {
 	for _, t := range touches {
-		before, now := r.before.entries(t), r.theirs.entries(t)
+		before := r.before.entries(t)
+		now := r.theirs.entries(t)
 		for i, live := range r.tx.entries(t) {
 			if t.side == byTargets || now == nil || !chosen(live.Table) {
 				continue
@@ -187,7 +191,8 @@ func (r *replayer) classify(e edit, found func(edit)) {
 	case e.now.Value.IsNil() || e.was.Value.IsNil():
 		found(e)
 	case e.now.Added > r.horizon && e.now.Added != e.was.Added: // removed, and added again
-		removal, addition := e, e
+		removal := e
+		addition := e
 		removal.now.Value = raw.Ptr{}
 		addition.was.Value = raw.Ptr{}
 		found(removal)

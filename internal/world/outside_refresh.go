@@ -81,7 +81,8 @@ func (w *World) txOn(ctx context.Context, s, saved *state, p *readTx) *Tx {
 		p.changed = saved.changed
 	}
 	if w.durable() { // others reserve ticks and ids without changing the edition
-		tx.tick, tx.next = p.header.tick, p.header.lastID+1
+		tx.tick = p.header.tick
+		tx.next = p.header.lastID + 1
 	}
 	return tx
 }
@@ -94,7 +95,9 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 		w.mu.Unlock()
 		return nil, fault.ErrClosed
 	}
-	tx, saved, known := w.newTx(ctx, w.retain(w.current), p), w.saved, w.fileVersion
+	tx := w.newTx(ctx, w.retain(w.current), p)
+	saved := w.saved
+	known := w.fileVersion
 	if w.writesBehind() {
 		tx.readTx = w.baseRead
 		tx.readTx.users++
@@ -104,11 +107,13 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 	defer w.release(tx.base)
 
 	var err error
-	if tx.removals.clip(); w.writesBehind() {
+	tx.removals.clip()
+	if w.writesBehind() {
 		tx.allowWrites(tx.tick + 1)
 		log := slog.New(slog.DiscardHandler) // whoever replays the edits for good reports on them
 		if publish {
-			tx.access.Now, log = max(tx.access.Now, w.lastTick+1), w.options.Logger
+			tx.access.Now = max(tx.access.Now, w.lastTick+1)
+			log = w.options.Logger
 		}
 		saved, err = tx.replay(saved, known, p, log)
 	} else {
@@ -130,9 +135,12 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 	fresh := w.txOn(ctx, next, saved, p)
 	var oldBase *readTx
 	if publish && !w.closed {
-		if w.current, w.saved, w.fileVersion = next, saved, p.header.edition; w.writesBehind() {
-			oldBase, w.baseRead = w.baseRead, p
-			if p.users++; next.changed != tx.base.changed {
+		w.current, w.saved, w.fileVersion = next, saved, p.header.edition
+		if w.writesBehind() {
+			oldBase = w.baseRead
+			w.baseRead = p
+			p.users++
+			if next.changed != tx.base.changed {
 				w.lag.add(next.changed)
 			}
 		}
@@ -155,7 +163,8 @@ func (s *state) entries(t touch) []*entry {
 
 // refresh brings a state that has nothing unsaved from the edition known to that of the transaction's readTx.
 func (tx *Tx) refresh(known edition) (err error) {
-	conn, h := tx.readTx.conn, tx.readTx.header
+	conn := tx.readTx.conn
+	h := tx.readTx.header
 	follows, err := tx.world.follows(tx.readTx, known)
 	if err != nil {
 		return err
@@ -167,7 +176,8 @@ func (tx *Tx) refresh(known edition) (err error) {
 		}
 		return err
 	}
-	if tx.unshare(); h.catalog != known.catalog {
+	tx.unshare()
+	if h.catalog != known.catalog {
 		if err := tx.retype(tx.ctx, conn, tx.reloaded); err != nil {
 			return err
 		}
@@ -187,7 +197,8 @@ func (tx *Tx) refresh(known edition) (err error) {
 			tx.stripTransient(t.Range)
 		}
 	}
-	tx.removals.stored, tx.removals.pruned = nil, h.pruned
+	tx.removals.stored = nil
+	tx.removals.pruned = h.pruned
 	if tx.cursors, err = readCursors(conn); err != nil {
 		return err
 	}
@@ -255,7 +266,8 @@ func (s *state) retype(ctx context.Context, conn *sqlite.Conn, content func(old 
 		}
 	}
 	for _, t := range types {
-		slot, old := len(s.tables), s.byID(t.ID)
+		slot := len(s.tables)
+		old := s.byID(t.ID)
 		if old == nil {
 			s.tables = append(s.tables, entry{})
 		} else if slot = int(old.slot); old.Equal(t) {

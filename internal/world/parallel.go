@@ -16,7 +16,8 @@ var (
 // race. So meanwhile the transaction looks like one that has failed and ended, in which no call writes to anything,
 // and each call only raises an atomic flag.
 func (tx *Tx) Lend(work func()) {
-	tables, writable := tx.tables, tx.writable
+	tables := tx.tables
+	writable := tx.writable
 	tx.tables = nil
 	tx.shared = true
 	tx.writable = false

@@ -86,7 +86,8 @@ func (tx *Tx) newestDiscardedInFile(c *sqlite.Conn, t *Table) (Tick, error) {
 // writePruning deletes the removals that the new state has discarded, and records the newest of each type.
 func (c *commit) writePruning() error {
 	const keepNewest = " ON CONFLICT DO UPDATE SET tick = max(tick, excluded.tick)"
-	from, to := &c.from.removals, &c.to.removals
+	from := &c.from.removals
+	to := &c.to.removals
 	for id, tick := range to.discarded {
 		if tick == from.discarded[id] || id < 0 || c.to.byID(id) == nil { // saved already, transient, or dropped
 			continue
@@ -116,7 +117,8 @@ func (tx *Tx) mergeDiscarded(theirs *readTx) error {
 	var lost []removal
 	const later = "SELECT type_id, tick FROM ecs_pruned WHERE tick > ?"
 	err := theirs.conn.Each(later, []value.Value{integer(tx.tick)}, func(row *sqlite.Stmt) error {
-		id, tick := row.Int(0), row.Int(1)
+		id := row.Int(0)
+		tick := row.Int(1)
 		return (*owner)(tx).Read(func(old *sqlite.Conn) error {
 			was, err := old.Int("SELECT ifnull(max(tick), 0) FROM ecs_pruned WHERE type_id = ?", value.Int(id))
 			if was != tick {

@@ -64,7 +64,10 @@ func swapReads(a, b *readTx) {
 
 // registerRead says that p has the file as the state saved has it. The world's mu is held.
 func (w *World) registerRead(p *readTx, saved *state) {
-	p.floor, p.indexed, p.floorTick, p.leasedID = saved.gen, saved.gen, p.header.tick, w.lease.lastID
+	p.floor = saved.gen
+	p.indexed = saved.gen
+	p.floorTick = p.header.tick
+	p.leasedID = w.lease.lastID
 	if w.writesBehind() {
 		p.floorTick = saved.tick
 	}
@@ -111,7 +114,8 @@ func (w *World) retain(s *state) *state {
 func (w *World) release(s *state) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.retained[s.gen]--; w.retained[s.gen] == 0 {
+	w.retained[s.gen]--
+	if w.retained[s.gen] == 0 {
 		delete(w.retained, s.gen)
 		w.closeCacheIfUnused()
 	}

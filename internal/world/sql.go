@@ -143,7 +143,8 @@ func (w *World) discardMirror(m *mirror) {
 	if m == nil {
 		return
 	}
-	if w.release(m.state); m.conn != nil {
+	w.release(m.state)
+	if m.conn != nil {
 		_ = m.conn.Close() // it has nothing to save
 	}
 }
@@ -219,7 +220,8 @@ func (tx *Tx) closeSQL() {
 	if tx.releaseSQL != nil {
 		tx.releaseSQL()
 	}
-	tx.sqlConn, tx.releaseSQL = nil, nil
+	tx.sqlConn = nil
+	tx.releaseSQL = nil
 }
 
 // Version returns the number of the last of the program's migration steps that the world has had, or 0.

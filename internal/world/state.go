@@ -89,8 +89,10 @@ func (s *state) indexTypes(lastID int64) {
 		if en.Table == nil {
 			continue
 		}
-		set.byName[names.Fold(en.Name)], set.byID[en.ID] = en.slot, en.slot
-		set.lastID, all = max(set.lastID, en.ID), append(all, en.Def())
+		set.byName[names.Fold(en.Name)] = en.slot
+		set.byID[en.ID] = en.slot
+		set.lastID = max(set.lastID, en.ID)
+		all = append(all, en.Def())
 		if en.Is(schema.Cascade) || en.Is(schema.Restrict) {
 			set.withRules |= en.mask
 		}

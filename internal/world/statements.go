@@ -30,12 +30,15 @@ func (t *Table) compile() *tableSQL {
 	if t.slot < firstTypeSlot {
 		keys = []string{"id"}
 	}
-	table, columns, unique := names.Quote(t.Name), t.rowShape.Columns(keys), keys
+	table := names.Quote(t.Name)
+	columns := t.rowShape.Columns(keys)
+	unique := keys
 	if t.Is(schema.Tree) {
 		unique = keys[:1]
 	}
 	// An upsert, unlike REPLACE, leaves alone a column that someone added, and a row that clashes in their index.
-	action, sets := "NOTHING", make([]string, 0, len(columns))
+	action := "NOTHING"
+	sets := make([]string, 0, len(columns))
 	for _, c := range columns[len(unique):] {
 		sets = append(sets, c+" = excluded."+c)
 	}
@@ -103,7 +106,8 @@ type queue struct {
 
 // push adds one row's parameters, if they are not there already, and runs the statement when there are enough.
 func (q *queue) push(values ...value.Value) error {
-	if q.values = append(q.values, values...); len(q.values) < q.sizes[0]*q.width {
+	q.values = append(q.values, values...)
+	if len(q.values) < q.sizes[0]*q.width {
 		return nil
 	}
 	return q.flush()

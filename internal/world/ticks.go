@@ -67,7 +67,8 @@ func (tx *Tx) DropCursor(name string) bool {
 func (tx *Tx) editCursors() map[string]Tick {
 	cursors := make(map[string]Tick, len(tx.cursors)+1)
 	maps.Copy(cursors, tx.cursors)
-	tx.cursors, tx.changed = cursors, tx.access.Gen()
+	tx.cursors = cursors
+	tx.changed = tx.access.Gen()
 	return cursors
 }
 
@@ -104,10 +105,14 @@ func (l *removalLog) of(t *Table) *[]removal {
 func (l *removalLog) add(t *Table, r removal) { *l.of(t) = append(*l.of(t), r) }
 
 // clip makes the next append copy, for a state that is not the only one to go on from here.
-func (l *removalLog) clip() { l.stored, l.transient = slices.Clip(l.stored), slices.Clip(l.transient) }
+func (l *removalLog) clip() {
+	l.stored = slices.Clip(l.stored)
+	l.transient = slices.Clip(l.transient)
+}
 
 func after(log []removal, t Tick) []removal {
-	if log = log[sort.Search(len(log), func(i int) bool { return log[i].tick > t }):]; len(log) == 0 {
+	log = log[sort.Search(len(log), func(i int) bool { return log[i].tick > t }):]
+	if len(log) == 0 {
 		return nil
 	}
 	return log

@@ -88,7 +88,8 @@ func (tx *Tx) endTry(t *try, kept bool) {
 	}
 	for _, s := range tx.frozen { // a loop that is pulled can outlast the Try that began it
 		if s.depth > len(tx.tries) {
-			s.depth, s.void = len(tx.tries), s.void || !kept
+			s.depth = len(tx.tries)
+			s.void = s.void || !kept
 		}
 	}
 	if tx.writable {
@@ -102,11 +103,14 @@ func (tx *Tx) undo(t *try) {
 	tx.shared = true
 	tx.err = tx.fatal
 	tx.Hold(nil, nil)
-	tx.violations, tx.onCommit = tx.violations[:t.violations], tx.onCommit[:t.onCommit]
+	tx.violations = tx.violations[:t.violations]
+	tx.onCommit = tx.onCommit[:t.onCommit]
 	tx.removals.clip()
 	tx.access.Revive()
 	// Ids and marks that were handed out stay used.
 	if marked := min(was.tick, tx.access.Now-1); marked > tx.tick || was.next > tx.next {
-		tx.tick, tx.next, tx.changed = max(tx.tick, marked), was.next, tx.access.Gen()
+		tx.tick = max(tx.tick, marked)
+		tx.next = was.next
+		tx.changed = tx.access.Gen()
 	}
 }

@@ -64,7 +64,8 @@ func (tx *Tx) OrEnded() *Tx {
 
 // allowWrites makes the transaction a writer whose first writes get the tick now.
 func (tx *Tx) allowWrites(now Tick) {
-	tx.writable, tx.access.Now = true, now
+	tx.writable = true
+	tx.access.Now = now
 	tx.sealed = tx.access.Freeze()
 }
 
@@ -111,7 +112,8 @@ func (tx *Tx) abort(err error) {
 	if cause := tx.ctx.Err(); cause != nil && !errors.Is(err, cause) {
 		err = cause // SQLite only says "interrupted"
 	}
-	if tx.Fail(err); tx.fatal == nil {
+	tx.Fail(err)
+	if tx.fatal == nil {
 		tx.fatal = err
 		tx.stopLoops(0)
 	}
@@ -180,12 +182,16 @@ func (tx *Tx) edit(t *Table) *entry {
 
 func (tx *Tx) unshare() {
 	if tx.shared {
-		tx.tables, tx.shared = slices.Clone(tx.tables), false
+		tx.tables = slices.Clone(tx.tables)
+		tx.shared = false
 	}
 }
 
 // stamped notes that the current tick has been used.
-func (tx *Tx) stamped() { tx.tick, tx.changed = tx.access.Now, tx.access.Gen() }
+func (tx *Tx) stamped() {
+	tx.tick = tx.access.Now
+	tx.changed = tx.access.Gen()
+}
 
 // freezeState returns the live state as one that later writes leave alone.
 func (tx *Tx) freezeState() state {

@@ -63,7 +63,8 @@ func (w *World) beginUpdate(ctx context.Context) (*Tx, error) {
 	if w.writesBehind() {
 		w.adoptAsBaseRead(tx.readTx)
 		l := w.currentLease()
-		if tx.lastID = l.lastID; l.lowOnTicks(tx.tick) || len(tx.removals.stored) > maxUnsavedRemovals {
+		tx.lastID = l.lastID
+		if l.lowOnTicks(tx.tick) || len(tx.removals.stored) > maxUnsavedRemovals {
 			tx.openFileTx()
 		}
 	}
@@ -96,7 +97,11 @@ func (tx *Tx) end() {
 	if tx.base != nil {
 		w.release(tx.base)
 	}
-	tx.state, tx.base, tx.readTx, tx.fileTx, tx.access = state{}, nil, nil, nil, column.Access{Owner: (*owner)(tx), Cache: &w.cache}
+	tx.state = state{}
+	tx.base = nil
+	tx.readTx = nil
+	tx.fileTx = nil
+	tx.access = column.Access{Owner: (*owner)(tx), Cache: &w.cache}
 }
 
 // commit ends an Update that has not failed.
@@ -129,7 +134,8 @@ func (tx *Tx) publish(next *state, also func()) {
 	if w.writesBehind() && next.changed != tx.base.changed {
 		w.lag.add(next.changed)
 	}
-	w.current, tx.base = next, nil
+	w.current = next
+	tx.base = nil
 	also()
 	var seen column.Gen
 	for gen := range w.retained {

@@ -304,7 +304,9 @@ func (w *World) reconcile(ctx context.Context, found inspection) error {
 func (w *World) start(h head, types catalog.Catalog) error {
 	s, err := w.stateOf(w.conn, h, types)
 	if err == nil {
-		w.current, w.saved, w.fileVersion = s, s, h.edition
+		w.current = s
+		w.saved = s
+		w.fileVersion = h.edition
 	}
 	return asDamage(err)
 }

@@ -194,9 +194,15 @@ func (w *World) shutDown(ctx context.Context) error {
 	}
 	defer w.file.give()
 	w.mu.Lock()
-	readers, base, mirror := w.readers.idle, w.baseRead, w.mirror
-	w.closed, w.readers.idle, w.baseRead, w.mirror = true, nil, nil, nil
-	w.current, w.saved = &state{}, &state{gen: -1}
+	readers := w.readers.idle
+	base := w.baseRead
+	mirror := w.mirror
+	w.closed = true
+	w.readers.idle = nil
+	w.baseRead = nil
+	w.mirror = nil
+	w.current = &state{}
+	w.saved = &state{gen: -1}
 	w.closeCacheIfUnused()
 	w.mu.Unlock()
 	w.endRead(base)

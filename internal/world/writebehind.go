@@ -76,7 +76,8 @@ func (w *World) flushBehind(ctx context.Context) {
 func (w *World) takeFailure() (err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	err, w.failure = w.failure, nil
+	err = w.failure
+	w.failure = nil
 	return err
 }
 
