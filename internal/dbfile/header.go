@@ -1,4 +1,4 @@
-package world
+package dbfile
 
 import (
 	"github.com/sqlecs/sqlecs/internal/catalog"
