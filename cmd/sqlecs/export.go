@@ -13,6 +13,7 @@ import (
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/table"
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/dbfile"
 	"github.com/sqlecs/sqlecs/internal/transfer/lines"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
@@ -60,7 +61,7 @@ func (c *exporter) run(cmd *cobra.Command, args []string) (err error) {
 	if err := checkOutput(c.output, args[0]); err != nil {
 		return err
 	}
-	return replaceFile(c.output, world.CopyMode(args[0]), func(out io.Writer) error {
+	return replaceFile(c.output, dbfile.CopyMode(args[0]), func(out io.Writer) error {
 		if !strings.EqualFold(filepath.Ext(c.output), ".gz") {
 			return export(out)
 		}

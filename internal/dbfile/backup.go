@@ -3,38 +3,21 @@ package dbfile
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 
-	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
-// Backup writes a consistent copy of the world to a new file, which appears whole or not at all.
-func (w *World) Backup(ctx context.Context, path string) error {
-	err := vacant(path)
-	if err == nil {
-		err = w.withCopy(ctx, path, func(copied string) error { return install(copied, path) })
-	}
-	if err != nil {
-		return fmt.Errorf("back up to %s: %w", path, err)
-	}
-	return nil
-}
+// A Source makes a temporary copy of a world beside the path near, and calls use on it. See [WithCopy].
+type Source func(near string, use func(copied string) error) error
 
-// vacant says why a new database cannot go at path. An old WAL there would be replayed into it.
-func vacant(path string) error {
-	if path == "" {
-		return errors.New("the path is empty")
+// Backup puts a copy from source at path, which must be free. The file appears whole or not at all.
+func Backup(path string, source Source) error {
+	if err := vacant(path); err != nil {
+		return err
 	}
-	for _, name := range []string{path, path + "-wal", path + "-journal"} {
-		if _, err := os.Lstat(name); err == nil {
-			return fault.New(fs.ErrExist, "%s already exists; choose another name", filepath.Base(name))
-		}
-	}
-	return nil
+	return source(path, func(copied string) error { return install(copied, path) })
 }
 
 // CopyMode returns the permissions, before the umask, for a new file that holds the data of the world at path.
@@ -51,18 +34,19 @@ func CopyMode(path string) fs.FileMode {
 	return info.Mode()&ordinary | owner
 }
 
-// withCopy calls use on a temporary copy of the world that lies beside near.
-func (w *World) withCopy(ctx context.Context, near string, use func(copied string) error) error {
+// WithCopy has fill copy a world into an empty temporary file beside near, makes that a world of its own, and calls
+// use on it. The file is removed afterwards, unless use has moved it.
+func WithCopy(ctx context.Context, near string, mode fs.FileMode, fill, use func(copied string) error) error {
 	copied, discard, err := tempBeside(near)
 	if err != nil {
 		return err
 	}
 	defer discard()
 	// SQLite keeps the mode of an empty file that it fills.
-	if err := os.WriteFile(copied, nil, CopyMode(w.path)); err != nil {
+	if err := os.WriteFile(copied, nil, mode); err != nil {
 		return err
 	}
-	if err := w.onFile(ctx, func(c *sqlite.Conn) error { return c.CopyTo(ctx, copied) }); err != nil {
+	if err := fill(copied); err != nil {
 		return err
 	}
 	c, err := sqlite.Open(ctx, copied, sqlite.ReadWrite)
@@ -82,27 +66,4 @@ func (w *World) withCopy(ctx context.Context, near string, use func(copied strin
 		return err
 	}
 	return use(copied)
-}
-
-// install gives a finished file its name, unless that is taken, and makes the name last.
-func install(from, to string) error {
-	err := os.Link(from, to)
-	if err != nil && !errors.Is(err, fs.ErrExist) { // not every file system has links
-		if err = vacant(to); err == nil {
-			err = os.Rename(from, to)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	syncFolder(to)
-	return nil
-}
-
-// syncFolder makes the name of a new file last.
-func syncFolder(path string) {
-	if folder, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = folder.Sync() // not every system can sync a folder
-		_ = folder.Close()
-	}
 }

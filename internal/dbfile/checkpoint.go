@@ -19,8 +19,8 @@ import (
 // The writer gives up after restartPatience. It does not wait again until a checkpoint has got past the place where it
 // gave up, which shows that the readers who were in the way have ended. So a View that stays open costs one wait.
 //
-// The world runs every checkpoint itself. SQLite would do so within COMMIT, where it would hold up the transactions
-// that wait to learn the new edition; and beside an old reader it would try in vain after every commit.
+// The File runs every checkpoint itself. SQLite would do so within COMMIT, where it would hold up the transactions
+// that wait to learn the new version; and beside an old reader it would try in vain after every commit.
 const (
 	checkpointEvery = 4 << 20 // bytes that the WAL grows by between two checkpoints
 	longWAL         = 8 << 20 // bytes that it grows by before the writer waits
@@ -29,28 +29,28 @@ const (
 
 // A checkpointer is what a world remembers of its WAL. Lengths are in pages.
 type checkpointer struct {
-	// The world's file lock guards these.
+	// The file's writeLock guards these.
 	pageSize int64
 	length   int64 // after the last commit
 	triedAt  int64 // the length at the last checkpoint
 	gaveUpAt int64 // the length at the last wait that was in vain
 
-	// pinnedWriters counts the transactions that hold a readTx while they wait for the file lock or flush.
+	// pinnedWriters counts the transactions that hold a read transaction while they wait for the write lock or flush.
 	// They cannot end before the checkpoint does, so it is no use to wait for them.
 	waitingReaders atomic.Int32
 }
 
-// checkpoint keeps the WAL short. The caller has just committed, and still has the file lock.
+// Checkpoint keeps the WAL short. The caller has just committed, and still has the write lock.
 // On an error the WAL only grows, and a later commit tries again.
-func (w *World) checkpoint(ctx context.Context) {
-	w.pacer.held += time.Since(w.pacer.lockedAt)
-	defer func() { w.pacer.lockedAt = time.Now() }()
-	w.moveBaseRead(ctx)
+func (f *File) Checkpoint(ctx context.Context) {
+	f.pacer.held += time.Since(f.pacer.lockedAt)
+	defer func() { f.pacer.lockedAt = time.Now() }()
+	f.renewReads(ctx)
 
-	c := &w.checkpointer
-	wal, err := runCheckpoint(w.conn, "NOOP")
+	c := &f.checkpointer
+	wal, err := runCheckpoint(f.conn, "NOOP")
 	if err == nil && c.pageSize == 0 {
-		c.pageSize, err = w.conn.Int("PRAGMA page_size")
+		c.pageSize, err = f.conn.Int("PRAGMA page_size")
 	}
 	if err != nil {
 		return
@@ -65,23 +65,23 @@ func (w *World) checkpoint(ctx context.Context) {
 	}
 
 	c.triedAt = wal.length
-	if wal, err = runCheckpoint(w.conn, "PASSIVE"); err != nil {
+	if wal, err = runCheckpoint(f.conn, "PASSIVE"); err != nil {
 		return
 	}
-	w.moveBaseRead(ctx)
+	f.renewReads(ctx)
 	stillBlocked := c.gaveUpAt > 0 && wal.folded <= c.gaveUpAt
 	if !stillBlocked && (c.length-c.gaveUpAt)*c.pageSize >= longWAL {
-		w.awaitRestart(ctx)
+		f.awaitRestart(ctx)
 	}
 }
 
 // awaitRestart waits, for restartPatience at most, until the next commit can start the WAL afresh.
-func (w *World) awaitRestart(ctx context.Context) {
+func (f *File) awaitRestart(ctx context.Context) {
 	const longestPause = 16 * time.Millisecond
-	c := &w.checkpointer
+	c := &f.checkpointer
 	deadline := time.Now().Add(restartPatience)
 	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
-		wal, err := runCheckpoint(w.conn, "RESTART") // which does not wait by itself
+		wal, err := runCheckpoint(f.conn, "RESTART") // which does not wait by itself
 		switch {
 		case err == nil && !wal.blocked:
 			c.triedAt = 0
@@ -93,7 +93,7 @@ func (w *World) awaitRestart(ctx context.Context) {
 			c.gaveUpAt = c.length
 			return
 		}
-		w.moveBaseRead(ctx)
+		f.renewReads(ctx)
 		time.Sleep(min(pause, time.Until(deadline)))
 	}
 }
@@ -111,3 +111,10 @@ func runCheckpoint(conn *sqlite.Conn, mode string) (wal walStatus, err error) {
 	})
 	return wal, err
 }
+
+// ReaderWaits says that the caller is about to wait for the write lock while it holds a read transaction, so that no
+// checkpoint waits for it in turn. The caller must call [File.ReaderResumes] afterwards.
+func (f *File) ReaderWaits() { f.checkpointer.waitingReaders.Add(1) }
+
+// ReaderResumes undoes [File.ReaderWaits].
+func (f *File) ReaderResumes() { f.checkpointer.waitingReaders.Add(-1) }

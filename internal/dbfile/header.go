@@ -2,32 +2,41 @@ package dbfile
 
 import (
 	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-// A head is where a file stands.
-type head struct {
-	edition
-	// format is that of the file as this connection has it. It is below [catalog.Format] only in a transaction that
+// An Entity is an id.
+type Entity = column.Entity
+
+// A Tick orders writes.
+type Tick = column.Tick
+
+// A Header says where a file stands. It is read at the start of every transaction.
+type Header struct {
+	Version Version
+	// Format is that of the file as this connection has it. It is below [catalog.Format] only in a transaction that
 	// reads: in a read-only world, or after an older backup was restored.
-	format int64
-	tick   Tick
-	pruned Tick // removals up to this tick are discarded
-	lastID Entity
-	leases int
+	Format int64
+	Tick   Tick   // the last that any writer has used or reserved
+	Pruned Tick   // removals up to this tick are discarded
+	LastID Entity // the last that any writer has used or reserved
+	Leases int    // how many are recorded, whether or not their holders are running
 }
 
-// An edition names the content of a file: two files of one edition hold the same world.
-type edition struct {
-	version, catalog, lineage int64
-
-	cookie int64      // SQLite's schema_version, which the shell's .restore raises
-	commit commitMark // the last that a program made; zero in format 1
+// A Version names the content of a file: two files of one Version hold the same world.
+// It differs from a [sqlite.Version], which every commit changes, even one that only renews a lease.
+type Version struct {
+	Number  int64      // raised by every writer that changes the world
+	Catalog int64      // changes when the types do
+	Lineage int64      // drawn at random for each new world or copy
+	Cookie  int64      // SQLite's schema_version, which the shell's .restore raises
+	Commit  CommitMark // the last that a program made; zero in format 1
 }
 
-// headerSQL takes the columns of ecs_world by their places, so that one statement serves every format.
+// headerSQL takes the columns of ecs_world by position, so that one statement serves every format.
 const headerSQL = `SELECT
 	max(ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'entities'), 0), ifnull((SELECT max(id) FROM entities), 0)),
 	(SELECT count(*) FROM ecs_leases), * FROM ecs_world`
@@ -49,7 +58,8 @@ const (
 	headerColumns
 )
 
-func readHead(c *sqlite.Conn) (head, error) {
+// ReadHeader reads the header in the open transaction of c. It refuses a format that is newer than this library.
+func ReadHeader(c *sqlite.Conn) (Header, error) {
 	var columns [headerColumns]int64
 	width := 0
 	err := c.Each(headerSQL, nil, func(row *sqlite.Stmt) error {
@@ -61,29 +71,29 @@ func readHead(c *sqlite.Conn) (head, error) {
 	})
 	switch {
 	case err != nil:
-		return head{}, err
+		return Header{}, err
 	case width == 0:
-		return head{}, fault.New(fault.ErrCorrupt, "the table ecs_world has lost its row; run sqlecs check --fix")
+		return Header{}, fault.New(fault.ErrCorrupt, "the table ecs_world has lost its row; run sqlecs check --fix")
 	case width == headerFormat:
 		columns[headerFormat] = 1
 	case columns[headerFormat] > catalog.Format:
-		return head{}, catalog.NewerFormat(columns[headerFormat])
+		return Header{}, catalog.NewerFormat(columns[headerFormat])
 	case width < headerColumns || columns[headerFormat] < 2:
-		return head{}, fault.New(fault.ErrCorrupt, "the table ecs_world has been altered; restore a backup")
+		return Header{}, fault.New(fault.ErrCorrupt, "the table ecs_world has been altered; restore a backup")
 	}
 	cookie, err := c.Int("PRAGMA schema_version")
-	return head{
-		edition: edition{
-			version: columns[headerVersion],
-			catalog: columns[headerCatalog],
-			lineage: columns[headerLineage],
-			cookie:  cookie,
-			commit:  commitMark{number: columns[headerCommits], writer: columns[headerWriter], version: columns[headerCommitted]},
+	return Header{
+		Version: Version{
+			Number:  columns[headerVersion],
+			Catalog: columns[headerCatalog],
+			Lineage: columns[headerLineage],
+			Cookie:  cookie,
+			Commit:  CommitMark{Number: columns[headerCommits], Writer: columns[headerWriter], Version: columns[headerCommitted]},
 		},
-		format: columns[headerFormat],
-		tick:   Tick(columns[headerTick]),
-		pruned: Tick(columns[headerPruned]),
-		lastID: Entity(min(columns[headerLastID], value.MaxEntity)),
-		leases: int(columns[headerLeases]),
+		Format: columns[headerFormat],
+		Tick:   Tick(columns[headerTick]),
+		Pruned: Tick(columns[headerPruned]),
+		LastID: Entity(min(columns[headerLastID], value.MaxEntity)),
+		Leases: int(columns[headerLeases]),
 	}, err
 }

@@ -1,16 +1,27 @@
 package dbfile
 
 import (
-	"fmt"
 	"os"
 	"slices"
 	"time"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
-	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/value"
 )
+
+// Leases.
+//
+// A program that writes behind hands out ids and ticks before the file has them. Another writer, such as the sqlite3
+// shell, takes its own from two counters in the file, and must not take the same ones.
+//
+// So the program reserves a block of each, by raising those counters to the end of the block. Other writers then go on
+// from there, and need to know nothing of leases. A row in ecs_leases says who holds the block and how far it has
+// saved. Each commit renews the lease, and extends a block that is running low. The last commit gives back what is
+// left.
+//
+// This is safe because the counters are raised in a commit, before anything from the block is handed out, and because
+// they are moved again only while no other writer has gone past the block. After a crash the block simply stays used.
 
 // The sizes of the blocks that a program reserves. A crash leaves a gap of at most this much.
 const (
@@ -18,101 +29,93 @@ const (
 	tickBlock = 1 << 24
 )
 
-// A lease is what a program that writes behind has reserved in the file, so that it can hand out ids and ticks
-// that the file does not have yet, and no one else will.
-type lease struct {
-	row      int64 // in ecs_leases; 0 before the first flush
-	lastID   Entity
-	lastTick Tick
-	renewed  time.Time // by the last commit
+// A Lease is the ids and ticks that a program which writes behind has reserved in the file.
+type Lease struct {
+	LastID   Entity
+	LastTick Tick
+
+	row     int64     // in ecs_leases; 0 before the first commit
+	renewed time.Time // by the last commit
 }
 
-func (w *World) currentLease() lease {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.lease
+// Recorded reports whether a commit has put the lease in the file.
+func (l Lease) Recorded() bool { return l.row != 0 }
+
+// OwnsTicks reports whether the newest ticks in a file are the holder's, given the last one that it has used.
+// If not, another writer has taken ticks beyond the block.
+func (l Lease) OwnsTicks(h Header, used Tick) bool { return h.Tick == l.LastTick || used >= h.Tick }
+
+// LowOnTicks reports whether it is time for a new block of ticks, given the last one that was used.
+func (l Lease) LowOnTicks(tick Tick) bool { return l.LastTick-tick < tickBlock/4 }
+
+// A Renewal describes the commit that renews a lease.
+type Renewal struct {
+	Header Header // as the write transaction began
+	NextID Entity // the first that the saved state has not used
+	Tick   Tick   // the last that it has used
+
+	// ByWriter says that no Update is running ahead of the saved state. Only then may the block of ticks move, since the
+	// new block need not adjoin the old.
+	ByWriter bool
+	Final    bool // give back what is left
 }
 
-func (l lease) lowOnTicks(tick Tick) bool { return l.lastTick-tick < tickBlock/4 }
+// Renew records, in the open write transaction, the lease that is to follow its commit, and returns that lease.
+func (l Lease) Renew(conn *sqlite.Conn, r Renewal) (Lease, error) {
+	// 1. A counter is ours to move only if no other writer has taken it past all that we have.
+	ownIDs := r.Header.LastID == l.LastID || r.NextID > r.Header.LastID
+	ownTicks := l.OwnsTicks(r.Header, r.Tick)
 
-// reserve sees that ids up to last may be handed out. Past the lease that takes the file's lock until the Update ends.
-func (tx *Tx) reserve(last Entity) bool {
-	if w := tx.world; w.writesBehind() && last <= value.MaxEntity {
-		tx.lastID = w.currentLease().lastID
-		if last > tx.lastID && tx.openFileTx() {
-			if taken := tx.fileTx.header.lastID; taken > w.currentLease().lastID {
-				tx.next = max(tx.next, taken+1) // another writer has used the ids that follow the lease
-			}
-			tx.lastID = value.MaxEntity
+	// 2. Choose the new ends of the blocks.
+	if r.Final {
+		l.LastID = r.NextID - 1
+		l.LastTick = r.Tick
+	} else {
+		if ownIDs && l.LastID-r.NextID < idBlock/2 {
+			l.LastID = min(r.NextID-1+idBlock, value.MaxEntity)
+		}
+		l.LastTick = max(l.LastTick, r.Tick) // a large outside edit may have taken the program past its block
+		if ownTicks && r.ByWriter && l.LowOnTicks(r.Tick) {
+			l.LastTick = r.Tick + tickBlock
 		}
 	}
-	if max(last, tx.next) > value.MaxEntity {
-		tx.Fail(fault.New(fault.ErrValue, "the world has no more ids: the last is %d", int64(value.MaxEntity)))
-	}
-	return tx.err == nil
-}
 
-// endLease makes an Update the last: it saves everything, and gives back what is left of the lease.
-func (tx *Tx) endLease() error {
-	if tx.openFileTx() {
-		tx.fileTx.closing = true
-	}
-	return nil
-}
-
-// renew records, in a fileTx that has written the state s, the lease that is to follow its commit.
-// Only an Update can move to a block of ticks that does not adjoin the last.
-func (l lease) renew(conn *sqlite.Conn, ft *fileTx, s *state, isWriter bool) (lease, error) {
-	h := ft.header
-	ownIDs := h.lastID == l.lastID || s.next > h.lastID
-	ownTicks := h.tick == l.lastTick || s.tick >= h.tick
-	// Removals by others have been logged again with this program's ticks.
-	if !ownTicks && h.leases <= 1 && l.row != 0 {
-		err := eachTracked(conn, s.types.catalog, "DELETE FROM ecs_removed WHERE type_id = ? AND tick > ?", max(l.lastTick, s.tick))
-		if err != nil {
-			return l, err
-		}
-	}
-	switch {
-	case ft.closing:
-		l.lastID = s.next - 1
-		l.lastTick = s.tick
-	default:
-		if ownIDs && l.lastID-s.next < idBlock/2 {
-			l.lastID = min(s.next-1+idBlock, value.MaxEntity)
-		}
-		l.lastTick = max(l.lastTick, s.tick) // a large outside edit may have taken the program past its block
-		if ownTicks && isWriter && l.lowOnTicks(s.tick) {
-			l.lastTick = s.tick + tickBlock
-		}
-	}
+	// 3. Move the counters there.
+	lastID := value.Int(int64(l.LastID))
 	if ownIDs {
-		if err := conn.Exec("UPDATE sqlite_sequence SET seq = ? WHERE name = 'entities'", integer(l.lastID)); err != nil {
+		if err := conn.Exec("UPDATE sqlite_sequence SET seq = ? WHERE name = 'entities'", lastID); err != nil {
 			return l, err
 		}
 	}
 	if ownTicks {
-		if err := conn.Exec("UPDATE ecs_world SET tick = ?", integer(l.lastTick)); err != nil {
+		if err := conn.Exec("UPDATE ecs_world SET tick = ?", value.Int(int64(l.LastTick))); err != nil {
 			return l, err
 		}
 	}
-	if ft.closing {
-		return l, conn.Exec("DELETE FROM ecs_leases WHERE id = ?", value.Int(l.row))
+
+	// 4. Tell other programs.
+	if r.Final {
+		return l, deleteLease(conn, l.row)
 	}
 	if l.row == 0 {
 		row, err := conn.Int("SELECT abs(random() >> 1) + 1")
-		l.row = row
 		if err != nil {
 			return l, err
 		}
+		l.row = row
 	}
 	l.renewed = time.Now()
-	return l, conn.Exec("REPLACE INTO ecs_leases VALUES (?, ?, ?, unixepoch(), ?, ?, ?)", value.Int(l.row), value.Text(hostname()),
-		value.Int(int64(os.Getpid())), integer(s.next), integer(l.lastID), integer(s.tick))
+	return l, conn.Exec("REPLACE INTO ecs_leases VALUES (?, ?, ?, unixepoch(), ?, ?, ?)",
+		value.Int(l.row), value.Text(hostname()), value.Int(int64(os.Getpid())),
+		value.Int(int64(r.NextID)), lastID, value.Int(int64(r.Tick)))
 }
 
-// A leaseRow is a lease as other programs see it.
-type leaseRow struct {
+func deleteLease(conn *sqlite.Conn, row int64) error {
+	return conn.Exec("DELETE FROM ecs_leases WHERE id = ?", value.Int(row))
+}
+
+// A LeaseRow is a lease as other programs see it.
+type LeaseRow struct {
 	ID              int64
 	Host            string
 	PID             int
@@ -121,9 +124,9 @@ type leaseRow struct {
 	Tick            Tick // what its holder saves from now on is newer
 }
 
-func readLeases(c *sqlite.Conn) (rows []leaseRow, err error) {
+func readLeases(c *sqlite.Conn) (rows []LeaseRow, err error) {
 	err = c.Each("SELECT id, host, pid, renewed, first_id, last_id, tick FROM ecs_leases", nil, func(r *sqlite.Stmt) error {
-		rows = append(rows, leaseRow{
+		rows = append(rows, LeaseRow{
 			r.Int(0), r.Column(1).Text(), int(r.Int(2)), time.Unix(r.Int(3), 0), Entity(r.Int(4)), Entity(r.Int(5)), Tick(r.Int(6)),
 		})
 		return nil
@@ -131,37 +134,21 @@ func readLeases(c *sqlite.Conn) (rows []leaseRow, err error) {
 	return rows, err
 }
 
-// otherLeases returns the leases of other programs that are still running.
-func (tx *Tx) otherLeases() []leaseRow {
-	p := tx.readTx
-	if p == nil || p.header.leases == 0 {
-		return nil
-	}
-	own := tx.world.currentLease().row
-	var others []leaseRow
-	err := (*owner)(tx).Read(func(c *sqlite.Conn) (err error) {
-		if p.others == nil {
-			p.others, err = readLeases(c)
-			p.others = slices.DeleteFunc(p.others, func(l leaseRow) bool {
-				return l.ID == own || !tx.world.running(l, p.header.format)
-			})
-		}
-		others = p.others
-		return err
-	})
-	if err != nil {
-		tx.abort(fmt.Errorf("read the leases: %w", err))
-	}
-	return others
-}
-
-// dropDeadLeases removes the leases of programs that died. What they reserved stays used.
-func (w *World) dropDeadLeases() error {
-	rows, err := readLeases(w.conn)
+// DropDeadLeases removes the leases of programs that died. What they reserved stays used.
+func (f *File) DropDeadLeases() error {
+	rows, err := readLeases(f.conn)
 	for _, l := range rows {
-		if err == nil && !w.running(l, catalog.Format) {
-			err = w.conn.Exec("DELETE FROM ecs_leases WHERE id = ?", value.Int(l.ID))
+		if err == nil && !f.running(l, catalog.Format) {
+			err = deleteLease(f.conn, l.ID)
 		}
 	}
 	return err
+}
+
+// RunningLeases returns the leases, other than own, whose holders may still write. The file has the given format.
+func (f *File) RunningLeases(conn *sqlite.Conn, format int64, own Lease) ([]LeaseRow, error) {
+	rows, err := readLeases(conn)
+	return slices.DeleteFunc(rows, func(l LeaseRow) bool {
+		return own.Recorded() && l.ID == own.row || !f.running(l, format)
+	}), err
 }

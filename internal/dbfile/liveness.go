@@ -1,7 +1,6 @@
 package dbfile
 
 import (
-	"context"
 	"errors"
 	"os"
 	"runtime"
@@ -9,13 +8,14 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
 // A program renews its lease at each flush and, while it has nothing to flush, at each heartbeat. Where the system
 // cannot say whether the holder of a lease is running, one that has not been renewed for leaseTerm is dead.
 const (
-	heartbeat = 15 * time.Second
+	Heartbeat = 15 * time.Second
 	leaseTerm = time.Minute
 )
 
@@ -33,7 +33,7 @@ var (
 
 // running reports whether the holder of a lease in a file of some format may still write.
 // That a process has the holder's pid proves little, since pids are used again.
-func (w *World) running(l leaseRow, format int64) bool {
+func (f *File) running(l LeaseRow, format int64) bool {
 	renewedLately := time.Since(l.Renewed).Abs() < leaseTerm
 	switch {
 	case l.Host != hostname():
@@ -48,7 +48,7 @@ func (w *World) running(l leaseRow, format int64) bool {
 	if start, known := processStart(l.PID); known && start.After(l.Renewed.Add(rounding)) {
 		return false
 	}
-	if open, known := processHasOpen(l.PID, w.path); known {
+	if open, known := processHasOpen(l.PID, f.path); known {
 		return open
 	}
 	return renewedLately || format == 1 // the programs that wrote format 1 have no heartbeat
@@ -63,26 +63,17 @@ func processExists(pid int) bool {
 	return runtime.GOOS == "windows" || !errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }
 
-// heartbeat renews the world's lease, unless a flush has just done so. It changes nothing that other programs cache.
-func (w *World) heartbeat(ctx context.Context) error {
-	l := w.currentLease()
-	if time.Since(l.renewed) < heartbeat/2 {
-		return nil
+// Touch records in the open write transaction that the holder of the lease is still running.
+func (l Lease) Touch(conn *sqlite.Conn) error {
+	return conn.Exec("UPDATE ecs_leases SET renewed = unixepoch() WHERE id = ?", value.Int(l.row))
+}
+
+// RenewedLately reports whether a commit has made the next heartbeat needless.
+func (l Lease) RenewedLately() bool { return time.Since(l.renewed) < Heartbeat/2 }
+
+// Abandon tells the other worlds of this process that the holder of the lease has closed, whatever the file says.
+func (l Lease) Abandon() {
+	if l.row != 0 {
+		endedLeases.Store(l.row, nil)
 	}
-	h, err := w.lockFile(ctx, false)
-	if err != nil {
-		return err
-	}
-	defer w.unlockFile()
-	if h.format == 1 { // an older backup was restored, which has no lease of this program's
-		return nil
-	}
-	if err := w.conn.Exec("UPDATE ecs_leases SET renewed = unixepoch() WHERE id = ?", value.Int(l.row)); err != nil {
-		return err
-	}
-	if err := commitConn(ctx, w.conn); err != nil {
-		return err
-	}
-	w.checkpoint(ctx)
-	return nil
 }

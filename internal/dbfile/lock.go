@@ -2,81 +2,18 @@ package dbfile
 
 import (
 	"context"
-	"errors"
-	"sync/atomic"
 	"time"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
-// A lock is a fair mutex whose wait can end.
-type lock struct {
-	token chan struct{}
-	taken atomic.Int64
-}
-
-func (l *lock) try() bool {
-	select {
-	case l.token <- struct{}{}:
-		l.taken.Add(1)
-		return true
-	default:
-		return false
-	}
-}
-
-// take waits for as long as ctx lasts and, unless patient, for as long as the lock keeps changing hands.
-// So a goroutine that waits for itself gets an error.
-func (l *lock) take(ctx context.Context, patient bool) error {
-	if err := ctx.Err(); err != nil || l.try() {
-		return err
-	}
-	if !patient {
-		var cancel context.CancelCauseFunc
-		ctx, cancel = context.WithCancelCause(ctx)
-		defer cancel(nil)
-		go l.cancelIfStuck(ctx, cancel)
-	}
-	// A channel serves its senders in order. To leave this select, even for a moment, is to go to the back.
-	select {
-	case l.token <- struct{}{}:
-		l.taken.Add(1)
-		return nil
-	case <-ctx.Done():
-		if errors.Is(context.Cause(ctx), errStuck) {
-			return errStuck
-		}
-		return ctx.Err()
-	}
-}
-
-var errStuck = fault.New(fault.ErrBusy, "another Update has had the world for %v; "+
-	"if this call is inside it, use that transaction, or Try", sqlite.Patience)
-
-// cancelIfStuck ends a wait once the lock has stayed with one holder for [sqlite.Patience].
-func (l *lock) cancelIfStuck(ctx context.Context, cancel context.CancelCauseFunc) {
-	for {
-		seen := l.taken.Load()
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(sqlite.Patience):
-		}
-		if l.taken.Load() == seen {
-			cancel(errStuck)
-			return
-		}
-	}
-}
-
-func (l *lock) give() { <-l.token }
-
 // A pacer leaves the file's write lock free now and then. The sqlite3 shell only polls for it, ten times a second,
 // and would otherwise never get in beside a writer that commits back to back.
 type pacer struct {
-	windowStart, lockedAt time.Time
-	held                  time.Duration
+	windowStart time.Time
+	lockedAt    time.Time     // when the lock was last taken
+	held        time.Duration // for how much of this window it has been held
 }
 
 const (
@@ -84,6 +21,7 @@ const (
 	pacePause  = 120 * time.Millisecond
 )
 
+// wait pauses once in each window, if the lock was free for less than a fifth of it.
 func (p *pacer) wait(ctx context.Context) {
 	window := time.Since(p.windowStart)
 	if window < paceWindow {
@@ -99,42 +37,49 @@ func (p *pacer) wait(ctx context.Context) {
 	p.held = 0
 }
 
-// lockFile begins a write transaction on the world's connection, and returns where the file stands.
-// An Update waits for a flush however long that takes; a flush may be called from inside the Update that it waits for.
-func (w *World) lockFile(ctx context.Context, isWriter bool) (head, error) {
-	if err := w.file.take(ctx, isWriter); err != nil {
-		return head{}, err
+// Lock begins a write transaction on [File.Conn], and returns the header as that has it.
+//
+// A patient caller waits for the other writers of this process however long they take, as an Update does for a flush.
+// A flush must not be patient, since it may have been called from inside the Update that it waits for.
+func (f *File) Lock(ctx context.Context, patient bool) (Header, error) {
+	if err := f.writeLock.Lock(ctx, patient); err != nil {
+		return Header{}, err
 	}
-	if w.isClosed() {
-		w.file.give()
-		return head{}, fault.ErrClosed
+	if f.closed {
+		f.writeLock.Unlock()
+		return Header{}, fault.ErrClosed
 	}
-	if !w.inMemory() {
-		w.pacer.wait(ctx)
+	if !f.InMemory() {
+		f.pacer.wait(ctx)
 	}
 	err := sqlite.Retry(ctx, func() error {
-		err := w.conn.Exec("BEGIN IMMEDIATE")
-		if err != nil && w.writesBehind() {
-			w.moveBaseRead(ctx) // whoever has the lock may be a checkpoint that waits for the old readTx
+		err := f.conn.Exec("BEGIN IMMEDIATE")
+		if err != nil && f.moveLongRead != nil {
+			f.renewReads(ctx) // whoever has SQLite's lock may be a checkpoint that waits for the long read
 		}
 		return err
 	})
-	w.pacer.lockedAt = time.Now()
-	var h head
+	f.pacer.lockedAt = time.Now()
+	var h Header
 	if err == nil {
-		h, err = readHead(w.conn)
+		h, err = ReadHeader(f.conn)
 	}
 	if err != nil {
-		w.unlockFile()
+		f.Unlock()
 	}
 	return h, err
 }
 
-// unlockFile rolls back whatever has not been committed.
-func (w *World) unlockFile() {
-	if err := w.conn.Rollback(); err != nil {
-		w.options.Logger.Error("sqlecs: cannot roll back", "error", err)
+// Unlock rolls back whatever has not been committed, and releases the lock.
+func (f *File) Unlock() {
+	if err := f.conn.Rollback(); err != nil {
+		f.options.Logger.Error("sqlecs: cannot roll back", "error", err)
 	}
-	w.pacer.held += time.Since(w.pacer.lockedAt)
-	w.file.give()
+	f.pacer.held += time.Since(f.pacer.lockedAt)
+	f.writeLock.Unlock()
+}
+
+// Commit runs COMMIT, which nothing may interrupt: it could then succeed and still report a failure.
+func Commit(ctx context.Context, c *sqlite.Conn) error {
+	return sqlite.Retry(context.WithoutCancel(ctx), func() error { return c.Exec("COMMIT") })
 }

@@ -18,36 +18,57 @@ import (
 
 var errUnwritable = fault.New(fault.ErrReadOnly, "the file or its folder cannot be written; open it read-only")
 
-// admit opens the world's own connection, if the file is one that this program may use. It changes nothing.
-func (w *World) admit(ctx context.Context) (found inspection, err error) {
-	mode, err := w.firstMode()
+// An Inspector reads a file through [File.Conn] as it is being opened. It returns an error if the file is not a world
+// that the program can use, and reports whether it is an empty database. It may be called more than once.
+type Inspector func(context.Context) (empty bool, err error)
+
+// Open connects to the file, if it is one that this program may use. It changes nothing in the file.
+func (f *File) Open(ctx context.Context, inspect Inspector) error {
+	mode, err := f.firstMode()
 	if err != nil {
-		return found, err
+		return err
 	}
-	if err := w.peek(ctx); err != nil {
-		return found, err
+	if err := f.checkBeforeRecovery(ctx, inspect); err != nil {
+		return err
 	}
-	found, err = w.attach(ctx, mode)
+	err = f.attach(ctx, mode, inspect)
 	// SQLite cannot read a WAL database without making files beside it, unless it is told that no one will write.
-	shut := errors.Is(err, sqlite.ErrCannotOpen) || errors.Is(err, fault.ErrReadOnly)
-	if shut && (!hasWAL(w.path) || sideFile(w.path, "-shm") < 0) {
-		if !w.options.ReadOnly {
-			return found, fmt.Errorf("%w (%w)", errUnwritable, err)
+	refused := errors.Is(err, sqlite.ErrCannotOpen) || errors.Is(err, fault.ErrReadOnly)
+	if refused && (!hasWAL(f.path) || sideFileSize(f.path, "-shm") < 0) {
+		if !f.options.ReadOnly {
+			return fmt.Errorf("%w (%w)", errUnwritable, err)
 		}
 		mode = sqlite.Immutable
-		if hasWAL(w.path) {
+		if hasWAL(f.path) {
 			mode = sqlite.Unlocked
 		}
-		found, err = w.attach(ctx, mode)
+		err = f.attach(ctx, mode, inspect)
 	}
 	if mode != sqlite.Create {
-		w.mode = mode
+		f.mode = mode
 	}
-	return found, err
+	return err
 }
 
-// sideFile returns the size of one of SQLite's files beside a database, or -1 if there is none.
-func sideFile(path, suffix string) int64 {
+// OpenDamaged is Open for a file that is to be checked or repaired. It accepts damage as long as SQLite can connect,
+// and [File.Close] will leave a WAL that was there as it is.
+func (f *File) OpenDamaged(ctx context.Context, inspect Inspector) error {
+	hadWAL := hasWAL(f.path)
+	err := f.Open(ctx, inspect)
+	if errors.Is(err, fault.ErrCorrupt) {
+		if conn, again := sqlite.Open(ctx, f.path, f.mode); again == nil {
+			f.conn = conn
+			err = nil
+		}
+	}
+	if err == nil && hadWAL {
+		f.conn.LeaveWAL()
+	}
+	return err
+}
+
+// sideFileSize returns the size of one of SQLite's files beside a database, or -1 if there is none.
+func sideFileSize(path, suffix string) int64 {
 	if path == "" {
 		return -1
 	}
@@ -62,15 +83,16 @@ func sideFile(path, suffix string) int64 {
 	return info.Size()
 }
 
-func hasWAL(path string) bool { return sideFile(path, "-wal") > 0 }
+func hasWAL(path string) bool { return sideFileSize(path, "-wal") > 0 }
 
-func (w *World) firstMode() (sqlite.Mode, error) {
-	if w.inMemory() {
+// firstMode chooses how to connect from what the file system says, before SQLite has touched the file.
+func (f *File) firstMode() (sqlite.Mode, error) {
+	if f.InMemory() {
 		return sqlite.Create, nil
 	}
-	info, err := os.Stat(w.path)
-	if errors.Is(err, fs.ErrNotExist) && !w.options.ReadOnly && !w.options.MustExist {
-		if _, err = os.Stat(filepath.Dir(w.path)); err == nil {
+	info, err := os.Stat(f.path)
+	if errors.Is(err, fs.ErrNotExist) && !f.options.ReadOnly && !f.options.MustExist {
+		if _, err = os.Stat(filepath.Dir(f.path)); err == nil {
 			return sqlite.Create, nil
 		}
 		return "", fmt.Errorf("its folder: %w", errors.Unwrap(err))
@@ -82,60 +104,61 @@ func (w *World) firstMode() (sqlite.Mode, error) {
 		return "", fault.New(fault.ErrNotWorld, "it is not a file, so it is not a sqlecs world")
 	case info.Size() == 1: // SQLite would take it for an empty database
 		return "", fault.New(fault.ErrNotWorld, "the file is not a sqlecs world")
-	case sqlite.Writable(w.path):
+	case sqlite.Writable(f.path):
 		return sqlite.ReadWrite, nil
-	case !w.options.ReadOnly:
+	case !f.options.ReadOnly:
 		return "", errUnwritable
-	case sideFile(w.path, "-wal") < 0: // side files made now could not be removed, and would lock the file's owner out
+	case sideFileSize(f.path, "-wal") < 0: // side files made now could not be removed, and would lock the file's owner out
 		return sqlite.Immutable, nil
 	}
 	return sqlite.ReadWrite, nil
 }
 
-// peek refuses a file that a crash has left unfinished, before an ordinary connection would begin to recover it.
-// Whatever else goes wrong here is left for that connection to find.
-func (w *World) peek(ctx context.Context) error {
+// checkBeforeRecovery refuses a file that a crash has left unfinished, before an ordinary connection would begin to
+// recover it. Whatever else goes wrong here is left for that connection to find.
+func (f *File) checkBeforeRecovery(ctx context.Context, inspect Inspector) error {
 	var mode sqlite.Mode
 	switch {
-	case sideFile(w.path, "-journal") > 0:
+	case sideFileSize(f.path, "-journal") > 0:
 		mode = sqlite.Immutable
-	case hasWAL(w.path) && sideFile(w.path, "-shm") < 0:
+	case hasWAL(f.path) && sideFileSize(f.path, "-shm") < 0:
 		mode = sqlite.Exclusive
 	default:
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second) // a file that stays locked is in use, and needs no recovery
 	defer cancel()
-	_, err := w.attach(ctx, mode)
+	err := f.attach(ctx, mode, inspect)
 	switch {
 	case err == nil:
-		w.conn.LeaveWAL()
-		return w.conn.Close()
+		f.conn.LeaveWAL()
+		return f.conn.Close()
 	case errors.Is(err, fault.ErrNotWorld), errors.Is(err, fault.ErrNewer):
 		return err
 	}
 	return nil
 }
 
-// attach connects the world and surveys its file. After an error it is not connected.
-func (w *World) attach(ctx context.Context, mode sqlite.Mode) (found inspection, err error) {
-	hadWAL := hasWAL(w.path)
-	if w.conn, err = sqlite.Open(ctx, w.path, mode); err == nil {
-		err = checkEncoding(ctx, w.conn)
+// attach opens the connection that writes, and inspects the file. After an error the connection is closed.
+func (f *File) attach(ctx context.Context, mode sqlite.Mode, inspect Inspector) (err error) {
+	hadWAL := hasWAL(f.path)
+	if f.conn, err = sqlite.Open(ctx, f.path, mode); err == nil {
+		err = checkEncoding(ctx, f.conn)
 	}
+	empty := false
 	if err == nil {
-		found, err = w.inspect(ctx)
+		empty, err = inspect(ctx)
 	}
-	if err == nil && found.Empty && !w.inMemory() && (w.options.ReadOnly || w.options.MustExist) {
+	if err == nil && empty && !f.InMemory() && (f.options.ReadOnly || f.options.MustExist) {
 		err = fault.New(fault.ErrNotWorld, "the file is empty, and not a sqlecs world")
 	}
-	if err != nil && w.conn != nil {
+	if err != nil && f.conn != nil {
 		if hadWAL {
-			w.conn.LeaveWAL() // closing would fold it into a file that is not ours to change
+			f.conn.LeaveWAL() // closing would fold it into a file that is not ours to change
 		}
-		_ = w.conn.Close() // it has written nothing
+		_ = f.conn.Close() // it has written nothing
 	}
-	return found, explain(err)
+	return explain(err)
 }
 
 // checkEncoding refuses a database in UTF-16. The library reads text as the bytes that are stored, and relies on
@@ -162,4 +185,33 @@ func explain(err error) error {
 		return fmt.Errorf("%w; restore a backup", err)
 	}
 	return err
+}
+
+// Configure sets up the connection that writes. Automatic checkpoints are off, since [File.Checkpoint] runs them.
+func (f *File) Configure() error {
+	pragmas := []string{"synchronous = NORMAL", "journal_size_limit = 31457280", "wal_autocheckpoint = 0", "cache_size = -8192"}
+	if f.options.FullSync {
+		pragmas = append(pragmas, "synchronous = FULL", "fullfsync = ON")
+	}
+	for _, pragma := range pragmas {
+		if err := f.conn.Exec("PRAGMA " + pragma); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// UseWAL switches to WAL mode, which a world restored from a dump has lost.
+func (f *File) UseWAL(ctx context.Context) error {
+	if f.InMemory() || f.options.Temporary {
+		return nil
+	}
+	return sqlite.Retry(ctx, func() error {
+		return f.conn.Each("PRAGMA journal_mode = WAL", nil, func(row *sqlite.Stmt) error {
+			if mode := row.Column(0).Text(); mode != "wal" {
+				return fmt.Errorf("SQLite cannot use WAL mode here, only %q", mode)
+			}
+			return nil
+		})
+	})
 }

@@ -3,9 +3,9 @@ package dbfile
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
@@ -21,9 +21,9 @@ import (
 // each core.
 //
 // SQL. A user's SELECT may run for minutes, and must not keep others from their cold pages. A View that is alone on its
-// read transaction closes that to newcomers, and runs SQL there. Any other gets a twin: a second read transaction on the
-// same version, which SQLite can give for as long as the first is open. Once maxReaders connections are in use, Views
-// share twins too, step by step; [sqlite.Conn.Share] keeps their statements apart.
+// read transaction closes that to newcomers, and runs SQL there. Any other gets a twin: a second read transaction on
+// the same version, which SQLite can give for as long as the first is open. Once maxReaders connections are in use,
+// Views share twins too, step by step; [sqlite.Conn.Share] keeps their statements apart.
 //
 // Nothing here waits for a user to end, so Views that wait for each other cannot deadlock. The price is that there is
 // no hard bound: each version that is still being read has a connection, and perhaps a twin.
@@ -35,81 +35,111 @@ const (
 	maxSpread = 8
 )
 
-// A sharedRead is a read transaction on the file.
-type sharedRead struct {
+// A SharedRead is a read transaction on the file. Each of its users ends its use with [File.LeaveRead].
+type SharedRead struct {
 	conn    *sqlite.Conn
 	version sqlite.Version
-	header  head
+	header  Header
 
-	twinOf    *sharedRead // nil unless this is a twin
+	twinOf    *SharedRead // nil unless this is a twin
 	immutable bool        // the connection ignores the WAL, and so is of no use afterwards
 	twinning  sync.Mutex  // held while a twin is chosen or begun
 
-	// The world's mu guards these.
+	// readers.mu guards these.
 	users int
-	twins []*sharedRead
+	twins []*SharedRead
 }
 
-// readers is a world's read transactions, and its connections that wait for one.
+// readers is a file's read transactions, and its connections that wait for one.
 type readers struct {
 	// beginning is held while a read transaction is begun for sharing, so that a crowd of newcomers begins only one.
-	beginning lock
+	beginning Mutex
 	spread    int // maxSpread, or fewer on a small machine
 
-	// The world's mu guards these.
-	joinable []*sharedRead // all of one version, which may no longer be the file's
-	inUse    int
+	long atomic.Pointer[SharedRead] // see [File.SetLongRead]
+
+	// mu guards what follows. No other lock of this package is taken while it is held.
+	mu       sync.Mutex
+	joinable []*SharedRead // all of one version, which may no longer be the file's
+	inUse    int           // connections
 	idle     []*sqlite.Conn
-	version  sqlite.Version // the last at which the head was read
-	header   head
+	version  sqlite.Version // the last at which the header was read
+	header   Header         // as it was then
+	closed   bool
 }
 
-func (rs *readers) init() {
-	rs.beginning.token = make(chan struct{}, 1)
-	rs.spread = min(runtime.GOMAXPROCS(0), maxSpread)
+// close closes the idle connections, and has the others closed as their read transactions end.
+func (rs *readers) close() error {
+	rs.mu.Lock()
+	idle := rs.idle
+	rs.idle = nil
+	rs.closed = true
+	rs.mu.Unlock()
+	var errs []error
+	for _, conn := range idle {
+		errs = append(errs, conn.Close())
+	}
+	return errors.Join(errs...)
 }
 
-// shareRead returns a read transaction on the file as it is now, which others may be using.
-func (w *World) shareRead(ctx context.Context) (*sharedRead, error) {
-	if r := w.joinRead(); r != nil {
+// Conn returns the connection. While others may be using the read transaction, lock it around each use.
+func (r *SharedRead) Conn() *sqlite.Conn { return r.conn }
+
+// Header returns the file's header as the read transaction has it.
+func (r *SharedRead) Header() Header { return r.header }
+
+// SameVersion reports whether two read transactions are known to see the same bytes.
+func (r *SharedRead) SameVersion(other *SharedRead) bool { return r.version.Is(other.version) }
+
+// SetLongRead names the read transaction that the world holds between its transactions, as it does under
+// write-behind. That use loads nothing, so a newcomer joins it rather than take another connection.
+func (f *File) SetLongRead(r *SharedRead) { f.readers.long.Store(r) }
+
+// OnLongReadInTheWay sets the function that replaces the long read by a newer one, so that a checkpoint can pass.
+// It must be set before the file is shared. It is called with the write lock held.
+func (f *File) OnLongReadInTheWay(move func(context.Context)) { f.moveLongRead = move }
+
+// ShareRead returns a read transaction on the file as it is now, which others may be using.
+func (f *File) ShareRead(ctx context.Context) (*SharedRead, error) {
+	if r := f.joinRead(); r != nil {
 		return r, nil
 	}
-	if err := w.readers.beginning.take(ctx, true); err != nil {
+	if err := f.readers.beginning.Lock(ctx, true); err != nil {
 		return nil, err
 	}
-	defer w.readers.beginning.give()
-	if r := w.joinRead(); r != nil {
+	defer f.readers.beginning.Unlock()
+	if r := f.joinRead(); r != nil {
 		return r, nil
 	}
-	r, err := w.beginUnshared(ctx)
+	r, err := f.ReadAlone(ctx)
 	if err != nil {
 		return nil, err
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.readers.joinable = slices.DeleteFunc(w.readers.joinable, func(old *sharedRead) bool { return !old.version.Is(r.version) })
-	w.readers.joinable = append(w.readers.joinable, r)
+	f.readers.mu.Lock()
+	defer f.readers.mu.Unlock()
+	f.readers.joinable = slices.DeleteFunc(f.readers.joinable, func(old *SharedRead) bool { return !old.version.Is(r.version) })
+	f.readers.joinable = append(f.readers.joinable, r)
 	return r, nil
 }
 
 // joinRead joins an open read transaction on the file as it is now. It returns nil if a new one should be begun.
-func (w *World) joinRead() *sharedRead {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	r := leastUsed(w.readers.joinable)
+func (f *File) joinRead() *SharedRead {
+	f.readers.mu.Lock()
+	defer f.readers.mu.Unlock()
+	r := leastUsed(f.readers.joinable)
 	if r == nil || !r.version.Is(r.conn.Version()) {
 		return nil
 	}
-	onlyBase := r.users == 1 && w.baseRead != nil && w.baseRead.shared == r
-	if !onlyBase && w.readers.inUse < w.readers.spread {
+	atRest := r.users == 1 && f.readers.long.Load() == r
+	if !atRest && f.readers.inUse < f.readers.spread {
 		return nil
 	}
 	r.users++
 	return r
 }
 
-// leastUsed returns the working read transaction with the fewest users, or nil. The world's mu is held.
-func leastUsed(list []*sharedRead) (least *sharedRead) {
+// leastUsed returns the working read transaction with the fewest users, or nil. readers.mu is held.
+func leastUsed(list []*SharedRead) (least *SharedRead) {
 	for _, r := range list {
 		if !r.conn.Lost() && (least == nil || r.users < least.users) {
 			least = r
@@ -118,51 +148,54 @@ func leastUsed(list []*sharedRead) (least *sharedRead) {
 	return least
 }
 
-// stopJoining has later transactions begin a new read transaction, so that those which are open now can end.
-func (w *World) stopJoining() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.readers.joinable = nil
+// renewReads has later transactions begin a new read transaction, so that those which are open now can end.
+func (f *File) renewReads(ctx context.Context) {
+	f.readers.mu.Lock()
+	f.readers.joinable = nil
+	f.readers.mu.Unlock()
+	if f.moveLongRead != nil {
+		f.moveLongRead(ctx)
+	}
 }
 
-// beginUnshared begins a read transaction on the file as it is now, for the caller alone.
-func (w *World) beginUnshared(ctx context.Context) (*sharedRead, error) {
-	conn, err := w.connect(ctx)
+// ReadAlone begins a read transaction on the file as it is now, for the caller alone.
+func (f *File) ReadAlone(ctx context.Context) (*SharedRead, error) {
+	conn, err := f.idleConn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r := &sharedRead{conn: conn, users: 1}
+	r := &SharedRead{conn: conn, users: 1}
 	if r.version, err = conn.BeginRead(ctx); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
-	w.mu.Lock()
-	r.header = w.readers.header
-	haveHeader := r.version.Is(w.readers.version)
-	w.mu.Unlock()
+	f.readers.mu.Lock()
+	r.header = f.readers.header
+	haveHeader := r.version.Is(f.readers.version)
+	f.readers.mu.Unlock()
 	if !haveHeader {
-		if r.header, err = readHead(conn); err != nil {
+		if r.header, err = ReadHeader(conn); err != nil {
 			return nil, errors.Join(err, conn.Close())
 		}
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.readers.version = r.version
-	w.readers.header = r.header
-	w.readers.inUse++
+	f.readers.mu.Lock()
+	defer f.readers.mu.Unlock()
+	f.readers.version = r.version
+	f.readers.header = r.header
+	f.readers.inUse++
 	return r, nil
 }
 
-// connect returns a connection that only reads.
-func (w *World) connect(ctx context.Context) (*sqlite.Conn, error) {
-	w.mu.Lock()
-	if last := len(w.readers.idle) - 1; last >= 0 {
-		c := w.readers.idle[last]
-		w.readers.idle = w.readers.idle[:last]
-		w.mu.Unlock()
+// idleConn returns a connection that only reads.
+func (f *File) idleConn(ctx context.Context) (*sqlite.Conn, error) {
+	f.readers.mu.Lock()
+	if last := len(f.readers.idle) - 1; last >= 0 {
+		c := f.readers.idle[last]
+		f.readers.idle = f.readers.idle[:last]
+		f.readers.mu.Unlock()
 		return c, nil
 	}
-	w.mu.Unlock()
-	c, err := w.dial(ctx)
+	f.readers.mu.Unlock()
+	c, err := f.Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -172,79 +205,78 @@ func (w *World) connect(ctx context.Context) (*sqlite.Conn, error) {
 	return c, nil
 }
 
-// leaveRead ends one use of a read transaction, and with the last the transaction itself.
-func (w *World) leaveRead(r *sharedRead) {
-	w.mu.Lock()
+// LeaveRead ends one use of a read transaction, and with the last the transaction itself.
+func (f *File) LeaveRead(r *SharedRead) {
+	f.readers.mu.Lock()
 	r.users--
 	if r.users > 0 {
-		w.mu.Unlock()
+		f.readers.mu.Unlock()
 		return
 	}
-	w.readers.joinable = without(w.readers.joinable, r)
+	f.readers.joinable = without(f.readers.joinable, r)
 	if r.twinOf != nil {
 		r.twinOf.twins = without(r.twinOf.twins, r)
 	}
-	w.mu.Unlock()
+	f.readers.mu.Unlock()
 
 	reusable := r.conn.Rollback() == nil && !r.immutable
-	w.mu.Lock()
-	w.readers.inUse--
-	keep := reusable && !w.closed && len(w.readers.idle) < maxReaders
+	f.readers.mu.Lock()
+	f.readers.inUse--
+	keep := reusable && !f.readers.closed && len(f.readers.idle) < maxReaders
 	if keep {
-		w.readers.idle = append(w.readers.idle, r.conn)
+		f.readers.idle = append(f.readers.idle, r.conn)
 	}
-	w.mu.Unlock()
+	f.readers.mu.Unlock()
 	if !keep {
 		_ = r.conn.Close() // it has nothing to save
 	}
 }
 
-func without(list []*sharedRead, r *sharedRead) []*sharedRead {
-	return slices.DeleteFunc(list, func(other *sharedRead) bool { return other == r })
+func without(list []*SharedRead, r *SharedRead) []*SharedRead {
+	return slices.DeleteFunc(list, func(other *SharedRead) bool { return other == r })
 }
 
-// claimRead reports whether a View is alone on the read transaction of p. If so, no one else will join that.
-func (w *World) claimRead(p *readTx) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	r := p.shared
-	if p.users > 1 || r.users > 1 {
+// ClaimRead reports whether the caller is the only user of r. If so, no one else will join it.
+func (f *File) ClaimRead(r *SharedRead) bool {
+	f.readers.mu.Lock()
+	defer f.readers.mu.Unlock()
+	if r.users > 1 {
 		return false
 	}
 	// In a crowd the version stays open to newcomers, or each of them in turn would begin a read transaction.
-	if w.readers.inUse >= maxReaders && slices.Contains(w.readers.joinable, r) && r.version.Is(r.conn.Version()) {
+	if f.readers.inUse >= maxReaders && slices.Contains(f.readers.joinable, r) && r.version.Is(r.conn.Version()) {
 		return false
 	}
-	w.readers.joinable = without(w.readers.joinable, r)
+	f.readers.joinable = without(f.readers.joinable, r)
 	return true
 }
 
-// shareTwin returns a read transaction for SQL on the version that r has. Others may come to use it too.
+// ShareTwin returns a read transaction for SQL on the version that r has. Others may come to use it too.
 // The caller must leave it before it leaves r.
-func (w *World) shareTwin(ctx context.Context, r *sharedRead) *sharedRead {
+func (f *File) ShareTwin(ctx context.Context, r *SharedRead) *SharedRead {
 	r.twinning.Lock()
 	defer r.twinning.Unlock()
-	if twin := w.joinTwin(r); twin != nil {
+	if twin := f.joinTwin(r); twin != nil {
 		return twin
 	}
-	twin, err := w.beginTwin(ctx, r)
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	twin, err := f.beginTwin(ctx, r)
+	f.readers.mu.Lock()
+	defer f.readers.mu.Unlock()
 	if err != nil { // taking turns with the cold loads is slower, but gives the same answers
 		r.users++
 		return r
 	}
 	r.twins = append(r.twins, twin)
-	w.readers.inUse++
+	f.readers.inUse++
 	return twin
 }
 
 // joinTwin joins an open twin of r. It returns nil if a new one should be begun.
-func (w *World) joinTwin(r *sharedRead) *sharedRead {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+func (f *File) joinTwin(r *SharedRead) *SharedRead {
+	f.readers.mu.Lock()
+	defer f.readers.mu.Unlock()
 	twin := leastUsed(r.twins)
-	if twin == nil || w.readers.inUse < maxReaders {
+	if twin == nil || f.readers.inUse < maxReaders {
 		return nil
 	}
 	twin.users++
@@ -252,15 +284,15 @@ func (w *World) joinTwin(r *sharedRead) *sharedRead {
 }
 
 // beginTwin begins another read transaction on the version that r has.
-func (w *World) beginTwin(ctx context.Context, r *sharedRead) (*sharedRead, error) {
+func (f *File) beginTwin(ctx context.Context, r *SharedRead) (*SharedRead, error) {
 	if !r.version.Known() {
 		return nil, errors.New("the version of the file is unknown")
 	}
-	conn, err := w.connect(ctx)
+	conn, err := f.idleConn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	twin := &sharedRead{conn: conn, twinOf: r, users: 1}
+	twin := &SharedRead{conn: conn, twinOf: r, users: 1}
 	now, err := conn.BeginRead(ctx)
 	if err == nil && now.Is(r.version) {
 		return twin, nil
@@ -275,11 +307,11 @@ func (w *World) beginTwin(ctx context.Context, r *sharedRead) (*sharedRead, erro
 			return twin, nil
 		}
 	}
-	if err := errors.Join(err, conn.Close(), w.displaced()); err != nil {
+	if err := errors.Join(err, conn.Close(), f.Displaced()); err != nil {
 		return nil, err
 	}
 	twin.immutable = true
-	if twin.conn, err = sqlite.Open(ctx, w.path, sqlite.Immutable); err != nil {
+	if twin.conn, err = sqlite.Open(ctx, f.path, sqlite.Immutable); err != nil {
 		return nil, err
 	}
 	twin.conn.DependOn(r.conn)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -22,23 +21,16 @@ var (
 	errUnreadable = errors.New("SQLite cannot read the file")
 )
 
-// Restore puts a copy of a backup at path, whole or not at all, and leaves the backup as it is. A file that is
-// there already is [fs.ErrExist] unless replace is set, and another program's database is never replaced.
-func Restore(ctx context.Context, backup, path string, replace bool) error {
-	if err := restore(ctx, backup, path, replace); err != nil {
-		return fmt.Errorf("restore to %s: %w", path, err)
-	}
-	return nil
-}
-
-func restore(ctx context.Context, backup, path string, replace bool) error {
+// Restore puts at path a copy of the file backup, which source makes. A file that is there already is replaced only if
+// replace is set, and never if it is another program's database.
+func Restore(ctx context.Context, backup, path string, replace bool, source Source) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
 	old, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return withWholeCopy(ctx, backup, path, func(copied string) error {
+		return source(path, func(copied string) error {
 			if _, err := os.Lstat(path); err == nil { // made during the copy, so the side files are someone's
 				return errExists
 			}
@@ -58,7 +50,7 @@ func restore(ctx context.Context, backup, path string, replace bool) error {
 	case !sqlite.Writable(path):
 		return fault.New(fault.ErrReadOnly, "the file is write-protected")
 	}
-	return withWholeCopy(ctx, backup, path, func(copied string) error {
+	return source(path, func(copied string) error {
 		err := overwrite(ctx, copied, path)
 		if errors.Is(err, errUnreadable) {
 			return replaceDamaged(copied, path, old.Mode())
@@ -86,21 +78,6 @@ func removeSideFiles(path string) error {
 		}
 	}
 	return nil
-}
-
-// withWholeCopy is withCopy for the world in a backup, if that passes every check.
-func withWholeCopy(ctx context.Context, backup, near string, use func(copied string) error) error {
-	return Examine(ctx, backup, true, func(w *World) error {
-		problems, err := w.Problems(ctx)
-		if err != nil {
-			return fmt.Errorf("check %s: %w", backup, err)
-		}
-		if len(problems) > 0 {
-			return fault.New(fault.ErrCorrupt, "%s is not a whole world (%v); use another backup, "+
-				"or repair a copy of this one with sqlecs check --fix", backup, problems[0])
-		}
-		return w.withCopy(ctx, near, use)
-	})
 }
 
 // overwrite copies a world over another as one commit, in which a running program finds a new lineage.
@@ -147,9 +124,11 @@ func unreadableIfDamaged(err error) error {
 
 // replaceDamaged puts a world in the place of a file that SQLite cannot read, and so no program can be using.
 func replaceDamaged(copied, path string, mode fs.FileMode) error {
-	if foreign, err := hasForeignHeader(path); err != nil {
+	foreign, err := hasForeignHeader(path)
+	if err != nil {
 		return err
-	} else if foreign {
+	}
+	if foreign {
 		return fault.New(fault.ErrNotWorld, "the file is a damaged database that does not have the mark of a "+
 			"sqlecs world; move it away first")
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/dbfile"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/value"
 )
@@ -37,10 +38,10 @@ var logTables = []logTable{
 	{"ecs_ranges", "first_id", "last_id"},
 }
 
-// readTouches returns, in order, what has changed after a version in a file whose head is h.
-func (w *World) readTouches(c *sqlite.Conn, h head, since int64) (touches []touch, err error) {
+// readTouches returns, in order, what has changed after a version in a file whose header is h.
+func (w *World) readTouches(c *sqlite.Conn, h dbfile.Header, since int64) (touches []touch, err error) {
 	tables := logTables
-	if h.format == 1 {
+	if h.Format == 1 {
 		tables = tables[:1]
 	}
 	for _, t := range tables {

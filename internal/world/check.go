@@ -5,45 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/dbfile"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/verify"
 )
-
-// Stats are a world's counters. The store package documents each.
-type Stats struct {
-	CacheBytes  int64
-	Reads       int64
-	RowsWritten int64
-	Unsaved     int
-	Lag         time.Duration
-}
-
-// Stats returns the world's counters.
-func (w *World) Stats() (stats Stats) {
-	if w == nil || w.isClosed() {
-		return stats
-	}
-	w.mu.Lock()
-	s := w.retain(w.current)
-	for _, group := range w.lag {
-		stats.Unsaved += group.count
-	}
-	if len(w.lag) > 0 {
-		stats.Lag = time.Since(w.lag[0].since)
-	}
-	w.mu.Unlock()
-	defer w.release(s)
-	for _, en := range s.tables {
-		stats.CacheBytes += en.rows.Weigh(&w.cache) + en.back.Weigh(&w.cache)
-	}
-	stats.Reads = w.reads.Load()
-	stats.RowsWritten = w.rowsWritten.Load()
-	return stats
-}
 
 // onFile runs f on a connection that has every Update so far, outside any transaction.
 func (w *World) onFile(ctx context.Context, f func(*sqlite.Conn) error) error {
@@ -57,10 +25,10 @@ func (w *World) onFile(ctx context.Context, f func(*sqlite.Conn) error) error {
 			if err := w.update(ctx, func(tx *Tx) error { tx.openFileTx(); return nil }); err != nil {
 				return err
 			}
-			return interruptible(ctx, w.conn, f)
+			return interruptible(ctx, w.file.Conn(), f)
 		})
 	}
-	c, err := w.dial(ctx)
+	c, err := w.file.Connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -132,7 +100,7 @@ func (w *World) Fix(ctx context.Context) (fixed []verify.Problem, err error) {
 		if fixed, err = verify.Fix(ctx, c); err != nil {
 			return err
 		}
-		return commitConn(ctx, c)
+		return dbfile.Commit(ctx, c)
 	})
 	if err != nil {
 		return nil, err
@@ -147,20 +115,10 @@ func Examine(ctx context.Context, path string, readOnly bool, use func(*World) e
 	if err != nil {
 		return err
 	}
-	hadWAL := hasWAL(w.path)
-	_, err = w.admit(ctx)
-	if errors.Is(err, fault.ErrCorrupt) {
-		if conn, again := sqlite.Open(ctx, w.path, w.mode); again == nil {
-			w.conn = conn
-			err = nil
-		}
-	}
-	if err != nil {
+	if err := w.file.OpenDamaged(ctx, w.inspector(new(inspection))); err != nil {
 		return fmt.Errorf("open %s: %w", path, err)
 	}
 	w.examined = true
-	if hadWAL {
-		w.conn.LeaveWAL()
-	}
-	return errors.Join(use(w), w.conn.Close())
+	err = use(w)
+	return errors.Join(err, w.file.Close(nil))
 }

@@ -40,7 +40,7 @@ func (tx *Tx) write(conn *sqlite.Conn, from, to *state) error {
 			return err
 		}
 	}
-	c := commit{tx: tx, conn: conn, from: from, to: to, logged: conn == tx.world.conn && !tx.world.inMemory()}
+	c := commit{tx: tx, conn: conn, from: from, to: to, logged: conn == tx.world.file.Conn() && !tx.world.inMemory()}
 	for _, step := range []func() error{c.writeHeader, c.writeTables, c.writeLog, c.writeCursors, c.writeRemovals} {
 		if err := step(); err != nil {
 			return err

@@ -39,7 +39,7 @@ func (t *Table) decoders() (found []decoder) {
 func (w *World) untriedDecoders() (untried []decoder, err error) {
 	for _, en := range w.current.tables[firstTypeSlot:] {
 		for _, d := range en.decoders() {
-			others, err := w.conn.Int("SELECT count(*) FROM ecs_fields"+ofField+" AND read_as IS NOT ?",
+			others, err := w.file.Conn().Int("SELECT count(*) FROM ecs_fields"+ofField+" AND read_as IS NOT ?",
 				append(d.ids(), value.Text(d.digest))...)
 			if err != nil {
 				return nil, err
@@ -56,7 +56,7 @@ func (w *World) untriedDecoders() (untried []decoder, err error) {
 func (w *World) tryDecoders(ctx context.Context) error {
 	untried, err := w.untriedDecoders()
 	for i := 0; i < len(untried) && err == nil; i++ {
-		err = untried[i].try(ctx, w.conn)
+		err = untried[i].try(ctx, w.file.Conn())
 	}
 	return err
 }

@@ -97,8 +97,8 @@ func (tx *Tx) SkipTo(next Entity) {
 
 // NextID returns the lowest id above all that have been handed out.
 func (tx *Tx) NextID() Entity {
-	if p := tx.readTx; p != nil && p.header.lastID != p.leasedID {
-		return max(tx.next, p.header.lastID+1)
+	if p := tx.readTx; p != nil && p.header.LastID != p.leasedID {
+		return max(tx.next, p.header.LastID+1)
 	}
 	return tx.next
 }

@@ -6,21 +6,21 @@ import (
 	"fmt"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/dbfile"
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
 // A fileTx is an Update's write transaction on the file. A durable Update has one from the start. Any other opens
 // one when it needs the file (for SQL, a change of types, or more ids), and is then saved as it ends.
 type fileTx struct {
-	header  head    // as it began
-	saved   *state  // what the file had then
-	known   edition // of the file that has saved; only for a fileTx that is opened during an Update
-	written *state  // what it has now
-	stale   bool    // another writer got in after the Update began, so what is written is only for SQL to read
-	forced  bool    // commit even if no state has changed
-	closing bool    // give back the lease
-	readTx  *readTx // if stale, the file with the outside edits
+	header  dbfile.Header  // as it began
+	saved   *state         // what the file had then
+	known   dbfile.Version // of the file that has saved; only for a fileTx that is opened during an Update
+	written *state         // what it has now
+	stale   bool           // another writer got in after the Update began, so what is written is only for SQL to read
+	forced  bool           // commit even if no state has changed
+	closing bool           // give back the lease
+	readTx  *readTx        // if stale, the file with the outside edits
 }
 
 // openFileTx sees that the Update has a fileTx, and reports whether it has.
@@ -29,19 +29,19 @@ func (tx *Tx) openFileTx() bool {
 		return tx.fatal == nil
 	}
 	w := tx.world
-	w.checkpointer.waitingReaders.Add(1)
-	h, err := w.lockFile(tx.ctx, true)
-	w.checkpointer.waitingReaders.Add(-1)
+	w.file.ReaderWaits()
+	h, err := w.file.Lock(tx.ctx, true)
+	w.file.ReaderResumes()
 	if err != nil {
 		tx.abort(err)
 		return false
 	}
 	w.mu.Lock()
 	tx.fileTx = &fileTx{
-		header: h, saved: w.saved, known: w.fileVersion, written: w.saved, stale: h.edition != w.fileVersion, forced: true,
+		header: h, saved: w.saved, known: w.fileVersion, written: w.saved, stale: h.Version != w.fileVersion, forced: true,
 	}
 	w.mu.Unlock()
-	if h.format != catalog.Format {
+	if h.Format != catalog.Format {
 		tx.abort(errRestored)
 	} else if tx.fileTx.stale {
 		tx.exec("SAVEPOINT stale")
@@ -50,7 +50,7 @@ func (tx *Tx) openFileTx() bool {
 }
 
 func (tx *Tx) exec(sql string) {
-	if err := tx.world.conn.Exec(sql); err != nil {
+	if err := tx.world.file.Conn().Exec(sql); err != nil {
 		tx.abort(err)
 	}
 }
@@ -71,7 +71,7 @@ func (tx *Tx) writeToFileTx() bool {
 	if tx.fatal != nil {
 		return false
 	}
-	if err := tx.write(tx.world.conn, s.written, live); err != nil {
+	if err := tx.write(tx.world.file.Conn(), s.written, live); err != nil {
 		if len(tx.tries) > 0 && isRefusal(err) {
 			tx.Fail(err) // the Try's savepoint undoes it
 		} else {
@@ -113,12 +113,12 @@ func (tx *Tx) commitFileTx() error {
 			return err
 		}
 	}
-	if w.writesBehind() && w.currentLease().lowOnTicks(tx.tick) && s.header.tick > tx.tick && s.header.tick != w.currentLease().lastTick {
-		tx.tick = s.header.tick
+	if w.writesBehind() && w.currentLease().LowOnTicks(tx.tick) && s.header.Tick > tx.tick && s.header.Tick != w.currentLease().LastTick {
+		tx.tick = s.header.Tick
 		tx.changed = tx.access.Gen() // the next block of ticks begins after the other writers'
 	}
 	next := tx.seal()
-	if err := tx.write(w.conn, s.written, next); err != nil {
+	if err := tx.write(w.file.Conn(), s.written, next); err != nil {
 		return err
 	}
 	if err := w.commitFile(tx.ctx, s, next, true, func(saved func()) { tx.publish(next, saved) }); err != nil {
@@ -127,7 +127,7 @@ func (tx *Tx) commitFileTx() error {
 	if !w.inMemory() && !s.closing {
 		w.endRead(tx.readTx)
 		tx.readTx = nil
-		w.checkpoint(tx.ctx)
+		w.file.Checkpoint(tx.ctx)
 	}
 	return nil
 }
@@ -140,7 +140,7 @@ func (tx *Tx) takeInOutsideEdits() error {
 	if tx.fatal != nil {
 		return tx.fatal
 	}
-	if !sameCatalog(&tx.state, s.saved) && s.header.catalog != tx.readTx.header.catalog {
+	if !sameCatalog(&tx.state, s.saved) && s.header.Version.Catalog != tx.readTx.header.Version.Catalog {
 		return errOvertaken
 	}
 	theirs, err := w.beginReadAlone(tx.ctx)
@@ -152,7 +152,7 @@ func (tx *Tx) takeInOutsideEdits() error {
 		return err
 	}
 	tx.seal()
-	s.written, err = tx.replay(s.saved, tx.readTx.header.edition, theirs, w.options.Logger)
+	s.written, err = tx.replay(s.saved, tx.readTx.header.Version, theirs, w.options.Logger)
 	w.mu.Lock()
 	w.registerRead(theirs, s.saved)
 	w.mu.Unlock()
@@ -164,41 +164,40 @@ func (tx *Tx) takeInOutsideEdits() error {
 
 // commitFile commits a fileTx in which the state next has been written. Publish must call saved with mu held.
 func (w *World) commitFile(ctx context.Context, s *fileTx, next *state, isWriter bool, publish func(saved func())) error {
-	l := w.currentLease()
-	err := error(nil)
+	var l dbfile.Lease
+	var err error
 	if w.writesBehind() {
-		if l, err = l.renew(w.conn, s, next, isWriter); err != nil {
+		if l, err = w.renewLease(s, next, isWriter); err != nil {
 			return err
 		}
 	}
-	h, err := readHead(w.conn)
+	h, err := dbfile.ReadHeader(w.file.Conn())
 	if err != nil {
 		return err
 	}
-	if h, err = w.markCommit(h); err != nil {
+	if h, err = w.file.MarkCommit(h); err != nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := w.displaced(); err != nil && !s.closing {
+	if err := w.file.Displaced(); err != nil && !s.closing {
 		return err
 	}
 	w.committing.Lock()
 	defer w.committing.Unlock()
-	if err := commitConn(ctx, w.conn); err != nil {
+	if err := dbfile.Commit(ctx, w.file.Conn()); err != nil {
 		return fmt.Errorf("commit: %w", err)
 	}
 	var oldBase *readTx
 	publish(func() {
 		w.saved = next
-		w.fileVersion = h.edition
-		w.lease = l
-		w.failure = nil
-		w.lag.saved(next.changed)
+		w.fileVersion = h.Version
+		w.behind.lease = l
+		w.behind.failure = nil
+		w.behind.lag.saved(next.changed)
 		if s.readTx != nil {
-			oldBase = w.baseRead
-			w.baseRead = s.readTx
+			oldBase = w.swapBaseRead(s.readTx)
 			s.readTx.users++
 		}
 	})
@@ -209,9 +208,4 @@ func (w *World) commitFile(ctx context.Context, s *fileTx, next *state, isWriter
 // isRefusal reports whether an error is the file's answer to a change of types, and no failure of the file itself.
 func isRefusal(err error) bool {
 	return errors.Is(err, fault.ErrMigration) || errors.Is(err, fault.ErrDefinition)
-}
-
-// commitConn runs COMMIT, which nothing may interrupt: it could then succeed and still report a failure.
-func commitConn(ctx context.Context, c *sqlite.Conn) error {
-	return sqlite.Retry(context.WithoutCancel(ctx), func() error { return c.Exec("COMMIT") })
 }

@@ -20,8 +20,8 @@ type Frozen struct {
 	void  bool // the Try that took it was undone
 }
 
-// Attach ties a loop to its frozen state. A failure of the transaction sets *end to 0, so that the loop need test nothing
-// else for each row. If the loop is still open as its Try or its Update ends, it is flushed.
+// Attach ties a loop to its frozen state. A failure of the transaction sets *end to 0, so that the loop need test
+// nothing else for each row. If the loop is still open as its Try or its Update ends, it is flushed.
 func (s *Frozen) Attach(loop Loop, end *int) {
 	s.loop = loop
 	s.stop = end

@@ -40,7 +40,8 @@ func indexedLess(a, b indexed) bool {
 
 func compareKeys(a, b Key) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) }
 
-// A uniqueViolation is a unique value that a second row was given. It is an error if it lasts until a Try or the Update ends.
+// A uniqueViolation is a unique value that a second row was given. It is an error if it lasts until a Try or the Update
+// ends.
 type uniqueViolation struct {
 	typeID  int64
 	fieldID int64
@@ -101,7 +102,7 @@ func (tx *Tx) fileRecent(en *entry) {
 	const itemSize, few = 160, 256
 	w := tx.world
 	if limit := w.options.CacheLimit; limit > 0 && int64(en.recent.Len()-few)*itemSize > limit/4 &&
-		w.durable() && tx.fileTx != nil && en.ID >= 0 && tx.holder == nil && len(tx.streams) == 0 && !w.conn.HasRows() {
+		w.durable() && tx.fileTx != nil && en.ID >= 0 && tx.holder == nil && len(tx.streams) == 0 && !w.file.Conn().HasRows() {
 		tx.writeToFileTx()
 	}
 }

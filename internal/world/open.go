@@ -11,6 +11,7 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/dbfile"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/schema"
@@ -48,20 +49,31 @@ func newWorld(path string, program *schema.Schema, options Options) (*World, err
 	if options.ReadOnly || path == "" {
 		options.WriteBehind = 0
 	}
-	w := &World{
-		mode: sqlite.ReadWrite, options: options, program: program,
-		writerLock: lock{token: make(chan struct{}, 1)}, file: lock{token: make(chan struct{}, 1)},
-		readTxs: map[*readTx]struct{}{}, retained: map[column.Gen]int{},
+	if path != "" {
+		var err error
+		path, err = filepath.Abs(path) // later connections must find it whatever the working directory is
+		if err != nil {
+			return nil, err
+		}
 	}
-	w.readers.init()
+	w := &World{
+		path: path,
+		file: dbfile.New(path, dbfile.Options{
+			ReadOnly:  options.ReadOnly,
+			MustExist: options.MustExist,
+			FullSync:  options.FullSync,
+			Temporary: options.temporary,
+			Logger:    options.Logger,
+		}),
+		options:    options,
+		program:    program,
+		writerLock: dbfile.NewMutex(),
+		readTxs:    map[*readTx]struct{}{},
+		retained:   map[column.Gen]int{},
+	}
 	w.logged.Store(recentEntries) // others may have left any number
 	w.cache.SetLimit(options.CacheLimit, w.floor)
-	if path == "" {
-		return w, nil
-	}
-	var err error
-	w.path, err = filepath.Abs(path) // later connections must find it whatever the working directory is
-	return w, err
+	return w, nil
 }
 
 func (w *World) open(ctx context.Context) (err error) {
@@ -73,23 +85,24 @@ func (w *World) open(ctx context.Context) (err error) {
 	}
 	interval := w.options.WriteBehind
 	w.options.WriteBehind = 0 // migration steps are durable
-	found, err := w.admit(ctx)
+	var found inspection
+	err = w.file.Open(ctx, w.inspector(&found))
 	if err != nil {
 		return err
 	}
 	opened := false
 	defer func() { // a migration step may panic
 		if !opened {
-			_ = w.shutDown(context.WithoutCancel(ctx))
+			_ = w.shutDown()
 		}
 	}()
-	if err := w.configure(); err != nil {
+	if err := w.file.Configure(); err != nil {
 		return err
 	}
 	if err := w.upgrade(ctx, found); err != nil {
 		return err
 	}
-	if err := w.noteIdentities(ctx); err != nil {
+	if err := w.file.NoteIdentities(ctx); err != nil {
 		return err
 	}
 	w.options.WriteBehind = interval
@@ -103,47 +116,8 @@ func (w *World) open(ctx context.Context) (err error) {
 	return nil
 }
 
-func (w *World) configure() error {
-	pragmas := []string{"synchronous = NORMAL", "journal_size_limit = 31457280", "wal_autocheckpoint = 0", "cache_size = -8192"}
-	if w.options.FullSync {
-		pragmas = append(pragmas, "synchronous = FULL", "fullfsync = ON")
-	}
-	for _, pragma := range pragmas {
-		if err := w.conn.Exec("PRAGMA " + pragma); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// takeLease reserves the first ids and ticks of a world that writes behind.
-func (w *World) takeLease(ctx context.Context) error {
-	h, err := w.lockFile(ctx, true)
-	if err != nil {
-		return err
-	}
-	defer w.unlockFile()
-	s, err := w.load(ctx, w.conn, h)
-	if err != nil {
-		return err
-	}
-	if err := w.dropDeadLeases(); err != nil {
-		return err
-	}
-	base, err := w.beginRead(ctx) // while the lock is held, so that it has this very edition
-	if err != nil {
-		return err
-	}
-	w.current = s
-	w.saved = s
-	w.baseRead = base
-	w.lease = lease{lastID: h.lastID, lastTick: h.tick}
-	w.registerRead(base, s)
-	return w.commitFile(ctx, &fileTx{header: h}, s, true, func(saved func()) { saved() })
-}
-
 // load returns the state that a connection has, with every page cold.
-func (w *World) load(ctx context.Context, conn *sqlite.Conn, h head) (*state, error) {
+func (w *World) load(ctx context.Context, conn *sqlite.Conn, h dbfile.Header) (*state, error) {
 	types, err := catalog.Read(ctx, conn)
 	if err != nil {
 		return nil, err
@@ -151,13 +125,13 @@ func (w *World) load(ctx context.Context, conn *sqlite.Conn, h head) (*state, er
 	return w.stateOf(conn, h, types)
 }
 
-func (w *World) stateOf(conn *sqlite.Conn, h head, types catalog.Catalog) (s *state, err error) {
+func (w *World) stateOf(conn *sqlite.Conn, h dbfile.Header, types catalog.Catalog) (s *state, err error) {
 	content := coldEntry
 	if w.inMemory() {
 		content = func(t *Table) entry { return emptyEntry(t, 0) }
 	}
-	s = &state{tables: []entry{content(aliveTable), content(nameTable)}, next: h.lastID + 1, tick: h.tick}
-	s.removals.pruned = h.pruned
+	s = &state{tables: []entry{content(aliveTable), content(nameTable)}, next: h.LastID + 1, tick: h.Tick}
+	s.removals.pruned = h.Pruned
 	if s.cursors, err = readCursors(conn); err != nil {
 		return nil, err
 	}

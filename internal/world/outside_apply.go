@@ -81,13 +81,14 @@ func (r *replayer) applyAlone(e *edit) {
 //
 // The other writer's ticks lie beyond the block that this program has reserved, and so would seem newer than all its
 // later marks. That is why a few edits are restamped, at the price of writing them again. For many, the program moves
-// its own ticks past the other's instead. The price of that is one Update that is saved at once, to reserve a new block.
+// its own ticks past the other's instead. The price of that is one Update that is saved at once, to reserve a new
+// block.
 func (r *replayer) takeAsItIs(e *edit) bool {
 	tx := r.tx
 	t := e.table
-	head := r.theirs.readTx.header
+	header := r.theirs.readTx.header
 	en := tx.edit(t)
-	if en == nil || head.leases > 1 || e.now.Changed <= r.marked || e.now.Changed > head.tick || len(e.now.Damage) > 0 {
+	if en == nil || header.Leases > 1 || e.now.Changed <= r.marked || e.now.Changed > header.Tick || len(e.now.Damage) > 0 {
 		return false
 	}
 	live := en.record(&tx.access, e.key)
@@ -96,7 +97,7 @@ func (r *replayer) takeAsItIs(e *edit) bool {
 	if !unchanged || t.Layout.Hidden || t.Kind != schema.Component || !tx.hint(e.key.From, t.mask) {
 		return false
 	}
-	now := max(tx.access.Now, head.tick+1)
+	now := max(tx.access.Now, header.Tick+1)
 	tx.access.Now = e.now.Changed
 	tx.store(en, e.key, live.Value, e.now.Value, true) // the file's own index will find it
 	tx.access.Now = now
@@ -144,7 +145,7 @@ func (r *replayer) put(e *edit) error {
 	t := e.table
 	if t.slot == aliveSlot {
 		tx.enliven(e.key.From, 0)
-		if tx.next <= e.key.From && e.key.From <= tx.world.currentLease().lastID {
+		if tx.next <= e.key.From && e.key.From <= tx.world.currentLease().LastID {
 			tx.next = e.key.From + 1
 		}
 		return nil

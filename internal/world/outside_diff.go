@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/dbfile"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
@@ -38,20 +39,20 @@ type replayer struct {
 	replayed  int        // how many rows have been replayed alone
 }
 
-// replay takes in what others have committed since the edition known, whose state was saved, up to the readTx theirs.
+// replay takes in what others have committed since the version known, whose state was saved, up to the readTx theirs.
 // It returns the state that the file now has. The transaction's own readTx must still have the file as it was.
-func (tx *Tx) replay(saved *state, known edition, theirs *readTx, log *slog.Logger) (*state, error) {
+func (tx *Tx) replay(saved *state, known dbfile.Version, theirs *readTx, log *slog.Logger) (*state, error) {
 	if err := tx.world.mustFollow(theirs, known); err != nil {
 		return nil, err
 	}
 	r := replayer{
 		tx:      tx,
 		log:     log,
-		horizon: max(tx.readTx.header.tick, tx.world.currentLease().lastTick),
+		horizon: max(tx.readTx.header.Tick, tx.world.currentLease().LastTick),
 		marked:  tx.access.Now - 1,
-		drawn:   theirs.header.tick != tx.mergedAt,
+		drawn:   theirs.header.Tick != tx.mergedAt,
 	}
-	tx.mergedAt = theirs.header.tick
+	tx.mergedAt = theirs.header.Tick
 	tx.unshare()
 
 	// 1. Learn which types and which ranges of ids have changed.
@@ -60,7 +61,7 @@ func (tx *Tx) replay(saved *state, known edition, theirs *readTx, log *slog.Logg
 	if err != nil {
 		return nil, err
 	}
-	if theirs.header.catalog != known.catalog {
+	if theirs.header.Version.Catalog != known.Catalog {
 		altered, err := r.retype(file, theirs)
 		if err != nil {
 			return nil, err
@@ -107,8 +108,8 @@ func (t *Table) bearsOnOthers() bool {
 	return t.edges || t.slot < firstTypeSlot || slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return f.Unique })
 }
 
-// retype follows a change to the catalog, and returns a touch for the whole of each type that it altered. Their rows are carried over where
-// they can be, and otherwise all come as edits.
+// retype follows a change to the catalog, and returns a touch for the whole of each type that it altered. Their rows
+// are carried over where they can be, and otherwise all come as edits.
 func (r *replayer) retype(file *state, theirs *readTx) (altered []touch, err error) {
 	tx := r.tx
 	saved := file.clone()

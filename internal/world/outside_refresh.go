@@ -7,6 +7,7 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/dbfile"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
@@ -36,8 +37,8 @@ func (w *World) begin(ctx context.Context, isWriter bool, beginRead func() (*rea
 		return tx, err
 	}
 	publish := isWriter || !w.writesBehind()
-	if !publish && w.writerLock.try() {
-		defer w.writerLock.give()
+	if !publish && w.writerLock.TryLock() {
+		defer w.writerLock.Unlock()
 		publish = true
 	}
 	shared := p
@@ -58,7 +59,7 @@ func (w *World) begin(ctx context.Context, isWriter bool, beginRead func() (*rea
 	return tx, nil
 }
 
-// join returns a transaction on the current state, or nil if p has another edition of the file.
+// join returns a transaction on the current state, or nil if p has another version of the file.
 func (w *World) join(ctx context.Context, p *readTx) (*Tx, error) {
 	w.mu.Lock()
 	if w.closed {
@@ -67,7 +68,7 @@ func (w *World) join(ctx context.Context, p *readTx) (*Tx, error) {
 		return nil, fault.ErrClosed
 	}
 	defer w.mu.Unlock()
-	if p != nil && p.header.edition != w.fileVersion {
+	if p != nil && p.header.Version != w.fileVersion {
 		return nil, nil
 	}
 	return w.txOn(ctx, w.current, w.saved, p), nil
@@ -80,9 +81,9 @@ func (w *World) txOn(ctx context.Context, s, saved *state, p *readTx) *Tx {
 		w.registerRead(p, saved)
 		p.changed = saved.changed
 	}
-	if w.durable() { // others reserve ticks and ids without changing the edition
-		tx.tick = p.header.tick
-		tx.next = p.header.lastID + 1
+	if w.durable() { // others reserve ticks and ids without changing the version
+		tx.tick = p.header.Tick
+		tx.next = p.header.LastID + 1
 	}
 	return tx
 }
@@ -99,7 +100,7 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 	saved := w.saved
 	known := w.fileVersion
 	if w.writesBehind() {
-		tx.readTx = w.baseRead
+		tx.readTx = w.behind.baseRead
 		tx.readTx.users++
 		defer w.endRead(tx.readTx)
 	}
@@ -117,7 +118,7 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 		}
 		saved, err = tx.replay(saved, known, p, log)
 	} else {
-		tx.allowWrites(p.header.tick)
+		tx.allowWrites(p.header.Tick)
 		err = tx.refresh(known)
 	}
 	if err != nil {
@@ -135,13 +136,12 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 	fresh := w.txOn(ctx, next, saved, p)
 	var oldBase *readTx
 	if publish && !w.closed {
-		w.current, w.saved, w.fileVersion = next, saved, p.header.edition
+		w.current, w.saved, w.fileVersion = next, saved, p.header.Version
 		if w.writesBehind() {
-			oldBase = w.baseRead
-			w.baseRead = p
+			oldBase = w.swapBaseRead(p)
 			p.users++
 			if next.changed != tx.base.changed {
-				w.lag.add(next.changed)
+				w.behind.lag.add(next.changed)
 			}
 		}
 	}
@@ -161,11 +161,11 @@ func (s *state) entries(t touch) []*entry {
 	return nil
 }
 
-// refresh brings a state that has nothing unsaved from the edition known to that of the transaction's readTx.
-func (tx *Tx) refresh(known edition) (err error) {
+// refresh brings a state that has nothing unsaved from the version known to that of the transaction's readTx.
+func (tx *Tx) refresh(known dbfile.Version) (err error) {
 	conn := tx.readTx.conn
 	h := tx.readTx.header
-	follows, err := tx.world.follows(tx.readTx, known)
+	follows, err := tx.world.file.Follows(conn, h, known)
 	if err != nil {
 		return err
 	}
@@ -177,7 +177,7 @@ func (tx *Tx) refresh(known edition) (err error) {
 		return err
 	}
 	tx.unshare()
-	if h.catalog != known.catalog {
+	if h.Version.Catalog != known.Catalog {
 		if err := tx.retype(tx.ctx, conn, tx.reloaded); err != nil {
 			return err
 		}
@@ -198,7 +198,7 @@ func (tx *Tx) refresh(known edition) (err error) {
 		}
 	}
 	tx.removals.stored = nil
-	tx.removals.pruned = h.pruned
+	tx.removals.pruned = h.Pruned
 	if tx.cursors, err = readCursors(conn); err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func (l *removalLog) noteDiscarded(lost []removal) {
 // checkNotPruned fails the transaction if a removal of t after since has been discarded.
 func (tx *Tx) checkNotPruned(t *Table, since Tick) bool {
 	newest := tx.removals.discarded[t.ID]
-	if tx.readTx != nil && newest <= since && since < max(tx.removals.pruned, tx.readTx.header.pruned) {
+	if tx.readTx != nil && newest <= since && since < max(tx.removals.pruned, tx.readTx.header.Pruned) {
 		err := (*owner)(tx).Read(func(c *sqlite.Conn) (err error) {
 			newest, err = tx.newestDiscardedInFile(c, t)
 			return err
@@ -68,11 +68,11 @@ func (tx *Tx) checkNotPruned(t *Table, since Tick) bool {
 }
 
 func (tx *Tx) newestDiscardedInFile(c *sqlite.Conn, t *Table) (Tick, error) {
-	if tx.readTx.header.format == 1 {
+	if tx.readTx.header.Format == 1 {
 		if t.ID < 0 { // transient
 			return 0, nil
 		}
-		return tx.readTx.header.pruned, nil // format 1 does not say which types lost any
+		return tx.readTx.header.Pruned, nil // format 1 does not say which types lost any
 	}
 	// A tick beyond this world's own is from another program that writes behind: see mergeDiscarded.
 	const sql = `SELECT max(
@@ -111,7 +111,7 @@ func (c *commit) writePruning() error {
 // If that program writes behind with a later block of ticks, no mark of this one would ever pass them. So they count
 // as discarded at this program's present tick.
 func (tx *Tx) mergeDiscarded(theirs *readTx) error {
-	if theirs.header.pruned <= tx.tick {
+	if theirs.header.Pruned <= tx.tick {
 		return nil
 	}
 	var lost []removal

@@ -5,48 +5,49 @@ import (
 	"sync"
 
 	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/dbfile"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
-// A readTx holds the file still for a transaction, so that cold pages load as its snapshot has them. Many readTxs may share
-// one read transaction: see readers.go.
+// A readTx holds the file still for a transaction, so that cold pages load as its snapshot has them. Many readTxs may
+// share one read transaction: see readers.go.
 type readTx struct {
 	mu     sync.Locker // guards conn and others; it is the same for all readTxs on one connection
 	conn   *sqlite.Conn
-	header head
-	shared *sharedRead // nil if conn is the writer's
+	header dbfile.Header
+	shared *dbfile.SharedRead // nil if conn is the writer's
 
-	floor     column.Gen // the file has every page up to this generation
-	indexed   column.Gen // and every index entry up to this one
-	floorTick Tick       // and every removal up to this tick
-	changed   column.Gen // of the state that the file has
-	leasedID  Entity     // the last id that this world had reserved
-	others    []leaseRow // once read
-	users     int        // guarded by the world's mu
+	floor     column.Gen        // the file has every page up to this generation
+	indexed   column.Gen        // and every index entry up to this one
+	floorTick Tick              // and every removal up to this tick
+	changed   column.Gen        // of the state that the file has
+	leasedID  Entity            // the last id that this world had reserved
+	others    []dbfile.LeaseRow // once read
+	users     int               // guarded by the world's mu
 }
 
-func newReadTx(r *sharedRead) *readTx {
-	return &readTx{mu: r.conn, conn: r.conn, header: r.header, shared: r, users: 1}
+func newReadTx(r *dbfile.SharedRead) *readTx {
+	return &readTx{mu: r.Conn(), conn: r.Conn(), header: r.Header(), shared: r, users: 1}
 }
 
 // readThroughWriter returns a readTx on the writer's own transaction.
-func (w *World) readThroughWriter(h head) *readTx {
-	return &readTx{mu: w.conn, conn: w.conn, header: h, users: 1}
+func (w *World) readThroughWriter(h dbfile.Header) *readTx {
+	return &readTx{mu: w.file.Conn(), conn: w.file.Conn(), header: h, users: 1}
 }
 
 // beginRead begins to read the file as it is now. Others may be using the readTx's connection.
 func (w *World) beginRead(ctx context.Context) (*readTx, error) {
-	r, err := w.shareRead(ctx)
+	r, err := w.file.ShareRead(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return newReadTx(r), nil
 }
 
-// beginReadAlone is beginRead with a connection that no other readTx has. Until it passes the readTx on, the caller may use that
-// without the readTx's mu.
+// beginReadAlone is beginRead with a connection that no other readTx has. Until it passes the readTx on, the caller may
+// use that without the readTx's mu.
 func (w *World) beginReadAlone(ctx context.Context) (*readTx, error) {
-	r, err := w.beginUnshared(ctx)
+	r, err := w.file.ReadAlone(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +56,7 @@ func (w *World) beginReadAlone(ctx context.Context) (*readTx, error) {
 
 // swapReads exchanges the read transactions of two readTxs that only the caller has, if they are of one version.
 func swapReads(a, b *readTx) {
-	if a.shared.version.Is(b.shared.version) {
+	if a.shared.SameVersion(b.shared) {
 		a.shared, b.shared = b.shared, a.shared
 		a.conn, b.conn = b.conn, a.conn
 		a.mu, b.mu = b.mu, a.mu
@@ -66,8 +67,8 @@ func swapReads(a, b *readTx) {
 func (w *World) registerRead(p *readTx, saved *state) {
 	p.floor = saved.gen
 	p.indexed = saved.gen
-	p.floorTick = p.header.tick
-	p.leasedID = w.lease.lastID
+	p.floorTick = p.header.Tick
+	p.leasedID = w.behind.lease.LastID
 	if w.writesBehind() {
 		p.floorTick = saved.tick
 	}
@@ -87,7 +88,7 @@ func (w *World) endRead(p *readTx) {
 	}
 	w.mu.Unlock()
 	if last && p.shared != nil {
-		w.leaveRead(p.shared)
+		w.file.LeaveRead(p.shared)
 	}
 }
 
@@ -119,4 +120,47 @@ func (w *World) release(s *state) {
 		delete(w.retained, s.gen)
 		w.closeCacheIfUnused()
 	}
+}
+
+// moveBaseRead moves later transactions to a new read transaction, so that a checkpoint can get past those that are
+// open. Under write-behind it moves the base readTx too, if the file has not changed under it.
+func (w *World) moveBaseRead(ctx context.Context) {
+
+	p, err := w.beginRead(context.WithoutCancel(ctx)) // or a caller that gives up would leave the base readTx in the way
+	if err != nil {
+		return // the old one serves
+	}
+	w.mu.Lock()
+	if p.header.Version == w.fileVersion && !w.closed {
+		w.registerRead(p, w.saved)
+		p = w.swapBaseRead(p)
+	}
+	w.mu.Unlock()
+	w.endRead(p)
+}
+
+// adoptAsBaseRead makes an Update's readTx the base readTx too, which keeps that fresh at no cost.
+func (w *World) adoptAsBaseRead(p *readTx) {
+	w.mu.Lock()
+	old := w.behind.baseRead
+	if w.closed || old != nil && old.floor > p.floor {
+		w.mu.Unlock()
+		return
+	}
+	w.swapBaseRead(p)
+	p.users++
+	w.mu.Unlock()
+	w.endRead(old)
+}
+
+// swapBaseRead makes p, which may be nil, the base read, and returns the old one. The world's mu is held.
+func (w *World) swapBaseRead(p *readTx) (old *readTx) {
+	old = w.behind.baseRead
+	w.behind.baseRead = p
+	if p == nil {
+		w.file.SetLongRead(nil)
+	} else {
+		w.file.SetLongRead(p.shared)
+	}
+	return old
 }

@@ -17,7 +17,7 @@ func (tx *Tx) Conn() *sqlite.Conn {
 	case tx.worker:
 		tx.Fail(errWorkerSQL)
 	case tx.writable && tx.writeToFileTx():
-		return tx.world.conn
+		return tx.world.file.Conn()
 	case tx.writable:
 		return nil
 	case tx.sqlConn == nil:
@@ -38,9 +38,9 @@ func (tx *Tx) findSQLConn() error {
 		tx.useFile(tx.readTx, nil)
 		return nil
 	}
-	w.checkpointer.waitingReaders.Add(1)
+	w.file.ReaderWaits()
 	err := w.flush(tx.ctx, tx.base)
-	w.checkpointer.waitingReaders.Add(-1)
+	w.file.ReaderResumes()
 	if err != nil {
 		return tx.useMirror()
 	}
@@ -49,7 +49,7 @@ func (tx *Tx) findSQLConn() error {
 		return err
 	}
 	w.mu.Lock()
-	same := p.header.edition == w.fileVersion && w.saved.changed == tx.changed && w.current.merges == tx.merges
+	same := p.header.Version == w.fileVersion && w.saved.changed == tx.changed && w.current.merges == tx.merges
 	w.mu.Unlock()
 	if !same {
 		w.endRead(p)
@@ -62,17 +62,20 @@ func (tx *Tx) findSQLConn() error {
 // useFile has a View run its SQL on the file as p has it. The readTx extra, which may be nil, is let go of afterwards.
 func (tx *Tx) useFile(p, extra *readTx) {
 	w := tx.world
-	if w.claimRead(p) {
+	w.mu.Lock()
+	alone := p.users == 1
+	w.mu.Unlock()
+	if alone && w.file.ClaimRead(p.shared) {
 		tx.sqlConn = p.conn
 		tx.releaseSQL = func() { w.endRead(extra) }
 		return
 	}
-	r := w.shareTwin(tx.ctx, p.shared)
-	guest := r.conn.Share(tx.ctx)
+	r := w.file.ShareTwin(tx.ctx, p.shared)
+	guest := r.Conn().Share(tx.ctx)
 	tx.sqlConn = guest
 	tx.releaseSQL = func() {
 		_ = guest.Close() // it has nothing to save
-		w.leaveRead(r)
+		w.file.LeaveRead(r)
 		w.endRead(extra)
 	}
 }
@@ -215,7 +218,7 @@ func (tx *Tx) closeSQL() {
 		tx.streams[0].Close()
 	}
 	if tx.fileTx != nil {
-		tx.world.conn.CloseRows()
+		tx.world.file.Conn().CloseRows()
 	}
 	if tx.releaseSQL != nil {
 		tx.releaseSQL()
@@ -237,7 +240,7 @@ func (tx *Tx) Version() int64 {
 	var err error
 	switch {
 	case tx.fileTx != nil && !tx.fileTx.stale: // only the fileTx sees a version that this Update has set
-		err = inspect(tx.world.conn)
+		err = inspect(tx.world.file.Conn())
 	case tx.readTx != nil:
 		err = (*owner)(tx).Read(inspect)
 	default:
@@ -264,7 +267,7 @@ func (tx *Tx) SetVersion(n int64) {
 	if tx.fatal != nil {
 		return
 	}
-	if err := migrations.Step(tx.ctx, tx.world.conn, n, nil); err != nil {
+	if err := migrations.Step(tx.ctx, tx.world.file.Conn(), n, nil); err != nil {
 		tx.abort(err)
 	}
 	tx.OnCommit(func() { tx.world.memoryVersion.Store(n) })

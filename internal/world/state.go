@@ -34,7 +34,7 @@ type state struct {
 
 	unhinted typeMask // the tables that may have rows which the hints do not show: see hints.go
 
-	unconfirmed []touch // the ranges that a restore could take back unnoticed: see ancestry.go
+	unconfirmed []touch // the ranges that a restore could take back unnoticed: see outside_restore.go
 }
 
 // An entry is a table and its content. The slot of a dropped type has no Table.

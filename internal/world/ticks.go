@@ -29,7 +29,7 @@ func (tx *Tx) Mark() Tick {
 	tx.endTick()
 	mark := tx.tick
 	if tx.world.writesBehind() {
-		if tx.writable && mark >= tx.world.currentLease().lastTick {
+		if tx.writable && mark >= tx.world.currentLease().LastTick {
 			tx.openFileTx()
 		}
 		return mark // outside edits get this program's ticks as they are replayed

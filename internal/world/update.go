@@ -43,7 +43,7 @@ func (w *World) beginUpdate(ctx context.Context) (*Tx, error) {
 	tx, err := w.begin(ctx, true, beginRead)
 	if err != nil {
 		if w.durable() {
-			w.unlockFile()
+			w.file.Unlock()
 		}
 		return nil, err
 	}
@@ -63,8 +63,8 @@ func (w *World) beginUpdate(ctx context.Context) (*Tx, error) {
 	if w.writesBehind() {
 		w.adoptAsBaseRead(tx.readTx)
 		l := w.currentLease()
-		tx.lastID = l.lastID
-		if l.lowOnTicks(tx.tick) || len(tx.removals.stored) > maxUnsavedRemovals {
+		tx.lastID = l.LastID
+		if l.LowOnTicks(tx.tick) || len(tx.removals.stored) > maxUnsavedRemovals {
 			tx.openFileTx()
 		}
 	}
@@ -91,7 +91,7 @@ func (tx *Tx) end() {
 	tx.finish()
 	tx.access.Revive()
 	if tx.fileTx != nil {
-		w.unlockFile()
+		w.file.Unlock()
 	}
 	w.endRead(tx.readTx)
 	if tx.base != nil {
@@ -132,7 +132,7 @@ func (tx *Tx) publish(next *state, also func()) {
 	w.release(tx.base)
 	w.mu.Lock()
 	if w.writesBehind() && next.changed != tx.base.changed {
-		w.lag.add(next.changed)
+		w.behind.lag.add(next.changed)
 	}
 	w.current = next
 	tx.base = nil

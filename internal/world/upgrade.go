@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/dbfile"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/migrations"
@@ -36,31 +37,33 @@ func checkSteps(steps []Step) error {
 // An inspection is what a file holds, and what opening it will take.
 type inspection struct {
 	migrations.Status
-	header  head
+	header  dbfile.Header
 	stored  catalog.Catalog
 	pending []Step
 }
 
-// inspect looks at the file in a read transaction.
-func (w *World) inspect(ctx context.Context) (found inspection, err error) {
-	err = w.withInspection(ctx, func(s inspection) error {
-		found = s
-		return nil
-	})
-	return found, err
+// inspector returns a function that inspects the file as it is being opened, and leaves the result in found.
+func (w *World) inspector(found *inspection) dbfile.Inspector {
+	return func(ctx context.Context) (empty bool, err error) {
+		err = w.withInspection(ctx, func(result inspection) error {
+			*found = result
+			return nil
+		})
+		return found.Empty, err
+	}
 }
 
 func (w *World) inspectInTx(ctx context.Context) (found inspection, err error) {
-	if found.Status, err = migrations.Inspect(ctx, w.conn); err != nil || found.Empty {
+	if found.Status, err = migrations.Inspect(ctx, w.file.Conn()); err != nil || found.Empty {
 		return found, err
 	}
 	if found.pending, err = w.pendingSteps(found.Steps); err != nil {
 		return found, err
 	}
-	if found.header, err = readHead(w.conn); err != nil {
+	if found.header, err = dbfile.ReadHeader(w.file.Conn()); err != nil {
 		return found, err
 	}
-	found.stored, err = catalog.Read(ctx, w.conn)
+	found.stored, err = catalog.Read(ctx, w.file.Conn())
 	return found, err
 }
 
@@ -89,7 +92,7 @@ func (w *World) upgrade(ctx context.Context, found inspection) (err error) {
 		return w.openAsItIs(ctx, found)
 	}
 	if found.Empty {
-		if err := w.useWAL(ctx); err != nil {
+		if err := w.file.UseWAL(ctx); err != nil {
 			return err
 		}
 	}
@@ -110,13 +113,13 @@ func (w *World) upgrade(ctx context.Context, found inspection) (err error) {
 			return err
 		}
 	}
-	return w.useWAL(ctx)
+	return w.file.UseWAL(ctx)
 }
 
 // startIfUpToDate starts the world on the file as it is, if that needs no change.
 func (w *World) startIfUpToDate(ctx context.Context) (ok bool, err error) {
 	err = w.withInspection(ctx, func(found inspection) error {
-		want, err := migrations.Reconcile(ctx, w.conn, found.stored, w.declared)
+		want, err := migrations.Reconcile(ctx, w.file.Conn(), found.stored, w.declared)
 		if err != nil || !slices.Equal(want, found.stored) {
 			return err
 		}
@@ -157,14 +160,14 @@ func (w *World) openAsItIs(ctx context.Context, found inspection) error {
 // withInspection runs f in a read transaction.
 func (w *World) withInspection(ctx context.Context, f func(inspection) error) error {
 	return sqlite.Retry(ctx, func() error {
-		if err := w.conn.Exec("BEGIN"); err != nil {
+		if err := w.file.Conn().Exec("BEGIN"); err != nil {
 			return err
 		}
 		found, err := w.inspectInTx(ctx)
 		if err == nil {
 			err = f(found)
 		}
-		return errors.Join(asDamage(err), w.conn.Rollback())
+		return errors.Join(asDamage(err), w.file.Conn().Rollback())
 	})
 }
 
@@ -178,10 +181,10 @@ func asDamage(err error) error {
 
 // transact runs f in a write transaction, on a file whose format is current. A new world has had every step.
 func (w *World) transact(ctx context.Context, f func(inspection) error) (err error) {
-	if err := w.conn.Begin(ctx); err != nil {
+	if err := w.file.Conn().Begin(ctx); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, w.conn.Rollback()) }()
+	defer func() { err = errors.Join(err, w.file.Conn().Rollback()) }()
 	found, err := w.inspectInTx(ctx)
 	if err == nil && (found.Empty || found.Outdated) {
 		found, err = w.format(ctx, found)
@@ -192,46 +195,45 @@ func (w *World) transact(ctx context.Context, f func(inspection) error) (err err
 	if err != nil {
 		return err
 	}
-	return commitConn(ctx, w.conn)
+	return dbfile.Commit(ctx, w.file.Conn())
 }
 
 // upgradeFormat brings the file, which stands at h, to the current format within the open write transaction.
 // A program that is running on an older format fails from then on, so that is refused while one may have Updates
 // that it has yet to save.
-func (w *World) upgradeFormat(ctx context.Context, h head) error {
-	if h.format < catalog.Format && h.leases > 0 {
-		leases, err := readLeases(w.conn)
+func (w *World) upgradeFormat(ctx context.Context, h dbfile.Header) error {
+	if h.Format < catalog.Format && h.Leases > 0 {
+		running, err := w.file.RunningLeases(w.file.Conn(), h.Format, dbfile.Lease{})
 		if err != nil {
 			return err
 		}
-		for _, l := range leases {
-			if w.running(l, h.format) {
-				return fault.New(fault.ErrBusy, "the world must be upgraded from format %d, and process %d on %s is "+
-					"writing behind it; stop that program first, or open the world read-only", h.format, l.PID, l.Host)
-			}
+		if len(running) > 0 {
+			l := running[0]
+			return fault.New(fault.ErrBusy, "the world must be upgraded from format %d, and process %d on %s is "+
+				"writing behind it; stop that program first, or open the world read-only", h.Format, l.PID, l.Host)
 		}
-		if err := w.conn.Exec("DELETE FROM ecs_leases"); err != nil {
+		if err := w.file.Conn().Exec("DELETE FROM ecs_leases"); err != nil {
 			return err
 		}
 	}
-	return migrations.Format(ctx, w.conn)
+	return migrations.Format(ctx, w.file.Conn())
 }
 
-// lockUpgraded is lockFile for a durable Update. If a backup of an older format has been restored under the world,
+// lockUpgraded locks the file for a durable Update. If a backup of an older format has been restored under the world,
 // it first upgrades the file, as Open would.
-func (w *World) lockUpgraded(ctx context.Context) (head, error) {
+func (w *World) lockUpgraded(ctx context.Context) (dbfile.Header, error) {
 	for {
-		h, err := w.lockFile(ctx, true)
-		if err != nil || h.format == catalog.Format {
+		h, err := w.file.Lock(ctx, true)
+		if err != nil || h.Format == catalog.Format {
 			return h, err
 		}
 		err = w.upgradeFormat(ctx, h)
 		if err == nil {
-			err = commitConn(ctx, w.conn)
+			err = dbfile.Commit(ctx, w.file.Conn())
 		}
-		w.unlockFile()
+		w.file.Unlock()
 		if err != nil {
-			return head{}, fmt.Errorf("upgrade the restored world: %w", err)
+			return dbfile.Header{}, fmt.Errorf("upgrade the restored world: %w", err)
 		}
 	}
 }
@@ -244,15 +246,15 @@ func (w *World) format(ctx context.Context, found inspection) (inspection, error
 		return w.inspectInTx(ctx)
 	}
 	for _, s := range w.options.Steps {
-		if err := migrations.Step(ctx, w.conn, s.Version, nil); err != nil {
+		if err := migrations.Step(ctx, w.file.Conn(), s.Version, nil); err != nil {
 			return inspection{}, err
 		}
 		w.memoryVersion.Store(s.Version)
 	}
 	// With its types, or a rival process could find the steps done and the types that they made missing.
-	want, err := migrations.Reconcile(ctx, w.conn, nil, w.program.Types())
+	want, err := migrations.Reconcile(ctx, w.file.Conn(), nil, w.program.Types())
 	if err == nil {
-		err = migrations.Apply(ctx, w.conn, nil, want)
+		err = migrations.Apply(ctx, w.file.Conn(), nil, want)
 	}
 	if err != nil {
 		return inspection{}, err
@@ -272,7 +274,7 @@ func (w *World) runSteps(ctx context.Context) error {
 		}
 		err = w.Update(ctx, func(tx *Tx) error {
 			tx.fileTx.forced = true
-			return migrations.Step(ctx, w.conn, s.Version, func() error { return tx.outcome(s.Run(tx)) })
+			return migrations.Step(ctx, w.file.Conn(), s.Version, func() error { return tx.outcome(s.Run(tx)) })
 		})
 		if err != nil {
 			return fmt.Errorf("migration %d: %w", s.Version, err)
@@ -282,12 +284,12 @@ func (w *World) runSteps(ctx context.Context) error {
 }
 
 func (w *World) reconcile(ctx context.Context, found inspection) error {
-	want, err := migrations.Reconcile(ctx, w.conn, found.stored, w.declared)
+	want, err := migrations.Reconcile(ctx, w.file.Conn(), found.stored, w.declared)
 	if err != nil {
 		return err
 	}
 	if !slices.Equal(want, found.stored) {
-		if err := migrations.Apply(ctx, w.conn, found.stored, want); err != nil {
+		if err := migrations.Apply(ctx, w.file.Conn(), found.stored, want); err != nil {
 			return err
 		}
 		if found, err = w.inspectInTx(ctx); err != nil {
@@ -301,27 +303,12 @@ func (w *World) reconcile(ctx context.Context, found inspection) error {
 }
 
 // start makes the file, as the world's connection has it, the current state.
-func (w *World) start(h head, types catalog.Catalog) error {
-	s, err := w.stateOf(w.conn, h, types)
+func (w *World) start(h dbfile.Header, types catalog.Catalog) error {
+	s, err := w.stateOf(w.file.Conn(), h, types)
 	if err == nil {
 		w.current = s
 		w.saved = s
-		w.fileVersion = h.edition
+		w.fileVersion = h.Version
 	}
 	return asDamage(err)
-}
-
-// useWAL switches to WAL mode, which a world restored from a dump has lost.
-func (w *World) useWAL(ctx context.Context) error {
-	if w.inMemory() || w.options.temporary {
-		return nil
-	}
-	return sqlite.Retry(ctx, func() error {
-		return w.conn.Each("PRAGMA journal_mode = WAL", nil, func(row *sqlite.Stmt) error {
-			if mode := row.Column(0).Text(); mode != "wal" {
-				return fmt.Errorf("SQLite cannot use WAL mode here, only %q", mode)
-			}
-			return nil
-		})
-	})
 }

@@ -10,8 +10,8 @@ import (
 	"weak"
 
 	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/dbfile"
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
@@ -31,50 +31,49 @@ type Options struct {
 }
 
 // A World is an open world. It is safe for concurrent use.
+//
+// Its locks are taken in this order: closing, writerLock, the file's write lock, committing, mu.
 type World struct {
-	path       string // absolute, or empty in memory
-	identities []identity
-	mode       sqlite.Mode
-	options    Options
-	program    *schema.Schema
-	declared   []*schema.Type // the program's types, once the file has them
-	cache      column.Cache
-	results    keptResults
-	examined   bool // it has a file and no state: see Examine
+	// These do not change once the world is open.
+	path     string // absolute, or empty in memory
+	file     *dbfile.File
+	options  Options
+	program  *schema.Schema
+	declared []*schema.Type // the program's types, once the file has them
+	examined bool           // it has a file and no state: see Examine
 
-	writerLock lock // one Update at a time; guards what follows
-	pool       weak.Pointer[column.Pool]
-	lastTick   Tick // used by any Update, even one that failed
+	// These have locks of their own.
+	cache   column.Cache
+	results keptResults
 
-	file   lock // guards what follows
-	conn   *sqlite.Conn
-	pacer  pacer
-	writer writerID
+	// closing lets one Close run at a time. It guards flusher, which Close stops and may start again.
+	closing sync.Mutex
+	flusher *flusher
 
-	// committing is held from a COMMIT until saved and edition follow it, and while outside edits are taken in.
+	// writerLock lets one Update run at a time. It guards the fields of this group.
+	writerLock dbfile.Mutex
+	pool       weak.Pointer[column.Pool] // memory that earlier Updates have freed
+	lastTick   Tick                      // used by any Update, even one that failed
+
+	// committing is held from a COMMIT until saved and fileVersion follow it, and while outside edits are taken in.
+	// Whoever holds it and finds the file at another version knows that someone else has written.
 	committing sync.Mutex
-	closing    sync.Mutex
-	flusher    *flusher // guarded by closing
 
-	mu          sync.Mutex // guards what follows
-	current     *state     // what the next transaction sees
-	saved       *state     // what the file has
-	fileVersion edition    // of the file that has saved
-	baseRead    *readTx    // under write-behind, the file as the cold pages of saved and current have it
-	lease       lease
-	lag         lag
-	failure     error // of the last flush, until it has been reported
-	mirror      *mirror
-	readTxs     map[*readTx]struct{}
-	retained    map[column.Gen]int
+	// mu guards the fields of this group. It is held briefly, and never across a statement.
+	mu          sync.Mutex
+	current     *state               // what the next transaction sees
+	saved       *state               // what the file has
+	fileVersion dbfile.Version       // of the file that has saved
+	readTxs     map[*readTx]struct{} // those in use, which decide what the cache may drop
+	retained    map[column.Gen]int   // how many users each state has, whose pages must not be reused
+	behind      writeBehind
+	mirror      *mirror // the last that a world in memory made for SQL
 	closed      bool
 
-	readers      readers
-	checkpointer checkpointer
-
-	logged             atomic.Int64 // entries in the log of changes since it was last folded
-	reads, rowsWritten atomic.Int64
-	memoryVersion      atomic.Int64 // the last migration step of a world in memory
+	logged        atomic.Int64 // entries in the log of changes since it was last folded
+	reads         atomic.Int64 // for Stats
+	rowsWritten   atomic.Int64 // for Stats
+	memoryVersion atomic.Int64 // the last migration step of a world in memory
 }
 
 func (w *World) inMemory() bool { return w.path == "" }
@@ -145,10 +144,10 @@ func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
 }
 
 func (w *World) withWriterLock(ctx context.Context, f func() error) error {
-	if err := w.writerLock.take(ctx, false); err != nil {
+	if err := w.writerLock.Lock(ctx, false); err != nil {
 		return err
 	}
-	defer w.writerLock.give()
+	defer w.writerLock.Unlock()
 	return f()
 }
 
@@ -166,20 +165,20 @@ func (w *World) Close() error {
 	w.flusher.stop()
 	ctx := context.Background()
 	err := w.withWriterLock(ctx, func() error {
-		var err, astray error
+		var err, displaced error
 		if w.unsaved() {
-			astray = w.displaced() // the last save still goes to the file, which may turn up elsewhere
+			displaced = w.file.Displaced() // the last save still goes to the file, which may turn up elsewhere
 		}
 		if w.writesBehind() {
 			err = w.update(ctx, (*Tx).endLease)
 		}
-		switch hopeless := errors.Is(err, fault.ErrSchemaChanged) || errors.Is(err, errDisplaced); {
+		switch hopeless := errors.Is(err, fault.ErrSchemaChanged) || errors.Is(err, dbfile.ErrDisplaced); {
 		case !w.unsaved():
-			err = astray // a lease that could not be given back only leaves a gap in the ids
+			err = displaced // a lease that could not be given back only leaves a gap in the ids
 		case err != nil && !hopeless:
 			return err
 		}
-		return errors.Join(err, w.shutDown(ctx))
+		return errors.Join(err, w.shutDown())
 	})
 	if !w.isClosed() {
 		w.startFlusher()
@@ -187,39 +186,31 @@ func (w *World) Close() error {
 	return err
 }
 
-// shutDown closes the connections. The writer's goes last, so that it can fold the WAL into the file.
-func (w *World) shutDown(ctx context.Context) error {
-	if err := w.file.take(ctx, true); err != nil {
-		return err
-	}
-	defer w.file.give()
-	w.mu.Lock()
-	readers := w.readers.idle
-	base := w.baseRead
-	mirror := w.mirror
-	w.closed = true
-	w.readers.idle = nil
-	w.baseRead = nil
-	w.mirror = nil
-	w.current = &state{}
-	w.saved = &state{gen: -1}
-	w.closeCacheIfUnused()
-	w.mu.Unlock()
-	w.endRead(base)
-	if l := w.currentLease(); l.row != 0 {
-		endedLeases.Store(l.row, nil)
-	}
-	if mirror != nil {
-		readers = append(readers, mirror.conn)
-	}
-	var errs []error
-	for _, c := range append(readers, w.conn) {
-		errs = append(errs, c.Close())
-	}
-	return errors.Join(errs...)
+// shutDown lets go of the states and closes the file, without saving.
+func (w *World) shutDown() error {
+	var mirrorErr error
+	err := w.file.Close(func() {
+		w.mu.Lock()
+		w.closed = true
+		baseRead := w.swapBaseRead(nil)
+		mirror := w.mirror
+		w.mirror = nil
+		w.current = &state{}
+		w.saved = &state{gen: -1}
+		w.closeCacheIfUnused()
+		w.mu.Unlock()
+
+		w.endRead(baseRead)
+		w.currentLease().Abandon()
+		if mirror != nil {
+			mirrorErr = mirror.conn.Close()
+		}
+	})
+	return errors.Join(mirrorErr, err)
 }
 
-// closeCacheIfUnused removes the spill file once the world is closed and its last View has ended. The world's mu is held.
+// closeCacheIfUnused removes the spill file once the world is closed and its last View has ended. The world's mu is
+// held.
 func (w *World) closeCacheIfUnused() {
 	if w.closed && len(w.retained) == 0 {
 		w.cache.Close()

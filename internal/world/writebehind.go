@@ -7,8 +7,17 @@ import (
 	"time"
 
 	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/dbfile"
 	"github.com/sqlecs/sqlecs/internal/fault"
 )
+
+// writeBehind is what a world that writes behind keeps between its flushes. The world's mu guards it.
+type writeBehind struct {
+	baseRead *readTx      // the file as the cold pages of saved and current have it: see readtx.go
+	lease    dbfile.Lease // the ids and ticks that Updates may hand out
+	lag      lag          // the Updates that the file lacks
+	failure  error        // of the last flush, until it has been reported
+}
 
 // A flusher is the goroutine that saves a world behind its Updates.
 type flusher struct {
@@ -26,7 +35,7 @@ func (w *World) startFlusher() {
 	go func() {
 		defer close(f.done)
 		rest := time.NewTimer(w.options.WriteBehind)
-		beats := time.NewTicker(heartbeat)
+		beats := time.NewTicker(dbfile.Heartbeat)
 		for {
 			select {
 			case <-ctx.Done():
@@ -54,9 +63,9 @@ func doNothing(*Tx) error { return nil }
 
 func (w *World) flushBehind(ctx context.Context) {
 	var err error
-	if !w.unsaved() && w.writerLock.try() { // an idle program takes in outside edits too, and moves its readTx along
+	if !w.unsaved() && w.writerLock.TryLock() { // an idle program takes in outside edits too, and moves its readTx along
 		err = w.update(ctx, doNothing)
-		w.writerLock.give()
+		w.writerLock.Unlock()
 	}
 	if err == nil {
 		err = w.save(ctx)
@@ -68,7 +77,7 @@ func (w *World) flushBehind(ctx context.Context) {
 	default:
 		w.options.Logger.Error("sqlecs: the world could not be saved", "error", err)
 		w.mu.Lock()
-		w.failure = fmt.Errorf("save the world: %w", err)
+		w.behind.failure = fmt.Errorf("save the world: %w", err)
 		w.mu.Unlock()
 	}
 }
@@ -76,8 +85,8 @@ func (w *World) flushBehind(ctx context.Context) {
 func (w *World) takeFailure() (err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	err = w.failure
-	w.failure = nil
+	err = w.behind.failure
+	w.behind.failure = nil
 	return err
 }
 
@@ -123,17 +132,17 @@ func (w *World) save(ctx context.Context) error {
 
 // flush commits a published state, or with nil the newest.
 func (w *World) flush(ctx context.Context, target *state) error {
-	h, err := w.lockFile(ctx, false)
+	h, err := w.file.Lock(ctx, false)
 	if err != nil {
 		return err
 	}
-	defer w.unlockFile()
+	defer w.file.Unlock()
 	w.mu.Lock()
 	if target == nil {
 		target = w.current
 	}
 	s := &fileTx{header: h, saved: w.saved}
-	behind := h.edition != w.fileVersion || target.merges != w.current.merges || target.gen < w.saved.gen
+	behind := h.Version != w.fileVersion || target.merges != w.current.merges || target.gen < w.saved.gen
 	defer w.release(w.retain(target))
 	w.mu.Unlock()
 	switch {
@@ -142,8 +151,8 @@ func (w *World) flush(ctx context.Context, target *state) error {
 	case behind:
 		return errFileMoved
 	}
-	tx := w.newTx(ctx, target, w.readThroughWriter(head{}))
-	if err := tx.write(w.conn, s.saved, target); err != nil {
+	tx := w.newTx(ctx, target, w.readThroughWriter(dbfile.Header{}))
+	if err := tx.write(w.file.Conn(), s.saved, target); err != nil {
 		return err
 	}
 	err = w.commitFile(ctx, s, target, false, func(saved func()) {
@@ -152,43 +161,9 @@ func (w *World) flush(ctx context.Context, target *state) error {
 		saved()
 	})
 	if err == nil {
-		w.checkpoint(ctx)
+		w.file.Checkpoint(ctx)
 	}
 	return err
-}
-
-// moveBaseRead moves later transactions to a new read transaction, so that a checkpoint can get past those that are open.
-// Under write-behind it moves the base readTx too, if the file has not changed under it.
-func (w *World) moveBaseRead(ctx context.Context) {
-	w.stopJoining()
-	if !w.writesBehind() {
-		return
-	}
-	p, err := w.beginRead(context.WithoutCancel(ctx)) // or a caller that gives up would leave the base readTx in the way
-	if err != nil {
-		return // the old one serves
-	}
-	w.mu.Lock()
-	if p.header.edition == w.fileVersion && !w.closed {
-		w.registerRead(p, w.saved)
-		p, w.baseRead = w.baseRead, p
-	}
-	w.mu.Unlock()
-	w.endRead(p)
-}
-
-// adoptAsBaseRead makes an Update's readTx the base readTx too, which keeps that fresh at no cost.
-func (w *World) adoptAsBaseRead(p *readTx) {
-	w.mu.Lock()
-	old := w.baseRead
-	if w.closed || old != nil && old.floor > p.floor {
-		w.mu.Unlock()
-		return
-	}
-	w.baseRead = p
-	p.users++
-	w.mu.Unlock()
-	w.endRead(old)
 }
 
 // lag lists the Updates that the file lacks, in groups so that it stays small however long that lasts.

@@ -1,0 +1,47 @@
+package world
+
+import (
+	"github.com/sqlecs/sqlecs/internal/dbfile"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+)
+
+// The file can tell that it has been restored, unless the copy lacks only edits from the shell. For those a state keeps
+// its unconfirmed ranges. dbfile/ancestry.go explains the whole scheme.
+
+var errRestored = fault.New(fault.ErrSchemaChanged,
+	"the world's file was restored from a backup, or rebuilt by a repair; open it again")
+
+// mustFollow fails if the file has been restored. It is for a world that writes behind, which cannot start afresh.
+func (w *World) mustFollow(p *readTx, earlier dbfile.Version) error {
+	follows, err := w.file.Follows(p.conn, p.header, earlier)
+	if err == nil && !follows {
+		return errRestored
+	}
+	return err
+}
+
+// outsideTouches returns, in order, the ranges that may differ between the version known and the file that p has,
+// which follows it. The transaction's unconfirmed ranges become those of p.
+func (tx *Tx) outsideTouches(known dbfile.Version, p *readTx) ([]touch, error) {
+	since := known.Number
+	var doubtful []touch
+	if p.header.Version.Cookie != known.Cookie && known.Commit.Version < known.Number {
+		since = known.Commit.Version
+		doubtful = tx.unconfirmed
+	}
+	touches, err := tx.world.readTouches(p.conn, p.header, since)
+	if err != nil {
+		return nil, err
+	}
+	tx.unconfirmed, err = tx.world.readUnconfirmed(p.conn, p.header)
+	return mergeTouches(append(touches, doubtful...)), err
+}
+
+// readUnconfirmed returns the ranges that have changed since the last commit that has a number.
+func (w *World) readUnconfirmed(conn *sqlite.Conn, h dbfile.Header) ([]touch, error) {
+	if w.options.ReadOnly || h.Format == 1 || h.Version.Commit.Version == h.Version.Number {
+		return nil, nil
+	}
+	return w.readTouches(conn, h, h.Version.Commit.Version)
+}
