@@ -18,13 +18,22 @@ import (
 
 const module = "github.com/sqlecs/sqlecs/"
 
-// library lists the public packages from the top down. None depends, even indirectly, on one before it.
+// library lists the public packages.
 var library = []string{"jsonl", "batch", "query", "relations", "store", "migrations", "schema"}
+
+// layers lists every package that the library links, from the top down. None depends, even indirectly, on one before it.
+var layers = []string{
+	"jsonl", "batch", "query", "relations", "store",
+	"internal/transfer/lines", "internal/transfer/ingest", "internal/transfer/jsonwalk", "internal/transfer/input",
+	"internal/engine", "internal/world", "internal/dbfile", "internal/column", "internal/layout",
+	"internal/verify", "migrations", "internal/fileformat", "internal/ddl", "internal/catalog", "internal/sqlite",
+	"internal/value", "schema", "internal/structs", "internal/names", "internal/raw", "internal/fault",
+}
 
 // barred are the parts of import paths that only the command line and the tests may link.
 var barred = []string{
 	"cobra", "pflag", "progressbar", "x/term", "chromedp", "rapid", "go-internal", "testing", "html/template",
-	module + "cmd", module + "examples", module + "cmd/sqlecs/internal/inspector", module + "internal/test/testkit",
+	module + "cmd", module + "examples", module + "internal/test",
 }
 
 func goList(t *testing.T, args ...string) []string {
@@ -37,12 +46,15 @@ func goList(t *testing.T, args ...string) []string {
 }
 
 func TestImportsPointDownAndLinkOnlyTheLibrary(t *testing.T) {
-	for i, name := range library {
+	for i, name := range layers {
 		for _, dependency := range goList(t, "-deps", module+name) {
-			above := slices.Contains(library[:i], strings.TrimPrefix(dependency, module))
+			own, isOwn := strings.CutPrefix(dependency, module)
 			has := func(part string) bool { return strings.Contains(dependency, part) }
-			if above || slices.ContainsFunc(barred, has) {
+			switch {
+			case slices.ContainsFunc(barred, has), isOwn && slices.Contains(layers[:i], own):
 				t.Errorf("%s depends on %s", name, dependency)
+			case isOwn && !slices.Contains(layers, own):
+				t.Errorf("%s depends on %s, which is not listed among the layers", name, own)
 			}
 		}
 	}
