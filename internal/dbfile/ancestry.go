@@ -15,8 +15,8 @@ import (
 //  2. CREATE INDEX and VACUUM raise it too. So programs number their commits, and the file keeps the last number of
 //     each program. A file that lacks the last commit that this world saw has been restored.
 //  3. The shell's edits have no numbers, so a file that has that commit may still have lost those that followed it.
-//     Package world remembers their ranges, as unconfirmed. When the cookie changes those are read again, with every range
-//     that the file has logged since the commit. Going back to such a copy is then one more outside edit.
+//     Package world remembers their ranges, as unconfirmed. When the cookie changes those are read again, with every
+//     range that the file has logged since the commit. Going back to such a copy is then one more outside edit.
 
 // A CommitMark names a commit that a program made.
 type CommitMark struct {

@@ -54,8 +54,8 @@ type Renewal struct {
 	NextID Entity // the first that the saved state has not used
 	Tick   Tick   // the last that it has used
 
-	// ByWriter says that no Update is running ahead of the saved state. Only then may the block of ticks move, since the
-	// new block need not adjoin the old.
+	// ByWriter says that no Update is running ahead of the saved state. Only then may the block of ticks move, since
+	// the new block need not adjoin the old.
 	ByWriter bool
 	Final    bool // give back what is left
 }

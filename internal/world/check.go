@@ -22,7 +22,11 @@ func (w *World) onFile(ctx context.Context, f func(*sqlite.Conn) error) error {
 	}
 	if w.inMemory() {
 		return w.withWriterLock(ctx, func() error {
-			if err := w.update(ctx, func(tx *Tx) error { tx.openFileTx(); return nil }); err != nil {
+			err := w.update(ctx, func(tx *Tx) error {
+				tx.openFileTx() // so that the Update is written to the database as it ends
+				return nil
+			})
+			if err != nil {
 				return err
 			}
 			return interruptible(ctx, w.file.Conn(), f)

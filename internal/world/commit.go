@@ -88,10 +88,12 @@ func (c *commit) writeTables() error {
 		if en.rows.Is(&old.rows) && en.back.Is(&old.back) {
 			continue
 		}
-		if err := c.writeTable(en, old); sqlite.Refused(err) {
+		err := c.writeTable(en, old)
+		if sqlite.Refused(err) {
 			return fault.New(fault.ErrCorrupt,
 				"save table %q: %w; undo what was done to it by hand, or run sqlecs check", en.Name, err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("save table %q: %w", en.Name, err)
 		}
 	}

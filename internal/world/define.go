@@ -139,11 +139,14 @@ func (tx *Tx) Rename(typeName, field, to string) {
 		return
 	}
 	next := t.Copy()
-	if other, _ := tx.Table(to); i >= 0 {
+	if i >= 0 {
 		next.Fields[i].Name = to
-	} else if next.Name = to; other != nil && other != t {
-		tx.Fail(fault.New(fault.ErrDefinition, "rename %v: the world already has %v", t.Def(), other.Def()))
-		return
+	} else {
+		if other, _ := tx.Table(to); other != nil && other != t {
+			tx.Fail(fault.New(fault.ErrDefinition, "rename %v: the world already has %v", t.Def(), other.Def()))
+			return
+		}
+		next.Name = to
 	}
 	if !next.Equal(t.Type) {
 		tx.alter(t, next)

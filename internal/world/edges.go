@@ -52,7 +52,8 @@ func (tx *Tx) checkCycle(en *entry, k Key) error {
 	// The walk leaves a marker at each power of two, and so ends on a cycle that got into the file.
 	for at, marker, steps := k.To, k.To, 1; ; steps++ {
 		parent, ok := en.rows.Links(&tx.access, at).First()
-		switch at = parent.To; {
+		at = parent.To
+		switch {
 		case ok && at == k.From:
 			return fault.New(fault.ErrCycle, "that would make a cycle, as entity %d lies under %d", k.To, k.From)
 		case !ok || at == marker:

@@ -61,8 +61,8 @@ func (tx *Tx) writeToFileTx() bool {
 	if tx.Err() != nil || !tx.openFileTx() {
 		return false
 	}
-	s := tx.fileTx
-	if s.written.changed == tx.changed {
+	ft := tx.fileTx
+	if ft.written.changed == tx.changed {
 		return true
 	}
 	tx.interruptStreams()
@@ -71,7 +71,7 @@ func (tx *Tx) writeToFileTx() bool {
 	if tx.fatal != nil {
 		return false
 	}
-	if err := tx.write(tx.world.file.Conn(), s.written, live); err != nil {
+	if err := tx.write(tx.world.file.Conn(), ft.written, live); err != nil {
 		if len(tx.tries) > 0 && isRefusal(err) {
 			tx.Fail(err) // the Try's savepoint undoes it
 		} else {
@@ -105,26 +105,27 @@ func (tx *Tx) endSavepoint(t *try, kept bool) {
 	}
 }
 
+// commitFileTx writes what the fileTx still lacks, commits it, and publishes the state.
 func (tx *Tx) commitFileTx() error {
 	w := tx.world
-	s := tx.fileTx
-	if s.stale {
+	ft := tx.fileTx
+	if ft.stale {
 		if err := tx.takeInOutsideEdits(); err != nil {
 			return err
 		}
 	}
-	if w.writesBehind() && w.currentLease().LowOnTicks(tx.tick) && s.header.Tick > tx.tick && s.header.Tick != w.currentLease().LastTick {
-		tx.tick = s.header.Tick
+	if w.writesBehind() && w.currentLease().LowOnTicks(tx.tick) && ft.header.Tick > tx.tick && ft.header.Tick != w.currentLease().LastTick {
+		tx.tick = ft.header.Tick
 		tx.changed = tx.access.Gen() // the next block of ticks begins after the other writers'
 	}
 	next := tx.seal()
-	if err := tx.write(w.file.Conn(), s.written, next); err != nil {
+	if err := tx.write(w.file.Conn(), ft.written, next); err != nil {
 		return err
 	}
-	if err := w.commitFile(tx.ctx, s, next, true, func(saved func()) { tx.publish(next, saved) }); err != nil {
+	if err := w.commitFile(tx.ctx, ft, next, true, func(saved func()) { tx.publish(next, saved) }); err != nil {
 		return err
 	}
-	if !w.inMemory() && !s.closing {
+	if !w.inMemory() && !ft.closing {
 		w.endRead(tx.readTx)
 		tx.readTx = nil
 		w.file.Checkpoint(tx.ctx)
@@ -135,39 +136,39 @@ func (tx *Tx) commitFileTx() error {
 // takeInOutsideEdits replays, at the end of an Update, what others committed between its start and its fileTx's.
 func (tx *Tx) takeInOutsideEdits() error {
 	w := tx.world
-	s := tx.fileTx
+	ft := tx.fileTx
 	tx.exec("ROLLBACK TO stale")
 	if tx.fatal != nil {
 		return tx.fatal
 	}
-	if !sameCatalog(&tx.state, s.saved) && s.header.Version.Catalog != tx.readTx.header.Version.Catalog {
+	if !sameCatalog(&tx.state, ft.saved) && ft.header.Version.Catalog != tx.readTx.header.Version.Catalog {
 		return errOvertaken
 	}
 	theirs, err := w.beginReadAlone(tx.ctx)
 	if err != nil {
 		return err
 	}
-	if err := w.mustFollow(theirs, s.known); err != nil { // a flush may have followed the Update's own readTx
+	if err := w.mustFollow(theirs, ft.known); err != nil { // a flush may have followed the Update's own readTx
 		w.endRead(theirs)
 		return err
 	}
 	tx.seal()
-	s.written, err = tx.replay(s.saved, tx.readTx.header.Version, theirs, w.options.Logger)
+	ft.written, err = tx.replay(ft.saved, tx.readTx.header.Version, theirs, w.options.Logger)
 	w.mu.Lock()
-	w.registerRead(theirs, s.saved)
+	w.registerRead(theirs, ft.saved)
 	w.mu.Unlock()
 	w.endRead(tx.readTx)
 	tx.readTx = theirs
-	s.readTx = theirs
+	ft.readTx = theirs
 	return err
 }
 
 // commitFile commits a fileTx in which the state next has been written. Publish must call saved with mu held.
-func (w *World) commitFile(ctx context.Context, s *fileTx, next *state, isWriter bool, publish func(saved func())) error {
+func (w *World) commitFile(ctx context.Context, ft *fileTx, next *state, isWriter bool, publish func(saved func())) error {
 	var l dbfile.Lease
 	var err error
 	if w.writesBehind() {
-		if l, err = w.renewLease(s, next, isWriter); err != nil {
+		if l, err = w.renewLease(ft, next, isWriter); err != nil {
 			return err
 		}
 	}
@@ -181,9 +182,11 @@ func (w *World) commitFile(ctx context.Context, s *fileTx, next *state, isWriter
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := w.file.Displaced(); err != nil && !s.closing {
+	if err := w.file.Displaced(); err != nil && !ft.closing {
 		return err
 	}
+
+	// A transaction that sees the new version of the file waits here until the world has it too.
 	w.committing.Lock()
 	defer w.committing.Unlock()
 	if err := dbfile.Commit(ctx, w.file.Conn()); err != nil {
@@ -196,9 +199,9 @@ func (w *World) commitFile(ctx context.Context, s *fileTx, next *state, isWriter
 		w.behind.lease = l
 		w.behind.failure = nil
 		w.behind.lag.saved(next.changed)
-		if s.readTx != nil {
-			oldBase = w.swapBaseRead(s.readTx)
-			s.readTx.users++
+		if ft.readTx != nil {
+			oldBase = w.swapBaseRead(ft.readTx)
+			ft.readTx.users++
 		}
 	})
 	w.endRead(oldBase)

@@ -40,14 +40,6 @@ func indexedLess(a, b indexed) bool {
 
 func compareKeys(a, b Key) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) }
 
-// A uniqueViolation is a unique value that a second row was given. It is an error if it lasts until a Try or the Update
-// ends.
-type uniqueViolation struct {
-	typeID  int64
-	fieldID int64
-	value   value.Value
-}
-
 // index enters a row that has just been written.
 func (tx *Tx) index(en *entry, k Key, row raw.Ptr) {
 	for _, field := range en.indexed {
@@ -102,7 +94,7 @@ func (tx *Tx) fileRecent(en *entry) {
 	const itemSize, few = 160, 256
 	w := tx.world
 	if limit := w.options.CacheLimit; limit > 0 && int64(en.recent.Len()-few)*itemSize > limit/4 &&
-		w.durable() && tx.fileTx != nil && en.ID >= 0 && tx.holder == nil && len(tx.streams) == 0 && !w.file.Conn().HasRows() {
+		w.durable() && tx.fileTx != nil && en.ID >= 0 && tx.holder == nil && len(tx.sql.streams) == 0 && !w.file.Conn().HasRows() {
 		tx.writeToFileTx()
 	}
 }
@@ -203,45 +195,4 @@ func (tx *Tx) searchFile(en *entry, field int, test value.Test, limit int, keys 
 		tx.abort(fmt.Errorf("search table %q: %w", en.Name, err))
 	}
 	return keys
-}
-
-// checkUnique fails if any violation from the first on still stands.
-func (tx *Tx) checkUnique(first int) {
-	for _, c := range tx.violations[first:] {
-		if tx.err != nil {
-			return
-		}
-		if en, field, keys := tx.holders(c); len(keys) > 1 {
-			tx.Fail(errTaken(en.Table, field, c.value, keys))
-		}
-	}
-	tx.violations = tx.violations[:first]
-}
-
-// holders returns the rows that hold a violation's value now.
-func (tx *Tx) holders(c uniqueViolation) (en *entry, field int, keys []Key) {
-	en = &tx.tables[nameSlot]
-	if c.typeID != en.ID {
-		en = tx.byID(c.typeID)
-	}
-	if en == nil || !slices.Contains(en.FieldIDs, c.fieldID) {
-		return nil, 0, nil
-	}
-	field = slices.Index(en.FieldIDs, c.fieldID)
-	return en, field, tx.equalTo(en, field, c.value)
-}
-
-func errTaken(t *Table, field int, v value.Value, keys []Key) error {
-	a := keys[0]
-	b := keys[1]
-	switch name := t.Fields[field].Name; {
-	case t.slot == nameSlot:
-		return fault.New(fault.ErrUnique, "entities %d and %d cannot both be named %v", a.From, b.From, v)
-	case t.edges:
-		return fault.New(fault.ErrUnique, "%v: field %q is unique, but the edges from entity %d to %d and from %d to %d both have %v",
-			t.Def(), name, a.From, a.To, b.From, b.To, v)
-	default:
-		return fault.New(fault.ErrUnique, "%v: field %q is unique, but entities %d and %d both have %v",
-			t.Def(), name, a.From, b.From, v)
-	}
 }

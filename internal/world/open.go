@@ -163,7 +163,12 @@ func (w *World) stateOf(conn *sqlite.Conn, h dbfile.Header, types catalog.Catalo
 			return nil, err
 		}
 	}
-	lastID, err := conn.Int("SELECT seq FROM sqlite_sequence WHERE name = 'ecs_types'")
+	lastID, err := readLastTypeID(conn)
 	s.indexTypes(lastID)
 	return s, err
+}
+
+// readLastTypeID returns the highest id that the file has given to a type, even one that has been dropped.
+func readLastTypeID(conn *sqlite.Conn) (int64, error) {
+	return conn.Int("SELECT seq FROM sqlite_sequence WHERE name = 'ecs_types'")
 }

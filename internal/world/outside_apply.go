@@ -105,6 +105,7 @@ func (r *replayer) takeAsItIs(e *edit) bool {
 	return true
 }
 
+// goesWithEntity reports whether a removal is only a part of a despawn, which is replayed as a whole.
 func (r *replayer) goesWithEntity(e *edit) bool {
 	return r.despawned.Has(e.key.From) && e.table.Kind != schema.Resource &&
 		(!e.table.Is(schema.Symmetric) || r.despawned.Has(e.key.To))
@@ -219,7 +220,10 @@ func (r *replayer) restore(e *edit) {
 	if _, adopted := tx.Parent(t, e.key.From); e.undo.Value.IsNil() || adopted && t.Is(schema.Tree) {
 		return
 	}
-	_ = tx.Try(func() error { tx.putDamaged(t, e.key, e.undo.Value, e.undo.Damage); return nil }) // if not, the edge stays removed
+	_ = tx.Try(func() error { // if it does not fit, the edge stays removed
+		tx.putDamaged(t, e.key, e.undo.Value, e.undo.Damage)
+		return nil
+	})
 }
 
 // resolve undoes the edits that gave a row a unique value which memory has elsewhere. Their other fields stay.

@@ -14,6 +14,19 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
+// The replay of outside edits.
+//
+// Under write-behind there are three versions of the world: the file as it was, the file as another writer has left it,
+// and memory, which has unsaved Updates. The replay makes one world of them, as if the other writer had come last.
+//
+// The base read still shows the file as it was, and a new readTx shows it as it is. This file compares the two, in the
+// ranges that the log of changes names, and so finds each row that was added, changed or removed. outside_apply.go
+// applies those edits to memory, field by field, so that an unsaved change to another field of the row survives.
+//
+// The result keeps every rule, because the edits go through the same calls as a program's writes. An edit that no
+// longer fits, such as one to a row that the program has removed, is dropped with a warning in the log. World.saved
+// becomes the file as it is now, so the next flush writes whatever the file has otherwise, and the two agree again.
+
 // An edit is one row that another writer added, changed or removed.
 type edit struct {
 	table    *Table // memory's own, which has the same fields as the file's

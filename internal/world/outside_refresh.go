@@ -14,6 +14,16 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
+// Outside edits.
+//
+// Another program, or the sqlite3 shell, may write to the file at any time. So every transaction begins by comparing
+// the file's version with World.fileVersion. If they differ, the log of changes says which ranges of ids were written.
+//
+// A world that saves each Update has nothing that the file lacks. It makes those ranges cold, and they load again when
+// they are needed: that is refresh. A world that writes behind may have changed the same rows, so it must find each
+// edit and apply it: that is replay, in outside_diff.go. Both make a new state, and running transactions keep their old
+// one.
+
 // begin starts a transaction on the state that goes with the file as it is now.
 func (w *World) begin(ctx context.Context, isWriter bool, beginRead func() (*readTx, error)) (*Tx, error) {
 	if w.inMemory() {
@@ -250,7 +260,7 @@ func (s *state) retype(ctx context.Context, conn *sqlite.Conn, content func(old 
 	if err != nil {
 		return err
 	}
-	lastID, err := conn.Int("SELECT seq FROM sqlite_sequence WHERE name = 'ecs_types'")
+	lastID, err := readLastTypeID(conn)
 	if err != nil {
 		return err
 	}
@@ -268,10 +278,13 @@ func (s *state) retype(ctx context.Context, conn *sqlite.Conn, content func(old 
 	for _, t := range types {
 		slot := len(s.tables)
 		old := s.byID(t.ID)
-		if old == nil {
+		switch {
+		case old == nil:
 			s.tables = append(s.tables, entry{})
-		} else if slot = int(old.slot); old.Equal(t) {
+		case old.Equal(t):
 			continue
+		default:
+			slot = int(old.slot)
 		}
 		table, err := bestTable(slot, t, declared[names.Fold(t.Name)])
 		if err != nil {

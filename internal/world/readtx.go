@@ -9,21 +9,37 @@ import (
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
-// A readTx holds the file still for a transaction, so that cold pages load as its snapshot has them. Many readTxs may
-// share one read transaction: see readers.go.
+// The moving read transaction.
+//
+// A state loads its pages only when they are first needed, and by then the file may have changed. So each transaction
+// has a readTx: a read transaction of SQLite, begun when the file was as the world's saved state has it. SQLite shows
+// it that version for as long as it is open. A durable Update reads through its own write transaction instead.
+//
+// Under write-behind the world itself needs one between transactions. When another writer commits, only a read
+// transaction from before that commit can show what the file had, and so what the other writer changed. That is the
+// base read. It cannot simply stay open, because SQLite cannot shorten the WAL past an open reader. So it moves: each
+// Update leaves its own readTx as the base read, and each checkpoint replaces it with a new one.
+//
+// Moving is safe because it happens only to a readTx whose file version the world has taken in. Between the two lie
+// only this world's own commits, and those change no page that is still cold: a page is loaded before it is edited.
+// If anyone else has written, the base read stays until their edits have been replayed.
+
+// A readTx holds the file still for a transaction, so that cold pages load as its state has them.
 type readTx struct {
 	mu     sync.Locker // guards conn and others; it is the same for all readTxs on one connection
 	conn   *sqlite.Conn
 	header dbfile.Header
-	shared *dbfile.SharedRead // nil if conn is the writer's
+	shared *dbfile.SharedRead // which others may be using too; nil if conn is the writer's
 
-	floor     column.Gen        // the file has every page up to this generation
-	indexed   column.Gen        // and every index entry up to this one
-	floorTick Tick              // and every removal up to this tick
-	changed   column.Gen        // of the state that the file has
-	leasedID  Entity            // the last id that this world had reserved
-	others    []dbfile.LeaseRow // once read
-	users     int               // guarded by the world's mu
+	// These say how much of the world's history conn can see.
+	floor     column.Gen // it has every page up to this generation
+	indexed   column.Gen // and every index entry up to this one
+	floorTick Tick       // and every removal up to this tick
+	changed   column.Gen // of the state that it has
+
+	leasedID Entity            // the last id that this world had reserved
+	others   []dbfile.LeaseRow // the leases of other programs, once read
+	users    int               // guarded by the world's mu
 }
 
 func newReadTx(r *dbfile.SharedRead) *readTx {
@@ -112,6 +128,7 @@ func (w *World) retain(s *state) *state {
 	return s
 }
 
+// release undoes retain.
 func (w *World) release(s *state) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -122,8 +139,8 @@ func (w *World) release(s *state) {
 	}
 }
 
-// moveBaseRead moves later transactions to a new read transaction, so that a checkpoint can get past those that are
-// open. Under write-behind it moves the base readTx too, if the file has not changed under it.
+// moveBaseRead replaces the base read by a new one, so that a checkpoint can get past it.
+// It does nothing if the file has outside edits that the world has yet to take in.
 func (w *World) moveBaseRead(ctx context.Context) {
 
 	p, err := w.beginRead(context.WithoutCancel(ctx)) // or a caller that gives up would leave the base readTx in the way
@@ -139,7 +156,7 @@ func (w *World) moveBaseRead(ctx context.Context) {
 	w.endRead(p)
 }
 
-// adoptAsBaseRead makes an Update's readTx the base readTx too, which keeps that fresh at no cost.
+// adoptAsBaseRead makes an Update's readTx the base read too, which keeps that fresh at no cost.
 func (w *World) adoptAsBaseRead(p *readTx) {
 	w.mu.Lock()
 	old := w.behind.baseRead

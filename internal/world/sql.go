@@ -9,6 +9,13 @@ import (
 	"github.com/sqlecs/sqlecs/migrations"
 )
 
+// sqlUse is what a transaction has open for a user's SQL, or for a query on the SQL engine.
+type sqlUse struct {
+	conn    *sqlite.Conn // for a View, once it is asked for; an Update uses its fileTx
+	release func()       // lets go of conn
+	streams []*Stream
+}
+
 // Conn returns a connection on which SQL sees the live world, or nil on a failure. It must only be read from.
 func (tx *Tx) Conn() *sqlite.Conn {
 	switch {
@@ -20,15 +27,15 @@ func (tx *Tx) Conn() *sqlite.Conn {
 		return tx.world.file.Conn()
 	case tx.writable:
 		return nil
-	case tx.sqlConn == nil:
+	case tx.sql.conn == nil:
 		if err := tx.findSQLConn(); err != nil {
 			tx.abort(err)
 		}
 	}
-	return tx.sqlConn
+	return tx.sql.conn
 }
 
-// findSQLConn finds a database that holds a View's snapshot, which under write-behind the file may not.
+// findSQLConn finds a database that holds a View's state, which under write-behind the file may not.
 func (tx *Tx) findSQLConn() error {
 	w := tx.world
 	if w.inMemory() {
@@ -66,21 +73,21 @@ func (tx *Tx) useFile(p, extra *readTx) {
 	alone := p.users == 1
 	w.mu.Unlock()
 	if alone && w.file.ClaimRead(p.shared) {
-		tx.sqlConn = p.conn
-		tx.releaseSQL = func() { w.endRead(extra) }
+		tx.sql.conn = p.conn
+		tx.sql.release = func() { w.endRead(extra) }
 		return
 	}
 	r := w.file.ShareTwin(tx.ctx, p.shared)
 	guest := r.Conn().Share(tx.ctx)
-	tx.sqlConn = guest
-	tx.releaseSQL = func() {
+	tx.sql.conn = guest
+	tx.sql.release = func() {
 		_ = guest.Close() // it has nothing to save
 		w.file.LeaveRead(r)
 		w.endRead(extra)
 	}
 }
 
-// A mirror is a scratch database with a copy of one state, for a View whose snapshot no file has.
+// A mirror is a scratch database with a copy of one state, for a View whose state no file has.
 // A world in memory keeps its last, and so pays only for what has changed since.
 type mirror struct {
 	conn  *sqlite.Conn
@@ -101,7 +108,8 @@ func (tx *Tx) useMirror() (err error) {
 		w.discardMirror(m)
 		return fmt.Errorf("copy the world for SQL: %w", err)
 	}
-	tx.sqlConn, tx.releaseSQL = m.conn, func() {
+	tx.sql.conn = m.conn
+	tx.sql.release = func() {
 		m.conn.CloseRows()
 		w.mu.Lock()
 		if w.inMemory() && !w.closed {
@@ -172,7 +180,7 @@ func (tx *Tx) Stream(sql string, interrupted func()) *Stream {
 		return nil
 	}
 	s := &Stream{tx: tx, rows: rows, interrupted: interrupted}
-	tx.streams = append(tx.streams, s)
+	tx.sql.streams = append(tx.sql.streams, s)
 	return s
 }
 
@@ -200,13 +208,13 @@ func (s *Stream) Close() {
 	if s.rows != nil {
 		s.rows.Close()
 		s.rows = nil
-		s.tx.streams = slices.DeleteFunc(s.tx.streams, func(o *Stream) bool { return o == s })
+		s.tx.sql.streams = slices.DeleteFunc(s.tx.sql.streams, func(o *Stream) bool { return o == s })
 	}
 }
 
 func (tx *Tx) interruptStreams() {
-	for len(tx.streams) > 0 {
-		s := tx.streams[0]
+	for len(tx.sql.streams) > 0 {
+		s := tx.sql.streams[0]
 		s.Close()
 		s.interrupted()
 	}
@@ -214,17 +222,17 @@ func (tx *Tx) interruptStreams() {
 
 // closeSQL ends whatever the user left open.
 func (tx *Tx) closeSQL() {
-	for len(tx.streams) > 0 {
-		tx.streams[0].Close()
+	for len(tx.sql.streams) > 0 {
+		tx.sql.streams[0].Close()
 	}
 	if tx.fileTx != nil {
 		tx.world.file.Conn().CloseRows()
 	}
-	if tx.releaseSQL != nil {
-		tx.releaseSQL()
+	if tx.sql.release != nil {
+		tx.sql.release()
 	}
-	tx.sqlConn = nil
-	tx.releaseSQL = nil
+	tx.sql.conn = nil
+	tx.sql.release = nil
 }
 
 // Version returns the number of the last of the program's migration steps that the world has had, or 0.

@@ -13,6 +13,21 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
+// Ticks.
+//
+// Ticks let a program ask what has changed since it last looked. A tick is a number that only rises. Each write stamps
+// its row with the transaction's present tick, access.Now, and the removal of a tracked row is logged with it.
+// state.tick is the last one that was used.
+//
+// Writes share a tick until someone could tell them apart: until a mark is taken, or the state is sealed for a commit.
+// Then endTick moves on. So every write after [Tx.Mark] has a greater tick than the mark, and no write before it has.
+// A cursor is a mark that is stored in the world under a name.
+//
+// A mark must stay true whatever happens next. So a tick that was handed out is not used again, even if its Try or its
+// Update fails (World.lastTick). Under write-behind ticks come from the lease, and outside edits are stamped again as
+// they are replayed. Beside another program that writes behind, a mark is held back to the last tick which that program
+// has saved. A change may then be reported twice, but is not missed.
+
 // endTick sees that later writes are newer than all so far.
 func (tx *Tx) endTick() {
 	if tx.writable && tx.tick >= tx.access.Now {

@@ -13,39 +13,44 @@ import (
 )
 
 // A Tx is a transaction. Its calls return no errors: the first failure is kept, and later writes do nothing.
+// It belongs to one goroutine, and so has no locks.
 type Tx struct {
-	state  // live
-	access column.Access
+	state                // live
+	access column.Access // how it reads and writes the cache
 	world  *World
 	ctx    context.Context
-	base   *state  // as the transaction began
+	base   *state  // as the transaction began; retained
 	readTx *readTx // where cold pages come from; nil in memory
 
+	// What it may still do.
 	writable bool
 	done     bool
-	err      error
+	err      error // the first failure, which a Try clears as it ends
 	fatal    error // a failure that Try cannot confine
-	shared   bool  // another state has the tables slice
 
-	frozen     []*Frozen
-	sealed     column.Gen // frozen for as long as the transaction lasts
-	tries      []*try
-	holder     Loop
-	held       typeMask       // the tables that the holder has drafted
-	expired    []expiredValue // under Checked
-	lent       *atomic.Bool   // not nil while Parallel runs; set if the transaction is used all the same
-	worker     bool           // it is the view of one of Parallel's goroutines
-	beside     *state         // one more that a sweep of the cache should look at
-	scratch    []scratch      // by slot
-	single     [1]Entity      // a list of one entity that needs no allocation
-	violations []uniqueViolation
+	// The earlier states that it holds, which its writes must leave alone.
+	shared bool       // another state has the tables slice, so it must be copied before a change
+	frozen []*Frozen  // of open loops and exports
+	sealed column.Gen // frozen for as long as the transaction lasts
+	tries  []*try     // from the outermost in
+	beside *state     // one more that a sweep of the cache should look at
+
+	// Loops: see loop_edits.go and parallel.go.
+	holder  Loop           // the loop that has drafts out, if any
+	held    typeMask       // the tables that the holder has drafted
+	expired []expiredValue // under Checked
+	lent    *atomic.Bool   // not nil while Parallel runs; set if the transaction is used all the same
+	worker  bool           // it is the view of one of Parallel's goroutines
+
+	// Writes.
+	scratch    []scratch         // by slot
+	single     [1]Entity         // a list of one entity that needs no allocation
+	violations []uniqueViolation // to be checked again as a Try or the Update ends
 	onCommit   []func()
 	lastID     Entity // the last that may be given out without asking the file
 
-	fileTx     *fileTx      // the open write transaction on the file, if any
-	sqlConn    *sqlite.Conn // for a View's SQL, once it is asked for
-	releaseSQL func()       // lets go of reader
-	streams    []*Stream
+	fileTx *fileTx // the open write transaction on the file, if any
+	sql    sqlUse
 }
 
 func (w *World) newTx(ctx context.Context, s *state, p *readTx) *Tx {

@@ -31,6 +31,7 @@ func (w *World) update(ctx context.Context, f func(*Tx) error) error {
 	return tx.commit()
 }
 
+// beginUpdate starts an Update. A durable one takes the file's write lock first, so that no one can overtake it.
 func (w *World) beginUpdate(ctx context.Context) (*Tx, error) {
 	beginRead := func() (*readTx, error) { return w.beginRead(ctx) }
 	if w.durable() {

@@ -106,7 +106,7 @@ func (w *World) usable(ctx context.Context, f func(*Tx) error) error {
 	return ctx.Err()
 }
 
-// View runs f on a snapshot.
+// View runs f on the world as it is now. Later Updates do not show in it.
 func (w *World) View(ctx context.Context, f func(*Tx) error) error {
 	if err := w.usable(ctx, f); err != nil {
 		return err
@@ -137,10 +137,13 @@ func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
 			return f(tx)
 		})
 	})
-	for i := 0; err == nil && i < len(onCommit); i++ {
-		onCommit[i]()
+	if err != nil {
+		return err
 	}
-	return err
+	for _, callback := range onCommit {
+		callback()
+	}
+	return nil
 }
 
 func (w *World) withWriterLock(ctx context.Context, f func() error) error {
@@ -172,7 +175,8 @@ func (w *World) Close() error {
 		if w.writesBehind() {
 			err = w.update(ctx, (*Tx).endLease)
 		}
-		switch hopeless := errors.Is(err, fault.ErrSchemaChanged) || errors.Is(err, dbfile.ErrDisplaced); {
+		hopeless := errors.Is(err, fault.ErrSchemaChanged) || errors.Is(err, dbfile.ErrDisplaced)
+		switch {
 		case !w.unsaved():
 			err = displaced // a lease that could not be given back only leaves a gap in the ids
 		case err != nil && !hopeless:

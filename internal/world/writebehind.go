@@ -11,6 +11,24 @@ import (
 	"github.com/sqlecs/sqlecs/internal/fault"
 )
 
+// Write-behind.
+//
+// A commit to the file costs far more than a tick in memory. With Options.WriteBehind an Update only publishes its
+// state as World.current, and returns. A goroutine, the flusher, wakes at that interval and commits the difference
+// between World.saved and World.current. A row that was written a thousand times in between is saved once.
+//
+// States are immutable, so the flusher reads one while later Updates go on. It needs the file's write lock, and not the
+// writer lock. Each flush is one SQLite transaction from one published state to another. So after a crash the file
+// holds the world exactly as some Update left it, and only the Updates after that one are lost.
+//
+// Three things keep this safe beside other writers. New ids and ticks come from a lease, so no one else uses them
+// (lease.go). A flush first checks, under the write lock, that the file is still at World.fileVersion; if it is not,
+// the outside edits are replayed first (outside_diff.go). And an Update that needs the file itself is saved as it ends
+// (filetx.go).
+//
+// A flush that fails loses nothing. The state stays in memory, the next Update reports the error, and the flusher tries
+// again.
+
 // writeBehind is what a world that writes behind keeps between its flushes. The world's mu guards it.
 type writeBehind struct {
 	baseRead *readTx      // the file as the cold pages of saved and current have it: see readtx.go
@@ -61,6 +79,7 @@ func (f *flusher) stop() {
 
 func doNothing(*Tx) error { return nil }
 
+// flushBehind is one round of the flusher. It keeps a failure for the next Update to report.
 func (w *World) flushBehind(ctx context.Context) {
 	var err error
 	if !w.unsaved() && w.writerLock.TryLock() { // an idle program takes in outside edits too, and moves its readTx along
