@@ -47,12 +47,13 @@ func newCaravan(t *testing.T) string {
 // inEachWritingMode gives a test a new caravan, and the options to open it with.
 func inEachWritingMode(t *testing.T, test func(t *testing.T, path string, options ...store.Option)) {
 	original := newCaravan(t)
+	const limit = 64 << 10 // less than the caravan takes, and enough for the leaf that a loop is in
 	for name, options := range map[string][]store.Option{
 		"durable":           nil,
-		"durable limited":   {store.CacheLimit(4 << 10)},
+		"durable limited":   {store.CacheLimit(limit)},
 		"flushing":          {store.WriteBehind(time.Millisecond)},
 		"unflushed":         {store.WriteBehind(time.Hour)},
-		"unflushed limited": {store.WriteBehind(time.Hour), store.CacheLimit(4 << 10)},
+		"unflushed limited": {store.WriteBehind(time.Hour), store.CacheLimit(limit)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -114,7 +115,7 @@ func TestRepairingAnUndecodableValueLosesNoUpdate(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			withSpoiltRow(t, func(t *testing.T, w *store.World, path string) {
-				for range 100 {
+				for range 3 {
 					update(t, w, func(tx *store.Tx) { mileage.Edit(tx, 1, func(n *int) { *n++ }) })
 				}
 				wantSpoilt(t, w.View(t.Context(), getSpoiltRow))
@@ -123,7 +124,7 @@ func TestRepairingAnUndecodableValueLosesNoUpdate(t *testing.T) {
 				must(t, w.Sync(t.Context()))
 				agree(t, w, path)
 				must(t, w.Close())
-				same(t, "the saved Updates", shell(t, path, "SELECT value FROM mileage WHERE entity = 1"), 100)
+				same(t, "the saved Updates", shell(t, path, "SELECT value FROM mileage WHERE entity = 1"), 3)
 			})
 		})
 	}

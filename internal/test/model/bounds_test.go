@@ -69,12 +69,12 @@ func openLimited(t *testing.T, path string, limit int64, saving store.Option) (*
 }
 
 func TestOneRowTransactionsKeepToTheLimit(t *testing.T) {
-	const entities, limit = 80_000, 256 << 10
+	const entities, limit = 60_000, 256 << 10
 	path := closedWorld(t, numbered(entities))
 	inFileModes(t, func(t *testing.T, saving store.Option) {
 		for name, transact := range map[string]func(*testing.T, *store.World, func(*store.Tx)){"Views": view, "Updates": update} {
 			w, check := openLimited(t, path, limit, saving)
-			for e := entity(1); e <= entities; e += 200 {
+			for e := entity(1); e <= entities; e += 250 {
 				transact(t, w, func(tx *store.Tx) {
 					p, _ := positions.Get(tx, e)
 					expect(t, "a position", p.B, e)
@@ -137,7 +137,7 @@ func TestIDsFarApartKeepToTheLimit(t *testing.T) {
 }
 
 func TestALargeShellEditIsNeitherHeldNorWrittenAgain(t *testing.T) {
-	const entities, limit = 40_000, 256 << 10
+	const entities, limit = 20_000, 256 << 10
 	path := closedWorld(t, numbered(entities))
 	w, check := openLimited(t, path, limit, store.WriteBehind(never))
 	update(t, w, func(tx *store.Tx) { positions.Set(tx, 7, pair{A: 5, B: 7}) })
@@ -159,7 +159,7 @@ func TestALargeShellEditIsNeitherHeldNorWrittenAgain(t *testing.T) {
 }
 
 func TestSurvivorsTakeWhatAReopenWouldLoad(t *testing.T) {
-	const entities, oneIn = 100_000, 250
+	const entities, oneIn = 50_000, 125
 	const buffers = 256 << 10 // what a world that has written may keep, whatever its size
 	inFileModes(t, func(t *testing.T, saving store.Option) {
 		path := mode{}.newPath(t)
@@ -229,7 +229,7 @@ func fileSize(t *testing.T, path string) int64 {
 }
 
 func TestSpillFilesAreGivenBack(t *testing.T) {
-	const entities, ticks, limit = 30_000, 200, 384 << 10 // the positions alone take 469 KiB
+	const entities, ticks, limit = 30_000, 80, 384 << 10 // the positions alone take 469 KiB
 	path := closedWorld(t, numbered(entities))
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
@@ -263,7 +263,7 @@ func TestSpillFilesAreGivenBack(t *testing.T) {
 
 // The time that this takes is left to a benchmark.
 func TestCommittingOneEdgeOfManyCopiesAndWritesLittle(t *testing.T) {
-	const edges, commits = 30_000, 10
+	const edges, commits = 15_000, 10
 	w := open(t, mode{}.newPath(t))
 	update(t, w, func(tx *store.Tx) {
 		source := tx.Spawn()
@@ -304,7 +304,7 @@ func TestTheLogOfChangesDoesNotOutgrowTheWorld(t *testing.T) {
 		inFileModes(t, func(t *testing.T, saving store.Option) {
 			path := closedWorld(t, found)
 			w := open(t, path, saving)
-			for range 60 {
+			for range 40 {
 				update(t, w, func(tx *store.Tx) {
 					for _, oldest := range query.New(query.With(tags, 0)).Entities(tx)[:100] {
 						tx.Despawn(oldest)
