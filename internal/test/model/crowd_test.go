@@ -156,6 +156,7 @@ func (r *run) spoil() {
 	repaired := values{t.rows[k].values[0], t.rows[k].values[1] + 1}
 	if r.oneIn(2) {
 		update(r.T, r.w, func(tx *store.Tx) { bags.Set(tx, k.From, bagCodec.of(repaired)) })
+		r.must(r.w.Sync(r.Context())) // other steps read the file, and cannot read the spoilt value
 	} else {
 		testkit.Shell(r.T, r.path, "UPDATE bag SET b = "+t.literal(1, repaired[1])+t.whereKey(k))
 	}
