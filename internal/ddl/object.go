@@ -69,13 +69,22 @@ func TypeObjects(t *catalog.Type) []Object {
 }
 
 // Sync gives entities, and the tables of the given types of c, exactly the indexes and triggers that c calls for.
-// A user's own are left alone.
+// Those include the triggers that keep history, if the file has a snapshot. A user's own are left alone.
 func Sync(ctx context.Context, conn *sqlite.Conn, c catalog.Catalog, types []*catalog.Type) error {
 	wanted := map[string][]Object{Entities: EntityObjects(c)}
 	tables := []string{Entities}
 	for _, t := range types {
 		wanted[t.Name] = TypeObjects(t)
 		tables = append(tables, t.Name)
+	}
+	keepsHistory, err := KeepsHistory(conn)
+	if err != nil {
+		return err
+	}
+	if keepsHistory {
+		for _, h := range Histories(types) {
+			wanted[h.Live] = append(wanted[h.Live], h.Triggers()...)
+		}
 	}
 	var drops, creates []string // all drops come first, since a renamed table's index may hold another's name
 	for _, table := range tables {

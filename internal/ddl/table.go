@@ -7,6 +7,7 @@
 //   - [Table] and [Create] make a type's table, and [Rebuild] changes its shape.
 //   - An [Object] is a table, an index or a trigger. [TypeObjects] and [EntityObjects] list the indexes and triggers
 //     that a catalog calls for, and [Sync] makes the file match them.
+//   - A [History] gives the table and the triggers that keep a type's earlier rows for stored snapshots.
 //   - [DuplicatesQuery] and [Cycles] find rows that break a rule. A [Key] identifies such a row.
 //
 // The text of the triggers is stored in users' files, and Sync replaces any trigger whose text differs. So a change

@@ -46,3 +46,37 @@ CREATE TABLE ecs_ranges (
   last_id  INTEGER NOT NULL,
   PRIMARY KEY (version, type_id, side, first_id)
 ) STRICT, WITHOUT ROWID;
+
+-- The stored snapshots. The tables of their history, ecs_history_N, exist only while there is one.
+CREATE TABLE ecs_snapshots (
+  id      INTEGER PRIMARY KEY AUTOINCREMENT,
+  name    TEXT NOT NULL UNIQUE,
+  time    TEXT NOT NULL,    -- UTC, written as a time field is
+  tick    INTEGER NOT NULL, -- the last tick that the world had used
+  next_id INTEGER NOT NULL, -- the id that it would have handed out next
+  step    INTEGER NOT NULL  -- the program's last migration step, or 0
+) STRICT;
+
+-- Adding or removing a snapshot takes more than its row, so only the library may do it.
+-- +goose StatementBegin
+CREATE TRIGGER ecs_snapshots_insert BEFORE INSERT ON ecs_snapshots BEGIN
+  SELECT RAISE(ABORT, 'save a snapshot with sqlecs snapshot');
+END;
+-- +goose StatementEnd
+-- +goose StatementBegin
+CREATE TRIGGER ecs_snapshots_update BEFORE UPDATE ON ecs_snapshots BEGIN
+  SELECT RAISE(ABORT, 'a snapshot cannot be changed');
+END;
+-- +goose StatementEnd
+-- +goose StatementBegin
+CREATE TRIGGER ecs_snapshots_delete BEFORE DELETE ON ecs_snapshots BEGIN
+  SELECT RAISE(ABORT, 'drop a snapshot with sqlecs snapshot --drop');
+END;
+-- +goose StatementEnd
+
+-- The types that cannot be read as of some snapshots. Type 0 is entities.
+CREATE TABLE ecs_unreadable (
+  type_id  INTEGER PRIMARY KEY,
+  snapshot INTEGER NOT NULL, -- this one, and all before it
+  reason   TEXT NOT NULL     -- 'rules' or 'damage'
+) STRICT;
