@@ -9,6 +9,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/ddl"
 	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/history"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/schema"
@@ -28,7 +29,7 @@ func Apply(ctx context.Context, conn *sqlite.Conn, from, to catalog.Catalog) err
 		return err
 	}
 	// Dropping and renaming come first, to free the names that later stages may need.
-	for _, stage := range []func(context.Context) error{p.drop, p.rename, p.alter, p.create, p.record} {
+	for _, stage := range []func(context.Context) error{p.drop, p.rename, p.alter, p.create, p.carryHistory, p.record} {
 		if err := stage(ctx); err != nil {
 			return err
 		}
@@ -39,6 +40,7 @@ func Apply(ctx context.Context, conn *sqlite.Conn, from, to catalog.Catalog) err
 // A plan is the difference between two catalogs.
 type plan struct {
 	conn    *sqlite.Conn
+	from    catalog.Catalog
 	to      catalog.Catalog
 	dropped []*catalog.Type
 	changes []*change
@@ -50,7 +52,7 @@ func newPlan(conn *sqlite.Conn, from, to catalog.Catalog) (*plan, error) {
 	if err := to.Err(); err != nil {
 		return nil, err
 	}
-	p := &plan{conn: conn, to: to}
+	p := &plan{conn: conn, from: from, to: to}
 	for _, old := range from {
 		if to.ByID(old.ID) == nil {
 			p.dropped = append(p.dropped, old)
@@ -177,6 +179,10 @@ func (p *plan) create(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (p *plan) carryHistory(ctx context.Context) error {
+	return history.Migrate(ctx, p.conn, p.from, p.to, convertColumn)
 }
 
 // record saves the new catalog, creates the indexes and triggers that it calls for, and marks the catalog as changed

@@ -1,6 +1,8 @@
 package column
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
@@ -53,6 +55,10 @@ func (a *Access) Report(s *Shape, damage []Damage) bool {
 		return false
 	}
 	d := damage[0]
+	if errors.Is(d.Cause, fault.ErrMigration) { // a value of the past, which no one can correct
+		a.Owner.Fail(fmt.Errorf("read table %q: the row of entity %d: %w", s.Table, d.From, d.Cause))
+		return true
+	}
 	a.Owner.Fail(fault.New(fault.ErrCorrupt,
 		"read table %q: the row of entity %d: %w; correct it in the sqlite3 shell", s.Table, d.From, d.Cause))
 	return true

@@ -57,6 +57,9 @@ type loader struct {
 
 // read returns the content of a cold node, which is a branch or a leaf.
 func (ld loader) read(n *node) (*branch, *Leaf, error) {
+	if ld.shape.past != nil {
+		return ld.readPast(n)
+	}
 	// A node that a writer made was a leaf before it went cold, and one of a single id cannot be divided.
 	divisible := n.gen == 0 && n.bits > 0
 	most := ld.shape.maxRows
@@ -131,7 +134,7 @@ func (ld loader) divide(s span, most int) (*branch, error) {
 	for next := first; next != 0; {
 		n := len(leaves)
 		if n == mostListed || n >= sampled && (last-first)/mostListed > (next-first)/Entity(n) {
-			return equalParts(first, last), nil
+			return equalParts(first, last, 0), nil
 		}
 		bits := s.bits - 1
 		if n > 0 {
@@ -168,9 +171,10 @@ func (ld loader) widestLeaf(s span, first Entity, most int) (*node, error) {
 	return n, err
 }
 
-// equalParts returns a branch of cold nodes of one size, which cover the ids from first to last.
-func equalParts(first, last Entity) *branch {
-	var bits uint8
+// equalParts returns a branch of cold nodes of one size, which cover the ids from first to last. Each has at
+// least 2^narrowest ids.
+func equalParts(first, last Entity, narrowest uint8) *branch {
+	bits := narrowest
 	for (last-first)>>bits >= 1<<partBits {
 		bits++
 	}

@@ -88,6 +88,9 @@ func (s *Shape) SetStored(r *Record, i int, stored value.Value) {
 	if len(r.Damage) > 0 {
 		r.Damage = slices.DeleteFunc(slices.Clone(r.Damage), func(d Damage) bool { return d.Field == i })
 	}
+	if err != nil && s.past != nil {
+		err = unfitCause(f, stored, err)
+	}
 	if err != nil {
 		s.Fields.CopyField(r.Value, s.Fields.Defaults(), i)
 		r.Damage = append(r.Damage, Damage{From: r.From, To: r.To, Field: i, Stored: stored, Cause: err})

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/history"
 	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/value"
@@ -28,6 +29,8 @@ type Shape struct {
 	Ticks  bool
 
 	maxRows int // in a leaf; a power of two
+
+	past *history.Past // where the rows come from if they are a stored snapshot's, and otherwise nil
 
 	// Each of these takes the first and the last id of a range.
 	rowsSQL string // the records

@@ -37,7 +37,7 @@ type History struct {
 // HistoryOf returns the history of a type. Any type whose id is [catalog.EntitiesID] stands for entities.
 func HistoryOf(t *catalog.Type) History {
 	if t.ID == catalog.EntitiesID {
-		return entityHistory()
+		return EntityHistory()
 	}
 	h := History{
 		TypeID: t.ID,
@@ -54,7 +54,8 @@ func HistoryOf(t *catalog.Type) History {
 	return h
 }
 
-func entityHistory() History {
+// EntityHistory returns the history of the table of entities.
+func EntityHistory() History {
 	return History{
 		TypeID:     catalog.EntitiesID,
 		Name:       fmt.Sprint(HistoryPrefix, catalog.EntitiesID),
@@ -67,7 +68,7 @@ func entityHistory() History {
 
 // Histories returns the history of entities, and then that of each type.
 func Histories(c catalog.Catalog) []History {
-	all := []History{entityHistory()}
+	all := []History{EntityHistory()}
 	for _, t := range c {
 		all = append(all, HistoryOf(t))
 	}
@@ -106,12 +107,15 @@ func (h History) Objects() []Object {
 		h.Name, strings.Join(columns, ",\n  "), strings.Join(h.Keys, ", "))
 	objects := []Object{{"table", h.Name, h.Name, table}}
 	if len(h.Keys) == 2 {
-		name := h.Name + "_by_target"
+		name := h.TargetIndex()
 		index := fmt.Sprintf("CREATE INDEX %s ON %s (snapshot, target, source, present)", name, h.Name)
 		objects = append(objects, Object{"index", name, h.Name, index})
 	}
 	return objects
 }
+
+// TargetIndex returns the name of a relation's index.
+func (h History) TargetIndex() string { return h.Name + "_by_target" }
 
 // RecordRows returns the statement that records the live rows for which a condition holds, unless the snapshot has a
 // record of them already. The live table goes by the name _row in the condition.
@@ -119,7 +123,7 @@ func (h History) Objects() []Object {
 // This and RecordKeys are upserts because, in a trigger, the writer's OR REPLACE would override an OR IGNORE.
 func (h History) RecordRows(snapshot, condition string) string {
 	return fmt.Sprintf("INSERT INTO %s SELECT %s, %s, 1, %s\n    FROM %s AS _row WHERE %s ON CONFLICT DO NOTHING",
-		h.Name, snapshot, ofRow(h.Keys), ofRow(h.LiveValues), names.Quote(h.Live), condition)
+		h.Name, snapshot, OfRow(h.Keys), OfRow(h.LiveValues), names.Quote(h.Live), condition)
 }
 
 // RecordKeys returns the statement that records what the live table has under some keys, which may be no row. The
@@ -135,11 +139,12 @@ func (h History) RecordKeys(snapshot, keys string) string {
 	}
 	return fmt.Sprintf("INSERT INTO %s SELECT %s, %s, _row.%s IS NOT NULL, %s\n"+
 		"    FROM (%s) AS _key LEFT JOIN %s AS _row ON %s\n    WHERE %s ON CONFLICT DO NOTHING",
-		h.Name, snapshot, strings.Join(given, ", "), h.Keys[0], ofRow(h.LiveValues),
+		h.Name, snapshot, strings.Join(given, ", "), h.Keys[0], OfRow(h.LiveValues),
 		keys, names.Quote(h.Live), strings.Join(matches, " AND "), strings.Join(valid, " AND "))
 }
 
-func ofRow(columns []string) string {
+// OfRow returns a list of columns of the table that goes by the name _row.
+func OfRow(columns []string) string {
 	qualified := make([]string, len(columns))
 	for i, name := range columns {
 		qualified[i] = "_row." + names.Quote(name)

@@ -6,6 +6,8 @@
 // later, or else the live row. Triggers make the records for outside writers, and the library makes its own as it
 // commits.
 //
+// [Save] and [Drop] add and remove snapshots, [Migrate] follows a change of types, and a [Past] reads a table as it was.
+//
 // The tables and the triggers exist only while there is a snapshot. Everything here runs in the caller's transaction,
 // which must be rolled back after an error, and leaves ecs_world alone.
 package history
@@ -24,7 +26,8 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-const timeLayout = "2006-01-02T15:04:05.000000000Z"
+// TimeLayout is how ecs_snapshots holds a time.
+const TimeLayout = "2006-01-02T15:04:05.000000000Z"
 
 // An Info describes a stored snapshot.
 type Info struct {
@@ -42,7 +45,7 @@ func List(conn *sqlite.Conn) ([]Info, error) {
 	const query = "SELECT id, name, time, tick, next_id, step FROM ecs_snapshots ORDER BY id"
 	err := conn.Each(query, nil, func(row *sqlite.Stmt) error {
 		name := row.Column(1).Text()
-		saved, err := time.Parse(timeLayout, row.Column(2).Text())
+		saved, err := time.Parse(TimeLayout, row.Column(2).Text())
 		if err != nil {
 			return fault.New(fault.ErrCorrupt, "the time of snapshot %q is damaged: %w; run sqlecs check", name, err)
 		}
@@ -72,7 +75,7 @@ func Save(ctx context.Context, conn *sqlite.Conn, c catalog.Catalog, info Info) 
 		return err
 	}
 	err = conn.Exec("INSERT INTO ecs_snapshots (name, time, tick, next_id, step) VALUES (?, ?, ?, ?, ?)",
-		value.Text(info.Name), value.Text(info.Time.UTC().Format(timeLayout)),
+		value.Text(info.Name), value.Text(info.Time.UTC().Format(TimeLayout)),
 		value.Int(info.Tick), value.Int(info.NextID), value.Int(info.Step))
 	if err != nil || previous != 0 {
 		return err
@@ -175,4 +178,12 @@ func CountChanges(conn *sqlite.Conn, c catalog.Catalog, id int64) (int64, error)
 		total += n
 	}
 	return total, nil
+}
+
+// Record records one row for the newest snapshot, which must exist. It is for a write that has no triggers to do so.
+func Record(conn *sqlite.Conn, h ddl.History, key ddl.Key) error {
+	if len(h.Keys) == 1 {
+		return conn.Exec(h.RecordKeys(ddl.NewestSnapshot, "VALUES (?)"), value.Int(key[0]))
+	}
+	return conn.Exec(h.RecordKeys(ddl.NewestSnapshot, "VALUES (?, ?)"), value.Int(key[0]), value.Int(key[1]))
 }

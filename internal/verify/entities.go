@@ -19,6 +19,9 @@ func (a *audit) reportEntity(row *sqlite.Stmt, text, done, statement string) {
 	key := ddl.Key{row.Int(0)}
 	name := row.Column(1)
 	a.report(Problem{ddl.Entities, key.Describe(schema.Component), text}, func() (string, error) {
+		if err := a.record(ddl.EntityHistory(), key); err != nil {
+			return "", err
+		}
 		if err := a.conn.Exec(statement, value.Int(key[0])); err != nil {
 			return "", err
 		}

@@ -17,8 +17,14 @@ func (t table) row(key ddl.Key) (string, []value.Value) {
 	return " WHERE " + strings.Join(t.keys, " = ? AND ") + " = ?", args[:len(t.keys)]
 }
 
+// record keeps history right before a row is written.
+func (t table) record(key ddl.Key) error { return t.audit.record(t.history, key) }
+
 // update runs assignments, which may take arguments, on one row.
 func (t table) update(key ddl.Key, assignments string, args ...value.Value) error {
+	if err := t.record(key); err != nil {
+		return err
+	}
 	where, keys := t.row(key)
 	return t.audit.conn.Exec("UPDATE "+t.quoted+" SET "+assignments+where, append(args, keys...)...)
 }
@@ -43,6 +49,9 @@ func (t table) logRemoval(key ddl.Key) error {
 
 func (t table) repairByRemoving(key ddl.Key) repair {
 	return func() (string, error) {
+		if err := t.record(key); err != nil {
+			return "", err
+		}
 		where, args := t.row(key)
 		var values []string
 		query := fmt.Sprintf("DELETE FROM %s%s RETURNING %s", t.quoted, where, ddl.List(ddl.Columns(t.Type)))
@@ -82,6 +91,9 @@ func (t table) repairByReversing(key ddl.Key) repair {
 			return "", err
 		case n > 0:
 			return t.repairByRemoving(key)()
+		}
+		if err := t.record(turned); err != nil {
+			return "", err
 		}
 		if err := t.update(key, "source = target, target = source"); err != nil {
 			return "", err

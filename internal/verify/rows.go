@@ -17,12 +17,13 @@ import (
 type table struct {
 	audit *audit
 	*catalog.Type
-	quoted string
-	keys   []string
+	quoted  string
+	keys    []string
+	history ddl.History
 }
 
 func newTable(a *audit, t *catalog.Type) table {
-	return table{a, t, names.Quote(t.Name), catalog.Keys(t.Kind)}
+	return table{a, t, names.Quote(t.Name), catalog.Keys(t.Kind), ddl.HistoryOf(t)}
 }
 
 // stages returns the checks of the table, in order. Those whose repairs remove rows come first. Uniqueness comes
@@ -80,6 +81,9 @@ func (t table) checkResource(ctx context.Context) error {
 	})
 	if err == nil && !found {
 		t.report(key, "the row is missing", func() (string, error) {
+			if err := t.record(key); err != nil {
+				return "", err
+			}
 			if err := t.audit.conn.Exec(ddl.ResourceRow(t.Type)); err != nil {
 				return "", err
 			}

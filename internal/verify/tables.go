@@ -147,10 +147,12 @@ func (a *audit) checkUnfinishedDespawn(ctx context.Context) error {
 	return err
 }
 
-func (a *audit) checkTables(ctx context.Context) (err error) {
-	if a.catalog, err = catalog.Read(ctx, a.conn); err != nil {
-		return err
-	}
+func (a *audit) readCatalog(ctx context.Context) (err error) {
+	a.catalog, err = catalog.Read(ctx, a.conn)
+	return err
+}
+
+func (a *audit) checkTables(ctx context.Context) error {
 	for _, t := range a.catalog {
 		stored, err := ddl.StoredColumns(ctx, a.conn, t.Name)
 		if err != nil {
@@ -191,7 +193,10 @@ func (a *audit) repairByRebuilding(ctx context.Context, t *catalog.Type, lacking
 		if len(lacking) == 0 {
 			return "made it again, with the same rows", nil
 		}
-		return "filled it with defaults", a.conn.Exec(newLineage)
+		if err := a.conn.Exec(newLineage); err != nil {
+			return "", err
+		}
+		return a.losePast(t.ID, "filled it with defaults")
 	}
 }
 
@@ -200,6 +205,11 @@ func (a *audit) checkObjects(ctx context.Context) error {
 	wanted := ddl.EntityObjects(a.catalog)
 	for _, t := range a.readable {
 		wanted = append(wanted, ddl.TypeObjects(t)...)
+	}
+	if a.keepsHistory {
+		for _, h := range ddl.Histories(a.readable) {
+			wanted = append(wanted, h.Triggers()...)
+		}
 	}
 	missing, err := a.missing(ctx, wanted)
 	for i, o := range missing {

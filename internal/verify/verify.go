@@ -3,8 +3,8 @@
 //
 // [Check] lists each [Problem], and [Fix] also repairs it. Both run the same audit, which is a series of stages. A
 // stage looks for one kind of problem, and reports each together with the function that would repair it. The stages
-// cover SQLite's own structure and the tables (tables.go), the entities (entities.go), and each type's rows (rows.go,
-// with their repairs in repair.go).
+// cover SQLite's own structure and the tables (tables.go), the entities (entities.go), each type's rows (rows.go,
+// with their repairs in repair.go), and the history of stored snapshots (history.go).
 package verify
 
 import (
@@ -81,6 +81,9 @@ type audit struct {
 	catalog  catalog.Catalog
 	readable []*catalog.Type // the types whose tables can be read
 
+	keepsHistory bool          // the file has a stored snapshot
+	histories    []ddl.History // those whose tables were found whole
+
 	problems []Problem
 	counts   map[string]int // of each table's problems, when checking
 	pending  []repair       // when fixing, one for each problem that the current stage has found
@@ -93,7 +96,8 @@ type repair func() (done string, err error)
 type stage func(context.Context) error
 
 func (a *audit) run(ctx context.Context) error {
-	err := a.runStages(ctx, a.checkIntegrity, a.checkFormat, a.checkWorldRow, a.checkUnfinishedDespawn, a.checkTables, a.checkObjects,
+	err := a.runStages(ctx, a.checkIntegrity, a.checkFormat, a.checkWorldRow, a.checkUnfinishedDespawn, a.readCatalog,
+		a.checkHistory, a.checkSnapshotTimes, a.checkRecordNumbers, a.checkTables, a.checkObjects,
 		a.checkIDs, a.checkSequence, a.checkNames, a.checkDuplicateNames)
 	if err != nil {
 		return err
@@ -103,7 +107,7 @@ func (a *audit) run(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return a.runStages(ctx, a.checkRecordValues)
 }
 
 func (a *audit) runStages(ctx context.Context, stages ...stage) error {

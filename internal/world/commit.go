@@ -41,7 +41,9 @@ func (tx *Tx) write(conn *sqlite.Conn, from, to *state) error {
 		}
 	}
 	c := commit{tx: tx, conn: conn, from: from, to: to, logged: conn == tx.world.file.Conn() && !tx.world.inMemory()}
-	for _, step := range []func() error{c.writeHeader, c.writeTables, c.writeLog, c.writeCursors, c.writeRemovals} {
+	for _, step := range []func() error{
+		c.writeHeader, c.recordHistory, c.writeTables, c.writeLog, c.writeCursors, c.writeRemovals,
+	} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -69,7 +71,10 @@ func raiseLastID(conn *sqlite.Conn, id Entity) error {
 	return conn.Exec("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'entities'", integer(id))
 }
 
-func (c *commit) writeTables() error {
+func (c *commit) writeTables() error { return c.eachChangedTable(c.writeTable) }
+
+// eachChangedTable calls save with the new and the old version of each stored table that may differ.
+func (c *commit) eachChangedTable(save func(en, old *entry) error) error {
 	for i := range c.to.tables {
 		slot := i
 		if i < firstTypeSlot {
@@ -88,7 +93,7 @@ func (c *commit) writeTables() error {
 		if en.rows.Is(&old.rows) && en.back.Is(&old.back) {
 			continue
 		}
-		err := c.writeTable(en, old)
+		err := save(en, old)
 		if sqlite.Refused(err) {
 			return fault.New(fault.ErrCorrupt,
 				"save table %q: %w; undo what was done to it by hand, or run sqlecs check", en.Name, err)

@@ -98,6 +98,7 @@ func (tx *Tx) endSavepoint(t *try, kept bool) {
 	if !kept {
 		tx.interruptStreams()
 		tx.exec("ROLLBACK TO try")
+		tx.forgetRecords()
 		tx.wrote(t.written)
 	}
 	if tx.fatal == nil {
@@ -125,6 +126,7 @@ func (tx *Tx) commitFileTx() error {
 	if err := w.commitFile(tx.ctx, ft, next, true, func(saved func()) { tx.publish(next, saved) }); err != nil {
 		return err
 	}
+	tx.rememberRecords()
 	if !w.inMemory() && !ft.closing {
 		w.endRead(tx.readTx)
 		tx.readTx = nil
@@ -138,6 +140,7 @@ func (tx *Tx) takeInOutsideEdits() error {
 	w := tx.world
 	ft := tx.fileTx
 	tx.exec("ROLLBACK TO stale")
+	tx.forgetRecords()
 	if tx.fatal != nil {
 		return tx.fatal
 	}

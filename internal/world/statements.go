@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/ddl"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/value"
@@ -23,6 +24,10 @@ type tableSQL struct {
 	lastKey    string
 	searchFrom string
 	searchEq   map[int]string
+
+	// These record history, so most worlds never need them.
+	recordKeys func() *manyRows
+	recordRun  func() string
 }
 
 func (t *Table) compile() *tableSQL {
@@ -60,6 +65,10 @@ func (t *Table) compile() *tableSQL {
 		searchFrom: fmt.Sprintf("SELECT %s, ?1 FROM %s WHERE ", key, table),
 		searchEq:   map[int]string{},
 	}
+	s.recordKeys = sync.OnceValue(func() *manyRows { return compileRecordKeys(ddl.HistoryOf(t.Type)) })
+	s.recordRun = sync.OnceValue(func() string {
+		return ddl.HistoryOf(t.Type).RecordRows(ddl.NewestSnapshot, "_row."+keys[0]+" BETWEEN ? AND ?")
+	})
 	for _, field := range t.indexed {
 		s.searchEq[field] = s.search(field, value.Test{Op: value.Eq})
 	}

@@ -49,8 +49,9 @@ type Tx struct {
 	onCommit   []func()
 	lastID     Entity // the last that may be given out without asking the file
 
-	fileTx *fileTx // the open write transaction on the file, if any
-	sql    sqlUse
+	fileTx   *fileTx     // the open write transaction on the file, if any
+	recorded recordedSet // the rows that it has recorded in history, and not yet committed
+	sql      sqlUse
 }
 
 func (w *World) newTx(ctx context.Context, s *state, p *readTx) *Tx {

@@ -43,8 +43,9 @@ type World struct {
 	examined bool           // it has a file and no state: see Examine
 
 	// These have locks of their own.
-	cache   column.Cache
-	results keptResults
+	cache    column.Cache
+	results  keptResults
+	recorded committedRecords
 
 	// closing lets one Close run at a time. It guards flusher, which Close stops and may start again.
 	closing sync.Mutex

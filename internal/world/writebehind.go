@@ -180,6 +180,7 @@ func (w *World) flush(ctx context.Context, target *state) error {
 		saved()
 	})
 	if err == nil {
+		tx.rememberRecords()
 		w.file.Checkpoint(ctx)
 	}
 	return err
