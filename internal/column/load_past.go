@@ -12,7 +12,7 @@ import (
 )
 
 // mostCandidates is the most rows whose ids are listed in order to divide a span of the past into leaves.
-const mostCandidates = 4096
+const mostCandidates = 2048
 
 // AsOf returns the shape of the same column as a stored snapshot had it. The past does not change, so a [Cold] tree of
 // that shape may load through any later version of the file.

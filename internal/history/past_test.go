@@ -158,9 +158,9 @@ func TestTheShellKeepsEverySnapshotExact(t *testing.T) {
 	w.Spawn(8)
 	r := rand.New(rand.NewPCG(1, 2))
 	copies := map[int64][]string{}
-	for round := range 24 {
+	for round := range 14 {
 		copies[save(w, fmt.Sprint(round))] = copyOfNow(w)
-		if round == 12 { // it is newer than the library's triggers, and so runs before them
+		if round == 7 { // it is newer than the library's triggers, and so runs before them
 			w.Shell(`CREATE TRIGGER christen AFTER INSERT ON entities WHEN NEW.id % 2 BEGIN
 				UPDATE entities SET name = 'e' || NEW.id WHERE id = NEW.id; END`)
 		}

@@ -212,9 +212,14 @@ func timeOf(work func()) float64 {
 	return time.Since(start).Seconds()
 }
 
-// reportRatio reports the quickest of some times over the quickest of a baseline's.
+// reportRatio reports the median of the ratios of some times to those of a baseline, taken in turn with them.
 func reportRatio(b *testing.B, unit string, times, baseline []float64) {
-	b.ReportMetric(slices.Min(times)/slices.Min(baseline), unit)
+	ratios := make([]float64, len(times))
+	for i := range times {
+		ratios[i] = times[i] / baseline[i]
+	}
+	slices.Sort(ratios)
+	b.ReportMetric(ratios[len(ratios)/2], unit)
 }
 
 func BenchmarkRecordingHistory(b *testing.B) {
