@@ -137,10 +137,11 @@ func randomEdits(w *ddltest.World, r *rand.Rand, n int) string {
 	var ids []int64
 	testkit.Must(w.T, w.Conn.DB.Select(&ids, "SELECT id FROM entities"))
 	ids = append(ids, 1)
-	script := ".bail off\n"
+	lines := []string{".bail off"}
 	for range n {
-		script += edits[r.IntN(len(edits))] + ";\n"
+		lines = append(lines, edits[r.IntN(len(edits))]+";")
 	}
+	script := strings.Join(lines, "\n")
 	return regexp.MustCompile("[@#~]").ReplaceAllStringFunc(script, func(blank string) string {
 		switch blank {
 		case "@":

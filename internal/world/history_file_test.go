@@ -153,8 +153,13 @@ func testRandomCommits(t *testing.T, options []store.Option) {
 
 	backup := filepath.Join(t.TempDir(), "backup.db")
 	testkit.Must(t, w.Backup(t.Context(), backup))
-	w.Path = backup
+	saveInFile(t, w, "lost in the restore")
+	w.Write(editRuns)
+	testkit.Must(t, w.Close())
+	testkit.Must(t, world.Restore(t.Context(), backup, w.Path, true))
 	w.Reopen()
+	w.Write(editRuns)
+	testkit.Must(t, w.Sync(t.Context()))
 	now := columnsAsOf(w, 0)
 	for id, want := range copies {
 		wantPast(t, w, id, want, now)
