@@ -31,7 +31,7 @@ func (q core) plan(tx *world.Tx) *engine.Plan {
 	if frozen == nil {
 		return nil
 	}
-	conds, err := bindTerms(frozen, q.spec.terms)
+	conds, err := bindTerms(binder{Frozen: frozen}, q.spec.terms)
 	if err != nil {
 		frozen.Release()
 		tx.Fail(fmt.Errorf("query: %w", err))
@@ -40,11 +40,17 @@ func (q core) plan(tx *world.Tx) *engine.Plan {
 	return engine.NewPlan(frozen, conds, q.pins, q.since)
 }
 
+// A binder is where the names in terms are looked up.
+type binder struct {
+	*world.Frozen
+	anyName bool // an unknown name of an entity is no error, and matches nothing
+}
+
 // bindTerms returns a condition for each of some resolved, checked terms.
-func bindTerms(frozen *world.Frozen, terms Terms) ([]engine.Condition, error) {
+func bindTerms(b binder, terms Terms) ([]engine.Condition, error) {
 	conds := make([]engine.Condition, len(terms))
 	for i := range terms {
-		if err := terms[i].bind(frozen, &conds[i]); err != nil {
+		if err := terms[i].bind(b, &conds[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -52,7 +58,7 @@ func bindTerms(frozen *world.Frozen, terms Terms) ([]engine.Condition, error) {
 }
 
 // bind fills in the term's condition.
-func (t *Term) bind(frozen *world.Frozen, c *engine.Condition) (err error) {
+func (t *Term) bind(b binder, c *engine.Condition) (err error) {
 	c.Negated = t.negated
 	c.Optional = t.optional
 	c.Transitive = t.transitive
@@ -66,13 +72,13 @@ func (t *Term) bind(frozen *world.Frozen, c *engine.Condition) (err error) {
 		c.Kind = engine.KindEntity
 	case KindComponent:
 		c.Kind = engine.KindComponent
-		err = t.bindType(frozen, c)
+		err = t.bindType(b, c)
 	case KindRelation:
 		c.Kind = engine.KindRelation
-		err = t.bindType(frozen, c)
+		err = t.bindType(b, c)
 	case KindAnyOf:
 		c.Kind = engine.KindAnyOf
-		c.AnyOf, err = bindTerms(frozen, t.anyOf)
+		c.AnyOf, err = bindTerms(b, t.anyOf)
 	}
 	return err
 }
@@ -90,9 +96,9 @@ func (e End) engineEnd() int {
 
 // bindType looks up the term's table, fixed end and field. A world may define a type otherwise than the schema that
 // the term was made with, so its kind and fields are checked again.
-func (t *Term) bindType(frozen *world.Frozen, c *engine.Condition) (err error) {
+func (t *Term) bindType(b binder, c *engine.Condition) (err error) {
 	c.TypeName = t.ref.Type.Name
-	c.Table, err = frozen.Table(t.ref)
+	c.Table, err = b.Table(t.ref)
 	if err != nil {
 		return err
 	}
@@ -102,17 +108,17 @@ func (t *Term) bindType(frozen *world.Frozen, c *engine.Condition) (err error) {
 	}
 	switch {
 	case t.from.Target == Fixed:
-		c.Fixed, err = t.find(frozen, t.from)
+		c.Fixed, err = t.find(b, t.from)
 	case t.to.Target == Fixed:
-		c.Fixed, err = t.find(frozen, t.to)
+		c.Fixed, err = t.find(b, t.to)
 	}
 	if err != nil || t.comparison == nil {
 		return err
 	}
-	return t.bindComparison(frozen, def, c)
+	return t.bindComparison(b, def, c)
 }
 
-func (t *Term) bindComparison(frozen *world.Frozen, def *schema.Type, c *engine.Condition) (err error) {
+func (t *Term) bindComparison(b binder, def *schema.Type, c *engine.Condition) (err error) {
 	written := t.comparison
 	c.Compared = true
 	c.Field, err = def.FieldIndex(written.field.Name)
@@ -122,7 +128,7 @@ func (t *Term) bindComparison(frozen *world.Frozen, def *schema.Type, c *engine.
 	f := &def.Fields[c.Field]
 	operand := written.operand
 	if operand.form == nameForm {
-		e, err := t.find(frozen, End{Name: operand.value.Text()})
+		e, err := t.find(b, End{Name: operand.value.Text()})
 		if err != nil {
 			return err
 		}
@@ -139,11 +145,14 @@ func (t *Term) bindComparison(frozen *world.Frozen, def *schema.Type, c *engine.
 }
 
 // find returns the entity at a fixed end.
-func (t *Term) find(frozen *world.Frozen, end End) (world.Entity, error) {
+func (t *Term) find(b binder, end End) (world.Entity, error) {
 	if end.Name == "" {
 		return end.Entity, nil
 	}
-	e, ok := frozen.Lookup(end.Name)
+	e, ok := b.Lookup(end.Name)
+	if !ok && b.anyName {
+		return value.MaxEntity, nil // an id that no world reaches
+	}
 	if !ok {
 		return 0, fault.New(fault.ErrNoEntity, "%v: no entity is named %s", t, fault.Brief(end.Name))
 	}

@@ -13,6 +13,8 @@
 package relations
 
 import (
+	"iter"
+
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/schema"
@@ -91,4 +93,14 @@ func (r Relation[T]) Removed(tx *store.Tx, since store.Tick) []Edge {
 		edges = append(edges, Edge(k))
 	}
 	return edges
+}
+
+// Changes yields the edges that differ between a snapshot and tx, in the order of their ends. A symmetric edge is
+// given from its lower end. In all else it is like [store.Component.Changes].
+func (r Relation[T]) Changes(tx *store.Tx, since *store.Snapshot) iter.Seq2[Edge, store.Change[T]] {
+	return func(yield func(Edge, store.Change[T]) bool) {
+		world.Changes(inner(tx), r.reference(), (*world.Snapshot)(since), func(k world.Key, old, now *T) bool {
+			return yield(Edge(k), store.Change[T]{Old: old, New: now})
+		})
+	}
 }

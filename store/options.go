@@ -11,6 +11,15 @@ import (
 // An Option adjusts how [Open] opens a world.
 type Option struct{ apply func(*world.Options) }
 
+func applyOptions(options []Option) (o world.Options) {
+	for _, option := range options {
+		if option.apply != nil {
+			option.apply(&o)
+		}
+	}
+	return o
+}
+
 // ReadOnly opens an existing world for Views only, even in a folder that cannot be written.
 // A type that the program has and the file lacks reads as empty.
 func ReadOnly() Option { return Option{func(o *world.Options) { o.ReadOnly = true }} }
@@ -18,7 +27,8 @@ func ReadOnly() Option { return Option{func(o *world.Options) { o.ReadOnly = tru
 // FullSync makes each commit survive the death of the machine, and not only that of the process.
 func FullSync() Option { return Option{func(o *world.Options) { o.FullSync = true }} }
 
-// Checked makes it an error to write through a loop's Read or Opt pointer. It slows loops down; use it in tests.
+// Checked makes it an error to write through a loop's Read or Opt pointer, or through a Mut pointer after the loop has
+// moved on. It slows loops down; use it in tests.
 func Checked() Option { return Option{func(o *world.Options) { o.Checked = true }} }
 
 // Logger sets where the world reports what it cannot return: a failed flush, or a dropped outside edit.
@@ -40,8 +50,20 @@ func WriteBehind(interval time.Duration) Option {
 	}}
 }
 
-// CacheLimit keeps the column cache within about that many bytes; 0 means no limit. To make room, saved pages are
-// dropped and loaded again when needed, and unsaved pages move to a temporary file. Transient types, and types with
+// History has the world store a snapshot by itself, at most once in each period of every, if anything has changed since
+// the last one. Each is named "auto-" and its time in UTC. The newest keep of them are kept, and snapshots that you
+// have named are never dropped. Under [WriteBehind] they are saved by the flush, so Updates do not wait for them.
+func History(every time.Duration, keep int) Option {
+	return Option{func(o *world.Options) {
+		o.History = world.HistoryOptions{Every: every, Keep: keep}
+		if every <= 0 || keep <= 0 {
+			o.Err = fmt.Errorf("the period and the count of History must be positive, not %v and %d", every, keep)
+		}
+	}}
+}
+
+// CacheLimit keeps the column cache within about that many bytes; 0 means no limit. To make room, saved rows are
+// dropped and loaded again when needed, and unsaved rows move to a temporary file. Transient types, and types with
 // fields that are not stored, always stay in memory.
 func CacheLimit(bytes int64) Option {
 	return Option{func(o *world.Options) {

@@ -24,13 +24,7 @@ func (w *World) inner() *world.World {
 // makes any remaining changes that lose no data, such as adding a field. Types and fields that s lacks are kept. A
 // change that would lose data is an error, and so is a file that is not a world; either leaves the file as it was.
 func Open(ctx context.Context, path string, s *schema.Schema, options ...Option) (*World, error) {
-	var o world.Options
-	for _, option := range options {
-		if option.apply != nil {
-			option.apply(&o)
-		}
-	}
-	w, err := world.Open(ctx, path, s, o)
+	w, err := world.Open(ctx, path, s, applyOptions(options))
 	return (*World)(w), err
 }
 
@@ -41,7 +35,8 @@ func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
 	return w.inner().Update(ctx, inner(f))
 }
 
-// View runs f on a snapshot of the world. It runs beside the writer and other Views, and blocks none of them.
+// View runs f on the world as it is now; later Updates do not show in it. It runs beside the writer and other Views,
+// and blocks none of them.
 func (w *World) View(ctx context.Context, f func(*Tx) error) error {
 	return w.inner().View(ctx, inner(f))
 }
@@ -69,8 +64,8 @@ func (w *World) Check(ctx context.Context) error { return w.inner().Check(ctx) }
 
 // Stats are a world's counters.
 type Stats struct {
-	CacheBytes  int64         // an estimate of the memory that the current world's loaded pages take
-	Reads       int64         // pages, directories and index lookups read from the file since Open
+	CacheBytes  int64         // an estimate of the memory that the current world's loaded rows take
+	Reads       int64         // runs of rows and index lookups read from the file since Open
 	RowsWritten int64         // rows inserted, updated or deleted since Open
 	Unsaved     int           // Updates that have returned and that the file lacks
 	Lag         time.Duration // the age of the oldest of those

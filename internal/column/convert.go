@@ -12,6 +12,12 @@ type Conversion struct {
 	// The new nodes keep the generations of the old, since a commit has nothing to learn from the conversion.
 	Lazy bool
 
+	// Source, if it is not nil, is the transaction that the old column belongs to, which may be of another world.
+	Source *Access
+
+	// Keep says that the file does not have the new rows, and never will.
+	Keep bool
+
 	// Visit, if it is not nil, sees each new record.
 	Visit func(*Record)
 }
@@ -19,6 +25,9 @@ type Conversion struct {
 // Convert returns the column in another shape. Ticks are kept. A value that its new field cannot hold becomes damage.
 func (t *Tree) Convert(a *Access, c Conversion) Tree {
 	converted := Tree{Shape: c.To, membership: t.membership}
+	if c.Source == nil {
+		c.Source = a
+	}
 	if t.root != nil {
 		converted.root = converter{c, a, t, new(builder)}.node(t.root)
 	}
@@ -41,10 +50,12 @@ func (c converter) node(n *node) *node {
 	if c.Lazy && gen == 0 && n.branch.Load() == nil && !onlyInMemory {
 		return coldNode(n.span)
 	}
-	b, l := c.from.open(c.access, n)
+	b, l := c.from.open(c.Source, n)
 	if l != nil {
-		c.access.Cache.keep(n, l)
-		return c.leaf(n.span, c.from.pack(c.access, n, l), gen)
+		if c.Source == c.access && !c.Keep { // the new version takes the old one's place in the file
+			c.access.Cache.keep(n, l)
+		}
+		return c.leaf(n.span, c.from.pack(c.Source, n, l), gen)
 	}
 	var children []*node
 	for child := range b.children(AllIDs) {
@@ -81,6 +92,12 @@ func (c converter) leaf(s span, l *Leaf, gen Gen) *node {
 	}
 	n := b.finishNode(s)
 	n.gen = gen
+	if c.Keep {
+		c.access.Cache.keep(n, n.leaf.Load())
+	}
+	if c.access.Cache.Limited() {
+		c.access.Charge(c.To.weigh(n.leaf.Load()))
+	}
 	return n
 }
 

@@ -154,6 +154,43 @@ func (c *Change) Pairs(old, now *Shape, since Tick) iter.Seq2[Record, Record] {
 	}
 }
 
+// Aligned reports whether both leaves are sound arrays of values for the same entities, all within the range.
+// Their rows can then be compared and copied slot by slot.
+func (c *Change) Aligned(s *Shape) bool {
+	return !s.Links && c.New.count > 0 && c.Old.Sound() && c.New.Sound() && c.Old.Same(&c.New.Keys) &&
+		c.First <= c.New.First() && c.New.Last() <= c.Last
+}
+
+// Differing returns the rows of an aligned change whose values are not the same.
+func (c *Change) Differing(s *Shape) (rows Bits) {
+	s.Row.Diff(c.Old.Values(), c.New.Values(), c.New.count, rows.Words())
+	return rows
+}
+
+// Differences yields, in the order of their keys, the old and the new record of each row or edge that has come, has
+// gone or has another value. Both leaves are of one shape. Ticks do not count. Fields that the file does not hold
+// count only with hidden.
+func (c *Change) Differences(s *Shape, hidden bool) iter.Seq2[Record, Record] {
+	hidden = hidden && s.Fields.Hidden
+	return func(yield func(Record, Record) bool) {
+		if !hidden && c.Aligned(s) {
+			for slot := range c.Differing(s).All() {
+				if !yield(c.Old.recordAt(int(slot)), c.New.recordAt(int(slot))) {
+					return
+				}
+			}
+			return
+		}
+		for was, is := range c.Pairs(s, s, Always) {
+			same := !was.Value.IsNil() && !is.Value.IsNil() && s.Same(&was, &is) &&
+				(!hidden || s.Fields.SameHidden(was.Value, is.Value))
+			if !same && !yield(was, is) {
+				return
+			}
+		}
+	}
+}
+
 // differingEnds yields, rising, the other ends of the edges that two versions of an entity's links do not share.
 func differingEnds(old, now *Links) iter.Seq[Entity] {
 	return func(yield func(Entity) bool) {

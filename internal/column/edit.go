@@ -77,6 +77,22 @@ func (t *Tree) Overwrite(a *Access, e Entity, l *Leaf, slot int) raw.Ptr {
 	return row
 }
 
+// CopyLeaf gives the tree the values of a packed leaf of another version, and stamps the rows given, which are those
+// that differ. It reports whether it could: only if the tree has a leaf for just the same entities.
+func (t *Tree) CopyLeaf(a *Access, from *Leaf, differing Bits) bool {
+	if l := t.Leaf(a, from.First()); !l.packed() || !l.Sound() || !l.Same(&from.Keys) {
+		return false
+	}
+	_, l := t.own(a, from.First())
+	if l.count != from.count { // the leaf failed to load, and the transaction with it
+		return false
+	}
+	l.ownValues(a, t.Shape)
+	t.Shape.Row.Copy(l.Values(), from.Values(), l.count)
+	l.changed.stamp(a, l, differing)
+	return true
+}
+
 // Amend is Overwrite without the stamp. It is for what the file does not hold.
 func (t *Tree) Amend(a *Access, e Entity, l *Leaf, slot int) raw.Ptr {
 	if a.owns(l.values.gen) {

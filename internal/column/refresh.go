@@ -77,3 +77,21 @@ func (t *Tree) firstTip(r Range) *node {
 	}
 	return nil
 }
+
+// Preserve loads the leaves that overlap a range, and sees that they are never loaded from the file again.
+// Every version that shares them then stays as it is, whatever happens to the file in that range.
+func (t *Tree) Preserve(a *Access, r Range) { t.preserve(a, t.root, r) }
+
+func (t *Tree) preserve(a *Access, n *node, r Range) {
+	if n == nil || !n.ids().overlaps(r) {
+		return
+	}
+	b, l := t.open(a, n)
+	if l != nil {
+		a.Cache.keep(n, l)
+		return
+	}
+	for child := range b.children(r) {
+		t.preserve(a, child, r)
+	}
+}

@@ -58,8 +58,6 @@ func (f *File) Follows(conn *sqlite.Conn, h Header, earlier Version) (bool, erro
 		return false, nil
 	case h.Version.Cookie == earlier.Cookie:
 		return true, nil
-	case f.options.ReadOnly: // it has nothing to lose by starting afresh, and so keeps no unconfirmed ranges
-		return false, nil
 	case h.Format == 1 || earlier.Commit == CommitMark{}:
 		return false, nil
 	case h.Version.Commit.Writer == earlier.Commit.Writer:

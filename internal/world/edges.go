@@ -13,9 +13,13 @@ func (tx *Tx) Targets(t *Table, e Entity, ends []Entity) []Entity {
 	if en == nil {
 		return ends
 	}
-	out := en.rows.Links(&tx.access, e)
-	if t.Is(schema.Symmetric) {
-		return column.AppendNeighbours(ends, e, en.back.Links(&tx.access, e), out)
+	return en.targets(&tx.access, e, ends)
+}
+
+func (en *entry) targets(a *column.Access, e Entity, ends []Entity) []Entity {
+	out := en.rows.Links(a, e)
+	if en.Is(schema.Symmetric) {
+		return column.AppendNeighbours(ends, e, en.back.Links(a, e), out)
 	}
 	return out.AppendEnds(ends)
 }

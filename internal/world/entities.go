@@ -81,7 +81,8 @@ func (tx *Tx) Create(e Entity) bool {
 			return false
 		}
 	}
-	if tx.SkipTo(e + 1); tx.err != nil {
+	tx.SkipTo(e + 1)
+	if tx.err != nil {
 		return false
 	}
 	tx.enliven(e, 0)
@@ -91,12 +92,16 @@ func (tx *Tx) Create(e Entity) bool {
 // SkipTo sees that no id below next is handed out from now on.
 func (tx *Tx) SkipTo(next Entity) {
 	if tx.Writable() && next > tx.next && (next-1 <= tx.lastID || tx.reserve(next-1)) {
-		tx.next, tx.changed = max(tx.next, next), tx.access.Gen()
+		tx.next = max(tx.next, next)
+		tx.changed = tx.access.Gen()
 	}
 }
 
 // NextID returns the lowest id above all that have been handed out.
 func (tx *Tx) NextID() Entity {
+	if tx.past != nil {
+		return Entity(tx.past.snapshot.info.NextID)
+	}
 	if p := tx.readTx; p != nil && p.header.LastID != p.leasedID {
 		return max(tx.next, p.header.LastID+1)
 	}
@@ -105,7 +110,8 @@ func (tx *Tx) NextID() Entity {
 
 // Clone spawns an entity with the components of e, and edges to wherever its edges lead. The name is not copied.
 func (tx *Tx) Clone(e Entity) Entity {
-	if tx.settle(); tx.Writable() && !tx.alive(e) {
+	tx.settle()
+	if tx.Writable() && !tx.alive(e) {
 		tx.Fail(fmt.Errorf("clone: %w", noEntity(e)))
 	}
 	clone := tx.Spawn()

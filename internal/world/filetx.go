@@ -123,6 +123,9 @@ func (tx *Tx) commitFileTx() error {
 	if err := tx.write(w.file.Conn(), ft.written, next); err != nil {
 		return err
 	}
+	if err := w.editHistoryInFile(tx.ctx, next, tx.history); err != nil {
+		return err
+	}
 	if err := w.commitFile(tx.ctx, ft, next, true, func(saved func()) { tx.publish(next, saved) }); err != nil {
 		return err
 	}
@@ -175,6 +178,9 @@ func (w *World) commitFile(ctx context.Context, ft *fileTx, next *state, isWrite
 			return err
 		}
 	}
+	if err := w.saveAutomatically(ctx, next); err != nil {
+		return err
+	}
 	h, err := dbfile.ReadHeader(w.file.Conn())
 	if err != nil {
 		return err
@@ -194,6 +200,9 @@ func (w *World) commitFile(ctx context.Context, ft *fileTx, next *state, isWrite
 	defer w.committing.Unlock()
 	if err := dbfile.Commit(ctx, w.file.Conn()); err != nil {
 		return fmt.Errorf("commit: %w", err)
+	}
+	if isWriter {
+		w.preserveTables(ctx, next)
 	}
 	var oldBase *readTx
 	publish(func() {

@@ -142,7 +142,31 @@ func (tx *Tx) equalTo(en *entry, field int, v value.Value) []Key {
 	return keys
 }
 
+// search returns, in order, the keys of the rows whose indexed field passes a test.
+// It gives up if there may be more than limit.
 func (tx *Tx) search(en *entry, field int, test value.Test, limit int) (keys []Key, ok bool) {
+	if tx.past != nil {
+		keys = tx.pastCandidates(en, field, test, limit)
+	} else {
+		keys = tx.candidates(en, field, test, limit)
+	}
+	if len(keys) > limit {
+		return nil, false
+	}
+	slices.SortFunc(keys, compareKeys)
+	return slices.DeleteFunc(slices.Compact(keys), func(k Key) bool {
+		r := en.record(&tx.access, k)
+		return !en.passes(&r, field, test)
+	}), true
+}
+
+// passes reports whether a record exists, and has a field that passes a test.
+func (t *Table) passes(r *column.Record, field int, test value.Test) bool {
+	return !r.Value.IsNil() && !r.Damaged(field) && test.Holds(t.Layout.Get(r.Value, field))
+}
+
+// candidates returns the keys that the two indexes have for a test. It may stop once it has more than limit.
+func (tx *Tx) candidates(en *entry, field int, test value.Test, limit int) (keys []Key) {
 	start := indexed{field: field}
 	bounded := test.Op == value.IsNull
 	switch test.Op {
@@ -165,14 +189,7 @@ func (tx *Tx) search(en *entry, field int, test value.Test, limit int) (keys []K
 	if tx.inFile(en) && len(keys) <= limit {
 		keys = tx.searchFile(en, field, test, limit, keys)
 	}
-	if len(keys) > limit {
-		return nil, false
-	}
-	slices.SortFunc(keys, compareKeys)
-	return slices.DeleteFunc(slices.Compact(keys), func(k Key) bool {
-		r := en.record(&tx.access, k)
-		return r.Value.IsNil() || r.Damaged(field) || !test.Holds(en.Layout.Get(r.Value, field))
-	}), true
+	return keys
 }
 
 func (tx *Tx) searchFile(en *entry, field int, test value.Test, limit int, keys []Key) []Key {

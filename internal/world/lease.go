@@ -66,7 +66,6 @@ func (tx *Tx) otherLeases() []dbfile.LeaseRow {
 
 // takeLease reserves the first ids and ticks of a world that writes behind.
 func (w *World) takeLease(ctx context.Context) error {
-	w.file.OnLongReadInTheWay(w.moveBaseRead)
 	h, err := w.file.Lock(ctx, true)
 	if err != nil {
 		return err

@@ -71,6 +71,7 @@ func newWorld(path string, program *schema.Schema, options Options) (*World, err
 		readTxs:    map[*readTx]struct{}{},
 		retained:   map[column.Gen]int{},
 	}
+	w.file.OnLongReadInTheWay(func(ctx context.Context) { _ = w.moveBaseRead(ctx) }) // or else the old one serves
 	w.logged.Store(recentEntries) // others may have left any number
 	w.cache.SetLimit(options.CacheLimit, w.floor)
 	return w, nil
@@ -112,7 +113,8 @@ func (w *World) open(ctx context.Context) (err error) {
 		}
 	}
 	opened = true
-	w.startFlusher()
+	w.beginHistory()
+	w.startTasks()
 	return nil
 }
 

@@ -87,6 +87,7 @@ func (w *World) join(ctx context.Context, p *readTx) (*Tx, error) {
 // txOn returns a transaction on s, given that p has the file as saved has it. The world's mu is held.
 func (w *World) txOn(ctx context.Context, s, saved *state, p *readTx) *Tx {
 	tx := w.newTx(ctx, w.retain(s), p)
+	tx.saved = saved
 	if p != nil {
 		w.registerRead(p, saved)
 		p.changed = saved.changed
@@ -110,7 +111,7 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 	saved := w.saved
 	known := w.fileVersion
 	if w.writesBehind() {
-		tx.readTx = w.behind.baseRead
+		tx.readTx = w.baseRead
 		tx.readTx.users++
 		defer w.endRead(tx.readTx)
 	}
@@ -135,6 +136,7 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 		return nil, err
 	}
 	next := tx.seal()
+	w.preserveTables(ctx, next)
 	if !w.writesBehind() {
 		saved = next
 	}
@@ -147,16 +149,21 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 	var oldBase *readTx
 	if publish && !w.closed {
 		w.current, w.saved, w.fileVersion = next, saved, p.header.Version
-		if w.writesBehind() {
+		if w.baseRead != nil && p.shared != nil {
 			oldBase = w.swapBaseRead(p)
 			p.users++
-			if next.changed != tx.base.changed {
-				w.behind.lag.add(next.changed)
-			}
+		}
+		if w.writesBehind() && next.changed != tx.base.changed {
+			w.behind.lag.add(next.changed)
 		}
 	}
 	w.mu.Unlock()
 	w.endRead(oldBase)
+	if p.shared == nil { // p has the write lock, so a new read transaction is of the same version
+		if err := w.moveBaseRead(ctx); err != nil {
+			w.loseSnapshots(errNotPreserved(err))
+		}
+	}
 	return fresh, nil
 }
 
@@ -180,21 +187,23 @@ func (tx *Tx) refresh(known dbfile.Version) (err error) {
 		return err
 	}
 	if !follows {
+		tx.world.loseSnapshots(errSnapshotRestored)
 		fresh, err := tx.world.load(tx.ctx, conn, h)
 		if err == nil {
 			tx.state = *fresh
 		}
 		return err
 	}
+	touches, err := tx.outsideTouches(known, tx.readTx)
+	if err != nil {
+		return err
+	}
+	tx.world.preserve(tx.ctx, touches)
 	tx.unshare()
 	if h.Version.Catalog != known.Catalog {
 		if err := tx.retype(tx.ctx, conn, tx.reloaded); err != nil {
 			return err
 		}
-	}
-	touches, err := tx.outsideTouches(known, tx.readTx)
-	if err != nil {
-		return err
 	}
 	for _, t := range touches {
 		for _, en := range tx.entries(t) {

@@ -40,7 +40,7 @@ func (tx *Tx) outsideTouches(known dbfile.Version, p *readTx) ([]touch, error) {
 
 // readUnconfirmed returns the ranges that have changed since the last commit that has a number.
 func (w *World) readUnconfirmed(conn *sqlite.Conn, h dbfile.Header) ([]touch, error) {
-	if w.options.ReadOnly || h.Format == 1 || h.Version.Commit.Version == h.Version.Number {
+	if h.Format == 1 || h.Version.Commit.Version == h.Version.Number {
 		return nil, nil
 	}
 	return w.readTouches(conn, h, h.Version.Commit.Version)

@@ -49,6 +49,8 @@ func (s *Frozen) Worker() *Tx {
 	tx := s.tx
 	worker := tx.world.newTx(tx.ctx, new(s.state), tx.readTx)
 	worker.worker = true
+	worker.saved = tx.saved
+	worker.past = tx.past
 	return worker
 }
 

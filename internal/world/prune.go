@@ -18,14 +18,26 @@ import (
 //   - in ecs_removed still, until the commit that deletes it. Under write-behind that comes later.
 
 // prune forgets the removals that every cursor has passed. It runs as an Update ends, so that a consumer
-// can still read up to the cursor that it has just moved.
-func (s *state) prune() {
-	l := &s.removals
-	if len(s.cursors) > 0 {
-		l.pruned = max(l.pruned, slices.Min(slices.Collect(maps.Values(s.cursors))))
+// can still read up to the cursor that it has just moved. The cursors of snapshots in memory count too, for the sake
+// of their forks.
+func (tx *Tx) prune() {
+	l := &tx.removals
+	if len(tx.cursors) > 0 {
+		l.pruned = max(l.pruned, slices.Min(tx.world.appendSnapshotCursors(slices.Collect(maps.Values(tx.cursors)))))
 	}
 	l.stored = l.discardPassed(l.stored)
 	l.transient = l.discardPassed(l.transient)
+}
+
+func (w *World) appendSnapshotCursors(ticks []Tick) []Tick {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for s := range w.snapshots.all {
+		if !s.stored() {
+			ticks = slices.AppendSeq(ticks, maps.Values(s.state.cursors))
+		}
+	}
+	return ticks
 }
 
 // discardPassed returns what is left of a log after pruning, and notes what each type has lost.

@@ -19,6 +19,7 @@ import (
 // transaction from before that commit can show what the file had, and so what the other writer changed. That is the
 // base read. It cannot simply stay open, because SQLite cannot shorten the WAL past an open reader. So it moves: each
 // Update leaves its own readTx as the base read, and each checkpoint replaces it with a new one.
+// A world that saves each Update has a base read too, for as long as it has snapshots in memory: see snapshot.go.
 //
 // Moving is safe because it happens only to a readTx whose file version the world has taken in. Between the two lie
 // only this world's own commits, and those change no page that is still cold: a page is loaded before it is edited.
@@ -132,6 +133,11 @@ func (w *World) retain(s *state) *state {
 func (w *World) release(s *state) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.releaseLocked(s)
+}
+
+// releaseLocked is release for a caller that holds the world's mu.
+func (w *World) releaseLocked(s *state) {
 	w.retained[s.gen]--
 	if w.retained[s.gen] == 0 {
 		delete(w.retained, s.gen)
@@ -141,25 +147,31 @@ func (w *World) release(s *state) {
 
 // moveBaseRead replaces the base read by a new one, so that a checkpoint can get past it.
 // It does nothing if the file has outside edits that the world has yet to take in.
-func (w *World) moveBaseRead(ctx context.Context) {
-
+func (w *World) moveBaseRead(ctx context.Context) error {
+	w.mu.Lock()
+	none := w.baseRead == nil
+	w.mu.Unlock()
+	if none {
+		return nil
+	}
 	p, err := w.beginRead(context.WithoutCancel(ctx)) // or a caller that gives up would leave the base readTx in the way
 	if err != nil {
-		return // the old one serves
+		return err
 	}
 	w.mu.Lock()
-	if p.header.Version == w.fileVersion && !w.closed {
+	if p.header.Version == w.fileVersion && w.baseRead != nil {
 		w.registerRead(p, w.saved)
 		p = w.swapBaseRead(p)
 	}
 	w.mu.Unlock()
 	w.endRead(p)
+	return nil
 }
 
 // adoptAsBaseRead makes an Update's readTx the base read too, which keeps that fresh at no cost.
 func (w *World) adoptAsBaseRead(p *readTx) {
 	w.mu.Lock()
-	old := w.behind.baseRead
+	old := w.baseRead
 	if w.closed || old != nil && old.floor > p.floor {
 		w.mu.Unlock()
 		return
@@ -172,8 +184,8 @@ func (w *World) adoptAsBaseRead(p *readTx) {
 
 // swapBaseRead makes p, which may be nil, the base read, and returns the old one. The world's mu is held.
 func (w *World) swapBaseRead(p *readTx) (old *readTx) {
-	old = w.behind.baseRead
-	w.behind.baseRead = p
+	old = w.baseRead
+	w.baseRead = p
 	if p == nil {
 		w.file.SetLongRead(nil)
 	} else {

@@ -38,7 +38,7 @@ func (tx *Tx) Conn() *sqlite.Conn {
 // findSQLConn finds a database that holds a View's state, which under write-behind the file may not.
 func (tx *Tx) findSQLConn() error {
 	w := tx.world
-	if w.inMemory() {
+	if w.inMemory() || tx.past != nil {
 		return tx.useMirror()
 	}
 	if w.durable() || tx.readTx.changed == tx.changed {
@@ -98,7 +98,7 @@ func (tx *Tx) useMirror() (err error) {
 	w := tx.world
 	w.mu.Lock()
 	m := w.mirror
-	if m != nil && m.state.gen <= tx.base.gen && sameCatalog(m.state, tx.base) {
+	if m != nil && tx.past == nil && m.state.gen <= tx.base.gen && sameCatalog(m.state, tx.base) {
 		w.mirror = nil
 	} else {
 		m = &mirror{state: w.retain(emptyState())}
@@ -112,7 +112,7 @@ func (tx *Tx) useMirror() (err error) {
 	tx.sql.release = func() {
 		m.conn.CloseRows()
 		w.mu.Lock()
-		if w.inMemory() && !w.closed {
+		if w.inMemory() && !w.closed && tx.past == nil {
 			m, w.mirror = w.mirror, m
 		}
 		w.mu.Unlock()
@@ -239,6 +239,9 @@ func (tx *Tx) closeSQL() {
 func (tx *Tx) Version() int64 {
 	if !tx.open() {
 		return 0
+	}
+	if tx.past != nil {
+		return tx.past.snapshot.info.Step
 	}
 	var status migrations.Status
 	inspect := func(c *sqlite.Conn) (err error) {

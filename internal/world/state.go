@@ -34,6 +34,8 @@ type state struct {
 
 	unhinted typeMask // the tables that may have rows which the hints do not show: see hints.go
 
+	stored []storedInMemory // the stored snapshots of a world in memory, oldest first
+
 	unconfirmed []touch // the ranges that a restore could take back unnoticed: see outside_restore.go
 }
 

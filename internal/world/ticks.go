@@ -154,7 +154,11 @@ func (tx *Tx) Removed(ref *catalog.Ref, since Tick) (keys []Key) {
 		}
 	}
 	if tx.readTx != nil && since < tx.readTx.floorTick {
-		args := []value.Value{value.Int(t.ID), value.Int(int64(since)), value.Int(int64(tx.readTx.floorTick))}
+		last := tx.readTx.floorTick
+		if tx.past != nil {
+			last = min(last, tx.tick)
+		}
+		args := []value.Value{value.Int(t.ID), integer(since), integer(last)}
 		err := (*owner)(tx).Read(func(c *sqlite.Conn) error {
 			const sql = "SELECT source, target FROM ecs_removed WHERE type_id = ? AND tick > ? AND tick <= ?"
 			return c.Each(sql, args, func(row *sqlite.Stmt) error {

@@ -11,6 +11,7 @@ type try struct {
 	before     state
 	violations int
 	onCommit   int
+	history    int
 	written    *state // what the file had when its savepoint was set; nil if it has none
 }
 
@@ -23,7 +24,7 @@ func (tx *Tx) Try(f func() error) (err error) {
 	if err := tx.Err(); err != nil {
 		return err
 	}
-	t := &try{before: before, violations: len(tx.violations), onCommit: len(tx.onCommit)}
+	t := &try{before: before, violations: len(tx.violations), onCommit: len(tx.onCommit), history: len(tx.history)}
 	tx.tries = append(tx.tries, t)
 	kept := false
 	defer func() { tx.endTry(t, kept) }()
@@ -105,6 +106,7 @@ func (tx *Tx) undo(t *try) {
 	tx.Hold(nil, nil)
 	tx.violations = tx.violations[:t.violations]
 	tx.onCommit = tx.onCommit[:t.onCommit]
+	tx.history = tx.history[:t.history]
 	tx.removals.clip()
 	tx.access.Revive()
 	// Ids and marks that were handed out stay used.

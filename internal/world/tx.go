@@ -21,6 +21,8 @@ type Tx struct {
 	ctx    context.Context
 	base   *state  // as the transaction began; retained
 	readTx *readTx // where cold pages come from; nil in memory
+	saved  *state  // what the file of readTx had as the transaction began
+	past   *past   // nil unless it is the View of a snapshot
 
 	// What it may still do.
 	writable bool
@@ -47,7 +49,8 @@ type Tx struct {
 	single     [1]Entity         // a list of one entity that needs no allocation
 	violations []uniqueViolation // to be checked again as a Try or the Update ends
 	onCommit   []func()
-	lastID     Entity // the last that may be given out without asking the file
+	history    []historyEdit // to be carried out as the Update commits
+	lastID     Entity        // the last that may be given out without asking the file
 
 	fileTx   *fileTx     // the open write transaction on the file, if any
 	recorded recordedSet // the rows that it has recorded in history, and not yet committed
@@ -264,6 +267,7 @@ func (o *owner) Read(read func(*sqlite.Conn) error) error {
 func (o *owner) Trees() iter.Seq[column.Tree] {
 	o.world.mu.Lock()
 	states := []*state{&o.state, o.base, o.world.current, o.world.saved}
+	states = o.world.appendSnapshotStates(states)
 	o.world.mu.Unlock()
 	for _, s := range o.frozen {
 		states = append(states, &s.state)

@@ -101,6 +101,8 @@ func (tx *Tx) end() {
 	tx.state = state{}
 	tx.base = nil
 	tx.readTx = nil
+	tx.saved = nil
+	tx.past = nil
 	tx.fileTx = nil
 	tx.access = column.Access{Owner: (*owner)(tx), Cache: &w.cache}
 }
@@ -115,10 +117,18 @@ func (tx *Tx) commit() error {
 	if w.writesBehind() && !sameCatalog(&tx.state, tx.base) && !tx.openFileTx() { // the file may refuse a new type
 		return tx.fatal
 	}
-	if s := tx.fileTx; s != nil && (s.forced || tx.changed != s.saved.changed) {
+	if w.inMemory() {
+		tx.editHistoryInMemory()
+	}
+	if s := tx.fileTx; s != nil && (s.forced || tx.changed != s.saved.changed || len(tx.history) > 0) {
 		return tx.commitFileTx()
 	}
 	next := tx.seal()
+	if !sameTables(tx.base, next) {
+		w.committing.Lock()
+		defer w.committing.Unlock()
+		w.preserveTables(tx.ctx, next)
+	}
 	tx.publish(next, func() {
 		if w.durable() {
 			w.saved = next
@@ -141,6 +151,9 @@ func (tx *Tx) publish(next *state, also func()) {
 	var seen column.Gen
 	for gen := range w.retained {
 		seen = max(seen, gen)
+	}
+	for _, stored := range next.stored {
+		seen = max(seen, stored.state.gen)
 	}
 	if w.saved != next {
 		seen = max(seen, w.saved.gen)

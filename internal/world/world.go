@@ -24,6 +24,7 @@ type Options struct {
 	CacheLimit  int64
 	Logger      *slog.Logger
 	Steps       []Step
+	History     HistoryOptions
 	MustExist   bool  // a missing or empty file is an error, not a new world
 	Err         error // a mistake in the options
 
@@ -47,9 +48,9 @@ type World struct {
 	results  keptResults
 	recorded committedRecords
 
-	// closing lets one Close run at a time. It guards flusher, which Close stops and may start again.
+	// closing lets one Close run at a time. It guards tasks, which Close stops and may start again.
 	closing sync.Mutex
-	flusher *flusher
+	tasks   []*task
 
 	// writerLock lets one Update run at a time. It guards the fields of this group.
 	writerLock dbfile.Mutex
@@ -67,14 +68,18 @@ type World struct {
 	fileVersion dbfile.Version       // of the file that has saved
 	readTxs     map[*readTx]struct{} // those in use, which decide what the cache may drop
 	retained    map[column.Gen]int   // how many users each state has, whose pages must not be reused
+	baseRead    *readTx              // the file as the cold leaves of saved and current have it: see readtx.go
 	behind      writeBehind
+	snapshots   openSnapshots
+	history     autoHistory
 	mirror      *mirror // the last that a world in memory made for SQL
 	closed      bool
 
-	logged        atomic.Int64 // entries in the log of changes since it was last folded
-	reads         atomic.Int64 // for Stats
-	rowsWritten   atomic.Int64 // for Stats
-	memoryVersion atomic.Int64 // the last migration step of a world in memory
+	logged          atomic.Int64 // entries in the log of changes since it was last folded
+	reads           atomic.Int64 // for Stats
+	rowsWritten     atomic.Int64 // for Stats
+	memoryVersion   atomic.Int64 // the last migration step of a world in memory
+	memorySnapshots atomic.Int64 // how many snapshots a world in memory has stored
 }
 
 func (w *World) inMemory() bool { return w.path == "" }
@@ -166,7 +171,7 @@ func (w *World) Close() error {
 	if w.isClosed() {
 		return nil
 	}
-	w.flusher.stop()
+	w.stopTasks()
 	ctx := context.Background()
 	err := w.withWriterLock(ctx, func() error {
 		var err, displaced error
@@ -186,7 +191,7 @@ func (w *World) Close() error {
 		return errors.Join(err, w.shutDown())
 	})
 	if !w.isClosed() {
-		w.startFlusher()
+		w.startTasks()
 	}
 	return err
 }
@@ -198,6 +203,7 @@ func (w *World) shutDown() error {
 		w.mu.Lock()
 		w.closed = true
 		baseRead := w.swapBaseRead(nil)
+		w.closeSnapshots()
 		mirror := w.mirror
 		w.mirror = nil
 		w.current = &state{}

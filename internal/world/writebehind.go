@@ -31,49 +31,27 @@ import (
 
 // writeBehind is what a world that writes behind keeps between its flushes. The world's mu guards it.
 type writeBehind struct {
-	baseRead *readTx      // the file as the cold pages of saved and current have it: see readtx.go
-	lease    dbfile.Lease // the ids and ticks that Updates may hand out
-	lag      lag          // the Updates that the file lacks
-	failure  error        // of the last flush, until it has been reported
+	lease   dbfile.Lease // the ids and ticks that Updates may hand out
+	lag     lag          // the Updates that the file lacks
+	failure error        // of the last flush, until it has been reported
 }
 
-// A flusher is the goroutine that saves a world behind its Updates.
-type flusher struct {
-	cancel context.CancelFunc
-	done   chan struct{}
-}
-
-func (w *World) startFlusher() {
-	if !w.writesBehind() {
-		return
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	f := &flusher{cancel: cancel, done: make(chan struct{})}
-	w.flusher = f
-	go func() {
-		defer close(f.done)
-		rest := time.NewTimer(w.options.WriteBehind)
-		beats := time.NewTicker(dbfile.Heartbeat)
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-rest.C:
-				w.flushBehind(ctx)
-				rest.Reset(w.options.WriteBehind)
-			case <-beats.C:
-				if err := w.heartbeat(ctx); err != nil && ctx.Err() == nil {
-					w.options.Logger.Warn("sqlecs: the world's lease could not be renewed", "reason", err)
-				}
+// runFlusher saves the world behind its Updates, until ctx ends.
+func (w *World) runFlusher(ctx context.Context) {
+	rest := time.NewTimer(w.options.WriteBehind)
+	beats := time.NewTicker(dbfile.Heartbeat)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-rest.C:
+			w.flushBehind(ctx)
+			rest.Reset(w.options.WriteBehind)
+		case <-beats.C:
+			if err := w.heartbeat(ctx); err != nil && ctx.Err() == nil {
+				w.options.Logger.Warn("sqlecs: the world's lease could not be renewed", "reason", err)
 			}
 		}
-	}()
-}
-
-func (f *flusher) stop() {
-	if f != nil {
-		f.cancel()
-		<-f.done
 	}
 }
 
@@ -124,7 +102,7 @@ func (w *World) Sync(ctx context.Context) error {
 	return w.save(ctx)
 }
 
-// errFileMoved says that a state cannot be flushed as it is: the file has changes that it lacks.
+// errFileMoved says that a state cannot be used as it is: the file has changes that it lacks.
 var errFileMoved = errors.New("the file has moved on")
 
 // save flushes the current state. Updates go on meanwhile, unless outside edits keep arriving just before the lock.

@@ -1,0 +1,250 @@
+package world
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// A Comparison sets a transaction, as it was when the comparison began, beside a snapshot.
+// Changes, Entered, Revert and the command's diff are all made of it. Its cost follows what differs.
+type Comparison struct {
+	Now  *Frozen
+	Then *Tx // a View of the snapshot
+
+	tx      *Tx
+	entries map[*Table]*entry // the snapshot's, as the Tables of Now
+}
+
+// Compare calls use with a comparison against a snapshot. A failure on either side fails the transaction.
+func (tx *Tx) Compare(since *Snapshot, use func(*Comparison)) {
+	now := tx.Freeze()
+	if now == nil {
+		return
+	}
+	defer now.Release()
+	then, err := tx.beginSnapshot(since)
+	if err != nil {
+		tx.Fail(err)
+		return
+	}
+	defer then.endPast()
+	c := &Comparison{Now: now, Then: then, tx: tx, entries: map[*Table]*entry{}}
+	use(c)
+	c.Failed() // which passes the snapshot's failure on
+}
+
+func (tx *Tx) beginSnapshot(s *Snapshot) (*Tx, error) {
+	switch {
+	case s == nil || s.world == nil:
+		return nil, errNoSnapshot
+	case s.world != tx.world:
+		return nil, errForeignSnapshot
+	}
+	return s.begin(tx.ctx)
+}
+
+// Failed reports whether either side has failed. A leaf that failed to load reads as empty, so nothing that was read
+// may be used before this has been asked.
+func (c *Comparison) Failed() bool {
+	if c.Then.err != nil && c.tx.err == nil {
+		c.tx.Fail(fmt.Errorf("read the snapshot: %w", c.Then.err))
+	}
+	return c.tx.err != nil || c.tx.done
+}
+
+// then returns what the snapshot has of a table of Now.
+func (c *Comparison) then(t *Table) *entry {
+	if c.entries[t] == nil {
+		c.entries[t] = new(c.Then.entryAs(t))
+	}
+	return c.entries[t]
+}
+
+// Tables returns the tables of Now: the living, their names, and then the types in the order of their slots.
+func (c *Comparison) Tables() (tables []*Table) {
+	for _, en := range c.Now.tables {
+		if en.Table != nil {
+			tables = append(tables, en.Table)
+		}
+	}
+	return tables
+}
+
+// Living returns the table of the living entities, whose rows have no fields.
+func (c *Comparison) Living() *Table { return aliveTable }
+
+// Past returns the snapshot in the types of Now, or nil on a failure. It lasts as long as the comparison.
+func (c *Comparison) Past() *Frozen {
+	tables := make([]entry, len(c.Now.tables))
+	for _, t := range c.Tables() {
+		tables[t.slot] = *c.then(t)
+	}
+	c.Then.tables = tables
+	c.Then.types = c.Now.types
+	return c.Then.Freeze()
+}
+
+// A Difference is a way in which a row may differ between two versions. Each includes those before it.
+type Difference int
+
+// The differences.
+const (
+	CameOrWent Difference = iota
+	HasOtherValue
+	MayBeWritten // only its ticks may differ
+)
+
+// Keys yields the keys of the rows of a table of Now that differ in some way. It may yield others too.
+func (c *Comparison) Keys(t *Table, how Difference) iter.Seq[Key] {
+	return func(yield func(Key) bool) {
+		for change := range c.changes(t) {
+			pairs := change.Differences(t.rowShape, false)
+			switch {
+			case how == MayBeWritten:
+				pairs = change.Pairs(t.rowShape, t.rowShape, column.Always)
+			case how == CameOrWent && !t.edges:
+				pairs = change.Pairs(t.rowShape, t.rowShape, math.MaxInt64)
+			}
+			for _, is := range pairs {
+				if !yield(Key{is.From, is.To}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// changes yields, in order, the leaves of a table that may differ.
+func (c *Comparison) changes(t *Table) iter.Seq[column.Change] {
+	return func(yield func(column.Change) bool) {
+		then := version{c.Then, c.then(t)}
+		now := version{c.tx, &c.Now.tables[t.slot]}
+		ranges := []column.Range{column.AllIDs}
+		if then.readsHistory() || now.readsHistory() {
+			ranges = rangesThatDiffer(then, now)
+		}
+		for _, ids := range ranges {
+			for change := range now.changesFrom(then, ids) {
+				if c.tx.Err() != nil || c.Failed() || !yield(change) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Differences yields, in the order of their keys, the old and the new record of each row of a table of Now that has
+// come, gone or changed. The records may be damaged. A resource that was never set counts as its defaults.
+func (c *Comparison) Differences(t *Table) iter.Seq2[column.Record, column.Record] {
+	return func(yield func(was, is column.Record) bool) {
+		for change := range c.changes(t) {
+			for was, is := range change.Differences(t.rowShape, false) {
+				if t.Kind == schema.Resource {
+					was.Value = orDefaults(t, was.Value)
+					is.Value = orDefaults(t, is.Value)
+					if t.rowShape.Same(&was, &is) {
+						continue
+					}
+				}
+				if c.Failed() || !yield(was, is) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func orDefaults(t *Table, row raw.Ptr) raw.Ptr {
+	if row.IsNil() {
+		return t.Layout.Defaults()
+	}
+	return row
+}
+
+// Sound reports whether the two records of a difference can be read. If not, it fails the transaction.
+func (c *Comparison) Sound(t *Table, was, is *column.Record) bool {
+	c.Then.access.Report(c.then(t).rows.Shape, was.Damage)
+	c.tx.access.Report(c.Now.tables[t.slot].rows.Shape, is.Damage)
+	return !c.Failed()
+}
+
+// A version is one table as one transaction has it.
+type version struct {
+	tx *Tx
+	*entry
+}
+
+func (v version) changesFrom(old version, ids column.Range) iter.Seq[column.Change] {
+	return v.rows.ChangesAcross(&v.tx.access, &old.rows, &old.tx.access, ids, -1)
+}
+
+// readsHistory reports whether the rows come from the file's history. They then share no node with any other version.
+func (v version) readsHistory() bool {
+	return v.tx.past != nil && v.tx.past.snapshot.stored() && !v.tx.world.inMemory() && !v.Is(schema.Transient)
+}
+
+// anchor returns a version that shares nodes with the world's others, and the ranges outside which v is equal to it.
+// For a stored snapshot those are the file as it is, and the rows that it has records of.
+func (v version) anchor() (version, []column.Range) {
+	if !v.readsHistory() {
+		return v, nil
+	}
+	inFile := v.tx.saved.counterpart(v.Table)
+	if inFile == nil {
+		return v, nil
+	}
+	return version{v.tx, inFile}, v.tx.writtenSince(v.Table)
+}
+
+// rangesThatDiffer returns, in order, ranges outside which two versions are equal.
+func rangesThatDiffer(a, b version) []column.Range {
+	anchorA, rangesA := a.anchor()
+	anchorB, rangesB := b.anchor()
+	var touches []touch
+	for _, ids := range slices.Concat(rangesA, rangesB) {
+		touches = append(touches, touch{Range: ids})
+	}
+	for change := range anchorB.changesFrom(anchorA, column.AllIDs) {
+		touches = append(touches, touch{Range: change.Range})
+	}
+	var ranges []column.Range
+	for _, t := range mergeTouches(touches) {
+		ranges = append(ranges, t.Range)
+	}
+	return ranges
+}
+
+// Changes yields the rows of a handle's type that differ from a snapshot's, in the order of their keys. Each comes with
+// copies of its old and its new value, or nil where there is none. The copies are reused for the next row.
+func Changes[T any](tx *Tx, ref *catalog.Ref, since *Snapshot, yield func(k Key, old, now *T) bool) {
+	t := tx.Resolve(ref)
+	if t == nil {
+		return
+	}
+	part := ProjectionOf(t.Layout, ref)
+	copyInto := func(v *T, row raw.Ptr) *T {
+		if row.IsNil() {
+			return nil
+		}
+		var zero T
+		*v = zero
+		part.CopyOut(raw.Of(v), row)
+		return v
+	}
+	old := new(T)
+	now := new(T)
+	tx.Compare(since, func(c *Comparison) {
+		for was, is := range c.Differences(t) {
+			if !c.Sound(t, &was, &is) || !yield(Key{is.From, is.To}, copyInto(old, was.Value), copyInto(now, is.Value)) {
+				return
+			}
+		}
+	})
+}

@@ -1,0 +1,212 @@
+package world
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sqlecs/sqlecs/internal/dbfile"
+	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/migrations"
+	"github.com/sqlecs/sqlecs/schema"
+)
+
+// Fork makes a separate world of the snapshot, in a new file or, if path is empty, in memory. It has the schema of the
+// snapshot's world, and its migration steps unless the options have some.
+func (s *Snapshot) Fork(ctx context.Context, path string, options Options) (fork *World, err error) {
+	err = s.View(ctx, func(tx *Tx) error {
+		if options.Steps == nil {
+			options.Steps = slices.Clone(s.world.options.Steps)
+		}
+		if path == "" {
+			fork, err = tx.forkInMemory(options)
+		} else {
+			fork, err = tx.forkToFile(path, options)
+		}
+		return err
+	})
+	if err != nil {
+		_ = fork.Close() // it has nothing of the user's yet
+		return nil, fmt.Errorf("fork the snapshot: %w", err)
+	}
+	return fork, nil
+}
+
+// Backup writes the snapshot to a new file, as a world with no stored snapshots. The file appears whole or not at all.
+func (s *Snapshot) Backup(ctx context.Context, path string) error {
+	return s.View(ctx, func(tx *Tx) error { return tx.backUpPast(path) })
+}
+
+func (tx *Tx) forkToFile(path string, options Options) (*World, error) {
+	if options.Err != nil {
+		return nil, options.Err
+	}
+	if err := tx.backUpPast(path); err != nil {
+		return nil, err
+	}
+	fork, err := Open(tx.ctx, path, tx.world.program, options)
+	if err != nil || options.ReadOnly || tx.past.snapshot.stored() {
+		return fork, err
+	}
+	return fork, fork.Update(tx.ctx, func(own *Tx) error {
+		for _, en := range tx.tables[firstTypeSlot:] {
+			if en.Table != nil && (en.Is(schema.Transient) || en.Layout.Hidden) {
+				own.copyUnstored(tx, &en)
+			}
+		}
+		return nil
+	})
+}
+
+// backUpPast writes the state of a snapshot's View to a new file.
+func (tx *Tx) backUpPast(path string) error {
+	fill := func(copied string) error {
+		conn, err := sqlite.Open(tx.ctx, copied, sqlite.ReadWrite)
+		if err != nil {
+			return err
+		}
+		return errors.Join(tx.writePast(conn), conn.Close())
+	}
+	return dbfile.Backup(path, func(near string, use func(copied string) error) error {
+		return dbfile.WithCopy(tx.ctx, near, dbfile.CopyMode(tx.world.path), fill, use)
+	})
+}
+
+// writePast makes a world of an empty database.
+func (tx *Tx) writePast(conn *sqlite.Conn) error {
+	whole, err := tx.wholeState()
+	if err != nil {
+		return err
+	}
+	if err := conn.Exec("BEGIN"); err != nil {
+		return err
+	}
+	if err := migrations.Format(tx.ctx, conn); err != nil {
+		return err
+	}
+	if step := tx.Version(); step > 0 {
+		if err := migrations.Step(tx.ctx, conn, step, nil); err != nil {
+			return err
+		}
+	}
+	if err := tx.write(conn, emptyState(), whole); err != nil {
+		return err
+	}
+	return conn.Exec("COMMIT")
+}
+
+// wholeState returns the state of a snapshot's View with what it leaves to the file: the log of removals, and the ids
+// that other writers have used.
+func (tx *Tx) wholeState() (*state, error) {
+	s := *tx.base
+	s.next = tx.NextID()
+	if tx.readTx == nil {
+		return &s, nil
+	}
+	last := min(tx.readTx.floorTick, tx.tick)
+	var inFile, discarded []removal
+	err := (*owner)(tx).Read(func(c *sqlite.Conn) error {
+		for _, en := range s.tables {
+			if en.Table == nil || !en.Is(schema.Tracked) {
+				continue
+			}
+			newest, err := tx.newestDiscardedInFile(c, en.Table)
+			if err != nil {
+				return err
+			}
+			discarded = append(discarded, removal{typeID: en.ID, tick: min(newest, s.tick)})
+		}
+		const sql = "SELECT type_id, tick, source, target FROM ecs_removed WHERE tick <= ? ORDER BY tick"
+		return c.Each(sql, []value.Value{integer(last)}, func(row *sqlite.Stmt) error {
+			inFile = append(inFile, removal{row.Int(0), Tick(row.Int(1)), Key{Entity(row.Int(2)), Entity(row.Int(3))}})
+			return nil
+		})
+	})
+	s.removals.stored = append(inFile, after(s.removals.stored, last)...)
+	s.removals.noteDiscarded(discarded)
+	return &s, err
+}
+
+// copyUnstored gives a fork that was opened from a file what only memory has of a type: all of a transient one, and
+// otherwise the fields that are not stored.
+func (tx *Tx) copyUnstored(from *Tx, en *entry) {
+	t, _ := tx.Table(en.Name)
+	if t == nil && en.Is(schema.Transient) {
+		t = tx.Define(cmp.Or(en.declared, en.Def()))
+	}
+	if t != nil && t.Layout.Head == nil && en.declared != nil {
+		var err error
+		t, err = tx.rebind(t, en.declared)
+		if err != nil {
+			tx.Fail(err)
+		}
+	}
+	if t == nil || tx.edit(t) == nil {
+		return
+	}
+	tx.tables[t.slot] = tx.copyEntry(from, en, t)
+	tx.unhinted |= t.mask
+}
+
+// copyEntry returns the rows that another world's transaction has in an entry, as the writer's own. Ticks are kept.
+func (tx *Tx) copyEntry(from *Tx, en *entry, to *Table) entry {
+	copied := tx.convertWhole(en, to, &from.access)
+	tx.FailAs(from)
+	return copied
+}
+
+func (tx *Tx) forkInMemory(options Options) (*World, error) {
+	whole, err := tx.wholeState()
+	if err != nil {
+		return nil, err
+	}
+	bare := options
+	bare.Steps = nil
+	fork, err := Open(tx.ctx, "", nil, bare)
+	if err != nil {
+		return nil, err
+	}
+	err = fork.withWriterLock(tx.ctx, func() error {
+		fork.program = tx.world.program
+		fork.declared = tx.world.declared
+		fork.options.Steps = options.Steps
+		if step := tx.Version(); step > 0 { // by itself, as it makes an Update write to the database
+			fork.memoryVersion.Store(step)
+			err := fork.update(tx.ctx, func(own *Tx) error {
+				own.SetVersion(step)
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return fork.update(tx.ctx, func(own *Tx) error {
+			own.become(tx, whole)
+			return nil
+		})
+	})
+	return fork, err
+}
+
+// become makes an empty world a copy of a state of another. The two share their Tables, which are immutable.
+func (tx *Tx) become(from *Tx, s *state) {
+	tx.tables = make([]entry, len(s.tables))
+	tx.shared = false
+	for slot, en := range s.tables {
+		if en.Table != nil {
+			tx.tables[slot] = tx.copyEntry(from, &en, en.Table)
+		}
+	}
+	tx.types = s.types
+	tx.unhinted = s.unhinted
+	tx.cursors = s.cursors
+	tx.removals = s.removals
+	tx.removals.clip()
+	tx.next = s.next
+	tx.tick = s.tick
+	tx.access.Now = s.tick + 1
+	tx.changed = tx.access.Gen()
+}
