@@ -1,11 +1,22 @@
 package query
 
 import (
+	"cmp"
 	"fmt"
 
+	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/engine"
+	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
+)
+
+// A crossing is one of the two ways in which an entity can pass the border of a query.
+type crossing bool
+
+const (
+	entering crossing = true
+	leaving  crossing = false
 )
 
 // Entered returns, in the order of their ids, the entities of target 0 that match now and did not in a snapshot.
@@ -15,42 +26,81 @@ import (
 // The cost follows what has changed. For a query with several targets, or with a path whose relation has changed, it is
 // that of running the query twice.
 func (q core) Entered(tx *store.Tx, since *store.Snapshot) []store.Entity {
-	return q.compare(inner(tx), since, func(now, then *engine.Plan, sides *world.Comparison) []store.Entity {
-		return engine.OnlyIn(now, then, sides)
-	})
+	return q.crossedSince(inner(tx), since, entering)
 }
 
 // Left is the reverse of Entered: the entities that matched in a snapshot and do not now.
 func (q core) Left(tx *store.Tx, since *store.Snapshot) []store.Entity {
-	return q.compare(inner(tx), since, func(now, then *engine.Plan, sides *world.Comparison) []store.Entity {
-		return engine.OnlyIn(then, now, sides)
-	})
+	return q.crossedSince(inner(tx), since, leaving)
 }
 
-// compare returns what pick makes of the query's plans over a transaction and a snapshot, or nil on a failure.
-func (q core) compare(
-	tx *world.Tx, since *store.Snapshot, pick func(now, then *engine.Plan, sides *world.Comparison) []store.Entity,
-) (entities []store.Entity) {
+func (q core) crossedSince(tx *world.Tx, since *store.Snapshot, way crossing) (entities []store.Entity) {
 	if err := q.Err(); err != nil {
-		tx.Fail(err)
+		tx.Fail(err) // so Compare does nothing
 	}
-	tx.Compare((*world.Snapshot)(since), func(sides *world.Comparison) {
-		var plans []*engine.Plan
-		for _, frozen := range []*world.Frozen{sides.Now, sides.Past()} {
-			if sides.Failed() {
-				return
-			}
-			conds, err := bindTerms(binder{Frozen: frozen, anyName: true}, q.spec.terms)
-			if err != nil {
-				tx.Fail(fmt.Errorf("query: %w", err))
-				return
-			}
-			plans = append(plans, engine.NewPlan(frozen, conds, q.pins, q.since))
+	tx.Compare((*world.Snapshot)(since), func(sides *world.Comparison) { entities = q.crossed(tx, sides, way) })
+	return entities
+}
+
+// crossed returns the entities that match on only one side of a comparison, or nil on a failure.
+func (q core) crossed(tx *world.Tx, sides *world.Comparison, way crossing) []store.Entity {
+	var plans []*engine.Plan
+	for _, frozen := range []*world.Frozen{sides.Now, sides.Past()} {
+		if sides.Failed() {
+			return nil
 		}
-		entities = pick(plans[0], plans[1], sides)
-	})
-	if tx.Failed() {
+		conds, err := bindTerms(binder{Frozen: frozen, anyName: true}, q.spec.terms)
+		if err != nil {
+			tx.Fail(fmt.Errorf("query: %w", err))
+			return nil
+		}
+		plans = append(plans, engine.NewPlan(frozen, conds, q.pins, q.since))
+	}
+	matching, other := plans[0], plans[1]
+	if way == leaving {
+		matching, other = other, matching
+	}
+	entities := engine.OnlyIn(matching, other, sides)
+	if sides.Failed() {
 		return nil
 	}
 	return entities
+}
+
+// OnEnter returns an observer of the entities that come to match, as Entered gives them.
+// The query must have one target.
+func (q core) OnEnter(f func(tx *store.Tx, e store.Entity)) store.Observer { return q.observer(entering, f) }
+
+// OnLeave returns an observer of the entities that cease to match, as Left gives them. The entity may be dead.
+// The query must have one target.
+func (q core) OnLeave(f func(tx *store.Tx, e store.Entity)) store.Observer { return q.observer(leaving, f) }
+
+func (q core) observer(way crossing, f func(*store.Tx, store.Entity)) store.Observer {
+	err := cmp.Or(q.Err(), world.NilFunction(f == nil))
+	if err == nil && q.spec.targets > 1 {
+		err = fault.New(fault.ErrDefinition,
+			"the query %v has %d targets; an observer's must have one", q.spec.terms, q.spec.targets)
+	}
+	var types []*catalog.Ref
+	if err == nil {
+		types = appendTypes(nil, q.spec.terms)
+	}
+	return store.Observer(world.NewObserver(types, err, func(tx *world.Tx, sides *world.Comparison) bool {
+		entities := q.crossed(tx, sides, way)
+		for i := 0; i < len(entities) && !tx.Failed(); i++ {
+			f((*store.Tx)(tx), entities[i])
+		}
+		return len(entities) > 0
+	}))
+}
+
+// appendTypes appends the types that some terms name.
+func appendTypes(types []*catalog.Ref, terms Terms) []*catalog.Ref {
+	for _, t := range terms {
+		if t.ref != nil {
+			types = append(types, t.ref)
+		}
+		types = appendTypes(types, t.anyOf)
+	}
+	return types
 }

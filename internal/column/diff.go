@@ -2,6 +2,7 @@ package column
 
 import (
 	"iter"
+	"math"
 	"slices"
 )
 
@@ -149,6 +150,21 @@ func (c *Change) Pairs(old, now *Shape, since Tick) iter.Seq2[Record, Record] {
 				if (was.Value.IsNil() || is.Value.IsNil() || is.Changed > since) && !yield(was, is) {
 					return
 				}
+			}
+		}
+	}
+}
+
+// Turnover yields those of the [Change.Pairs] in which a row or an edge has come or gone. Both leaves are of one shape.
+func (c *Change) Turnover(s *Shape) iter.Seq2[Record, Record] {
+	return func(yield func(Record, Record) bool) {
+		since := Tick(math.MaxInt64)
+		if s.Links { // an entity's edges may come and go while its row stays
+			since = Always
+		}
+		for was, is := range c.Pairs(s, s, since) {
+			if was.Value.IsNil() != is.Value.IsNil() && !yield(was, is) {
+				return
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package world
 import (
 	"fmt"
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
@@ -13,13 +12,13 @@ import (
 )
 
 // A Comparison sets a transaction, as it was when the comparison began, beside a snapshot.
-// Changes, Entered, Revert and the command's diff are all made of it. Its cost follows what differs.
+// Changes, Entered, Revert, observers and the command's diff are all made of it. Its cost follows what differs.
 type Comparison struct {
 	Now  *Frozen
 	Then *Tx // a View of the snapshot
 
 	tx      *Tx
-	entries map[*Table]*entry // the snapshot's, as the Tables of Now
+	entries map[*Table]*entry // those of the snapshot that had to be converted to the Tables of Now
 }
 
 // Compare calls use with a comparison against a snapshot. A failure on either side fails the transaction.
@@ -35,6 +34,10 @@ func (tx *Tx) Compare(since *Snapshot, use func(*Comparison)) {
 		return
 	}
 	defer then.endPast()
+	tx.compareWith(now, then, use)
+}
+
+func (tx *Tx) compareWith(now *Frozen, then *Tx, use func(*Comparison)) {
 	c := &Comparison{Now: now, Then: then, tx: tx, entries: map[*Table]*entry{}}
 	use(c)
 	c.Failed() // which passes the snapshot's failure on
@@ -61,6 +64,9 @@ func (c *Comparison) Failed() bool {
 
 // then returns what the snapshot has of a table of Now.
 func (c *Comparison) then(t *Table) *entry {
+	if en := c.Then.counterpart(t); en != nil && en.Table == t {
+		return en
+	}
 	if c.entries[t] == nil {
 		c.entries[t] = new(c.Then.entryAs(t))
 	}
@@ -82,12 +88,14 @@ func (c *Comparison) Living() *Table { return aliveTable }
 
 // Past returns the snapshot in the types of Now, or nil on a failure. It lasts as long as the comparison.
 func (c *Comparison) Past() *Frozen {
-	tables := make([]entry, len(c.Now.tables))
-	for _, t := range c.Tables() {
-		tables[t.slot] = *c.then(t)
+	if c.Then.types != c.Now.types || !sameTables(&c.Then.state, &c.Now.state) {
+		tables := make([]entry, len(c.Now.tables))
+		for _, t := range c.Tables() {
+			tables[t.slot] = *c.then(t)
+		}
+		c.Then.tables = tables
+		c.Then.types = c.Now.types
 	}
-	c.Then.tables = tables
-	c.Then.types = c.Now.types
 	return c.Then.Freeze()
 }
 
@@ -101,19 +109,35 @@ const (
 	MayBeWritten // only its ticks may differ
 )
 
-// Keys yields the keys of the rows of a table of Now that differ in some way. It may yield others too.
+// Keys yields the keys of the rows of a table of Now that differ in some way.
 func (c *Comparison) Keys(t *Table, how Difference) iter.Seq[Key] {
 	return func(yield func(Key) bool) {
-		for change := range c.changes(t) {
-			pairs := change.Differences(t.rowShape, false)
-			switch {
-			case how == MayBeWritten:
-				pairs = change.Pairs(t.rowShape, t.rowShape, column.Always)
-			case how == CameOrWent && !t.edges:
-				pairs = change.Pairs(t.rowShape, t.rowShape, math.MaxInt64)
+		for _, is := range c.pairs(t, how) {
+			if !yield(Key{is.From, is.To}) {
+				return
 			}
-			for _, is := range pairs {
-				if !yield(Key{is.From, is.To}) {
+		}
+	}
+}
+
+// pairs yields, in the order of their keys, the old and the new record of each row that differs in some way.
+func (c *Comparison) pairs(t *Table, how Difference) iter.Seq2[column.Record, column.Record] {
+	return func(yield func(was, is column.Record) bool) {
+		if how == CameOrWent && c.then(t).rows.Membership() == c.Now.tables[t.slot].rows.Membership() {
+			return
+		}
+		for change := range c.changes(t) {
+			var pairs iter.Seq2[column.Record, column.Record]
+			switch how {
+			case CameOrWent:
+				pairs = change.Turnover(t.rowShape)
+			case HasOtherValue:
+				pairs = change.Differences(t.rowShape, false)
+			case MayBeWritten:
+				pairs = change.Pairs(t.rowShape, t.rowShape, column.Always)
+			}
+			for was, is := range pairs {
+				if c.Failed() || !yield(was, is) {
 					return
 				}
 			}
@@ -144,18 +168,16 @@ func (c *Comparison) changes(t *Table) iter.Seq[column.Change] {
 // come, gone or changed. The records may be damaged. A resource that was never set counts as its defaults.
 func (c *Comparison) Differences(t *Table) iter.Seq2[column.Record, column.Record] {
 	return func(yield func(was, is column.Record) bool) {
-		for change := range c.changes(t) {
-			for was, is := range change.Differences(t.rowShape, false) {
-				if t.Kind == schema.Resource {
-					was.Value = orDefaults(t, was.Value)
-					is.Value = orDefaults(t, is.Value)
-					if t.rowShape.Same(&was, &is) {
-						continue
-					}
+		for was, is := range c.pairs(t, HasOtherValue) {
+			if t.Kind == schema.Resource {
+				was.Value = orDefaults(t, was.Value)
+				is.Value = orDefaults(t, is.Value)
+				if t.rowShape.Same(&was, &is) {
+					continue
 				}
-				if c.Failed() || !yield(was, is) {
-					return
-				}
+			}
+			if !yield(was, is) {
+				return
 			}
 		}
 	}

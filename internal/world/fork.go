@@ -21,6 +21,9 @@ func (s *Snapshot) Fork(ctx context.Context, path string, options Options) (fork
 		if options.Steps == nil {
 			options.Steps = slices.Clone(s.world.options.Steps)
 		}
+		if err := errors.Join(options.Err, checkObservers(options.Observers, s.world.program)); err != nil {
+			return err
+		}
 		if path == "" {
 			fork, err = tx.forkInMemory(options)
 		} else {
@@ -41,9 +44,6 @@ func (s *Snapshot) Backup(ctx context.Context, path string) error {
 }
 
 func (tx *Tx) forkToFile(path string, options Options) (*World, error) {
-	if options.Err != nil {
-		return nil, options.Err
-	}
 	if err := tx.backUpPast(path); err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (tx *Tx) forkToFile(path string, options Options) (*World, error) {
 	if err != nil || options.ReadOnly || tx.past.snapshot.stored() {
 		return fork, err
 	}
-	return fork, fork.Update(tx.ctx, func(own *Tx) error {
+	return fork, fork.fill(tx.ctx, func(own *Tx) error {
 		for _, en := range tx.tables[firstTypeSlot:] {
 			if en.Table != nil && (en.Is(schema.Transient) || en.Layout.Hidden) {
 				own.copyUnstored(tx, &en)
@@ -59,6 +59,14 @@ func (tx *Tx) forkToFile(path string, options Options) (*World, error) {
 		}
 		return nil
 	})
+}
+
+// fill runs f as an Update of a new fork. Its observers start from what that leaves.
+func (w *World) fill(ctx context.Context, f func(*Tx) error) error {
+	if err := w.withWriterLock(ctx, func() error { return w.update(ctx, f) }); err != nil {
+		return err
+	}
+	return w.beginObserving(ctx)
 }
 
 // backUpPast writes the state of a snapshot's View to a new file.
@@ -163,32 +171,31 @@ func (tx *Tx) forkInMemory(options Options) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	bare := options
+	bare := options // the types and the steps come with the state
 	bare.Steps = nil
+	bare.Observers = nil
 	fork, err := Open(tx.ctx, "", nil, bare)
 	if err != nil {
 		return nil, err
 	}
-	err = fork.withWriterLock(tx.ctx, func() error {
+	if step := tx.Version(); step > 0 { // by itself, as it makes an Update write to the database
+		fork.memoryVersion.Store(step)
+		err := fork.fill(tx.ctx, func(own *Tx) error {
+			own.SetVersion(step)
+			return nil
+		})
+		if err != nil {
+			return fork, err
+		}
+	}
+	return fork, fork.fill(tx.ctx, func(own *Tx) error {
 		fork.program = tx.world.program
 		fork.declared = tx.world.declared
 		fork.options.Steps = options.Steps
-		if step := tx.Version(); step > 0 { // by itself, as it makes an Update write to the database
-			fork.memoryVersion.Store(step)
-			err := fork.update(tx.ctx, func(own *Tx) error {
-				own.SetVersion(step)
-				return nil
-			})
-			if err != nil {
-				return err
-			}
-		}
-		return fork.update(tx.ctx, func(own *Tx) error {
-			own.become(tx, whole)
-			return nil
-		})
+		fork.options.Observers = options.Observers
+		own.become(tx, whole)
+		return nil
 	})
-	return fork, err
 }
 
 // become makes an empty world a copy of a state of another. The two share their Tables, which are immutable.

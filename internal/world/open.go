@@ -31,7 +31,7 @@ func Open(ctx context.Context, path string, program *schema.Schema, options Opti
 
 // newWorld checks all that can be checked before the file is touched.
 func newWorld(path string, program *schema.Schema, options Options) (*World, error) {
-	if err := errors.Join(options.Err, program.Err(), checkSteps(options.Steps)); err != nil {
+	if err := errors.Join(options.Err, program.Err(), checkSteps(options.Steps), checkObservers(options.Observers, program)); err != nil {
 		return nil, err
 	}
 	for _, def := range program.Types() {
@@ -72,7 +72,7 @@ func newWorld(path string, program *schema.Schema, options Options) (*World, err
 		retained:   map[column.Gen]int{},
 	}
 	w.file.OnLongReadInTheWay(func(ctx context.Context) { _ = w.moveBaseRead(ctx) }) // or else the old one serves
-	w.logged.Store(recentEntries) // others may have left any number
+	w.logged.Store(recentEntries)                                                    // others may have left any number
 	w.cache.SetLimit(options.CacheLimit, w.floor)
 	return w, nil
 }
@@ -111,6 +111,9 @@ func (w *World) open(ctx context.Context) (err error) {
 		if err := w.takeLease(ctx); err != nil {
 			return err
 		}
+	}
+	if err := w.beginObserving(ctx); err != nil {
+		return err
 	}
 	opened = true
 	w.beginHistory()

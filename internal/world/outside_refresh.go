@@ -149,6 +149,7 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 	var oldBase *readTx
 	if publish && !w.closed {
 		w.current, w.saved, w.fileVersion = next, saved, p.header.Version
+		w.restartObserversIfLost()
 		if w.baseRead != nil && p.shared != nil {
 			oldBase = w.swapBaseRead(p)
 			p.users++

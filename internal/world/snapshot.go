@@ -44,8 +44,12 @@ func (s *Snapshot) stored() bool { return s.info.ID != 0 }
 type openSnapshots struct {
 	all      map[*Snapshot]struct{}
 	inMemory int         // how many of them are not stored ones
+	lost     bool        // the past was lost after the current state was published
 	timer    *time.Timer // runs followFile; nil while nothing needs it
 }
+
+// holdsPast reports whether a snapshot or an observer may need what the file loses. The world's mu is held.
+func (w *World) holdsPast() bool { return w.snapshots.inMemory > 0 || w.observed != nil }
 
 // followEvery is how often a world with snapshots moves its base read, even if it is idle.
 const followEvery = 500 * time.Millisecond
@@ -132,17 +136,17 @@ func (w *World) addSnapshot(s *Snapshot) {
 }
 
 // followFile takes in outside edits and moves the base read past them, so that the WAL can be folded in.
-// It runs again for as long as there are snapshots in memory.
+// It runs again for as long as the world holds the past.
 func (w *World) followFile() {
 	if w.closing.TryLock() { // so that Close leaves no connection open behind it
 		ctx := context.Background()
 		_ = w.View(ctx, doNothing) // the program's next transaction meets the same failure
-		_ = w.moveBaseRead(ctx) // the old one serves
+		_ = w.moveBaseRead(ctx)    // the old one serves
 		w.closing.Unlock()
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.snapshots.inMemory == 0 {
+	if !w.holdsPast() {
 		w.snapshots.timer = nil
 		return
 	}
@@ -180,7 +184,7 @@ func (s *Snapshot) end(reason error) {
 
 // takeUnusedBaseRead returns the base read, for the caller to end, if nothing needs it. The world's mu is held.
 func (w *World) takeUnusedBaseRead() *readTx {
-	if w.writesBehind() || w.snapshots.inMemory > 0 {
+	if w.writesBehind() || w.holdsPast() {
 		return nil
 	}
 	return w.swapBaseRead(nil)
@@ -193,9 +197,10 @@ func (w *World) closeSnapshots() {
 	}
 }
 
-// loseSnapshots ends the snapshots in memory, which can no longer be read exactly.
+// loseSnapshots ends the snapshots in memory, which can no longer be read exactly. The observers start afresh.
 func (w *World) loseSnapshots(reason error) {
 	w.mu.Lock()
+	w.snapshots.lost = true
 	for s := range w.snapshots.all {
 		if !s.stored() {
 			s.end(reason)
@@ -213,6 +218,9 @@ func (w *World) appendSnapshotStates(states []*state) []*state {
 			states = append(states, s.state)
 		}
 	}
+	if w.observed != nil {
+		states = append(states, w.observed)
+	}
 	for _, stored := range w.current.stored {
 		states = append(states, stored.state)
 	}
@@ -222,7 +230,7 @@ func (w *World) appendSnapshotStates(states []*state) []*state {
 // preserve keeps, for the snapshots, what the current state has in some ranges. The caller holds committing.
 func (w *World) preserve(ctx context.Context, touches []touch) {
 	w.mu.Lock()
-	if len(touches) == 0 || w.snapshots.inMemory == 0 || w.baseRead == nil {
+	if len(touches) == 0 || !w.holdsPast() || w.baseRead == nil {
 		w.mu.Unlock()
 		return
 	}
@@ -250,7 +258,7 @@ func errNotPreserved(cause error) error {
 func (w *World) preserveTables(ctx context.Context, next *state) {
 	w.mu.Lock()
 	current := w.current
-	needed := w.snapshots.inMemory > 0
+	needed := w.holdsPast()
 	w.mu.Unlock()
 	if !needed {
 		return

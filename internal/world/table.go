@@ -184,14 +184,20 @@ func (tx *Tx) resolve(ref *catalog.Ref) *Table {
 	return t
 }
 
+var errZeroHandle = fault.New(fault.ErrDefinition, "the handle is its type's zero value; make one with Define")
+
+func errForeignHandle(def *schema.Type) error {
+	return fault.New(fault.ErrUnknownType, "%v belongs to another schema than this world was opened with", def)
+}
+
 // find returns the table that a handle names, whatever its layout.
 func (s *state) find(w *World, ref *catalog.Ref) (*Table, error) {
 	if ref == nil {
-		return nil, fault.New(fault.ErrDefinition, "the handle is its type's zero value; make one with Define")
+		return nil, errZeroHandle
 	}
 	def := ref.Type
 	if ref.Schema != nil && ref.Schema != w.program {
-		return nil, fault.New(fault.ErrUnknownType, "%v belongs to another schema than this world was opened with", def)
+		return nil, errForeignHandle(def)
 	}
 	if slot := int(ref.Slot.Load()); slot >= firstTypeSlot && slot < len(s.tables) {
 		if t := s.tables[slot].Table; t != nil && t.Name == def.Name && t.Kind == def.Kind {

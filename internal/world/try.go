@@ -2,6 +2,7 @@ package world
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
 )
@@ -12,7 +13,8 @@ type try struct {
 	violations int
 	onCommit   int
 	history    int
-	written    *state // what the file had when its savepoint was set; nil if it has none
+	seen       []*state // by the observers
+	written    *state   // what the file had when its savepoint was set; nil if it has none
 }
 
 // Try runs f as a nested transaction. If f fails or panics its writes are undone, and the transaction goes on.
@@ -25,6 +27,7 @@ func (tx *Tx) Try(f func() error) (err error) {
 		return err
 	}
 	t := &try{before: before, violations: len(tx.violations), onCommit: len(tx.onCommit), history: len(tx.history)}
+	t.seen = slices.Clone(tx.observation.seen)
 	tx.tries = append(tx.tries, t)
 	kept := false
 	defer func() { tx.endTry(t, kept) }()
@@ -107,6 +110,7 @@ func (tx *Tx) undo(t *try) {
 	tx.violations = tx.violations[:t.violations]
 	tx.onCommit = tx.onCommit[:t.onCommit]
 	tx.history = tx.history[:t.history]
+	tx.observation.seen = t.seen
 	tx.removals.clip()
 	tx.access.Revive()
 	// Ids and marks that were handed out stay used.

@@ -45,12 +45,13 @@ type Tx struct {
 	worker  bool           // it is the view of one of Parallel's goroutines
 
 	// Writes.
-	scratch    []scratch         // by slot
-	single     [1]Entity         // a list of one entity that needs no allocation
-	violations []uniqueViolation // to be checked again as a Try or the Update ends
-	onCommit   []func()
-	history    []historyEdit // to be carried out as the Update commits
-	lastID     Entity        // the last that may be given out without asking the file
+	scratch     []scratch         // by slot
+	single      [1]Entity         // a list of one entity that needs no allocation
+	violations  []uniqueViolation // to be checked again as a Try or the Update ends
+	onCommit    []func()
+	history     []historyEdit // to be carried out as the Update commits
+	observation observation
+	lastID      Entity // the last that may be given out without asking the file
 
 	fileTx   *fileTx     // the open write transaction on the file, if any
 	recorded recordedSet // the rows that it has recorded in history, and not yet committed
@@ -228,9 +229,15 @@ func (tx *Tx) thaw() {
 
 // seal is freezeState for a state that outlives every loop and Try. Later writes get a later tick.
 func (tx *Tx) seal() *state {
+	s := tx.sealWithinTick()
+	tx.endTick()
+	return s
+}
+
+// sealWithinTick is seal for a state whose ticks no one will compare with later ones.
+func (tx *Tx) sealWithinTick() *state {
 	s := tx.freezeState()
 	tx.sealed = s.gen
-	tx.endTick()
 	return &s
 }
 
@@ -269,6 +276,7 @@ func (o *owner) Trees() iter.Seq[column.Tree] {
 	states := []*state{&o.state, o.base, o.world.current, o.world.saved}
 	states = o.world.appendSnapshotStates(states)
 	o.world.mu.Unlock()
+	states = append(states, o.observation.seen...)
 	for _, s := range o.frozen {
 		states = append(states, &s.state)
 	}

@@ -22,6 +22,8 @@ func (w *World) update(ctx context.Context, f func(*Tx) error) error {
 	tx.settle()
 	if err == nil {
 		tx.flushLoops(0)
+		tx.RunObservers()
+		tx.flushLoops(0)
 		tx.checkExpired()
 		tx.checkUnique(0)
 	}
@@ -103,6 +105,7 @@ func (tx *Tx) end() {
 	tx.readTx = nil
 	tx.saved = nil
 	tx.past = nil
+	tx.observation = observation{}
 	tx.fileTx = nil
 	tx.access = column.Access{Owner: (*owner)(tx), Cache: &w.cache}
 }
@@ -148,6 +151,7 @@ func (tx *Tx) publish(next *state, also func()) {
 	w.current = next
 	tx.base = nil
 	also()
+	tx.noteObserved(next)
 	var seen column.Gen
 	for gen := range w.retained {
 		seen = max(seen, gen)
@@ -155,8 +159,10 @@ func (tx *Tx) publish(next *state, also func()) {
 	for _, stored := range next.stored {
 		seen = max(seen, stored.state.gen)
 	}
-	if w.saved != next {
-		seen = max(seen, w.saved.gen)
+	for _, older := range []*state{w.saved, w.observed} {
+		if older != nil && older != next {
+			seen = max(seen, older.gen)
+		}
 	}
 	w.mu.Unlock()
 	if len(tx.frozen) == 0 { // a loop that was left open may still point into its pages

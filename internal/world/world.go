@@ -25,6 +25,7 @@ type Options struct {
 	Logger      *slog.Logger
 	Steps       []Step
 	History     HistoryOptions
+	Observers   []Observer
 	MustExist   bool  // a missing or empty file is an error, not a new world
 	Err         error // a mistake in the options
 
@@ -65,6 +66,7 @@ type World struct {
 	mu          sync.Mutex
 	current     *state               // what the next transaction sees
 	saved       *state               // what the file has
+	observed    *state               // what the observers have seen; nil if there are none
 	fileVersion dbfile.Version       // of the file that has saved
 	readTxs     map[*readTx]struct{} // those in use, which decide what the cache may drop
 	retained    map[column.Gen]int   // how many users each state has, whose pages must not be reused
@@ -140,6 +142,7 @@ func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
 	err := w.withWriterLock(ctx, func() error {
 		return w.update(ctx, func(tx *Tx) error {
 			defer func() { onCommit = tx.onCommit }()
+			tx.startObservation()
 			return f(tx)
 		})
 	})
@@ -204,6 +207,7 @@ func (w *World) shutDown() error {
 		w.closed = true
 		baseRead := w.swapBaseRead(nil)
 		w.closeSnapshots()
+		w.observed = nil
 		mirror := w.mirror
 		w.mirror = nil
 		w.current = &state{}

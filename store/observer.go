@@ -1,0 +1,51 @@
+package store
+
+import (
+	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/world"
+)
+
+// An Observer is a function that the world calls with what an Update has changed. Make one with [Component.OnAdd] or a
+// method like it, of a component, a relation or a query, and pass it to [Observe].
+//
+// Observers run inside the Update, once its function has returned nil, and whenever it calls [Tx.RunObservers]. They
+// run in the order given. Each is told of the net change since it last ran, in the order of ids, by whatever route it
+// came. An outside edit arrives in the next Update. What the world held when it was opened is not a change.
+//
+// An observer may write, and sees its own writes in the next round. Rounds go on until no observer has anything new;
+// after 100 the Update fails. Their writes, and what they have seen, roll back with the Update or the Try. So anything
+// that reaches outside the world belongs in [Tx.OnCommit] or [Tx.OnSaved].
+type Observer world.Observer
+
+// Observe gives the world some observers. It may be passed more than once. [Open] returns a mistake in one of them.
+// Register an observer that writes in only one of the processes that share a file, since each sees the others' writes.
+func Observe(observers ...Observer) Option {
+	var inner []world.Observer
+	for _, o := range observers {
+		inner = append(inner, world.Observer(o))
+	}
+	return Option{func(o *world.Options) { o.Observers = append(o.Observers, inner...) }}
+}
+
+// RunObservers runs the observers now, so that the rest of the Update sees what they write.
+// In an observer or a [Migration] step it does nothing.
+func (tx *Tx) RunObservers() { tx.inner().RunObservers() }
+
+// OnAdd returns an observer of the entities that gain the component.
+func (c Component[T]) OnAdd(f func(tx *Tx, e Entity, v T)) Observer {
+	call := func(tx *world.Tx, k world.Key, v T) { f((*Tx)(tx), k.From, v) }
+	return Observer(world.ObserveAdded(catalog.RefIn(c.handle), world.NilFunction(f == nil), call))
+}
+
+// OnChange returns an observer of the entities that keep the component, and have another value in it.
+func (c Component[T]) OnChange(f func(tx *Tx, e Entity, old, v T)) Observer {
+	call := func(tx *world.Tx, k world.Key, old, v T) { f((*Tx)(tx), k.From, old, v) }
+	return Observer(world.ObserveChanged(catalog.RefIn(c.handle), world.NilFunction(f == nil), call))
+}
+
+// OnRemove returns an observer of the entities that lose the component, by a despawn too. Old is the value that the
+// observer last saw, and the entity may be dead.
+func (c Component[T]) OnRemove(f func(tx *Tx, e Entity, old T)) Observer {
+	call := func(tx *world.Tx, k world.Key, old T) { f((*Tx)(tx), k.From, old) }
+	return Observer(world.ObserveRemoved(catalog.RefIn(c.handle), world.NilFunction(f == nil), call))
+}
