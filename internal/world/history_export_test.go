@@ -53,12 +53,3 @@ func HasAsOf(tx *Tx, id int64, e Entity) bool {
 	en := coldAsOf(tx.tables[firstTypeSlot].Table, id)
 	return !en.rows.Row(&tx.access, e, 0).IsNil()
 }
-
-// CountAsOf loads the first type's column, and returns its number of rows.
-func CountAsOf(tx *Tx, id int64) (n int) {
-	en := coldAsOf(tx.tables[firstTypeSlot].Table, id)
-	for leaf := range en.rows.Leaves(&tx.access, column.AllIDs) {
-		n += leaf.Len()
-	}
-	return n
-}
