@@ -24,7 +24,7 @@ const (
 	byChunks stride = true
 )
 
-// A loop is one run of All or Chunks. It fetches a batch of rows from the matcher, has each argument's buffer make
+// A loop is one call of All or Chunks. It fetches a batch of rows from the matcher, has each argument's buffer make
 // that batch's values ready, and hands the rows to the body in runs. Within a run the body goes from row to row with no
 // call into this package, which is what makes a loop fast.
 //
@@ -34,7 +34,7 @@ const (
 // Mut promises more: the body sees the live value, and its edit is stored as the loop moves on. There are two ways to
 // keep that promise.
 //
-//   - Holding does just what it says. A run is one row. The live values are copied just before the body gets them, and
+//   - In holding, a run is one row. The live values are copied just before the body gets them, and
 //     put back just after if they differ.
 //   - Drafting is faster, and serves a loop over one target. The live values of the whole batch are copied ahead, the
 //     batch is one run, and the edits are compared and stored together at its end.
@@ -92,7 +92,7 @@ type window[A, B, C, D any] struct {
 	dense int
 }
 
-// A phase says what the present run has out.
+// A phase says which copies the body is using.
 type phase uint8
 
 const (
@@ -179,7 +179,7 @@ func (l *loop) next() bool {
 	case !l.holds:
 	case l.draft():
 		l.phase = drafting
-		l.tx.Hold(l, l.drafted)
+		l.tx.WatchDrafts(l, l.drafted)
 	case l.stride == byChunks:
 		l.holdRun(l.matches)
 	default:
@@ -205,7 +205,7 @@ func (l *loop) endRun(visited int) {
 	}
 	switch phase {
 	case drafting:
-		l.tx.Hold(nil, nil)
+		l.tx.WatchDrafts(nil, nil)
 		l.storeDrafts(visited, visited == l.matches)
 	case holding:
 		l.putBack()
@@ -225,8 +225,8 @@ func (l *loop) Settle() {
 	l.storeDrafts(l.at, false)
 }
 
-// Flush stores the edits to the rows that the body has, and goes on holding them. The loop has been settled.
-func (l *loop) Flush() {
+// StoreCurrent stores the edits to the rows that the body has, and goes on holding them. The loop has been settled.
+func (l *loop) StoreCurrent() {
 	if l.phase == holding {
 		l.putBack()
 		l.keepOriginals()

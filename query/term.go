@@ -9,8 +9,7 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A new kind of term needs a field and a getter here, a function in term_build.go, its text in parse.go and print.go,
-// and a line in bind.go. The doc of package engine lists what gives it its meaning.
+// To add a kind of term, follow "Where to add things" in docs/architecture.md.
 
 // A Handle names a type in a term: a store.Component or a relations.Relation.
 type Handle interface{ catalog.Referrer }

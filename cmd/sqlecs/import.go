@@ -54,7 +54,7 @@ func (c *importer) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if c.append && tableOptions.Prune {
-		return usagef("--prune would despawn all that --append leaves alone; use one of them")
+		return usagef("--prune would despawn the existing entities that --append keeps; use one of them")
 	}
 	inputOptions.Format = input.Format(c.format)
 	files, err := openFiles(cmd, args[1:], inputOptions)

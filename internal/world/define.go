@@ -183,7 +183,7 @@ func (tx *Tx) toAlter(typeName, field string) (*Table, int) {
 	return t, i
 }
 
-// alter changes a type. Its whole column is loaded and converted, since the connections that cold pages come from
+// alter changes a type. Its whole column is loaded and converted, since the connections that cold leaves come from
 // do not see the change until it is committed.
 func (tx *Tx) alter(t *Table, next *catalog.Type) *Table {
 	err := next.Err()

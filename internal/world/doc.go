@@ -2,7 +2,7 @@
 //
 // A state is an immutable version of the whole world, made of [column.Tree]s. A View reads one; an Update copies
 // one, changes it and publishes it. The world also knows the state that the file has, so a commit is the difference
-// between two states, whether it is written at once, behind the program's back, or to a scratch database.
+// between two states, whether it is written at once, in the background, or to a scratch database.
 // The file itself, with its connections and locks, is the job of package dbfile.
 //
 // The main types are:
@@ -15,7 +15,7 @@
 //
 // Each hard mechanism is explained at the top of its file:
 //
-//   - readtx.go: how a transaction loads cold pages as its own state has them.
+//   - readtx.go: how a transaction loads cold leaves as its own state has them.
 //   - writebehind.go: how Updates return before the file has them.
 //   - ticks.go: how writes are ordered, so that a program can ask what has changed.
 //   - outside_refresh.go and outside_diff.go: how the edits of other writers are taken in.

@@ -8,7 +8,7 @@ import (
 
 // A Draft is one argument's values for a block of entities, as an array that the body of a loop may use.
 //
-// To edit a block, a loop copies the values out, lets the body loose on them, and then compares and stores them all in
+// To edit a block, a loop copies the values out, lets the body edit them, and then compares and stores them all in
 // one go. If they are all the values of a leaf, the copy becomes the leaf's new array. So a tick costs one copy and one
 // comparison for each row, and no bookkeeping.
 type Draft struct {
@@ -82,7 +82,7 @@ func (d *Draft) CopyLive(tx *Tx, b *column.Block) raw.Ptr {
 }
 
 // inBulk reports whether the values can be stored without a [Tx.Put] for each. They cannot if they have to be
-// converted, indexed, copied deeply, or weighed.
+// converted, indexed, copied deeply, or counted against the cache's limit.
 func (d *Draft) inBulk(tx *Tx) bool {
 	part := d.Part
 	indexed := d.Table.Indexed() && (part.Field < 0 || d.Table.Fields[part.Field].Index)

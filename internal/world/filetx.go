@@ -15,7 +15,7 @@ import (
 type fileTx struct {
 	header  dbfile.Header  // as it began
 	saved   *state         // what the file had then
-	known   dbfile.Version // of the file that has saved; only for a fileTx that is opened during an Update
+	known   dbfile.Version // of the file that matches saved; only for a fileTx that is opened during an Update
 	written *state         // what it has now
 	stale   bool           // another writer got in after the Update began, so what is written is only for SQL to read
 	forced  bool           // commit even if no state has changed

@@ -13,15 +13,15 @@ type Loop interface {
 	// Settle stores the edits to the rows that the loop has drafted and passed. From then on the loop must treat each
 	// row of that block by itself.
 	Settle()
-	// Flush stores the edits to the rows that the body has now. The loop may go on afterwards.
-	Flush()
+	// StoreCurrent stores the edits to the rows that the body has now. The loop may go on afterwards.
+	StoreCurrent()
 }
 
-// Hold says that a loop has drafted some tables, or with nil that it no longer has.
+// WatchDrafts says that a loop has drafted some tables, or with nil that it no longer has.
 //
 // A loop that has a [Draft] out has not yet stored the edits to the rows that it has passed. No one can tell, as long
 // as nothing else touches those tables. So whatever does touch them has the loop settle first.
-func (tx *Tx) Hold(loop Loop, tables []*Table) {
+func (tx *Tx) WatchDrafts(loop Loop, tables []*Table) {
 	if loop != nil {
 		tx.settle()
 	}
@@ -40,12 +40,12 @@ func (tx *Tx) settle() {
 	}
 }
 
-// flushLoops stores what the loops that began within depth or more calls of Try have in hand. Such a loop is still
-// open only if it was left without a word: by a panic that was recovered, or by an iter.Pull that was not stopped.
-func (tx *Tx) flushLoops(depth int) {
+// storeOpenLoops stores the pending edits of the loops that began within depth or more calls of Try. Such a loop is
+// still open only if it was abandoned: by a panic that was recovered, or by an iter.Pull that was not stopped.
+func (tx *Tx) storeOpenLoops(depth int) {
 	for i := len(tx.frozen) - 1; i >= 0 && tx.err == nil; i-- {
 		if s := tx.frozen[i]; s.loop != nil && s.depth >= depth && !s.void {
-			s.loop.Flush()
+			s.loop.StoreCurrent()
 		}
 	}
 }
@@ -152,7 +152,7 @@ func (tx *Tx) Expire(t *Table, part *layout.Projection, k Key, v, original raw.P
 	edited, _ := tx.Edited(t, part, k, v, original)
 	row := t.Layout.Alloc(1)
 	t.Layout.Copy(row, edited, 1)
-	if t.Layout.Admit(row) == nil { // which also parts it from what the value points to
+	if t.Layout.Admit(row) == nil { // which also makes it a deep copy
 		tx.expired = append(tx.expired, expiredValue{t, part, k, v, row})
 	}
 }

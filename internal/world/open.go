@@ -121,7 +121,7 @@ func (w *World) open(ctx context.Context) (err error) {
 	return nil
 }
 
-// load returns the state that a connection has, with every page cold.
+// load returns the state that a connection has, with every leaf cold.
 func (w *World) load(ctx context.Context, conn *sqlite.Conn, h dbfile.Header) (*state, error) {
 	types, err := catalog.Read(ctx, conn)
 	if err != nil {

@@ -248,7 +248,7 @@ func (r *replayer) resolve(c uniqueViolation, written map[rowID]*edit) {
 	}
 }
 
-// restamp gives this program's tick to a row that the file has otherwise, so that the next commit writes it.
+// restamp gives this program's tick to a row that differs from the file, so that the next commit writes it.
 func (r *replayer) restamp(t *Table, k Key) {
 	tx := r.tx
 	en := tx.edit(t)

@@ -25,7 +25,7 @@ import (
 //
 // The result keeps every rule, because the edits go through the same calls as a program's writes. An edit that no
 // longer fits, such as one to a row that the program has removed, is dropped with a warning in the log. World.saved
-// becomes the file as it is now, so the next flush writes whatever the file has otherwise, and the two agree again.
+// becomes the file as it is now, so the next flush writes whatever differs from the file, and the two agree again.
 
 // An edit is one row that another writer added, changed or removed.
 type edit struct {
@@ -38,13 +38,13 @@ type edit struct {
 
 // A replayer finds outside edits, and applies them to a state that is ahead of the file as a later transaction would.
 type replayer struct {
-	tx      *Tx
-	theirs  *Tx    // reads the file as it is now
-	before  *state // the file as it was
-	log     *slog.Logger
-	horizon Tick // any later tick was drawn by another writer, since this one last looked
-	marked  Tick // no mark that this program has handed out is later
-	drawn   bool // the file's tick has moved since the last replay
+	tx        *Tx
+	theirs    *Tx    // reads the file as it is now
+	before    *state // the file as it was
+	log       *slog.Logger
+	horizon   Tick // any later tick was drawn by another writer, since this one last looked
+	marked    Tick // no mark that this program has handed out is later
+	tickMoved bool // the file's tick has moved since the last replay
 
 	edits     []edit     // those that may bear on each other
 	despawned column.Set // by the other writer
@@ -59,11 +59,11 @@ func (tx *Tx) replay(saved *state, known dbfile.Version, theirs *readTx, log *sl
 		return nil, err
 	}
 	r := replayer{
-		tx:      tx,
-		log:     log,
-		horizon: max(tx.readTx.header.Tick, tx.world.currentLease().LastTick),
-		marked:  tx.access.Now - 1,
-		drawn:   theirs.header.Tick != tx.mergedAt,
+		tx:        tx,
+		log:       log,
+		horizon:   max(tx.readTx.header.Tick, tx.world.currentLease().LastTick),
+		marked:    tx.access.Now - 1,
+		tickMoved: theirs.header.Tick != tx.mergedAt,
 	}
 	tx.mergedAt = theirs.header.Tick
 	tx.unshare()
@@ -97,12 +97,12 @@ func (tx *Tx) replay(saved *state, known dbfile.Version, theirs *readTx, log *sl
 
 	// 3. Compare them with what the file had, and apply the differences. Edits that may bear on each other are
 	// gathered and applied together. The others are applied one by one, so that there may be any number of them.
-	r.compare(touches, (*Table).bearsOnOthers, func(e edit) { r.edits = append(r.edits, e) })
+	r.compare(touches, (*Table).hasCrossRowRules, func(e edit) { r.edits = append(r.edits, e) })
 	if err := cmp.Or(r.theirs.fatal, tx.err); err != nil {
 		return nil, err
 	}
 	r.applyTogether()
-	r.compare(touches, func(t *Table) bool { return !t.bearsOnOthers() }, func(e edit) { r.applyAlone(&e) })
+	r.compare(touches, func(t *Table) bool { return !t.hasCrossRowRules() }, func(e edit) { r.applyAlone(&e) })
 
 	// 4. Memory can no longer load those ranges from the file, which may differ from it there.
 	for _, t := range touches {
@@ -116,8 +116,8 @@ func (tx *Tx) replay(saved *state, known dbfile.Version, theirs *readTx, log *sl
 		r.mergeRemovals(file, theirs), tx.mergeDiscarded(theirs), r.mergeCursors(file, theirs), tx.fatal)
 }
 
-// bearsOnOthers reports whether a rule ties a table's rows to each other, or those of other tables to them.
-func (t *Table) bearsOnOthers() bool {
+// hasCrossRowRules reports whether a rule ties a table's rows to each other, or those of other tables to them.
+func (t *Table) hasCrossRowRules() bool {
 	return t.edges || t.slot < firstTypeSlot || slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return f.Unique })
 }
 
@@ -219,7 +219,7 @@ func (r *replayer) classify(e edit, found func(edit)) {
 // restamped reports whether a row that has kept its value needs a new tick. Either it was changed and changed back,
 // or a program with an earlier block of ticks has stamped it, and so hidden it from this one's marks.
 // The stamps of one with a later block are left alone, or the two would take turns for ever.
-func (r *replayer) restamped(was, now Tick) bool { return now < was || now > was && r.drawn }
+func (r *replayer) restamped(was, now Tick) bool { return now < was || now > was && r.tickMoved }
 
 // mergeRemovals logs the other writers' removals under this program's tick. A comparison of rows does not show those
 // of rows that came and went.

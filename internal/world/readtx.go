@@ -11,7 +11,7 @@ import (
 
 // The moving read transaction.
 //
-// A state loads its pages only when they are first needed, and by then the file may have changed. So each transaction
+// A state loads its leaves only when they are first needed, and by then the file may have changed. So each transaction
 // has a readTx: a read transaction of SQLite, begun when the file was as the world's saved state has it. SQLite shows
 // it that version for as long as it is open. A durable Update reads through its own write transaction instead.
 //
@@ -22,10 +22,10 @@ import (
 // A world that saves each Update has a base read too, for as long as it has snapshots in memory: see snapshot.go.
 //
 // Moving is safe because it happens only to a readTx whose file version the world has taken in. Between the two lie
-// only this world's own commits, and those change no page that is still cold: a page is loaded before it is edited.
+// only this world's own commits, and those change no leaf that is still cold: a leaf is loaded before it is edited.
 // If anyone else has written, the base read stays until their edits have been replayed.
 
-// A readTx holds the file still for a transaction, so that cold pages load as its state has them.
+// A readTx holds the file still for a transaction, so that cold leaves load as its state has them.
 type readTx struct {
 	mu     sync.Locker // guards conn and others; it is the same for all readTxs on one connection
 	conn   *sqlite.Conn
@@ -33,7 +33,7 @@ type readTx struct {
 	shared *dbfile.SharedRead // which others may be using too; nil if conn is the writer's
 
 	// These say how much of the world's history conn can see.
-	floor     column.Gen // it has every page up to this generation
+	floor     column.Gen // it has every leaf up to this generation
 	indexed   column.Gen // and every index entry up to this one
 	floorTick Tick       // and every removal up to this tick
 	changed   column.Gen // of the state that it has
@@ -109,7 +109,7 @@ func (w *World) endRead(p *readTx) {
 	}
 }
 
-// floor returns the generation up to which every open transaction can load a page again.
+// floor returns the generation up to which every open transaction can load a leaf again.
 func (w *World) floor() column.Gen {
 	if w.inMemory() {
 		return -1
@@ -123,7 +123,7 @@ func (w *World) floor() column.Gen {
 	return floor
 }
 
-// retain keeps a state's pages from being reused until release. The world's mu is held.
+// retain keeps a state's leaves from being reused until release. The world's mu is held.
 func (w *World) retain(s *state) *state {
 	w.retained[s.gen]++
 	return s

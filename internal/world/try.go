@@ -34,7 +34,7 @@ func (tx *Tx) Try(f func() error) (err error) {
 	err = f()
 	tx.settle()
 	if err == nil {
-		tx.flushLoops(len(tx.tries))
+		tx.storeOpenLoops(len(tx.tries))
 		tx.checkUnique(t.violations)
 	}
 	err = tx.outcome(err)
@@ -106,7 +106,7 @@ func (tx *Tx) undo(t *try) {
 	tx.state = t.before
 	tx.shared = true
 	tx.err = tx.fatal
-	tx.Hold(nil, nil)
+	tx.WatchDrafts(nil, nil)
 	tx.violations = tx.violations[:t.violations]
 	tx.onCommit = tx.onCommit[:t.onCommit]
 	tx.history = tx.history[:t.history]

@@ -20,7 +20,7 @@ type Tx struct {
 	world  *World
 	ctx    context.Context
 	base   *state  // as the transaction began; retained
-	readTx *readTx // where cold pages come from; nil in memory
+	readTx *readTx // where cold leaves come from; nil in memory
 	saved  *state  // what the file of readTx had as the transaction began
 	past   *past   // nil unless it is the View of a snapshot
 
@@ -247,7 +247,7 @@ func (tx *Tx) finish() {
 	tx.done = true
 	tx.writable = false
 	tx.tables = nil
-	tx.Hold(nil, nil)
+	tx.WatchDrafts(nil, nil)
 	tx.stopLoops(0)
 }
 

@@ -11,7 +11,7 @@ import (
 // maxUnsavedRemovals bounds the one part of a state that grows with time and not with the world.
 const maxUnsavedRemovals = 1 << 21
 
-// update runs f as an Update. The caller has the writer lock.
+// update runs f as an Update. The caller has the Update lock.
 func (w *World) update(ctx context.Context, f func(*Tx) error) error {
 	tx, err := w.beginUpdate(ctx)
 	if err != nil {
@@ -21,9 +21,9 @@ func (w *World) update(ctx context.Context, f func(*Tx) error) error {
 	err = f(tx)
 	tx.settle()
 	if err == nil {
-		tx.flushLoops(0)
+		tx.storeOpenLoops(0)
 		tx.RunObservers()
-		tx.flushLoops(0)
+		tx.storeOpenLoops(0)
 		tx.checkExpired()
 		tx.checkUnique(0)
 	}
@@ -140,7 +140,7 @@ func (tx *Tx) commit() error {
 	return nil
 }
 
-// publish makes an Update's state the current one, and frees the pages that it replaced, unless someone reads them.
+// publish makes an Update's state the current one, and frees the leaves that it replaced, unless someone reads them.
 func (tx *Tx) publish(next *state, also func()) {
 	w := tx.world
 	w.release(tx.base)
@@ -165,7 +165,7 @@ func (tx *Tx) publish(next *state, also func()) {
 		}
 	}
 	w.mu.Unlock()
-	if len(tx.frozen) == 0 { // a loop that was left open may still point into its pages
+	if len(tx.frozen) == 0 { // a loop that was left open may still point into its leaves
 		tx.access.Thaw(seen)
 	}
 }

@@ -67,9 +67,9 @@ type World struct {
 	current     *state               // what the next transaction sees
 	saved       *state               // what the file has
 	observed    *state               // what the observers have seen; nil if there are none
-	fileVersion dbfile.Version       // of the file that has saved
+	fileVersion dbfile.Version       // the version of the file that matches saved
 	readTxs     map[*readTx]struct{} // those in use, which decide what the cache may drop
-	retained    map[column.Gen]int   // how many users each state has, whose pages must not be reused
+	retained    map[column.Gen]int   // how many users each state has, whose leaves must not be reused
 	baseRead    *readTx              // the file as the cold leaves of saved and current have it: see readtx.go
 	behind      writeBehind
 	snapshots   openSnapshots

@@ -14,8 +14,8 @@ import (
 // Write-behind.
 //
 // A commit to the file costs far more than a tick in memory. With Options.WriteBehind an Update only publishes its
-// state as World.current, and returns. A goroutine, the flusher, wakes at that interval and commits the difference
-// between World.saved and World.current. A row that was written a thousand times in between is saved once.
+// state as World.current, and returns. A goroutine, the flusher, waits for that interval, commits the difference
+// between World.saved and World.current, and repeats. A row that was written a thousand times in between is saved once.
 //
 // States are immutable, so the flusher reads one while later Updates go on. It needs the file's write lock, and not the
 // writer lock. Each flush is one SQLite transaction from one published state to another. So after a crash the file
@@ -105,7 +105,8 @@ func (w *World) Sync(ctx context.Context) error {
 // errFileMoved says that a state cannot be used as it is: the file has changes that it lacks.
 var errFileMoved = errors.New("the file has moved on")
 
-// save flushes the current state. Updates go on meanwhile, unless outside edits keep arriving just before the lock.
+// save flushes the current state. Updates go on meanwhile. If outside edits get in the way three times, it holds
+// Updates back while it saves.
 func (w *World) save(ctx context.Context) error {
 	const tries = 3
 	for try := 1; w.unsaved(); try++ {
@@ -139,13 +140,13 @@ func (w *World) flush(ctx context.Context, target *state) error {
 		target = w.current
 	}
 	s := &fileTx{header: h, saved: w.saved}
-	behind := h.Version != w.fileVersion || target.merges != w.current.merges || target.gen < w.saved.gen
+	stale := h.Version != w.fileVersion || target.merges != w.current.merges || target.gen < w.saved.gen
 	defer w.release(w.retain(target))
 	w.mu.Unlock()
 	switch {
 	case target.changed == s.saved.changed:
 		return nil
-	case behind:
+	case stale:
 		return errFileMoved
 	}
 	tx := w.newTx(ctx, target, w.readThroughWriter(dbfile.Header{}))
