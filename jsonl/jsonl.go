@@ -3,7 +3,7 @@
 //
 //   - To write a world as text, use [Export]; for a part of it, pass [Only].
 //   - To load a fixture or an export, use [Import].
-//   - To stamp out a prefab as often as you like, pass [Append].
+//   - To stamp out a prefab as often as you like, pass [Append]; to learn the ids that it gave, [NewIDs].
 //   - To lay a mod over a world, pass [Replace]; to fill in only what is missing, [Keep].
 //   - To try an import out, return an error from the Update that runs it.
 package jsonl
@@ -37,6 +37,12 @@ func Replace() ImportOption { return func(o *ingest.Options) { o.OnConflict = in
 // Append gives every entity of the text a new id, and makes the references among them follow.
 // A reference by id to any other entity is then an error.
 func Append() ImportOption { return func(o *ingest.Options) { o.Append = true } }
+
+// NewIDs has a successful import set *ids to a map from each id in the text to the id that [Append] gave that entity.
+// Without Append no id changes, and the map is nil.
+func NewIDs(ids *map[store.Entity]store.Entity) ImportOption {
+	return func(o *ingest.Options) { o.NewIDs = ids }
+}
 
 // A Result says what an [Import] did.
 type Result struct {

@@ -7,7 +7,7 @@
 //   - To refuse to despawn an entity while an edge leads to it, pass [schema.Restrict].
 //   - To add an edge, use [Relation.Set], or give [Relation.To] to Spawn.
 //   - To follow edges one step, use [Relation.Targets] and [Relation.Sources]; any number, [Relation.Reachable].
-//   - To walk a tree, use [Relation.Parent], [Relation.Children] and [Relation.Ancestors].
+//   - To walk a tree, use [Relation.Parent], [Relation.Children], [Relation.Ancestors] and [Relation.Descendants].
 //
 // To join across edges, or to visit parents before their children, use package query.
 package relations
@@ -72,6 +72,11 @@ func (r Relation[T]) Get(tx *store.Tx, from, to store.Entity) (T, bool) {
 // Has reports whether there is an edge.
 func (r Relation[T]) Has(tx *store.Tx, from, to store.Entity) bool {
 	return inner(tx).Has(r.reference(), world.Key{From: from, To: to})
+}
+
+// Ticks returns the ticks at which an edge was added and last changed, and whether there is such an edge.
+func (r Relation[T]) Ticks(tx *store.Tx, from, to store.Entity) (added, changed store.Tick, ok bool) {
+	return inner(tx).Ticks(r.reference(), world.Key{From: from, To: to})
 }
 
 // Edit calls edit on a copy of an edge's value and stores the result. It reports whether there was such an edge.

@@ -32,17 +32,20 @@ func (r Relation[T]) Reachable(tx *store.Tx, e store.Entity) []store.Entity {
 	if t == nil {
 		return nil
 	}
-	found := walk(inner(tx), t, e)
+	found := walk(inner(tx).Targets, t, e)
 	slices.Sort(found)
 	return found
 }
 
+// A stepFunc appends the entities that are one edge away from e, in one direction.
+type stepFunc func(t *world.Table, e store.Entity, ends []store.Entity) []store.Entity
+
 // walk returns what can be reached from e, nearest first. The result is also the queue of its breadth-first search.
-func walk(tx *world.Tx, t *world.Table, e store.Entity) (found []store.Entity) {
+func walk(neighbours stepFunc, t *world.Table, e store.Entity) (found []store.Entity) {
 	seen := map[store.Entity]bool{}
 	var step []store.Entity
 	for i := 0; ; i++ {
-		step = tx.Targets(t, e, step[:0])
+		step = neighbours(t, e, step[:0])
 		for _, next := range step {
 			if !seen[next] {
 				seen[next] = true
@@ -86,7 +89,16 @@ func (r Relation[T]) Children(tx *store.Tx, e store.Entity) []store.Entity {
 // Ancestors returns an entity's parent in a tree, then that one's parent, and so on up to the root.
 func (r Relation[T]) Ancestors(tx *store.Tx, e store.Entity) []store.Entity {
 	if t := r.tree(tx, "Ancestors", "Reachable"); t != nil {
-		return walk(inner(tx), t, e)
+		return walk(inner(tx).Targets, t, e)
+	}
+	return nil
+}
+
+// Descendants returns all that lies under an entity in a tree: its children in order, then theirs, and so on.
+// So each entity comes after its parent.
+func (r Relation[T]) Descendants(tx *store.Tx, e store.Entity) []store.Entity {
+	if t := r.tree(tx, "Descendants", "Sources"); t != nil {
+		return walk(inner(tx).Sources, t, e)
 	}
 	return nil
 }

@@ -51,6 +51,12 @@ func (c Component[T]) Get(tx *Tx, e Entity) (T, bool) {
 // Has reports whether an entity has the component.
 func (c Component[T]) Has(tx *Tx, e Entity) bool { return tx.inner().Has(c.key(e)) }
 
+// Ticks returns the ticks at which an entity gained the component and at which its value last changed, and whether it
+// has one. The value has changed since a mark if changed is greater than the mark. The component need not be tracked.
+func (c Component[T]) Ticks(tx *Tx, e Entity) (added, changed Tick, ok bool) {
+	return world.TicksOf((*world.Tx)(tx), c.handle, e)
+}
+
 // Set gives an entity the component, or overwrites its value.
 func (c Component[T]) Set(tx *Tx, e Entity, v T) {
 	world.Set(tx.inner(), catalog.RefIn(c.handle), world.Key{From: e}, v)

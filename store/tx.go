@@ -21,6 +21,13 @@ func (tx *Tx) Try(f func() error) error { return tx.inner().Try(f) }
 // begun, and f may begin one. If the Update or the enclosing Try fails, f is not called.
 func (tx *Tx) OnCommit(f func()) { tx.inner().OnCommit(f) }
 
+// OnSaved has f called once the file has this Update and all earlier ones. If the Update or the enclosing Try fails,
+// f is not called. Without [WriteBehind] it is the same as [Tx.OnCommit].
+//
+// Under WriteBehind the functions are called one at a time, in the order in which they were given, on another
+// goroutine. They may use the world. [World.Close] waits for them, unless one of them is its caller.
+func (tx *Tx) OnSaved(f func()) { tx.inner().OnSaved(f) }
+
 // A Tick is an integer that orders writes. Every row carries the ticks at which it was added and last changed.
 type Tick = world.Tick
 
@@ -32,6 +39,11 @@ func (tx *Tx) Mark() Tick { return tx.inner().Mark() }
 // commits or rolls back with the Update, so code that processes the changes since the returned tick misses none, even
 // across a restart.
 func (tx *Tx) Cursor(name string) Tick { return tx.inner().Cursor(name) }
+
+// SetCursor stores t, which is 0 or an earlier mark, under name. It is for a consumer that moves on only when a client
+// has acknowledged: the removals after t are kept. A cursor may move back, but that does not bring back removals which
+// have been discarded. A tick that is negative, or that the world has not reached, is [ErrValue].
+func (tx *Tx) SetCursor(name string, t Tick) { tx.inner().SetCursor(name, t) }
 
 // DropCursor forgets a cursor, and reports whether there was one. Removals are logged back to the oldest cursor,
 // so drop one that is no longer read.

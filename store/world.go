@@ -69,10 +69,9 @@ type Stats struct {
 	RowsWritten int64         // rows inserted, updated or deleted since Open
 	Unsaved     int           // Updates that have returned and that the file lacks
 	Lag         time.Duration // the age of the oldest of those
+	LastFlush   time.Duration // how long the last save to the file took: a flush, or the commit of an Update
+	WALBytes    int64         // the size of the write-ahead log, the file whose name ends in -wal
 }
 
 // Stats returns the world's counters.
-func (w *World) Stats() Stats {
-	s := w.inner().Stats()
-	return Stats{CacheBytes: s.CacheBytes, Reads: s.Reads, RowsWritten: s.RowsWritten, Unsaved: s.Unsaved, Lag: s.Lag}
-}
+func (w *World) Stats() Stats { return Stats(w.inner().Stats()) }

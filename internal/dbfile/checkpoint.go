@@ -2,6 +2,8 @@ package dbfile
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -96,6 +98,22 @@ func (f *File) awaitRestart(ctx context.Context) {
 		f.renewReads(ctx)
 		time.Sleep(min(pause, time.Until(deadline)))
 	}
+}
+
+// WALBytes returns the size of the WAL on the disk, or 0 if there is none.
+func (f *File) WALBytes() int64 {
+	if f.InMemory() {
+		return 0
+	}
+	path, err := filepath.EvalSymlinks(f.path) // SQLite keeps the WAL beside the real file
+	if err != nil {
+		return 0
+	}
+	info, err := os.Stat(path + "-wal")
+	if err != nil {
+		return 0
+	}
+	return info.Size()
 }
 
 // A walStatus is the outcome of a checkpoint.

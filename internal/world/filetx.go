@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/dbfile"
@@ -110,6 +111,7 @@ func (tx *Tx) endSavepoint(t *try, kept bool) {
 func (tx *Tx) commitFileTx() error {
 	w := tx.world
 	ft := tx.fileTx
+	began := time.Now()
 	if ft.stale {
 		if err := tx.takeInOutsideEdits(); err != nil {
 			return err
@@ -134,6 +136,7 @@ func (tx *Tx) commitFileTx() error {
 		w.endRead(tx.readTx)
 		tx.readTx = nil
 		w.file.Checkpoint(tx.ctx)
+		w.lastFlush.Store(int64(time.Since(began)))
 	}
 	return nil
 }
@@ -211,6 +214,7 @@ func (w *World) commitFile(ctx context.Context, ft *fileTx, next *state, isWrite
 		w.behind.lease = l
 		w.behind.failure = nil
 		w.behind.lag.saved(next.changed)
+		w.releaseOnSaved(next.changed)
 		if ft.readTx != nil {
 			oldBase = w.swapBaseRead(ft.readTx)
 			ft.readTx.users++

@@ -9,6 +9,8 @@ type Stats struct {
 	RowsWritten int64
 	Unsaved     int
 	Lag         time.Duration
+	LastFlush   time.Duration
+	WALBytes    int64
 }
 
 // Stats returns the world's counters.
@@ -31,5 +33,7 @@ func (w *World) Stats() (stats Stats) {
 	}
 	stats.Reads = w.reads.Load()
 	stats.RowsWritten = w.rowsWritten.Load()
+	stats.LastFlush = time.Duration(w.lastFlush.Load())
+	stats.WALBytes = w.file.WALBytes()
 	return stats
 }

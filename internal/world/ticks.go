@@ -55,12 +55,40 @@ func (tx *Tx) Mark() Tick {
 	return mark
 }
 
+// TicksOf is [Tx.Ticks] for a component, with the short cut of [GetOf]. The transaction may be nil.
+func TicksOf(tx *Tx, h catalog.Handle, e Entity) (added, changed Tick, ok bool) {
+	ref := catalog.RefIn(h)
+	if tx != nil {
+		if en := tx.declaredAt(ref); en != nil && tx.held&en.mask == 0 {
+			if leaf := en.rows.Loaded(e); leaf != nil {
+				slot := leaf.Slot(e)
+				if slot < 0 {
+					return 0, 0, false
+				}
+				return leaf.Added(slot), leaf.Changed(slot), true
+			}
+		}
+	}
+	return tx.OrEnded().Ticks(ref, Key{From: e})
+}
+
+// Ticks returns the ticks at which a live row was added and last changed, and whether there is such a row.
+func (tx *Tx) Ticks(ref *catalog.Ref, k Key) (added, changed Tick, ok bool) {
+	t := tx.Resolve(ref)
+	if t == nil {
+		return 0, 0, false
+	}
+	en := tx.read(t)
+	if en == nil {
+		return 0, 0, false
+	}
+	r := en.record(&tx.access, k)
+	return r.Added, r.Changed, !r.Value.IsNil()
+}
+
 // Cursor returns the mark stored under a name, 0 at first, and stores a new one.
 func (tx *Tx) Cursor(name string) Tick {
-	if _, err := value.FromString(name); err != nil {
-		tx.Fail(fault.New(fault.ErrValue, "the name of a cursor: %w", err))
-	}
-	if !tx.Writable() {
+	if !tx.canStoreCursor(name) {
 		return 0
 	}
 	last, known := tx.cursors[name]
@@ -68,6 +96,31 @@ func (tx *Tx) Cursor(name string) Tick {
 		tx.editCursors()[name] = mark
 	}
 	return last
+}
+
+// SetCursor stores an earlier mark under a name.
+func (tx *Tx) SetCursor(name string, t Tick) {
+	if !tx.canStoreCursor(name) {
+		return
+	}
+	mark := tx.Mark() // first, so that no later write shares the tick t
+	if last := tx.access.Now - 1; t < 0 || t > last {
+		tx.Fail(fault.New(fault.ErrValue, "set cursor %s: %d is not a tick of this world, whose ticks so far run from "+
+			"0 to %d; pass one that Mark has returned", fault.Brief(name), t, last))
+		return
+	}
+	t = min(t, mark) // no cursor may pass what another program has yet to save
+	if was, known := tx.cursors[name]; !known || was != t {
+		tx.editCursors()[name] = t
+	}
+}
+
+// canStoreCursor reports whether the transaction can store a cursor of that name. If not, it has failed.
+func (tx *Tx) canStoreCursor(name string) bool {
+	if _, err := value.FromString(name); err != nil {
+		tx.Fail(fault.New(fault.ErrValue, "the name of a cursor: %w", err))
+	}
+	return tx.Writable()
 }
 
 // DropCursor forgets a cursor, and reports whether there was one.

@@ -12,6 +12,7 @@ type try struct {
 	before     state
 	violations int
 	onCommit   int
+	onSaved    int
 	history    int
 	seen       []*state // by the observers
 	written    *state   // what the file had when its savepoint was set; nil if it has none
@@ -28,6 +29,7 @@ func (tx *Tx) Try(f func() error) (err error) {
 	}
 	t := &try{before: before, violations: len(tx.violations), onCommit: len(tx.onCommit), history: len(tx.history)}
 	t.seen = slices.Clone(tx.observation.seen)
+	t.onSaved = len(tx.onSaved)
 	tx.tries = append(tx.tries, t)
 	kept := false
 	defer func() { tx.endTry(t, kept) }()
@@ -109,6 +111,7 @@ func (tx *Tx) undo(t *try) {
 	tx.WatchDrafts(nil, nil)
 	tx.violations = tx.violations[:t.violations]
 	tx.onCommit = tx.onCommit[:t.onCommit]
+	tx.onSaved = tx.onSaved[:t.onSaved]
 	tx.history = tx.history[:t.history]
 	tx.observation.seen = t.seen
 	tx.removals.clip()

@@ -49,6 +49,7 @@ type Tx struct {
 	single      [1]Entity         // a list of one entity that needs no allocation
 	violations  []uniqueViolation // to be checked again as a Try or the Update ends
 	onCommit    []func()
+	onSaved     []func()      // only under write-behind
 	history     []historyEdit // to be carried out as the Update commits
 	observation observation
 	lastID      Entity // the last that may be given out without asking the file

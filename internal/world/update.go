@@ -152,6 +152,7 @@ func (tx *Tx) publish(next *state, also func()) {
 	tx.base = nil
 	also()
 	tx.noteObserved(next)
+	w.queueOnSaved(tx.onSaved)
 	var seen column.Gen
 	for gen := range w.retained {
 		seen = max(seen, gen)

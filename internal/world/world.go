@@ -80,6 +80,7 @@ type World struct {
 	logged          atomic.Int64 // entries in the log of changes since it was last folded
 	reads           atomic.Int64 // for Stats
 	rowsWritten     atomic.Int64 // for Stats
+	lastFlush       atomic.Int64 // for Stats, as a time.Duration
 	memoryVersion   atomic.Int64 // the last migration step of a world in memory
 	memorySnapshots atomic.Int64 // how many snapshots a world in memory has stored
 }
@@ -169,6 +170,7 @@ func (w *World) Close() error {
 	if w == nil {
 		return nil
 	}
+	defer w.awaitOnSaved() // with no lock held, as the callbacks may use the world
 	w.closing.Lock()
 	defer w.closing.Unlock()
 	if w.isClosed() {

@@ -33,6 +33,7 @@ import (
 type writeBehind struct {
 	lease   dbfile.Lease // the ids and ticks that Updates may hand out
 	lag     lag          // the Updates that the file lacks
+	onSaved savedQueue   // what is to be called once it has them
 	failure error        // of the last flush, until it has been reported
 }
 
@@ -149,6 +150,7 @@ func (w *World) flush(ctx context.Context, target *state) error {
 	case stale:
 		return errFileMoved
 	}
+	began := time.Now()
 	tx := w.newTx(ctx, target, w.readThroughWriter(dbfile.Header{}))
 	if err := tx.write(w.file.Conn(), s.saved, target); err != nil {
 		return err
@@ -161,6 +163,7 @@ func (w *World) flush(ctx context.Context, target *state) error {
 	if err == nil {
 		tx.rememberRecords()
 		w.file.Checkpoint(ctx)
+		w.lastFlush.Store(int64(time.Since(began)))
 	}
 	return err
 }

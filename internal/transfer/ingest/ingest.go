@@ -44,6 +44,9 @@ type Options struct {
 	Append     bool                  // every entity of a file gets a new id
 	Advice     string                // ends a conflict's error, and says how to choose another policy
 	Created    func(schema.EntityID) // if set, it is told of each new entity
+
+	// NewIDs, if set, receives the new entity for each id in the last file of an append, once the import has succeeded.
+	NewIDs *map[schema.EntityID]schema.EntityID
 }
 
 // A Report says what an import did. A row is a component, an edge or a resource.
@@ -121,6 +124,9 @@ func Run(tx *world.Tx, o Options, sources ...Source) (Report, error) {
 	}
 	if err := im.finish(); err != nil {
 		return Report{}, im.At.Wrap(err)
+	}
+	if o.NewIDs != nil && im.file != nil {
+		*o.NewIDs = im.file.ids
 	}
 	return im.report, nil
 }
