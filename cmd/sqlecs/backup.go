@@ -7,7 +7,8 @@ import (
 )
 
 func backupCommand() *cobra.Command {
-	return &cobra.Command{
+	var at moment
+	cmd := &cobra.Command{
 		Use:   "backup WORLD DEST",
 		Short: "Copy a world to a new file, even while a program writes to it",
 		Long: `Copy a world to a new file, even while a program writes to it. DEST is never overwritten.
@@ -16,9 +17,15 @@ The copy is a world of its own, so this is also the way to fork one.`,
 		Args:              operands,
 		ValidArgsFunction: completeOperands(completeFiles, completeFiles),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withWorld(cmd.Context(), args[0], reading, func(w *world.World) error {
-				return w.Backup(cmd.Context(), args[1])
+			ctx := cmd.Context()
+			return withWorld(ctx, args[0], reading, func(w *world.World) error {
+				if at == "" {
+					return w.Backup(ctx, args[1])
+				}
+				return withSnapshot(ctx, w, at, func(s *world.Snapshot) error { return s.Backup(ctx, args[1]) })
 			})
 		},
 	}
+	atVar(cmd, &at)
+	return cmd
 }

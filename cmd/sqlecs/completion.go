@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/schema"
@@ -61,6 +62,22 @@ func completeType(cmd *cobra.Command, args []string, typed string) ([]string, co
 
 func completeTypeOrField(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	return completions(cmd, args, "", typed, strings.Contains(typed, ".")), noFiles
+}
+
+// completeSnapshot completes the name of a stored snapshot. It leaves out names that a terminal would obey.
+func completeSnapshot(cmd *cobra.Command, args []string, typed string) (offers []string, _ cobra.ShellCompDirective) {
+	if len(args) == 0 || args[0] == "" {
+		return nil, noFiles
+	}
+	_ = view(cmd.Context(), args[0], func(tx *store.Tx) error { // a world that cannot be opened gives no completions
+		for _, info := range tx.SavedSnapshots() {
+			if strings.HasPrefix(info.Name, typed) && !strings.ContainsFunc(info.Name, terminal.Obeys) {
+				offers = append(offers, info.Name)
+			}
+		}
+		return nil
+	})
+	return offers, noFiles
 }
 
 // completeQuery completes the type or field at the end of a query.

@@ -6,12 +6,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/render"
+	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/store"
 )
 
 type explainer struct {
 	selection
+	at   moment
 	plan bool
 }
 
@@ -27,23 +29,42 @@ func explainCommand() *cobra.Command {
 		RunE:              c.run,
 	}
 	c.register(cmd)
+	atVar(cmd, &c.at)
 	cmd.Flags().BoolVar(&c.plan, "plan", false, "add SQLite's plan, as comments")
 	return cmd
 }
 
 func (c *explainer) run(cmd *cobra.Command, args []string) error {
+	ctx := cmd.Context()
 	var sql, plan string
-	explain, err := c.withQuery(cmd, args[1], func(tx *store.Tx, q query.Query) (err error) {
+	compile, err := c.withQuery(cmd, args[1], func(tx *store.Tx, q query.Query) error {
 		sql = q.SQL(tx)
-		if tx.Err() == nil && c.plan {
-			plan, err = render.Plan(tx, sql)
-		}
-		return err
+		return tx.Err()
 	})
 	if err != nil {
 		return err
 	}
-	if err := view(cmd.Context(), args[0], explain); err != nil {
+	err = withWorld(ctx, args[0], reading, func(w *world.World) error {
+		name, err := snapshotName(ctx, w, c.at)
+		if err != nil {
+			return err
+		}
+		err = viewMoment(ctx, w, moment(name), withPublicTx(func(tx *store.Tx) (err error) {
+			err = compile(tx)
+			if err == nil && name != "" {
+				sql, err = render.PastSQL(tx, name, sql)
+			}
+			return err
+		}))
+		if err != nil || !c.plan {
+			return err
+		}
+		return w.View(ctx, withPublicTx(func(tx *store.Tx) (err error) { // the file as the shell will find it
+			plan, err = render.Plan(tx, sql)
+			return err
+		}))
+	})
+	if err != nil {
 		return err
 	}
 	// Print only after the world is closed. Closing locks it for a moment, and a sqlite3 shell at the end of the pipe

@@ -19,7 +19,10 @@ import (
 	"github.com/sqlecs/sqlecs/store"
 )
 
-type exporter struct{ output, query, format, typeName string }
+type exporter struct {
+	output, query, format, typeName string
+	at                              moment
+}
 
 func exportCommand() *cobra.Command {
 	c := &exporter{format: "jsonl"}
@@ -36,6 +39,7 @@ func exportCommand() *cobra.Command {
 	cmd.Flags().StringVar(&c.query, "query", "", "only the entities of `QUERY`'s target 0, and the edges among them")
 	choiceVar(cmd, &c.format, "format", "the format", "jsonl", "csv")
 	cmd.Flags().StringVar(&c.typeName, "type", "", "the `TYPE` whose table to write as CSV")
+	atVar(cmd, &c.at)
 	return cmd
 }
 
@@ -53,7 +57,7 @@ func (c *exporter) run(cmd *cobra.Command, args []string) (err error) {
 			out = io.MultiWriter(out, bar)
 		}
 		defer bar.clear()
-		return view(cmd.Context(), args[0], func(tx *store.Tx) error { return c.write(tx, out, isTerminal) })
+		return viewAt(cmd.Context(), args[0], c.at, func(tx *store.Tx) error { return c.write(tx, out, isTerminal) })
 	}
 	if c.output == "" || c.output == "-" {
 		return export(cmd.OutOrStdout())

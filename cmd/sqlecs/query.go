@@ -13,6 +13,7 @@ import (
 
 type querier struct {
 	selection
+	at             moment
 	format, engine string
 	count          bool
 	limit          int64
@@ -35,6 +36,7 @@ func queryCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&c.count, "count", false, "print only the number of rows")
 	cmd.Flags().Int64Var(&c.limit, "limit", 0, "stop after `N` rows")
 	c.register(cmd)
+	atVar(cmd, &c.at)
 	choiceVar(cmd, &c.engine, "engine", "what answers the query; the rows are the same", "auto", "sql", "cache")
 	return cmd
 }
@@ -55,14 +57,15 @@ func (c *querier) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	return view(cmd.Context(), args[0], printRows)
+	return viewAt(cmd.Context(), args[0], c.at, printRows)
 }
 
 // engineFor returns the engine that --engine names, and chooses one for auto. The cache plans a join better than SQLite
-// does, so it is preferred while the world fits in it.
+// does, so it is preferred while the world fits in it. It is always preferred for a snapshot, which SQL would have to
+// copy first.
 func (c *querier) engineFor(path string) query.Engine {
 	file, err := os.Stat(path)
-	if c.engine == "sql" || c.engine == "auto" && err == nil && file.Size() > cacheLimit/2 {
+	if c.engine == "sql" || c.engine == "auto" && c.at == "" && err == nil && file.Size() > cacheLimit/2 {
 		return query.SQL
 	}
 	return query.Cache

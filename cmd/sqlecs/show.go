@@ -10,6 +10,7 @@ import (
 
 func showCommand() *cobra.Command {
 	format := "table"
+	var at moment
 	cmd := &cobra.Command{
 		Use:   "show WORLD ENTITY",
 		Short: "Print one entity: its components, and its edges both ways",
@@ -19,7 +20,7 @@ func showCommand() *cobra.Command {
 		Args:              operands,
 		ValidArgsFunction: completeOperands(completeFiles),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return view(cmd.Context(), args[0], func(tx *store.Tx) error {
+			return viewAt(cmd.Context(), args[0], at, func(tx *store.Tx) error {
 				id, err := operand.Entity(tx, args[1])
 				if err != nil {
 					return err
@@ -33,5 +34,6 @@ func showCommand() *cobra.Command {
 		},
 	}
 	choiceVar(cmd, &format, "format", "how to print it", "table", "json")
+	atVar(cmd, &at)
 	return cmd
 }

@@ -31,8 +31,8 @@ func operands(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("%s is one operand too many for: sqlecs %s", fault.Brief(args[len(want)]), cmd.Use)
 	}
 	for i, name := range want[:min(len(want), len(args))] {
-		if (args[i] == "" || args[i] == "-") && slices.Contains([]string{"WORLD", "BACKUP", "DEST"}, name) {
-			return fmt.Errorf("%s must be the path of a file, not %q", name, args[i])
+		if (args[i] == "" || args[i] == "-") && slices.Contains([]string{"WORLD", "BACKUP", "DEST", "[OTHER]"}, name) {
+			return fmt.Errorf("%s must be the path of a file, not %q", strings.Trim(name, "[]"), args[i])
 		}
 	}
 	return nil

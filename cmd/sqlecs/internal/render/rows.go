@@ -1,7 +1,8 @@
 // Package render prints what a world holds, as JSON, CSV or aligned text.
 //
 // [Query] returns the [Rows] of a query, [Describe] one [Entity] with its edges, and [Summarize] a [Summary] of the
-// whole world. Each has a Write method for each of its formats.
+// whole world. A [Timeline] follows something through the snapshots. Each has a Write method for each of its
+// formats.
 package render
 
 import (

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/operand"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/render"
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/history"
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+type historian struct{ resource, format string }
+
+func historyCommand() *cobra.Command {
+	c := &historian{format: "table"}
+	cmd := &cobra.Command{
+		Use:   "history WORLD [ENTITY]",
+		Short: "List the snapshots, or print an entity or a resource at each of them",
+		Example: `  sqlecs history w.db
+  sqlecs history w.db albatross
+  sqlecs history w.db --resource clock --format csv`,
+		Args:              operands,
+		ValidArgsFunction: completeOperands(completeFiles),
+		RunE:              c.run,
+	}
+	cmd.Flags().StringVar(&c.resource, "resource", "", "print the resource `NAME` at each snapshot and now")
+	_ = cmd.RegisterFlagCompletionFunc("resource", completeType) // the flag is known, and has no completion yet
+	choiceVar(cmd, &c.format, "format", "how to print it", "table", "csv", "jsonl")
+	return cmd
+}
+
+func (c *historian) run(cmd *cobra.Command, args []string) error {
+	ctx := cmd.Context()
+	ofResource := cmd.Flags().Changed("resource")
+	ofEntity := len(args) == 2
+	if ofResource && ofEntity {
+		return usagef("give an ENTITY or --resource, not both")
+	}
+	var timeline render.Timeline
+	err := withWorld(ctx, args[0], reading, func(w *world.World) error {
+		switch {
+		case ofEntity:
+			return followEntity(ctx, w, args[1], &timeline)
+		case ofResource:
+			return eachMoment(ctx, w, func(tx *world.Tx, at history.Info) error {
+				return timeline.AddResource(tx, at, c.resource)
+			})
+		}
+		return w.View(ctx, timeline.AddSnapshots)
+	})
+	if err != nil {
+		return err
+	}
+	switch c.format {
+	case "csv":
+		return timeline.WriteCSV(cmd.OutOrStdout())
+	case "jsonl":
+		return timeline.WriteJSONL(cmd.OutOrStdout())
+	}
+	return timeline.WriteTable(cmd.OutOrStdout())
+}
+
+// followEntity adds an entity at each moment to a timeline. A name stands for the last entity that has had it.
+func followEntity(ctx context.Context, w *world.World, text string, timeline *render.Timeline) error {
+	var id store.Entity
+	find := func(tx *world.Tx, _ history.Info) error {
+		e, err := operand.Entity((*store.Tx)(tx), text)
+		if err == nil {
+			id = e
+		}
+		return err
+	}
+	unknownNow := w.View(ctx, func(tx *world.Tx) error { return find(tx, history.Info{}) })
+	if errors.Is(unknownNow, store.ErrNoEntity) {
+		err := eachMoment(ctx, w, func(tx *world.Tx, at history.Info) error {
+			if err := find(tx, at); !errors.Is(err, store.ErrNoEntity) {
+				return err
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if id == 0 {
+		return unknownNow
+	}
+
+	everAlive := false
+	err := eachMoment(ctx, w, func(tx *world.Tx, at history.Info) error {
+		everAlive = everAlive || tx.Alive(id)
+		return timeline.AddEntity(tx, at, id)
+	})
+	if err == nil && !everAlive {
+		return fault.New(fault.ErrNoEntity, "there is no entity %d, now or in any snapshot", id)
+	}
+	return err
+}
+
+// eachMoment calls visit with each snapshot, oldest first, and then with the present, which it calls "now".
+// It skips a snapshot that a running program drops meanwhile.
+func eachMoment(ctx context.Context, w *world.World, visit func(*world.Tx, history.Info) error) error {
+	list, err := listSnapshots(ctx, w)
+	if err != nil {
+		return err
+	}
+	for _, info := range list {
+		err := viewMoment(ctx, w, moment(info.Name), func(tx *world.Tx) error { return visit(tx, info) })
+		if err != nil && !isDropped(ctx, w, info) {
+			return err
+		}
+	}
+	return w.View(ctx, func(tx *world.Tx) error { return visit(tx, history.Info{Name: "now", Time: time.Now()}) })
+}
+
+func isDropped(ctx context.Context, w *world.World, snapshot history.Info) bool {
+	list, err := listSnapshots(ctx, w)
+	return err == nil && !slices.ContainsFunc(list, func(info history.Info) bool { return info.ID == snapshot.ID })
+}

@@ -1,0 +1,238 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
+	"github.com/sqlecs/sqlecs/internal/history"
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/schema"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+// A Timeline has one row for each snapshot. Its columns are those that any row has, in the order in which they appear.
+// The zero value is empty.
+type Timeline struct {
+	columns []Column
+	rows    []timelineRow
+}
+
+// A timelineRow is one row in both of its forms.
+type timelineRow struct {
+	cells map[Column]value.Value
+	json  []byte // an object that is not yet closed
+}
+
+// The columns of a timeline that belong to no type.
+var (
+	snapshotColumn = Column{"snapshot", nameField}
+	timeColumn     = Column{"time", &schema.Field{Type: schema.Time}}
+	changesColumn  = Column{"changes", &schema.Field{Type: schema.Int64}}
+	entityColumn   = Column{"entity", idField}
+	aliveColumn    = Column{"alive", &schema.Field{Type: schema.Bool}}
+	nameColumn     = Column{sheet.NameHeading, nameField}
+	edgesField     = &schema.Field{Type: schema.JSON}
+)
+
+// set fills one cell of a row.
+func (t *Timeline) set(row *timelineRow, c Column, v value.Value) {
+	if !slices.Contains(t.columns, c) {
+		t.columns = append(t.columns, c)
+	}
+	row.cells[c] = v
+}
+
+// setBoth is set for a value that is also a member of the row's JSON object.
+func (t *Timeline) setBoth(row *timelineRow, c Column, v value.Value) {
+	t.set(row, c, v)
+	row.json = value.AppendJSON(appendKey(row.json, c.Heading), c.Field, v)
+}
+
+// setFields fills a cell for each field of a component or a resource, or one that says that a tag is there.
+func (t *Timeline) setFields(row *timelineRow, table *world.Table, values raw.Ptr) {
+	if len(table.Fields) == 0 {
+		t.set(row, Column{table.Name, presenceField}, value.Bool(true))
+	}
+	for i := range table.Fields {
+		f := &table.Fields[i]
+		t.set(row, Column{table.Name + "." + f.Name, f}, table.Layout.Get(values, i))
+	}
+}
+
+func (t *Timeline) newRow(at history.Info) (*timelineRow, error) {
+	when, err := value.FromTime(at.Time)
+	if err != nil {
+		return nil, err
+	}
+	row := &timelineRow{cells: map[Column]value.Value{}, json: []byte{'{'}}
+	t.setBoth(row, snapshotColumn, value.Text(at.Name))
+	t.setBoth(row, timeColumn, when)
+	return row, nil
+}
+
+// add keeps a row, unless the transaction that it was read from has failed.
+func (t *Timeline) add(tx *world.Tx, row *timelineRow) error {
+	if err := tx.Err(); err != nil {
+		return err
+	}
+	t.rows = append(t.rows, *row)
+	return nil
+}
+
+// AddSnapshots adds a row for each stored snapshot, with how many rows were written between it and the next.
+func (t *Timeline) AddSnapshots(tx *world.Tx) error {
+	t.columns = []Column{snapshotColumn, timeColumn, changesColumn}
+	for _, info := range tx.SavedSnapshots() {
+		row, err := t.newRow(info)
+		if err != nil {
+			return err
+		}
+		t.setBoth(row, changesColumn, value.Int(tx.CountChanges(info)))
+		if err := t.add(tx, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AddResource adds a row with the value that a resource has in a transaction.
+func (t *Timeline) AddResource(tx *world.Tx, at history.Info, name string) error {
+	table, err := tx.Table(name)
+	if err != nil {
+		return err
+	}
+	if table.Kind != schema.Resource {
+		return fmt.Errorf("%q is a %s, not a resource", table.Name, table.Kind)
+	}
+	row, err := t.newRow(at)
+	if err != nil {
+		return err
+	}
+	values := tx.Row(table, world.ResourceKey)
+	if values.IsNil() {
+		values = table.Layout.Defaults()
+	}
+	t.setFields(row, table, values)
+	row.json = appendValue(appendKey(row.json, "value"), table, values)
+	return t.add(tx, row)
+}
+
+// AddEntity adds a row with the name, the components and the outgoing edges that an entity has in a transaction.
+func (t *Timeline) AddEntity(tx *world.Tx, at history.Info, id store.Entity) error {
+	row, err := t.newRow(at)
+	if err != nil {
+		return err
+	}
+	t.setBoth(row, entityColumn, value.Int(int64(id)))
+	t.setBoth(row, aliveColumn, value.Bool(tx.Alive(id)))
+	name := tx.Name(id)
+	t.set(row, nameColumn, value.Text(name))
+	if name != "" {
+		row.json = value.AppendQuoted(appendKey(row.json, "name"), name)
+	}
+
+	row.json = append(appendKey(row.json, "components"), '{')
+	for _, table := range tx.Components(id) {
+		if values := tx.Row(table, world.Key{From: id}); !values.IsNil() {
+			t.setFields(row, table, values)
+			row.json = appendValue(appendKey(row.json, table.Name), table, values)
+		}
+	}
+	row.json = append(row.json, '}')
+
+	row.json = append(appendKey(row.json, "relations"), '{')
+	for _, def := range tx.Schema().Types() {
+		if def.Kind != schema.Relation {
+			continue
+		}
+		table, err := tx.Table(def.Name)
+		if err != nil {
+			return err
+		}
+		if ends := tx.Targets(table, id, nil); len(ends) > 0 {
+			edges := exportedEdges(tx, table, id, ends)
+			t.set(row, Column{table.Name, edgesField}, value.Text(string(edges)))
+			row.json = append(appendKey(row.json, table.Name), edges...)
+		}
+	}
+	row.json = append(row.json, '}')
+	return t.add(tx, row)
+}
+
+// exportedEdges returns some edges of an entity as the JSON list that an export has.
+func exportedEdges(tx *world.Tx, table *world.Table, from store.Entity, ends []store.Entity) []byte {
+	b := []byte{'['}
+	for _, to := range ends {
+		b = append(appendComma(b), '{')
+		b = strconv.AppendInt(appendKey(b, "to"), int64(to), 10)
+		if len(table.Fields) > 0 {
+			b = appendValue(appendKey(b, "value"), table, tx.Row(table, edgeKey(table, from, to)))
+		}
+		b = append(b, '}')
+	}
+	return append(b, ']')
+}
+
+// cell returns a row's value in a column. What the row lacks is null, except that a missing tag is false.
+func (r *timelineRow) cell(c Column) value.Value {
+	v, ok := r.cells[c]
+	if !ok && c.Field == presenceField {
+		return value.Bool(false)
+	}
+	return v
+}
+
+// WriteJSONL writes one JSON object for each row.
+func (t *Timeline) WriteJSONL(w io.Writer) error {
+	for _, row := range t.rows {
+		if _, err := fmt.Fprintf(w, "%s}\n", row.json); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WriteCSV writes the headings and the rows.
+func (t *Timeline) WriteCSV(w io.Writer) error {
+	out := sheet.NewWriter(w)
+	out.Terminal = terminal.Is(w)
+	for _, c := range t.columns {
+		out.Text(c.Heading)
+	}
+	if err := out.EndRow(); err != nil {
+		return err
+	}
+	for _, row := range t.rows {
+		for _, c := range t.columns {
+			out.Value(c.Field, row.cell(c))
+		}
+		if err := out.EndRow(); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// WriteTable writes the headings and the rows, aligned. No value is cut.
+func (t *Timeline) WriteTable(w io.Writer) error {
+	out := terminal.NewTable(w, 0)
+	for _, c := range t.columns {
+		out.AddColumn(c.Heading, value.IsNumber(c.Field.Type) || c.Field.Type == schema.Entity)
+	}
+	texts := make([]string, len(t.columns))
+	for _, row := range t.rows {
+		for i, c := range t.columns {
+			texts[i] = string(value.AppendText(nil, c.Field, row.cell(c)))
+		}
+		if err := out.AddRow(texts...); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
