@@ -77,6 +77,26 @@ func (f *File) Checkpoint(ctx context.Context) {
 	}
 }
 
+// CheckpointForOthers keeps the WAL short while only other programs commit. Their own checkpoints follow a commit that
+// this File's long read lacks, so they never fold in the whole WAL. It waits for no one, and blocks no other program.
+func (f *File) CheckpointForOthers(ctx context.Context) {
+	if !f.writeLock.TryLock() {
+		return
+	}
+	defer f.writeLock.Unlock()
+	wal, err := runCheckpoint(f.conn, "NOOP")
+	if err != nil {
+		return
+	}
+	pageSize, err := f.conn.Int("PRAGMA page_size")
+	if err != nil || wal.length*pageSize < checkpointEvery {
+		return
+	}
+	if _, err := runCheckpoint(f.conn, "PASSIVE"); err == nil {
+		f.renewReads(ctx)
+	}
+}
+
 // awaitRestart waits, for restartPatience at most, until the next commit can start the WAL afresh.
 func (f *File) awaitRestart(ctx context.Context) {
 	const longestPause = 16 * time.Millisecond

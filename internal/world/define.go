@@ -199,7 +199,7 @@ func (tx *Tx) alter(t *Table, next *catalog.Type) *Table {
 		tx.Fail(err)
 		return nil
 	}
-	table.lastField = max(table.lastField, t.lastField)
+	table.succeed(t)
 	tx.replace(t, func() entry { return tx.convert(&tx.tables[t.slot], table, false) })
 	if tx.err != nil {
 		return nil
@@ -243,7 +243,7 @@ func (tx *Tx) rebind(t *Table, def *schema.Type) (*Table, error) {
 	if err != nil {
 		return nil, fault.New(fault.ErrSchemaChanged, "the Go type %v no longer fits the world: %w", def.GoType, err)
 	}
-	table.lastField = t.lastField
+	table.succeed(t)
 	tx.settle()
 	tx.unshare()
 	if tx.past != nil {
@@ -287,7 +287,11 @@ func (tx *Tx) convertWhole(en *entry, to *Table, source *column.Access) entry {
 // fieldSources returns, for each field of one Table, its number in an earlier one of the same type, or -1.
 func fieldSources(from, to *Table) (sources []int) {
 	for _, id := range to.FieldIDs {
-		sources = append(sources, slices.Index(from.FieldIDs, id))
+		source := slices.Index(from.FieldIDs, id)
+		if from.timesReused(id) != to.timesReused(id) {
+			source = -1
+		}
+		sources = append(sources, source)
 	}
 	return sources
 }

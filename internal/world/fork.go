@@ -61,9 +61,19 @@ func (tx *Tx) forkToFile(path string, options Options) (*World, error) {
 	})
 }
 
-// fill runs f as an Update of a new fork. Its observers start from what that leaves.
+// fill runs f as an Update of a new fork. Its observers and its history start from what that leaves.
 func (w *World) fill(ctx context.Context, f func(*Tx) error) error {
-	if err := w.withWriterLock(ctx, func() error { return w.update(ctx, f) }); err != nil {
+	err := w.withWriterLock(ctx, func() error {
+		w.pauseHistory()
+		defer w.beginHistory()
+		return w.update(ctx, func(tx *Tx) error {
+			if w.keepsHistory() && w.writesBehind() && !tx.openFileTx() { // a later flush would count as a change
+				return tx.fatal
+			}
+			return f(tx)
+		})
+	})
+	if err != nil {
 		return err
 	}
 	return w.beginObserving(ctx)

@@ -30,7 +30,7 @@ const autoPrefix = "auto-"
 type autoHistory struct {
 	notBefore time.Time // no snapshot is due until then
 
-	// These do not change once the world is open.
+	// These do not change once the program has the world.
 	begun         bool
 	openedVersion int64      // of the file as Open left it
 	openedGen     column.Gen // and when that state last changed
@@ -45,6 +45,13 @@ func (w *World) beginHistory() {
 	w.history.begun = w.keepsHistory()
 	w.history.openedVersion = w.fileVersion.Number
 	w.history.openedGen = w.current.changed
+}
+
+// pauseHistory stops automatic snapshots until the next beginHistory.
+func (w *World) pauseHistory() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.history.begun = false
 }
 
 // mayBeDue reports whether an automatic snapshot may be due. It is cheap enough to ask at each commit.

@@ -300,6 +300,9 @@ func (s *state) retype(ctx context.Context, conn *sqlite.Conn, content func(old 
 		if err != nil {
 			return err
 		}
+		if old != nil {
+			table.succeed(old.Table)
+		}
 		s.tables[slot] = content(old, table)
 	}
 	s.indexTypes(lastID)

@@ -20,10 +20,10 @@ func (tx *Tx) revert(to *Snapshot, run func(reverter)) {
 		return
 	}
 	tx.Compare(to, func(c *Comparison) {
-		if to.stored() && to.info.Step != tx.Version() {
+		if to.info.Step != tx.Version() {
 			tx.Fail(fault.New(fault.ErrMigration,
-				"snapshot %q was saved at migration step %d, and the world is at step %d; it can be read, but not reverted to",
-				to.info.Name, to.info.Step, tx.Version()))
+				"the snapshot is from migration step %d, and the world is at step %d; it can be read, but not reverted to",
+				to.info.Step, tx.Version()))
 			return
 		}
 		run(reverter{c, slices.DeleteFunc(c.Tables()[nameSlot:], c.Then.lacks)})

@@ -142,6 +142,9 @@ func (w *World) followFile() {
 		ctx := context.Background()
 		_ = w.View(ctx, doNothing) // the program's next transaction meets the same failure
 		_ = w.moveBaseRead(ctx)    // the old one serves
+		if !w.options.ReadOnly {
+			w.file.CheckpointForOthers(ctx)
+		}
 		w.closing.Unlock()
 	}
 	w.mu.Lock()

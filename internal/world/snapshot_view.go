@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
 )
@@ -107,8 +108,26 @@ func (tx *Tx) entryAs(t *Table) entry {
 	case en.Table == t:
 		return *en
 	default:
+		if err := checkSameMeaning(en.Table, t); err != nil {
+			tx.Fail(err)
+			return emptyEntry(t, 0)
+		}
 		return tx.convertPast(en, t)
 	}
+}
+
+// checkSameMeaning fails if another process has so changed a type that its old rows cannot stand for new ones.
+func checkSameMeaning(from, to *Table) error {
+	if from.Is(schema.Symmetric) != to.Is(schema.Symmetric) {
+		return fault.New(fault.ErrSchemaChanged, "%v has gained or lost symmetry since the snapshot was taken", to.Def())
+	}
+	for i, source := range fieldSources(from, to) {
+		if f := to.Fields[i]; source >= 0 && (f.Type != from.Fields[source].Type || f.Null != from.Fields[source].Null) {
+			return fault.New(fault.ErrSchemaChanged,
+				"field %q of %v has been retyped since the snapshot was taken", f.Name, to.Def())
+		}
+	}
+	return nil
 }
 
 // pastCandidates is [Tx.candidates] for the View of a snapshot. The file's index is of the present. So the candidates

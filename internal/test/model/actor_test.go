@@ -34,7 +34,7 @@ func (a *actor) act(n int) {
 			a.remove, a.fanOut, a.tick, a.batch, a.try,
 		}
 		if !a.looping {
-			choices = append(choices, a.loop, a.loop, a.alter)
+			choices = append(choices, a.loop, a.loop, a.alter, a.saveOrDropSnapshot, a.useSnapshot, a.useSnapshot)
 		} else {
 			choices = append(choices, a.define)
 		}
@@ -318,6 +318,7 @@ func (a *actor) alter() {
 	default:
 		a.tx.Drop(t.name + "." + t.fields[i])
 		t.fields[i] = ""
+		t.drops[i]++
 		for k, r := range t.rows {
 			r.values[i] = 0
 			t.rows[k] = r

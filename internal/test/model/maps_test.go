@@ -14,6 +14,7 @@ type model struct {
 	names  map[entity]string // has every living entity
 	tables map[string]*table
 	clock  values
+	saved  []savedSnapshot
 	time   int
 	marks  []mark
 	cursor *mark
@@ -28,6 +29,8 @@ type mark struct {
 
 type table struct {
 	name    string
+	id      string    // the name that it was defined with
+	drops   [2]int    // how often each field has been dropped
 	fields  [2]string // those in the file
 	rules   schema.Rule
 	edges   bool
@@ -57,12 +60,13 @@ func newModel() *model {
 }
 
 func (m *model) define(name string) *table {
-	m.tables[name] = &table{name: name, rows: map[key]row{}, removed: map[key]int{}}
+	m.tables[name] = &table{name: name, id: name, rows: map[key]row{}, removed: map[key]int{}}
 	return m.tables[name]
 }
 
 func (m *model) clone() *model {
 	c := *m
+	c.saved = slices.Clone(m.saved)
 	c.names, c.tables, c.marks = maps.Clone(m.names), map[string]*table{}, slices.Clone(m.marks)
 	for name, t := range m.tables {
 		copied := *t

@@ -99,6 +99,7 @@ type run struct {
 	m         *model
 	used      map[entity]bool
 	views     []heldView
+	snapshots []heldSnapshot
 	backups   []backup
 	story     []string
 }
@@ -122,6 +123,7 @@ func (r *run) play(steps int) {
 		}
 	}()
 	choices := append(slices.Repeat([]func(){r.update}, 16), r.holdView, r.holdView)
+	choices = append(choices, r.holdSnapshot, r.holdSnapshot, r.holdSnapshot, r.lookBack, r.lookBack, r.lookBack)
 	if !r.inMemory {
 		r.db = sqlx.MustOpen("sqlite", r.path+"?_pragma=busy_timeout(5000)")
 		defer r.db.Close()
@@ -137,6 +139,7 @@ func (r *run) play(steps int) {
 		}
 	}
 	r.view(1)
+	r.verifyAllSnapshots()
 	if r.must(r.w.Check(r.Context())); !r.inMemory {
 		r.reopen()
 		r.view(1)
@@ -179,6 +182,7 @@ func (r *run) updateIn(w *store.World) {
 	}
 	if err == nil {
 		r.m = a.m
+		r.fillSavedSnapshots()
 		for _, e := range a.spawned {
 			r.used[e] = true
 		}
@@ -217,6 +221,7 @@ func (r *run) reopen() {
 	r.verifyFile(r.db, r.m)
 	r.w = open(r.T, r.path, r.options()...)
 	r.m.forgetMemory()
+	r.loseSnapshots(store.ErrClosed)
 }
 
 func (r *run) holdView() {

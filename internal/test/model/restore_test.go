@@ -51,6 +51,7 @@ func (r *run) restore(b backup) {
 	r.must(r.db.GetContext(r.Context(), &r.m.clock[0], "SELECT a FROM clock"))
 	if r.interval == 0 {
 		r.view(1)
+		r.loseSnapshots(store.ErrSchemaChanged)
 		return
 	}
 	if err := r.w.View(r.Context(), func(*store.Tx) error { return nil }); !errors.Is(err, store.ErrSchemaChanged) {

@@ -67,6 +67,7 @@ type access struct {
 	edit    func(tx *store.Tx, k key, field int, n int64) bool
 	remove  func(*store.Tx, key) bool
 	removed func(*store.Tx, store.Tick) []key
+	changes func(*store.Tx, *store.Snapshot) []difference
 	term    query.Term
 }
 
@@ -149,7 +150,8 @@ func recordCodec(fields [2]string) codec[store.Record] {
 
 func component[T any](h store.Component[T], c codec[T]) access {
 	return access{
-		term: query.With(h, 0),
+		term:    query.With(h, 0),
+		changes: componentChanges(h, c),
 		get: func(tx *store.Tx, k key) (values, bool) {
 			v, ok := h.Get(tx, k.From)
 			return c.read(v), ok
@@ -171,7 +173,8 @@ func component[T any](h store.Component[T], c codec[T]) access {
 func relation(h relations.Relation[pair]) access {
 	c := pairs[pair]()
 	return access{
-		term: query.Related(h, 0, 1),
+		term:    query.Related(h, 0, 1),
+		changes: relationChanges(h),
 		get: func(tx *store.Tx, k key) (values, bool) {
 			v, ok := h.Get(tx, k.From, k.To)
 			return c.read(v), ok
