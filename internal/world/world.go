@@ -139,10 +139,10 @@ func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
 	if err := w.takeFailure(); err != nil {
 		return err
 	}
-	var onCommit []func()
+	var ended *Tx // whose observers may add callbacks after f has returned
 	err := w.withWriterLock(ctx, func() error {
 		return w.update(ctx, func(tx *Tx) error {
-			defer func() { onCommit = tx.onCommit }()
+			ended = tx
 			tx.startObservation()
 			return f(tx)
 		})
@@ -150,7 +150,7 @@ func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
 	if err != nil {
 		return err
 	}
-	for _, callback := range onCommit {
+	for _, callback := range ended.onCommit {
 		callback()
 	}
 	return nil

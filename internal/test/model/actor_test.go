@@ -31,7 +31,7 @@ func (a *actor) act(n int) {
 	for ; n > 0 && a.failure == nil; n-- {
 		choices := []func(){
 			a.spawn, a.spawn, a.despawn, a.clone, a.name, a.set, a.set, a.set, a.set, a.set, a.edit, a.edit, a.remove,
-			a.remove, a.fanOut, a.tick, a.batch, a.try,
+			a.remove, a.fanOut, a.copyPrefab, a.tick, a.batch, a.try,
 		}
 		if !a.looping {
 			choices = append(choices, a.loop, a.loop, a.alter, a.saveOrDropSnapshot, a.useSnapshot, a.useSnapshot)
@@ -42,7 +42,7 @@ func (a *actor) act(n int) {
 			choices = append(choices, a.crowd, a.cull)
 		}
 		if !a.outside {
-			choices = append(choices, a.mark, a.look)
+			choices = append(choices, a.mark, a.setCursor, a.compareTicks, a.look)
 		}
 		pick(a.run, choices)()
 		if err := a.tx.Err(); !errors.Is(err, a.failure) {
