@@ -21,8 +21,10 @@ var roles = map[string]func(ctx context.Context, path string) error{
 	"pay behind": func(ctx context.Context, path string) error {
 		return payForever(ctx, path, store.WriteBehind(time.Millisecond))
 	},
-	"create":  func(ctx context.Context, path string) error { return openAndClose(ctx, path, bank, bank2Steps...) },
-	"migrate": func(ctx context.Context, path string) error { return openAndClose(ctx, path, bank2, bank2Steps...) },
+	"save":             saveForever,
+	"upgrade and save": upgradeAndSave,
+	"create":           func(ctx context.Context, path string) error { return openAndClose(ctx, path, bank, bank2Steps...) },
+	"migrate":          func(ctx context.Context, path string) error { return openAndClose(ctx, path, bank2, bank2Steps...) },
 	"pay often": func(ctx context.Context, path string) error {
 		w, err := store.Open(ctx, path, bank)
 		for i := 0; err == nil && i < often; i++ {
