@@ -308,7 +308,7 @@ func (l *loop) widen() {
 	for i := range l.buffers {
 		buf := &l.buffers[i]
 		leaf := buf.column.Leaf(l.block.First())
-		cheap := buf.draft.Part.Whole && !(buf.mut && buf.draft.Part.Value.Deep)
+		cheap := buf.draft.Part.Whole && (!buf.mut || !buf.draft.Part.Value.Deep)
 		if !cheap || leaf.Len() != slots || !leaf.Sound() || !leaf.Same(&l.block.Keys) {
 			return
 		}

@@ -20,7 +20,7 @@ type Owner interface {
 	Trees() iter.Seq[Tree]
 }
 
-// A Gen, or generation, says when a node or an array was made. Generations only rise, across all worlds.
+// A Gen is a generation, which says when a node or an array was made. Generations only rise, across all worlds.
 // What came from the file has generation 0.
 type Gen int64
 

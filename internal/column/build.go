@@ -130,7 +130,7 @@ func (b *builder) finishNode(s span) *node {
 	n.leaf.Store(l)
 	n.latest.Store(int64(l.changed.latest()))
 	if b.gen != 0 {
-		b.access.Charge(leafOverhead + nodeOverhead + l.Keys.weight())
+		b.access.Charge(leafOverhead + nodeOverhead + l.weight())
 	}
 	return n
 }

@@ -45,7 +45,7 @@ func (b *branch) weight() int { return nodeOverhead + 8*cap(b.slots) }
 // weigh estimates the memory that a leaf takes.
 func (s *Shape) weigh(l *Leaf) int {
 	ticks := l.added.each.room + l.changed.each.room
-	return leafOverhead + l.Keys.weight() + l.values.room*l.size + ticks*tickLayout.Size + s.weighValues(l)
+	return leafOverhead + l.weight() + l.values.room*l.size + ticks*tickLayout.Size + s.weighValues(l)
 }
 
 // weighValues estimates the memory that a leaf's values point to.

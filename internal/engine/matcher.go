@@ -107,9 +107,7 @@ func (m *Matcher) NextRows(last []world.Entity, n int) []world.Entity {
 		if row == nil {
 			break
 		}
-		for _, e := range row {
-			rows = append(rows, e)
-		}
+		rows = append(rows, row...)
 	}
 	return rows
 }

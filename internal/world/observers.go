@@ -95,10 +95,27 @@ type observation struct {
 func (tx *Tx) startObservation() {
 	w := tx.world
 	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.observed != nil {
-		tx.observation.seen = slices.Repeat([]*state{w.observed}, len(w.options.Observers))
+	seen := w.observed
+	w.mu.Unlock()
+	if seen == nil {
+		return
 	}
+	if !canCompare(seen, tx.base) { // so they start afresh
+		seen = tx.base
+	}
+	tx.observation.seen = slices.Repeat([]*state{seen}, len(w.options.Observers))
+}
+
+// canCompare reports whether the rows of an earlier state can be read in the types of a later one.
+// They cannot once another process has retyped a field.
+func canCompare(earlier, later *state) bool {
+	return sameTables(earlier, later) || !slices.ContainsFunc(later.tables, func(en entry) bool {
+		if en.Table == nil {
+			return false
+		}
+		old := earlier.counterpart(en.Table)
+		return old != nil && checkSameMeaning(old.Table, en.Table) != nil
+	})
 }
 
 // mostRounds is how many times in a row the observers may find something new.
