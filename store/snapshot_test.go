@@ -242,6 +242,33 @@ func TestAForkGoesItsOwnWay(t *testing.T) {
 	})
 }
 
+func TestAForkRunsTheStepsThatItsSnapshotHadNotHad(t *testing.T) {
+	addDays := func(n int) store.Option {
+		return store.Migration(n, func(tx *store.Tx) error {
+			clock.Edit(tx, func(c *Clock) { c.Day += n })
+			return nil
+		})
+	}
+	w := worldtest.Open(t, game, addDays(1))
+	w.Write(func(tx *store.Tx) { tx.SaveSnapshot("old") })
+	testkit.Must(t, w.Close())
+
+	newer, err := store.Open(t.Context(), w.Path, game, addDays(1), addDays(20), addDays(300))
+	testkit.Must(t, err)
+	w.World = newer
+	old, err := newer.LoadSnapshot(t.Context(), "old")
+	testkit.Must(t, err)
+	for _, path := range []string{"", filepath.Join(t.TempDir(), "fork.db")} {
+		fork, err := old.Fork(t.Context(), path)
+		testkit.Must(t, err)
+		testkit.Must(t, fork.View(t.Context(), func(tx *store.Tx) error {
+			worldtest.Equal(t, clock.Get(tx).Day, 320)
+			return nil
+		}))
+		testkit.Must(t, fork.Close())
+	}
+}
+
 func TestSnapshotsRefuseMisuse(t *testing.T) {
 	inEachMode(t, func(t *testing.T, w *town) {
 		snapshots := w.bothKinds()

@@ -21,7 +21,7 @@ func (s *Snapshot) Fork(ctx context.Context, path string, options Options) (fork
 		if options.Steps == nil {
 			options.Steps = slices.Clone(s.world.options.Steps)
 		}
-		if err := errors.Join(options.Err, checkObservers(options.Observers, s.world.program)); err != nil {
+		if err := errors.Join(options.Err, checkSteps(options.Steps), checkObservers(options.Observers, s.world.program)); err != nil {
 			return err
 		}
 		if path == "" {
@@ -198,14 +198,43 @@ func (tx *Tx) forkInMemory(options Options) (*World, error) {
 			return fork, err
 		}
 	}
-	return fork, fork.fill(tx.ctx, func(own *Tx) error {
+	err = fork.fill(tx.ctx, func(own *Tx) error {
 		fork.program = tx.world.program
 		fork.declared = tx.world.declared
 		fork.options.Steps = options.Steps
-		fork.options.Observers = options.Observers
 		own.become(tx, whole)
 		return nil
 	})
+	if err != nil {
+		return fork, err
+	}
+	if err := fork.runStepsAfter(tx.ctx, tx.Version()); err != nil {
+		return fork, err
+	}
+	return fork, fork.fill(tx.ctx, func(*Tx) error { // last, since no observer runs in a step
+		fork.options.Observers = options.Observers
+		return nil
+	})
+}
+
+// runStepsAfter gives a fork in memory the migration steps that its snapshot had not had, as Open does for a file.
+func (w *World) runStepsAfter(ctx context.Context, last int64) error {
+	for _, s := range w.options.Steps {
+		if s.Version <= last {
+			continue
+		}
+		err := w.fill(ctx, func(tx *Tx) error {
+			if err := s.Run(tx); err != nil {
+				return err
+			}
+			tx.SetVersion(s.Version)
+			return nil
+		})
+		if err != nil {
+			return fmt.Errorf("migration %d: %w", s.Version, err)
+		}
+	}
+	return nil
 }
 
 // become makes an empty world a copy of a state of another. The two share their Tables, which are immutable.
