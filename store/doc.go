@@ -30,6 +30,8 @@
 //     [Tx.Component].
 //   - To learn what has changed, take a [Tx.Mark] or a [Tx.Cursor], and pass it to a query's Since or to
 //     [Component.Removed].
+//   - To have a function called for each change, pass [Component.OnAdd], [Component.OnChange] or [Component.OnRemove]
+//     to [Observe].
 //
 // Package relations links entities, query loops over them, and batch changes them in bulk.
 package store

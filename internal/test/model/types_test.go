@@ -49,7 +49,7 @@ var (
 	memos     = store.Define[memo](program, "memo")
 	wides     = store.Define[wide](program, "wide")
 	auras     = store.Define[pair](program, "aura", schema.Transient, schema.Tracked)
-	_         = store.Define[store.Record](program, "stats", number("a"), number("b"))
+	stats     = store.Define[store.Record](program, "stats", number("a"), number("b"))
 	likes     = relations.Define[pair](program, "likes", schema.Tracked)
 	allies    = relations.Define[pair](program, "allies", schema.Symmetric, schema.Tracked)
 	childOf   = relations.Define[pair](program, "child_of", schema.Tree, schema.Cascade, schema.Tracked)
