@@ -328,8 +328,8 @@ func (r *mirroredRun) appendWorld() {
 	small := open(r.T, "")
 	update(r.T, small, func(tx *store.Tx) {
 		parent := tx.Spawn(positions.Of(pair{1, 1}), tags.Of(struct{}{}))
-		tx.Spawn(bags.Of(bagCodec.of(values{2, 3})), childOf.To(parent, pair{4, 5}), allies.To(parent, pair{}))
-		r.must(jsonl.Export(tx, &exported))
+		child := tx.Spawn(bags.Of(bagCodec.of(values{2, 3})), childOf.To(parent, pair{4, 5}), allies.To(parent, pair{}))
+		r.must(jsonl.Export(tx, &exported, jsonl.Only(parent, child)))
 	})
 	r.must(small.Close())
 	r.unmodelled(func(a *actor) error {
