@@ -32,13 +32,17 @@ func ObserveRemoved[T any](ref *catalog.Ref, err error, f func(tx *Tx, k Key, ol
 func ObserveChanged[T any](ref *catalog.Ref, err error, f func(tx *Tx, k Key, old, v T)) Observer {
 	return observeRows(ref, err, func(r *rowReporter[T]) {
 		shape := r.table.rowShape
+		part := ProjectionOf(r.table.Layout, ref)
 		for change := range r.changes(r.table) {
-			if r.plain && change.Aligned(shape) {
+			if r.plain && part.Whole && change.Aligned(shape) {
 				r.reportAligned(&change, f)
 				continue
 			}
 			for was, is := range change.Differences(shape, false) {
-				if !was.Value.IsNil() && !is.Value.IsNil() && r.reports(&is) {
+				if was.Value.IsNil() || is.Value.IsNil() || !r.reports(&is) {
+					continue
+				}
+				if part.Whole || !part.Same(was.Value, is.Value) { // the file may have fields that T lacks
 					f(r.tx, Key{is.From, is.To}, r.value(&was), r.value(&is))
 				}
 			}
