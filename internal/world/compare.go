@@ -130,6 +130,9 @@ func (c *Comparison) pairs(t *Table, how Difference) iter.Seq2[column.Record, co
 			var pairs iter.Seq2[column.Record, column.Record]
 			switch how {
 			case CameOrWent:
+				if change.Aligned(t.rowShape) { // only values were written
+					continue
+				}
 				pairs = change.Turnover(t.rowShape)
 			case HasOtherValue:
 				pairs = change.Differences(t.rowShape, false)
