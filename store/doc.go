@@ -33,5 +33,13 @@
 //   - To have a function called for each change, pass [Component.OnAdd], [Component.OnChange] or [Component.OnRemove]
 //     to [Observe].
 //
+// # Snapshots and history
+//
+//   - To keep the world as it is now, use [World.Snapshot], and read it later with [Snapshot.View].
+//   - To keep it in the file, use [Tx.SaveSnapshot] or open the world with [History]; then use [World.LoadSnapshot].
+//   - To list old and new values, use [Component.Changes], or a query's Entered and Left.
+//   - To go back, use [Tx.Revert] or [Tx.RevertEntities].
+//   - To make a separate world of a snapshot, use [Snapshot.Fork].
+//
 // Package relations links entities, query loops over them, and batch changes them in bulk.
 package store
