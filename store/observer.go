@@ -2,6 +2,7 @@ package store
 
 import (
 	"github.com/sqlecs/sqlecs/internal/catalog"
+	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
@@ -33,19 +34,25 @@ func (tx *Tx) RunObservers() { tx.inner().RunObservers() }
 
 // OnAdd returns an observer of the entities that gain the component.
 func (c Component[T]) OnAdd(f func(tx *Tx, e Entity, v T)) Observer {
-	call := func(tx *world.Tx, k world.Key, v T) { f((*Tx)(tx), k.From, v) }
-	return Observer(world.ObserveAdded(catalog.RefIn(c.handle), world.NilFunction(f == nil), call))
+	call := func(report *world.RowReport, k world.Key, _, now raw.Ptr) {
+		f((*Tx)(report.Tx), k.From, world.ValueOf[T](report, now))
+	}
+	return Observer(world.ObserveRows(catalog.RefIn(c.handle), world.RowAdded, world.NilFunction(f == nil), call))
 }
 
 // OnChange returns an observer of the entities that keep the component, and have another value in it.
 func (c Component[T]) OnChange(f func(tx *Tx, e Entity, old, v T)) Observer {
-	call := func(tx *world.Tx, k world.Key, old, v T) { f((*Tx)(tx), k.From, old, v) }
-	return Observer(world.ObserveChanged(catalog.RefIn(c.handle), world.NilFunction(f == nil), call))
+	call := func(report *world.RowReport, k world.Key, old, now raw.Ptr) {
+		f((*Tx)(report.Tx), k.From, world.ValueOf[T](report, old), world.ValueOf[T](report, now))
+	}
+	return Observer(world.ObserveRows(catalog.RefIn(c.handle), world.RowChanged, world.NilFunction(f == nil), call))
 }
 
 // OnRemove returns an observer of the entities that lose the component, by a despawn too. Old is the value that the
 // observer last saw, and the entity may be dead.
 func (c Component[T]) OnRemove(f func(tx *Tx, e Entity, old T)) Observer {
-	call := func(tx *world.Tx, k world.Key, old T) { f((*Tx)(tx), k.From, old) }
-	return Observer(world.ObserveRemoved(catalog.RefIn(c.handle), world.NilFunction(f == nil), call))
+	call := func(report *world.RowReport, k world.Key, old, _ raw.Ptr) {
+		f((*Tx)(report.Tx), k.From, world.ValueOf[T](report, old))
+	}
+	return Observer(world.ObserveRows(catalog.RefIn(c.handle), world.RowRemoved, world.NilFunction(f == nil), call))
 }

@@ -21,7 +21,7 @@ func (w *World) onFile(ctx context.Context, f func(*sqlite.Conn) error) error {
 		}
 	}
 	if w.inMemory() {
-		return w.withWriterLock(ctx, func() error {
+		return w.withUpdateLock(ctx, func() error {
 			err := w.update(ctx, func(tx *Tx) error {
 				tx.openFileTx() // so that the Update is written to the database as it ends
 				return nil

@@ -63,7 +63,7 @@ func (tx *Tx) forkToFile(path string, options Options) (*World, error) {
 
 // fill runs f as an Update of a new fork. Its observers and its history start from what that leaves.
 func (w *World) fill(ctx context.Context, f func(*Tx) error) error {
-	err := w.withWriterLock(ctx, func() error {
+	err := w.withUpdateLock(ctx, func() error {
 		w.pauseHistory()
 		defer w.beginHistory()
 		return w.update(ctx, func(tx *Tx) error {

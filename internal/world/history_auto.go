@@ -163,10 +163,10 @@ func (w *World) runHistory(ctx context.Context) {
 }
 
 func (w *World) saveWhileIdle(ctx context.Context) error {
-	if !w.mayBeDue() || w.unsaved() || !w.writerLock.TryLock() { // or else a commit is on its way
+	if !w.mayBeDue() || w.unsaved() || !w.updateLock.TryLock() { // or else a commit is on its way
 		return nil
 	}
-	defer w.writerLock.Unlock()
+	defer w.updateLock.Unlock()
 	if w.inMemory() {
 		return w.update(ctx, doNothing)
 	}

@@ -3,96 +3,109 @@ package world
 import (
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/raw"
 )
 
-// ObserveAdded returns an observer of the rows that a type gains.
-func ObserveAdded[T any](ref *catalog.Ref, err error, f func(tx *Tx, k Key, v T)) Observer {
-	return observeRows(ref, err, func(r *rowReporter[T]) {
-		for was, is := range r.pairs(r.table, CameOrWent) {
-			if was.Value.IsNil() && r.reports(&is) {
-				f(r.tx, Key{is.From, is.To}, r.value(&is))
-			}
-		}
-	})
-}
+// The compiler repeats generic code for each component of a program, whether it is observed or not. So the loops here
+// are not generic: they hand out rows, and only the last step makes values of them.
 
-// ObserveRemoved returns an observer of the rows that a type loses.
-func ObserveRemoved[T any](ref *catalog.Ref, err error, f func(tx *Tx, k Key, old T)) Observer {
-	return observeRows(ref, err, func(r *rowReporter[T]) {
-		for was, is := range r.pairs(r.table, CameOrWent) {
-			if is.Value.IsNil() && r.reports(&is) {
-				f(r.tx, Key{is.From, is.To}, r.value(&was))
-			}
-		}
-	})
-}
+// A RowEvent is what may happen to a row.
+type RowEvent int
 
-// ObserveChanged returns an observer of the rows of a type that stay, and get another value.
-func ObserveChanged[T any](ref *catalog.Ref, err error, f func(tx *Tx, k Key, old, v T)) Observer {
-	return observeRows(ref, err, func(r *rowReporter[T]) {
-		shape := r.table.rowShape
-		part := ProjectionOf(r.table.Layout, ref)
-		for change := range r.changes(r.table) {
-			if r.plain && part.Whole && change.Aligned(shape) {
-				r.reportAligned(&change, f)
-				continue
-			}
-			for was, is := range change.Differences(shape, false) {
-				if was.Value.IsNil() || is.Value.IsNil() || !r.reports(&is) {
-					continue
-				}
-				if part.Whole || !part.Same(was.Value, is.Value) { // the file may have fields that T lacks
-					f(r.tx, Key{is.From, is.To}, r.value(&was), r.value(&is))
-				}
-			}
-		}
-	})
-}
+// The events.
+const (
+	RowAdded RowEvent = iota
+	RowChanged
+	RowRemoved
+)
 
-// A rowReporter is one run of an observer of one type.
-type rowReporter[T any] struct {
-	*Comparison
-	ref      *catalog.Ref
+// A RowReport is one run of an observer of one type.
+type RowReport struct {
+	Tx *Tx
+
+	sides    *Comparison
 	table    *Table
-	plain    bool // a row is a T that is safe to hand out
+	part     *layout.Projection
+	plain    bool // a row is a Go value that is safe to hand out
+	call     RowFunc
 	reported bool
 }
 
-func observeRows[T any](ref *catalog.Ref, err error, report func(*rowReporter[T])) Observer {
-	return NewObserver([]*catalog.Ref{ref}, err, func(tx *Tx, c *Comparison) bool {
+// A RowFunc is told of one row. Its old or its new value is nil where there is none.
+type RowFunc func(r *RowReport, k Key, old, now raw.Ptr)
+
+// ValueOf returns a row of a report as a value of the observed handle.
+func ValueOf[T any](r *RowReport, row raw.Ptr) T {
+	if r.plain {
+		return *raw.As[T](row)
+	}
+	return CopyOut[T](r.part, row)
+}
+
+// ObserveRows returns an observer of one event in the rows of a type. Err is as for [NewObserver].
+func ObserveRows(ref *catalog.Ref, event RowEvent, err error, call RowFunc) Observer {
+	return NewObserver([]*catalog.Ref{ref}, err, func(tx *Tx, sides *Comparison) bool {
 		t := tx.Resolve(ref)
-		r := rowReporter[T]{Comparison: c, ref: ref, table: t, plain: t.plain && ref.Type.GoType != nil}
-		report(&r)
+		r := &RowReport{
+			Tx:    tx,
+			sides: sides,
+			table: t,
+			part:  ProjectionOf(t.Layout, ref),
+			plain: t.plain && ref.Type.GoType != nil,
+			call:  call,
+		}
+		if event == RowChanged {
+			r.reportChanged()
+		} else {
+			r.reportTurnover(event)
+		}
 		return r.reported
 	})
 }
 
-// reports says whether to go on and report a row, given its new record. A damaged one fails the Update.
-// An old value may be damaged, and then has defaults in it: or else no Update could ever repair the row.
-func (r *rowReporter[T]) reports(is *column.Record) bool {
-	r.tx.access.Report(r.table.rowShape, is.Damage)
-	r.reported = true
-	return !r.Failed()
+func (r *RowReport) reportTurnover(event RowEvent) {
+	for was, is := range r.sides.pairs(r.table, CameOrWent) {
+		if added := was.Value.IsNil(); added == (event == RowAdded) {
+			r.report(&was, &is)
+		}
+	}
 }
 
-func (r *rowReporter[T]) value(record *column.Record) T {
-	if r.plain {
-		return *raw.As[T](record.Value)
+func (r *RowReport) reportChanged() {
+	shape := r.table.rowShape
+	for change := range r.sides.changes(r.table) {
+		if r.part.Whole && change.Aligned(shape) {
+			r.reportAligned(&change)
+			continue
+		}
+		for was, is := range change.Differences(shape, false) {
+			stayed := !was.Value.IsNil() && !is.Value.IsNil()
+			// The file may have fields that the handle's Go type lacks.
+			if stayed && (r.part.Whole || len(is.Damage) > 0 || !r.part.Same(was.Value, is.Value)) {
+				r.report(&was, &is)
+			}
+		}
 	}
-	return CopyOut[T](ProjectionOf(r.table.Layout, r.ref), record.Value)
+}
+
+// report tells the observer of one row. A damaged new value fails the Update.
+// An old value may be damaged, and then has defaults in it: or else no Update could ever repair the row.
+func (r *RowReport) report(was, is *column.Record) {
+	r.Tx.access.Report(r.table.rowShape, is.Damage)
+	if !r.sides.Failed() {
+		r.reported = true
+		r.call(r, Key{is.From, is.To}, was.Value, is.Value)
+	}
 }
 
 // reportAligned is the short cut for a leaf whose rows have all stayed, as they do in most ticks.
-func (r *rowReporter[T]) reportAligned(change *column.Change, f func(tx *Tx, k Key, old, v T)) {
-	tx := r.tx
+func (r *RowReport) reportAligned(change *column.Change) {
 	rows := change.Differing(r.table.rowShape)
 	r.reported = r.reported || !rows.Empty()
-	old := raw.Slice[T](change.Old.Values(), change.Old.Len())
-	now := raw.Slice[T](change.New.Values(), change.New.Len())
 	for from, to := range rows.Runs() {
-		for slot := from; slot < to && tx.err == nil; slot++ {
-			f(tx, Key{From: change.New.Entity(slot)}, old[slot], now[slot])
+		for slot := from; slot < to && r.Tx.err == nil; slot++ {
+			r.call(r, Key{From: change.New.Entity(slot)}, change.Old.At(slot), change.New.At(slot))
 		}
 	}
 }

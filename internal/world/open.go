@@ -67,7 +67,7 @@ func newWorld(path string, program *schema.Schema, options Options) (*World, err
 		}),
 		options:    options,
 		program:    program,
-		writerLock: dbfile.NewMutex(),
+		updateLock: dbfile.NewMutex(),
 		readTxs:    map[*readTx]struct{}{},
 		retained:   map[column.Gen]int{},
 	}

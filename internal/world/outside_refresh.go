@@ -47,8 +47,8 @@ func (w *World) begin(ctx context.Context, isWriter bool, beginRead func() (*rea
 		return tx, err
 	}
 	publish := isWriter || !w.writesBehind()
-	if !publish && w.writerLock.TryLock() {
-		defer w.writerLock.Unlock()
+	if !publish && w.updateLock.TryLock() {
+		defer w.updateLock.Unlock()
 		publish = true
 	}
 	shared := p

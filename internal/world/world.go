@@ -34,7 +34,7 @@ type Options struct {
 
 // A World is an open world. It is safe for concurrent use.
 //
-// Its locks are taken in this order: closing, writerLock, the file's write lock, committing, mu.
+// Its locks are taken in this order: closing, updateLock, the file's write lock, committing, mu.
 type World struct {
 	// These do not change once the world is open.
 	path     string // absolute, or empty in memory
@@ -53,8 +53,8 @@ type World struct {
 	closing sync.Mutex
 	tasks   []*task
 
-	// writerLock lets one Update run at a time. It guards the fields of this group.
-	writerLock dbfile.Mutex
+	// updateLock lets one Update run at a time. It guards the fields of this group.
+	updateLock dbfile.Mutex
 	pool       weak.Pointer[column.Pool] // memory that earlier Updates have freed
 	lastTick   Tick                      // used by any Update, even one that failed
 
@@ -140,7 +140,7 @@ func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
 		return err
 	}
 	var ended *Tx // whose observers may add callbacks after f has returned
-	err := w.withWriterLock(ctx, func() error {
+	err := w.withUpdateLock(ctx, func() error {
 		return w.update(ctx, func(tx *Tx) error {
 			ended = tx
 			tx.startObservation()
@@ -156,11 +156,11 @@ func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
 	return nil
 }
 
-func (w *World) withWriterLock(ctx context.Context, f func() error) error {
-	if err := w.writerLock.Lock(ctx, false); err != nil {
+func (w *World) withUpdateLock(ctx context.Context, f func() error) error {
+	if err := w.updateLock.Lock(ctx, false); err != nil {
 		return err
 	}
-	defer w.writerLock.Unlock()
+	defer w.updateLock.Unlock()
 	return f()
 }
 
@@ -178,7 +178,7 @@ func (w *World) Close() error {
 	}
 	w.stopTasks()
 	ctx := context.Background()
-	err := w.withWriterLock(ctx, func() error {
+	err := w.withUpdateLock(ctx, func() error {
 		var err, displaced error
 		if w.unsaved() {
 			displaced = w.file.Displaced() // the last save still goes to the file, which may turn up elsewhere

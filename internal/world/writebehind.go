@@ -61,9 +61,9 @@ func doNothing(*Tx) error { return nil }
 // flushBehind is one round of the flusher. It keeps a failure for the next Update to report.
 func (w *World) flushBehind(ctx context.Context) {
 	var err error
-	if !w.unsaved() && w.writerLock.TryLock() { // an idle program takes in outside edits too, and moves its readTx along
+	if !w.unsaved() && w.updateLock.TryLock() { // an idle program takes in outside edits too, and moves its readTx along
 		err = w.update(ctx, doNothing)
-		w.writerLock.Unlock()
+		w.updateLock.Unlock()
 	}
 	if err == nil {
 		err = w.save(ctx)
@@ -114,7 +114,7 @@ func (w *World) save(ctx context.Context) error {
 		if err := w.flush(ctx, nil); !errors.Is(err, errFileMoved) {
 			return err
 		}
-		err := w.withWriterLock(ctx, func() error {
+		err := w.withUpdateLock(ctx, func() error {
 			return w.update(ctx, func(tx *Tx) error {
 				if try == tries {
 					tx.openFileTx()

@@ -31,7 +31,7 @@ func (a *actor) act(n int) {
 	for ; n > 0 && a.failure == nil; n-- {
 		choices := []func(){
 			a.spawn, a.spawn, a.despawn, a.clone, a.name, a.set, a.set, a.set, a.set, a.set, a.edit, a.edit, a.remove,
-			a.remove, a.fanOut, a.copyPrefab, a.tick, a.batch, a.try,
+			a.remove, a.fanOut, a.copyPrefab, a.tick, a.batch, a.try, a.runObservers,
 		}
 		if !a.looping {
 			choices = append(choices, a.loop, a.loop, a.alter, a.saveOrDropSnapshot, a.useSnapshot, a.useSnapshot)
