@@ -143,7 +143,7 @@ func (tx *Tx) wholeState() (*state, error) {
 			return nil
 		})
 	})
-	s.removals.stored = append(inFile, after(s.removals.stored, last)...)
+	s.removals.stored = slices.Concat(inFile, after(s.removals.stored, last))
 	s.removals.noteDiscarded(discarded)
 	return &s, err
 }
