@@ -84,6 +84,9 @@ func (f *File) CheckpointForOthers(ctx context.Context) {
 		return
 	}
 	defer f.writeLock.Unlock()
+	if f.closed {
+		return
+	}
 	wal, err := runCheckpoint(f.conn, "NOOP")
 	if err != nil {
 		return

@@ -138,15 +138,7 @@ func (w *World) addSnapshot(s *Snapshot) {
 // followFile takes in outside edits and moves the base read past them, so that the WAL can be folded in.
 // It runs again for as long as the world holds the past.
 func (w *World) followFile() {
-	if w.closing.TryLock() { // so that Close leaves no connection open behind it
-		ctx := context.Background()
-		_ = w.View(ctx, doNothing) // the program's next transaction meets the same failure
-		_ = w.moveBaseRead(ctx)    // the old one serves
-		if !w.options.ReadOnly {
-			w.file.CheckpointForOthers(ctx)
-		}
-		w.closing.Unlock()
-	}
+	w.followFileOnce()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.holdsPast() {
@@ -154,6 +146,22 @@ func (w *World) followFile() {
 		return
 	}
 	w.snapshots.timer.Reset(followEvery)
+}
+
+func (w *World) followFileOnce() {
+	if !w.closing.TryLock() { // so that Close leaves no connection open behind it
+		return
+	}
+	defer w.closing.Unlock()
+	if w.isClosed() { // the timer can fire after Close
+		return
+	}
+	ctx := context.Background()
+	_ = w.View(ctx, doNothing) // the program's next transaction meets the same failure
+	_ = w.moveBaseRead(ctx)    // the old one serves
+	if !w.options.ReadOnly {
+		w.file.CheckpointForOthers(ctx)
+	}
 }
 
 // Close lets go of the snapshot's memory. A View of it that is running may finish.
