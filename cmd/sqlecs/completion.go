@@ -64,6 +64,30 @@ func completeTypeOrField(cmd *cobra.Command, args []string, typed string) ([]str
 	return completions(cmd, args, "", typed, strings.Contains(typed, ".")), noFiles
 }
 
+func completeResource(cmd *cobra.Command, args []string, typed string) (offers []string, _ cobra.ShellCompDirective) {
+	for _, t := range typesOf(cmd, args) {
+		if t.Kind == schema.Resource && strings.HasPrefix(t.Name, typed) {
+			offers = append(offers, t.Name)
+		}
+	}
+	return offers, noFiles
+}
+
+// completeAssignment completes the operands of set: a world, and then each TYPE.FIELD= up to its value.
+func completeAssignment(cmd *cobra.Command, args []string, typed string) (offers []string, _ cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		return completeFiles(cmd, args, typed)
+	}
+	for _, t := range typesOf(cmd, args) {
+		for _, f := range t.Fields {
+			if offer := t.Name + "." + f.Name + "="; t.Kind != schema.Relation && strings.HasPrefix(offer, typed) {
+				offers = append(offers, offer)
+			}
+		}
+	}
+	return offers, noFiles | cobra.ShellCompDirectiveNoSpace
+}
+
 // completeSnapshot completes the name of a stored snapshot. It leaves out names that a terminal would obey.
 func completeSnapshot(cmd *cobra.Command, args []string, typed string) (offers []string, _ cobra.ShellCompDirective) {
 	if len(args) == 0 || args[0] == "" {
@@ -90,14 +114,7 @@ func completeQuery(cmd *cobra.Command, args []string, typed string) ([]string, c
 // completions returns the world's types, or its fields as TYPE.FIELD, that begin with word. Each has before put in
 // front of it.
 func completions(cmd *cobra.Command, args []string, before, word string, fields bool) (offers []string) {
-	var types []*schema.Type
-	if len(args) > 0 && args[0] != "" { // a world that cannot be opened just gives no completions
-		_ = view(cmd.Context(), args[0], func(tx *store.Tx) error {
-			types = tx.Schema().Types()
-			return nil
-		})
-	}
-	for _, t := range types {
+	for _, t := range typesOf(cmd, args) {
 		if !fields {
 			offers = append(offers, before+t.Name)
 			continue
@@ -107,4 +124,16 @@ func completions(cmd *cobra.Command, args []string, before, word string, fields 
 		}
 	}
 	return slices.DeleteFunc(offers, func(s string) bool { return !strings.HasPrefix(s, before+word) })
+}
+
+// typesOf returns the types of the world that is the first operand, or none if it cannot be opened.
+func typesOf(cmd *cobra.Command, args []string) (types []*schema.Type) {
+	if len(args) == 0 || args[0] == "" {
+		return nil
+	}
+	_ = view(cmd.Context(), args[0], func(tx *store.Tx) error {
+		types = tx.Schema().Types()
+		return nil
+	})
+	return types
 }

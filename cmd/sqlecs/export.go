@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/operand"
-	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/table"
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/column"
@@ -20,12 +19,13 @@ import (
 )
 
 type exporter struct {
-	output, query, format, typeName string
-	at                              moment
+	output
+	path, query, typeName string
+	at                    moment
 }
 
 func exportCommand() *cobra.Command {
-	c := &exporter{format: "jsonl"}
+	c := &exporter{}
 	cmd := &cobra.Command{
 		Use:   "export WORLD",
 		Short: "Write a world as JSON Lines, or one type's table as CSV",
@@ -35,9 +35,9 @@ func exportCommand() *cobra.Command {
 		Args: operands,
 		RunE: c.run,
 	}
-	cmd.Flags().StringVarP(&c.output, "output", "o", "", "write to `FILE`, whole or not at all; gzipped if it is .gz")
+	cmd.Flags().StringVarP(&c.path, "output", "o", "", "write to `FILE`, whole or not at all; gzipped if it is .gz")
 	cmd.Flags().StringVar(&c.query, "query", "", "only the entities of `QUERY`'s target 0, and the edges among them")
-	choiceVar(cmd, &c.format, "format", "the format", "jsonl", "csv")
+	outputVar(cmd, &c.output, "the format", "jsonl", "csv")
 	cmd.Flags().StringVar(&c.typeName, "type", "", "the `TYPE` whose table to write as CSV")
 	atVar(cmd, &c.at)
 	return cmd
@@ -53,20 +53,20 @@ func (c *exporter) run(cmd *cobra.Command, args []string) (err error) {
 	export := func(out io.Writer) error {
 		isTerminal := terminal.Is(out)
 		bar := newProgress(cmd)
-		if c.output != "" && !isTerminal { // a pager at the end of a pipe would share the terminal
+		if c.path != "" && !isTerminal { // a pager at the end of a pipe would share the terminal
 			out = io.MultiWriter(out, bar)
 		}
 		defer bar.clear()
 		return viewAt(cmd.Context(), args[0], c.at, func(tx *store.Tx) error { return c.write(tx, out, isTerminal) })
 	}
-	if c.output == "" || c.output == "-" {
+	if c.path == "" || c.path == "-" {
 		return export(cmd.OutOrStdout())
 	}
-	if err := checkOutput(c.output, args[0]); err != nil {
+	if err := checkOutput(c.path, args[0]); err != nil {
 		return err
 	}
-	return replaceFile(c.output, dbfile.CopyMode(args[0]), func(out io.Writer) error {
-		if !strings.EqualFold(filepath.Ext(c.output), ".gz") {
+	return replaceFile(c.path, dbfile.CopyMode(args[0]), func(out io.Writer) error {
+		if !strings.EqualFold(filepath.Ext(c.path), ".gz") {
 			return export(out)
 		}
 		z := gzip.NewWriter(out)
@@ -93,7 +93,5 @@ func (c *exporter) write(tx *store.Tx, out io.Writer, isTerminal bool) error {
 	if c.format == "jsonl" {
 		return lines.Write((*world.Tx)(tx), out, chosen)
 	}
-	w := sheet.NewWriter(out)
-	w.Terminal = isTerminal
-	return table.Write((*world.Tx)(tx), w, c.typeName, chosen)
+	return table.Write((*world.Tx)(tx), c.csvWriter(out, isTerminal), c.typeName, chosen)
 }

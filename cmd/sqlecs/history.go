@@ -16,10 +16,13 @@ import (
 	"github.com/sqlecs/sqlecs/store"
 )
 
-type historian struct{ resource, format string }
+type historian struct {
+	output
+	resource string
+}
 
 func historyCommand() *cobra.Command {
-	c := &historian{format: "table"}
+	c := &historian{}
 	cmd := &cobra.Command{
 		Use:   "history WORLD [ENTITY]",
 		Short: "List the snapshots, or print an entity or a resource at each of them",
@@ -31,8 +34,8 @@ func historyCommand() *cobra.Command {
 		RunE:              c.run,
 	}
 	cmd.Flags().StringVar(&c.resource, "resource", "", "print the resource `NAME` at each snapshot and now")
-	_ = cmd.RegisterFlagCompletionFunc("resource", completeType) // the flag is known, and has no completion yet
-	choiceVar(cmd, &c.format, "format", "how to print it", "table", "csv", "jsonl")
+	_ = cmd.RegisterFlagCompletionFunc("resource", completeResource) // the flag is known, and has no completion yet
+	outputVar(cmd, &c.output, "how to print it", "table", "csv", "jsonl")
 	return cmd
 }
 
@@ -58,13 +61,7 @@ func (c *historian) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	switch c.format {
-	case "csv":
-		return timeline.WriteCSV(cmd.OutOrStdout())
-	case "jsonl":
-		return timeline.WriteJSONL(cmd.OutOrStdout())
-	}
-	return timeline.WriteTable(cmd.OutOrStdout())
+	return c.printGrid(cmd, timeline.Grid())
 }
 
 // followEntity adds an entity at each moment to a timeline. A name stands for the last entity that has had it.

@@ -13,14 +13,15 @@ import (
 
 type querier struct {
 	selection
-	at             moment
-	format, engine string
-	count          bool
-	limit          int64
+	output
+	at     moment
+	engine string
+	count  bool
+	limit  int64
 }
 
 func queryCommand() *cobra.Command {
-	c := &querier{format: "table", engine: "auto"}
+	c := &querier{engine: "auto"}
 	cmd := &cobra.Command{
 		Use:   "query WORLD QUERY",
 		Short: "Print the rows of a query",
@@ -32,7 +33,7 @@ func queryCommand() *cobra.Command {
 		ValidArgsFunction: completeOperands(completeFiles, completeQuery),
 		RunE:              c.run,
 	}
-	choiceVar(cmd, &c.format, "format", "how to print the rows", "table", "jsonl", "csv")
+	outputVar(cmd, &c.output, "how to print the rows", "table", "jsonl", "csv")
 	cmd.Flags().BoolVar(&c.count, "count", false, "print only the number of rows")
 	cmd.Flags().Int64Var(&c.limit, "limit", 0, "stop after `N` rows")
 	c.register(cmd)
@@ -72,22 +73,13 @@ func (c *querier) engineFor(path string) query.Engine {
 }
 
 func (c *querier) print(cmd *cobra.Command, rows *render.Rows) error {
-	out := cmd.OutOrStdout()
-	switch {
-	case c.count:
-		n, err := rows.Count(c.limit)
-		if err == nil {
-			_, err = fmt.Fprintln(out, n)
-		}
+	if !c.count {
+		return c.printGrid(cmd, rows.Grid(c.limit))
+	}
+	n, err := rows.Count(c.limit)
+	if err != nil {
 		return err
-	case c.format == "jsonl":
-		return rows.WriteJSONL(out, c.limit)
-	case c.format == "csv":
-		return rows.WriteCSV(out, c.limit)
 	}
-	hidden, err := rows.WriteTable(out, c.limit)
-	if hidden > 0 {
-		notef(cmd, "no room for %s; pipe the table, or use --format jsonl", counted(int64(hidden), "more column"))
-	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), n)
 	return err
 }

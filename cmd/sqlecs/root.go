@@ -16,6 +16,8 @@ func commands() []*cobra.Command {
 		exportCommand(),
 		queryCommand(),
 		explainCommand(),
+		sqlCommand(),
+		setCommand(),
 		batchCommand(),
 		defineCommand(),
 		renameCommand(),

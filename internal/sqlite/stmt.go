@@ -1,7 +1,6 @@
 package sqlite
 
 import (
-	"encoding/binary"
 	"errors"
 	"math/bits"
 
@@ -48,23 +47,29 @@ func (c *Conn) statement(sql string) (*Stmt, error) {
 		c.stmtCache[sql] = nil // a nested use of the same SQL gets a statement of its own
 		return s, nil
 	}
-	text, err := libc.CString(sql)
+	handle, _, err := c.compileFirst(sql)
 	if err != nil {
 		return nil, err
 	}
+	return &Stmt{conn: c, sql: sql, handle: handle}, nil
+}
+
+// compileFirst compiles the first statement of a text, and returns the offset at which it ends. The handle is 0 if the
+// text has only space and comments.
+func (c *Conn) compileFirst(sql string) (handle uintptr, end int, err error) {
+	text, err := libc.CString(sql)
+	if err != nil {
+		return 0, 0, err
+	}
 	defer libc.Xfree(c.tls, text)
-	const size = bits.UintSize / 8
-	out := c.tls.Alloc(size)
-	defer c.tls.Free(size)
-	if err := c.check(lib.Xsqlite3_prepare_v2(c.tls, c.handle, text, -1, out, 0)); err != nil {
-		return nil, err
+	const pointerSize = bits.UintSize / 8
+	out := c.tls.Alloc(2 * pointerSize)
+	defer c.tls.Free(2 * pointerSize)
+	tail := out + pointerSize
+	if err := c.check(lib.Xsqlite3_prepare_v2(c.tls, c.handle, text, -1, out, tail)); err != nil {
+		return 0, 0, err
 	}
-	var word [8]byte
-	copy(word[:], libc.GoBytes(out, size))
-	if size == 4 {
-		return &Stmt{conn: c, sql: sql, handle: uintptr(binary.NativeEndian.Uint32(word[:]))}, nil
-	}
-	return &Stmt{conn: c, sql: sql, handle: uintptr(binary.NativeEndian.Uint64(word[:]))}, nil
+	return *at[uintptr](out), int(*at[uintptr](tail) - text), nil
 }
 
 // Release resets the statement and returns it to the cache.

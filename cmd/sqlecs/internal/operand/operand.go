@@ -1,5 +1,5 @@
-// Package operand parses what users type on the command line: an [Entity], a [Query], the definition of a [Field], or
-// the values of a [Record].
+// Package operand parses what users type on the command line: an [Entity], a [Query], the definition of a [Field], one
+// [Value], or the values of a [Record].
 package operand
 
 import (

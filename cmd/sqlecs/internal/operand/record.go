@@ -39,6 +39,33 @@ func Record(tx *store.Tx, t *schema.Type, text string) (store.Record, error) {
 	})
 }
 
+// Value reads one field's value from plain text. An entity may be given by its name, in a list too.
+//
+// Where the field can hold null, "null" means that. So does empty text, unless it is a value of the field's type.
+func Value(tx *store.Tx, f *schema.Field, text string) (any, error) {
+	if !utf8.ValidString(text) {
+		return nil, errors.New("the value is not UTF-8")
+	}
+	mayBeEmpty := f.Type == schema.String || f.Type == schema.Bytes
+	switch {
+	case value.HoldsNull(f) && (text == "null" || text == "" && !mayBeEmpty):
+		return value.ToGo(f, value.Null), nil
+	case f.Type == schema.Entity:
+		return Entity(tx, text)
+	case f.Type == schema.Entities:
+		list, err := jsonwalk.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		return fieldValue(tx, f, list)
+	}
+	v, err := value.Parse(f, text)
+	if err != nil {
+		return nil, err
+	}
+	return value.ToGo(f, v), nil
+}
+
 func fieldValue(tx *store.Tx, f *schema.Field, member jsonwalk.Value) (any, error) {
 	switch {
 	case member != jsonwalk.Null && f.Type == schema.Entity:

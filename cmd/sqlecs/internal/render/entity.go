@@ -7,6 +7,7 @@ import (
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/schema"
@@ -141,8 +142,10 @@ func (e *Entity) label(id store.Entity) string {
 	return fmt.Sprintf("#%d", id)
 }
 
-func (e *Entity) values(t *world.Table, k world.Key) (texts []string) {
-	row := e.tx.Row(t, k)
+func (e *Entity) values(t *world.Table, k world.Key) []string { return fieldTexts(t, e.tx.Row(t, k)) }
+
+// fieldTexts returns "name = value" for each field of a row.
+func fieldTexts(t *world.Table, row raw.Ptr) (texts []string) {
 	for i := 0; i < len(t.Fields) && !row.IsNil(); i++ {
 		f := &t.Fields[i]
 		texts = append(texts, string(value.AppendJSON([]byte(f.Name+" = "), f, t.Layout.Get(row, i))))

@@ -1,8 +1,8 @@
 // Package render prints what a world holds, as JSON, CSV or aligned text.
 //
-// [Query] returns the [Rows] of a query, [Describe] one [Entity] with its edges, and [Summarize] a [Summary] of the
-// whole world. A [Timeline] follows something through the snapshots. Each has a Write method for each of its
-// formats.
+// [Query] returns the [Rows] of a query, and a [Timeline] follows something through the snapshots. Both are written
+// as a [Grid], as is the result of a [Select]. [Describe] returns one [Entity] with its edges, [DescribeResource] a
+// [Resource], and [Summarize] a [Summary] of the whole world. Each has a Write method for each of its formats.
 package render
 
 import (
@@ -39,7 +39,7 @@ type part struct {
 // A Column is one value of each row.
 type Column struct {
 	Heading string
-	Field   *schema.Field
+	Field   *schema.Field // nil in the result of a [Select]
 }
 
 // The fields of the columns that belong to no type.

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
-	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/history"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/value"
@@ -33,7 +32,7 @@ type timelineRow struct {
 var (
 	snapshotColumn = Column{"snapshot", nameField}
 	timeColumn     = Column{"time", &schema.Field{Type: schema.Time}}
-	changesColumn  = Column{"changes", &schema.Field{Type: schema.Int64}}
+	changesColumn  = Column{"changes", integerField}
 	entityColumn   = Column{"entity", idField}
 	aliveColumn    = Column{"alive", &schema.Field{Type: schema.Bool}}
 	nameColumn     = Column{sheet.NameHeading, nameField}
@@ -103,23 +102,16 @@ func (t *Timeline) AddSnapshots(tx *world.Tx) error {
 
 // AddResource adds a row with the value that a resource has in a transaction.
 func (t *Timeline) AddResource(tx *world.Tx, at history.Info, name string) error {
-	table, err := tx.Table(name)
+	resource, err := DescribeResource(tx, name)
 	if err != nil {
 		return err
-	}
-	if table.Kind != schema.Resource {
-		return fmt.Errorf("%q is a %s, not a resource", table.Name, table.Kind)
 	}
 	row, err := t.newRow(at)
 	if err != nil {
 		return err
 	}
-	values := tx.Row(table, world.ResourceKey)
-	if values.IsNil() {
-		values = table.Layout.Defaults()
-	}
-	t.setFields(row, table, values)
-	row.json = appendValue(appendKey(row.json, "value"), table, values)
+	t.setFields(row, resource.table, resource.values)
+	row.json = appendValue(appendKey(row.json, "value"), resource.table, resource.values)
 	return t.add(tx, row)
 }
 
@@ -188,51 +180,29 @@ func (r *timelineRow) cell(c Column) value.Value {
 	return v
 }
 
-// WriteJSONL writes one JSON object for each row.
-func (t *Timeline) WriteJSONL(w io.Writer) error {
+// Grid returns the rows, for writing. A table of them cuts no value.
+func (t *Timeline) Grid() Grid {
+	return Grid{columns: t.columns, whole: true, eachRow: t.eachRow, writeJSONL: t.writeJSONL}
+}
+
+func (t *Timeline) eachRow(visit func([]value.Value) error) error {
+	cells := make([]value.Value, len(t.columns))
 	for _, row := range t.rows {
-		if _, err := fmt.Fprintf(w, "%s}\n", row.json); err != nil {
+		for i, c := range t.columns {
+			cells[i] = row.cell(c)
+		}
+		if err := visit(cells); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// WriteCSV writes the headings and the rows.
-func (t *Timeline) WriteCSV(w io.Writer) error {
-	out := sheet.NewWriter(w)
-	out.Terminal = terminal.Is(w)
-	for _, c := range t.columns {
-		out.Text(c.Heading)
-	}
-	if err := out.EndRow(); err != nil {
-		return err
-	}
+func (t *Timeline) writeJSONL(w io.Writer) error {
 	for _, row := range t.rows {
-		for _, c := range t.columns {
-			out.Value(c.Field, row.cell(c))
-		}
-		if err := out.EndRow(); err != nil {
+		if _, err := fmt.Fprintf(w, "%s}\n", row.json); err != nil {
 			return err
 		}
 	}
-	return out.Flush()
-}
-
-// WriteTable writes the headings and the rows, aligned. No value is cut.
-func (t *Timeline) WriteTable(w io.Writer) error {
-	out := terminal.NewTable(w, 0)
-	for _, c := range t.columns {
-		out.AddColumn(c.Heading, value.IsNumber(c.Field.Type) || c.Field.Type == schema.Entity)
-	}
-	texts := make([]string, len(t.columns))
-	for _, row := range t.rows {
-		for i, c := range t.columns {
-			texts[i] = string(value.AppendText(nil, c.Field, row.cell(c)))
-		}
-		if err := out.AddRow(texts...); err != nil {
-			return err
-		}
-	}
-	return out.Flush()
+	return nil
 }

@@ -78,7 +78,7 @@ func (t *columnStats) add(line int, cell Cell) {
 	if !t.convincing {
 		lone := ways == boolean && len(cell.Text) == 1 && cmp.Or(t.letter, cell.Text[0]|0x20) == cell.Text[0]|0x20
 		t.letter = cell.Text[0] | 0x20
-		t.convincing = !lone && (!isNaNOrInf(cell.Text) || cell.Text == "NaN" || cell.guarded)
+		t.convincing = !lone && (!isNaNOrInf(cell.Text) || cell.Text == "NaN" || cell.guarded || t.heedQuotes)
 	}
 }
 

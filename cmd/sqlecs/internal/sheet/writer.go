@@ -25,6 +25,9 @@ type Writer struct {
 // NewWriter returns a Writer, which must be flushed.
 func NewWriter(w io.Writer) *Writer { return &Writer{out: bufio.NewWriterSize(w, 64<<10)} }
 
+// ByteOrderMark begins the output with the mark by which Excel knows UTF-8. It must come before any cell.
+func (w *Writer) ByteOrderMark() { w.row = append(w.row, "\ufeff"...) }
+
 // Text adds a cell of text, such as a heading or a name, to the row.
 func (w *Writer) Text(s string) { w.text(s, false) }
 
@@ -55,8 +58,10 @@ func (w *Writer) Value(f *schema.Field, v value.Value) {
 	case kind == value.KindText && f.Type != schema.Time && v.Text() != "":
 		ways := readingsOf(Cell{Text: v.Text()})
 		w.text(v.Text(), ways != 0 && ways&identifier == 0) // the quotes keep "12" text in a world that lacks the type
-	case kind == value.KindBlob && v.Text() != "", kind == value.KindFloat && math.IsInf(v.Float(), 0):
+	case kind == value.KindBlob && v.Text() != "":
 		w.Text(string(value.AppendText(nil, f, v)))
+	case kind == value.KindFloat && math.IsInf(v.Float(), 1):
+		w.Text("Inf") // a plus would need an apostrophe, and then pandas would read the whole column as text
 	case kind >= value.KindText && v.Text() == "" && value.HoldsNull(f):
 		w.separate()
 		w.row = append(w.row, `""`...)

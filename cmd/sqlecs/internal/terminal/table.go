@@ -59,6 +59,9 @@ func (t *Table) AddColumn(heading string, numeric bool) {
 	t.columns = append(t.columns, column{heading: c, numeric: numeric, width: c.width})
 }
 
+// SetNumeric treats a column as one of numbers from now on. It is for a column whose type shows only in its rows.
+func (t *Table) SetNumeric(column int) { t.columns[column].numeric = true }
+
 // AddRow adds one text for each column.
 func (t *Table) AddRow(texts ...string) error {
 	for i, text := range texts {
