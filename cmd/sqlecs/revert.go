@@ -4,16 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/diff"
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/operand"
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
-	"github.com/sqlecs/sqlecs/internal/history"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/undo"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
 )
@@ -72,7 +70,8 @@ func (c *reverter) run(cmd *cobra.Command, args []string) (err error) {
 			if c.dryRun {
 				return c.revert(ctx, w, to)
 			}
-			return c.revertWithUndo(ctx, w, to)
+			c.undoName, err = undo.SaveThen(ctx, w, func() error { return c.revert(ctx, w, to) })
+			return err
 		})
 	})
 	if err != nil {
@@ -84,36 +83,6 @@ func (c *reverter) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	c.report(cmd, args[0])
 	return nil
-}
-
-// revertWithUndo saves a snapshot and then reverts. It takes two transactions, since a snapshot is of the world as its
-// Update leaves it.
-func (c *reverter) revertWithUndo(ctx context.Context, w *world.World, to *world.Snapshot) error {
-	err := w.Update(ctx, func(tx *world.Tx) error {
-		c.undoName = unusedUndoName(tx.SavedSnapshots())
-		tx.SaveSnapshot(c.undoName)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	err = c.revert(ctx, w, to)
-	if err == nil {
-		return nil
-	}
-	if dropErr := dropSnapshot(context.WithoutCancel(ctx), w, c.undoName); dropErr != nil {
-		return fmt.Errorf("%w\nnothing was reverted, but the snapshot %q is left: %w", err, c.undoName, dropErr)
-	}
-	return err
-}
-
-func unusedUndoName(saved []history.Info) string {
-	base := "undo-" + time.Now().UTC().Format("20060102T150405Z")
-	name := base
-	for n := 2; slices.ContainsFunc(saved, func(info history.Info) bool { return info.Name == name }); n++ {
-		name = fmt.Sprintf("%s-%d", base, n)
-	}
-	return name
 }
 
 // revert goes back in one transaction, and notes what that changed.
@@ -205,18 +174,18 @@ func (c *reverter) report(cmd *cobra.Command, path string) {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
-	undo := "sqlecs revert " + terminal.ShellQuote(path) + " " + c.undoName
+	command := "sqlecs revert " + terminal.ShellQuote(path) + " " + c.undoName
 	total := c.changes.Total
 	notef(cmd, "rows: %d added, %d changed, %d removed", total.Added, total.Changed, total.Removed)
 	switch {
 	case c.undoByQuery:
-		undo += " --query " + terminal.ShellQuote(c.query)
+		command += " --query " + terminal.ShellQuote(c.query)
 	case c.hasQuery:
 		notef(cmd, "the query cannot undo all of this, so the command below takes the whole world back")
 	}
 	notef(cmd, "to undo it, run:")
 	// The revert is committed, so the command must not fail now.
-	if _, err := fmt.Fprintln(cmd.OutOrStdout(), undo); err != nil {
-		notef(cmd, "%s", undo)
+	if _, err := fmt.Fprintln(cmd.OutOrStdout(), command); err != nil {
+		notef(cmd, "%s", command)
 	}
 }

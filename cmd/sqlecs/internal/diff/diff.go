@@ -28,6 +28,27 @@ type Change struct {
 	sides    sides
 }
 
+// Type returns the row's type. The life and the name of an entity are a row of a component called "entities".
+func (c *Change) Type() *schema.Type { return c.typ.Type }
+
+// Key returns the row's entity, or the ends of its edge.
+func (c *Change) Key() world.Key { return c.key }
+
+// Old returns the version before the change, and the row's values there. They are nil if the row was added.
+func (c *Change) Old() (*world.Tx, []value.Value) { return c.sides.old, c.old }
+
+// New returns the version after the change, and the row's values there. They are nil if the row was removed.
+func (c *Change) New() (*world.Tx, []value.Value) { return c.sides.new, c.new }
+
+// Fields returns the names of the fields that differ.
+func (c *Change) Fields() []string {
+	list := make([]string, len(c.fields))
+	for i, f := range c.fields {
+		list[i] = f.name
+	}
+	return list
+}
+
 // sides are the two versions that are compared.
 type sides struct{ old, new *world.Tx }
 

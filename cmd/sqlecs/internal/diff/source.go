@@ -12,21 +12,28 @@ import (
 )
 
 // Since returns the changes from a snapshot to a transaction of the same world. Its cost follows what has changed.
-func Since(snapshot *world.Snapshot, tx *world.Tx) Source {
+// If any types are named, it compares only those.
+func Since(snapshot *world.Snapshot, tx *world.Tx, types ...string) Source {
+	wanted := func(name string) bool { return len(types) == 0 || slices.Contains(types, name) }
 	return func(visit func(*Change) error) (err error) {
-		tx.Compare(snapshot, func(c *world.Comparison) { err = compare(c, sides{c.Then, tx}, visit) })
+		tx.Compare(snapshot, func(c *world.Comparison) { err = compare(c, sides{c.Then, tx}, wanted, visit) })
 		return cmp.Or(tx.Err(), err)
 	}
 }
 
-func compare(c *world.Comparison, s sides, visit func(*Change) error) error {
-	tables := c.Tables()
-	cameOrWent := c.Keys(tables[0], world.CameOrWent)
-	renamed := c.Keys(tables[1], world.HasOtherValue)
-	if err := s.compareEntities(union(cameOrWent, renamed), visit); err != nil {
-		return err
+func compare(c *world.Comparison, s sides, wanted func(typeName string) bool, visit func(*Change) error) error {
+	if wanted(entitiesType.Name) {
+		tables := c.Tables()
+		cameOrWent := c.Keys(tables[0], world.CameOrWent)
+		renamed := c.Keys(tables[1], world.HasOtherValue)
+		if err := s.compareEntities(union(cameOrWent, renamed), visit); err != nil {
+			return err
+		}
 	}
 	for _, t := range storedTables(s.new) {
+		if !wanted(t.Name) {
+			continue
+		}
 		change := &Change{typ: pairTypes(t.Def(), t.Def()), sides: s}
 		for was, is := range c.Differences(t) {
 			if !c.Sound(t, &was, &is) {

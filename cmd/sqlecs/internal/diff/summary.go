@@ -3,10 +3,12 @@ package diff
 import (
 	"fmt"
 	"io"
+	"iter"
 	"strconv"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/schema"
 )
 
 // Counts are numbers of rows.
@@ -54,6 +56,17 @@ func Summarize(changes Source) (*Summary, error) {
 		return nil
 	})
 	return s, err
+}
+
+// ByType yields each type that differs, with its counts.
+func (s *Summary) ByType() iter.Seq2[*schema.Type, Counts] {
+	return func(yield func(*schema.Type, Counts) bool) {
+		for _, t := range s.types {
+			if !yield(t.typ.Type, t.Counts) {
+				return
+			}
+		}
+	}
 }
 
 // changedFields returns the names of the fields that have changed in any row, in the type's order.

@@ -85,19 +85,20 @@ func (c *Change) addTo(out *terminal.Table) error {
 		return err
 	}
 	if len(c.fields) == 0 {
-		return out.AddRow(c.verb(), c.typ.Name, place, "", "", "")
+		return out.AddRow(c.Verb(), c.typ.Name, place, "", "", "")
 	}
 	for _, f := range c.fields {
 		before := appendField(nil, c.typ.old, c.old, f.old)
 		after := appendField(nil, c.typ.new, c.new, f.new)
-		if err := out.AddRow(c.verb(), c.typ.Name, place, f.name, string(before), string(after)); err != nil {
+		if err := out.AddRow(c.Verb(), c.typ.Name, place, f.name, string(before), string(after)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *Change) verb() string {
+// Verb returns "added", "changed" or "removed".
+func (c *Change) Verb() string {
 	switch {
 	case c.old == nil:
 		return "added"

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strconv"
 
@@ -178,6 +179,30 @@ func (r *timelineRow) cell(c Column) value.Value {
 		return value.Bool(false)
 	}
 	return v
+}
+
+// Snapshots returns the name of each row's snapshot.
+func (t *Timeline) Snapshots() []string {
+	list := make([]string, len(t.rows))
+	for i := range t.rows {
+		list[i] = t.rows[i].cell(snapshotColumn).Text()
+	}
+	return list
+}
+
+// ByColumn yields each column with its value in every row.
+func (t *Timeline) ByColumn() iter.Seq2[Column, []value.Value] {
+	return func(yield func(Column, []value.Value) bool) {
+		for _, c := range t.columns {
+			values := make([]value.Value, len(t.rows))
+			for i := range t.rows {
+				values[i] = t.rows[i].cell(c)
+			}
+			if !yield(c, values) {
+				return
+			}
+		}
+	}
 }
 
 // Grid returns the rows, for writing. A table of them cuts no value.
