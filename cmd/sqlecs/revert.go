@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -116,7 +117,7 @@ func (c *reverter) goBack(tx *world.Tx, to *world.Snapshot) error {
 			tx.Revert(to)
 			return nil
 		}
-		entities, err := matchThenOrNow((*store.Tx)(tx), (*store.Snapshot)(to), c.query)
+		entities, err := matchThenOrNow(tx, to, c.query)
 		if err != nil {
 			return err
 		}
@@ -141,32 +142,17 @@ func (c *reverter) restoresAll(tx *world.Tx, before *world.Snapshot) bool {
 }
 
 // matchThenOrNow returns the entities of a query's target 0 that match in a snapshot or now. Some may be listed twice.
-//
-// Entities fails on a name that is unknown, while Entered and Left match nothing for it. So Entities is asked on a side
-// that knows the query's names, and one of the other two adds the rest.
-func matchThenOrNow(tx *store.Tx, then *store.Snapshot, text string) (entities []store.Entity, err error) {
-	q, err := operand.Query(tx, text)
+func matchThenOrNow(tx *world.Tx, then *world.Snapshot, text string) (entities []store.Entity, err error) {
+	q, err := operand.Query((*store.Tx)(tx), text)
 	if err != nil {
 		return nil, err
 	}
-	err = tx.Try(func() error {
-		entities = q.Entities(tx)
-		return nil
+	tx.Compare(then, func(sides *world.Comparison) {
+		sides.ShareNames(func() {
+			entities = slices.Concat(q.Entities((*store.Tx)(tx)), q.Entities((*store.Tx)(sides.Then)))
+		})
 	})
-	if err == nil {
-		return append(entities, q.Left(tx, then)...), nil
-	}
-	if !errors.Is(err, store.ErrNoEntity) {
-		return nil, err
-	}
-	err = then.View((*world.Tx)(tx).Context(), func(past *store.Tx) error {
-		entities = q.Entities(past)
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return append(entities, q.Entered(tx, then)...), nil
+	return entities, tx.Err()
 }
 
 // report prints the counts as a message, and the command that undoes the revert as the result.

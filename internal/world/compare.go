@@ -100,6 +100,18 @@ func (c *Comparison) Past() *Frozen {
 	return c.Then.Freeze()
 }
 
+// ShareNames runs f. Meanwhile a query on either side may use a name that only the other side knows, which then matches
+// nothing. A name that neither knows is still an error.
+func (c *Comparison) ShareNames(f func()) {
+	c.tx.sharesNamesWith = c.Then
+	c.Then.sharesNamesWith = c.tx
+	defer func() {
+		c.tx.sharesNamesWith = nil
+		c.Then.sharesNamesWith = nil
+	}()
+	f()
+}
+
 // A Difference is a way in which a row may differ between two versions. Each includes those before it.
 type Difference int
 

@@ -59,7 +59,14 @@ func (s *Frozen) Err() error { return s.tx.Err() }
 func (s *Frozen) Table(ref *catalog.Ref) (*Table, error) { return s.find(s.tx.world, ref) }
 
 // Lookup returns the entity of that name.
-func (s *Frozen) Lookup(name string) (Entity, bool) { return s.tx.lookupName(&s.state, name) }
+func (s *Frozen) Lookup(name string) (Entity, bool) {
+	e, ok := s.tx.lookupName(&s.state, name)
+	if other := s.tx.sharesNamesWith; !ok && other != nil {
+		_, ok = other.lookupName(&other.state, name)
+		return value.MaxEntity, ok // an id that no world reaches
+	}
+	return e, ok
+}
 
 // Search returns, in order, the keys of the rows whose indexed field passes a test, without a scan.
 // It gives up if there may be more than limit. It must be called before the transaction writes again.

@@ -24,6 +24,8 @@ type Tx struct {
 	saved  *state  // what the file of readTx had as the transaction began
 	past   *past   // nil unless it is the View of a snapshot
 
+	sharesNamesWith *Tx // nil except during [Comparison.ShareNames]
+
 	// What it may still do.
 	writable bool
 	done     bool
