@@ -99,11 +99,10 @@ func evolve(old *catalog.Type, def *schema.Type) (*catalog.Type, error) {
 		return nil, fault.New(fault.ErrMigration, "%v: the fields %w", t, err)
 	}
 	changed := t.Name != old.Name || t.Rules != old.Rules
-	lastID := slices.Max(append([]int64{0}, old.FieldIDs...))
+	t.LastFieldID = old.LastFieldID
 	for i, at := range origins {
 		if at == names.Absent {
-			lastID++
-			t.FieldIDs[i] = lastID
+			t.FieldIDs[i] = t.NewFieldID()
 			changed = true
 			continue
 		}

@@ -31,7 +31,8 @@ func (s *Snapshot) View(ctx context.Context, f func(*Tx) error) error {
 	return s.inner().View(ctx, inner(f))
 }
 
-// Fork makes a separate world of the snapshot, in a new file or, with the path "", in memory. It never overwrites.
+// Fork makes a separate world of the snapshot, in a new file or, with the path "", in memory. It never overwrites,
+// and leaves no file if it fails.
 //
 // The fork has the schema and the [Migration] steps of the snapshot's world, so the same handles serve it. Its other
 // options are those given here. It hands out the ids that the original would have handed out next, and has no stored

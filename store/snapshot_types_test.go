@@ -94,7 +94,6 @@ func TestARelationThatAnotherProgramMakesOneWay(t *testing.T) {
 	})
 }
 
-// The file gives a new field the id of the last one, if that was dropped in an earlier run.
 func TestANewFieldGetsNoValueOfADroppedOne(t *testing.T) {
 	drop := func(tx *store.Tx) { tx.Drop("stock.price") }
 	add := func(tx *store.Tx) {

@@ -12,14 +12,14 @@ import (
 	"github.com/sqlecs/sqlecs/internal/test/testkit"
 )
 
-func readManual(t *testing.T) string {
-	text, err := os.ReadFile(filepath.Join(testkit.Root(), "docs", "cli.md"))
+func readPage(t *testing.T, name string) string {
+	text, err := os.ReadFile(filepath.Join(testkit.Root(), "docs", name))
 	testkit.Must(t, err)
 	return string(text)
 }
 
 func TestManualCoversEveryVerbAndFlag(t *testing.T) {
-	manual := readManual(t)
+	manual := readPage(t, "cli.md")
 	for _, cmd := range commands() {
 		_, section, _ := strings.Cut(manual, "\n## "+cmd.Name()+"\n")
 		section, _, _ = strings.Cut(section, "\n## ")
@@ -43,8 +43,15 @@ func TestManualCoversEveryVerbAndFlag(t *testing.T) {
 }
 
 func TestManualExamples(t *testing.T) {
+	for _, page := range []string{"cli.md", "history.md"} {
+		t.Run(page, func(t *testing.T) { runExamples(t, readPage(t, page)) })
+	}
+}
+
+// runExamples runs the commands of a page in order, in one folder, and compares what they print.
+func runExamples(t *testing.T, page string) {
 	d := newDesk(t)
-	for _, block := range regexp.MustCompile("(?s)```console\n\\$ (.*?)```").FindAllStringSubmatch(readManual(t), -1) {
+	for _, block := range regexp.MustCompile("(?s)```console\n\\$ (.*?)```").FindAllStringSubmatch(page, -1) {
 		for example := range strings.SplitSeq(strings.ReplaceAll(block[1], "\n$ ", "\n\x00"), "\x00") {
 			line, want, _ := strings.Cut(example, "\n")
 			if got := d.shell("{ " + line + "; } 2>&1 || true"); got != want {

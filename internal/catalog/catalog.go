@@ -1,8 +1,8 @@
 // Package catalog describes the types that a file holds.
 //
 // A [Catalog] is a list of [Type], each a schema.Type with ids for itself and its fields. [Read], [Write] and
-// [Delete] keep it in the tables ecs_types and ecs_fields; the types' own tables are the job of package ddl. A [Ref]
-// is how a public handle, such as store.Component, names a type without belonging to any one world.
+// [Delete] keep it in the tables ecs_types, ecs_fields and ecs_last_fields; the types' own tables are the job of package
+// ddl. A [Ref] is how a public handle, such as store.Component, names a type without belonging to any one world.
 package catalog
 
 import (
@@ -41,6 +41,9 @@ type Type struct {
 	schema.Type
 	ID       int64   // from 1 up
 	FieldIDs []int64 // one for each field, unique within the type
+
+	// LastFieldID is the highest id that a field of the type has had, even one that has been dropped.
+	LastFieldID int64
 }
 
 // A Catalog lists stored types in the order of their ids.
@@ -72,7 +75,7 @@ func New(id int64, def *schema.Type) (*Type, error) {
 		return nil, err
 	}
 	t := &Type{ID: id, Type: schema.Type{Name: def.Name, Kind: def.Kind, Rules: def.Rules}}
-	for i, f := range def.Fields {
+	for _, f := range def.Fields {
 		if f.Default != nil {
 			v, err := value.Default(&f)
 			if err != nil {
@@ -86,9 +89,15 @@ func New(id int64, def *schema.Type) (*Type, error) {
 		f.Index = f.Index || f.Unique
 		f.Was = nil
 		t.Fields = append(t.Fields, f)
-		t.FieldIDs = append(t.FieldIDs, int64(i+1))
+		t.FieldIDs = append(t.FieldIDs, t.NewFieldID())
 	}
 	return t, nil
+}
+
+// NewFieldID returns an id that no field of the type has had, and notes that it is used.
+func (t *Type) NewFieldID() int64 {
+	t.LastFieldID++
+	return t.LastFieldID
 }
 
 // Copy returns a type that may be changed without changing t.
@@ -102,7 +111,8 @@ func (t *Type) Copy() *Type {
 // Equal reports whether two stored types are the same in every way.
 func (t *Type) Equal(o *Type) bool {
 	return t == o || t.ID == o.ID && t.Name == o.Name && t.Kind == o.Kind && t.Rules == o.Rules &&
-		slices.Equal(t.FieldIDs, o.FieldIDs) && slices.EqualFunc(t.Fields, o.Fields, SameField)
+		t.LastFieldID == o.LastFieldID && slices.Equal(t.FieldIDs, o.FieldIDs) &&
+		slices.EqualFunc(t.Fields, o.Fields, SameField)
 }
 
 // SameField reports whether two stored fields are the same in every way.

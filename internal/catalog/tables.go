@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	lib "modernc.org/sqlite/lib"
 
@@ -77,7 +78,24 @@ func read(ctx context.Context, conn *sqlite.Conn) (Catalog, error) {
 	for id := range fieldsOf {
 		return nil, fmt.Errorf("ecs_fields describes type %d, which ecs_types lacks", id)
 	}
-	return c, c.Err()
+	if err := c.Err(); err != nil {
+		return nil, err
+	}
+	return c, c.readLastFieldIDs(conn)
+}
+
+// readLastFieldIDs raises each type's LastFieldID past the fields that it has lost. Format 1 has no record of those.
+func (c Catalog) readLastFieldIDs(conn *sqlite.Conn) error {
+	tables, err := conn.Int("SELECT count(*) FROM sqlite_schema WHERE type = 'table' AND name = 'ecs_last_fields'")
+	if err != nil || tables == 0 {
+		return err
+	}
+	return conn.Each("SELECT type_id, field_id FROM ecs_last_fields", nil, func(row *sqlite.Stmt) error {
+		if t := c.ByID(row.Int(0)); t != nil {
+			t.LastFieldID = max(t.LastFieldID, row.Int(1))
+		}
+		return nil
+	})
 }
 
 func (row typeRow) decode(fields []fieldRow) (*Type, error) {
@@ -107,6 +125,7 @@ func (row typeRow) decode(fields []fieldRow) (*Type, error) {
 		}
 		t.Fields = append(t.Fields, f)
 		t.FieldIDs = append(t.FieldIDs, r.ID)
+		t.LastFieldID = max(t.LastFieldID, r.ID)
 	}
 	return t, nil
 }
@@ -149,6 +168,9 @@ func Write(ctx context.Context, conn *sqlite.Conn, t *Type) error {
 	_, err := conn.DB.NamedExecContext(ctx, `INSERT INTO ecs_types
 		(id, name, kind, tree, symmetric, on_despawn, tracked)
 		VALUES (:id, :name, :kind, :tree, :symmetric, :on_despawn, :tracked)`, row)
+	if err == nil && t.LastFieldID > 0 && !slices.Contains(t.FieldIDs, t.LastFieldID) {
+		_, err = conn.DB.ExecContext(ctx, "INSERT INTO ecs_last_fields VALUES (?, ?)", t.ID, t.LastFieldID)
+	}
 	if err != nil || len(t.Fields) == 0 {
 		return err
 	}
@@ -174,9 +196,14 @@ func defaultJSON(f *schema.Field) *string {
 
 // Delete undoes [Write]. The id is not handed out again.
 func Delete(ctx context.Context, conn *sqlite.Conn, id int64) error {
-	if _, err := conn.DB.ExecContext(ctx, "DELETE FROM ecs_fields WHERE type_id = ?", id); err != nil {
-		return err
+	for _, statement := range []string{
+		"DELETE FROM ecs_fields WHERE type_id = ?",
+		"DELETE FROM ecs_last_fields WHERE type_id = ?",
+		"DELETE FROM ecs_types WHERE id = ?",
+	} {
+		if _, err := conn.DB.ExecContext(ctx, statement, id); err != nil {
+			return err
+		}
 	}
-	_, err := conn.DB.ExecContext(ctx, "DELETE FROM ecs_types WHERE id = ?", id)
-	return err
+	return nil
 }

@@ -58,6 +58,14 @@ func tempBeside(path string) (temp string, discard func(), err error) {
 	return filepath.Join(folder, "new.db"), func() { _ = os.RemoveAll(folder) }, nil
 }
 
+// Remove deletes a database that this process has just made and closed, with its side files. Those go first, since
+// they would keep a new database from taking the name.
+func Remove(path string) {
+	for _, suffix := range []string{"-wal", "-shm", "-journal", ""} {
+		_ = os.Remove(path + suffix) // most of them do not exist
+	}
+}
+
 // vacant says why a new database cannot go at path. An old WAL there would be replayed into it.
 func vacant(path string) error {
 	if path == "" {

@@ -82,6 +82,12 @@ func (rs *readers) close() error {
 	return errors.Join(errs...)
 }
 
+func (rs *readers) isClosed() bool {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	return rs.closed
+}
+
 // Conn returns the connection. While others may be using the read transaction, lock it around each use.
 func (r *SharedRead) Conn() *sqlite.Conn { return r.conn }
 

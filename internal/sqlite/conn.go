@@ -67,6 +67,7 @@ type connection struct {
 	tls       *libc.TLS
 	scratch   scratch
 	stmtCache map[string]*Stmt // compiled statements by their SQL; nil while one is in use
+	closed    bool             // handle and tls have been freed
 	userSQL   bool             // a user's statement is being compiled, so authorize allows only reads
 
 	stop func() error // what the progress handler asks: see Stoppable
@@ -164,7 +165,9 @@ func (c *Conn) configure(option, setting int32) error {
 }
 
 // InTransaction reports whether a transaction is open. SQLite ends one by itself on a full disk or an interrupt.
-func (c *Conn) InTransaction() bool { return lib.Xsqlite3_get_autocommit(c.tls, c.handle) == 0 }
+func (c *Conn) InTransaction() bool {
+	return !c.closed && lib.Xsqlite3_get_autocommit(c.tls, c.handle) == 0
+}
 
 // Rollback ends the transaction, if one is open.
 func (c *Conn) Rollback() error {
@@ -191,6 +194,10 @@ func (c *Conn) Close() error {
 	if c.guest != nil {
 		return c.DB.Close()
 	}
+	if c.closed {
+		return nil
+	}
+	c.closed = true
 	c.runCleanups()
 	connections.Delete(c.handle)
 	c.clearStmtCache()

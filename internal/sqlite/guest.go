@@ -49,10 +49,18 @@ func (c *Conn) Lost() bool { return c.lost.Load() }
 // locks, and relies on that transaction to keep the file from changing.
 func (c *Conn) DependOn(other *Conn) { c.dependsOn = other }
 
+// ErrConnClosed refuses a statement on a connection that has been closed, which would use freed memory. It always
+// means a mistake in the library.
+var ErrConnClosed = errors.New("the connection to the file has been closed")
+
 var errSnapshotLost = errors.New("SQLite has ended the read transaction, after an I/O error or for lack of memory")
 
 // checkSnapshot keeps the users of a read transaction that SQLite has ended from going on with a newer version.
+// It also refuses a closed connection, since every statement passes here.
 func (c *Conn) checkSnapshot() error {
+	if c.closed {
+		return ErrConnClosed
+	}
 	if c.reading && !c.InTransaction() || c.dependsOn != nil && c.dependsOn.Lost() {
 		return errSnapshotLost
 	}

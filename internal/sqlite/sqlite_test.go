@@ -61,3 +61,16 @@ func TestUsersOnlyRead(t *testing.T) {
 		}
 	}
 }
+
+func TestAClosedConnectionRefusesStatements(t *testing.T) {
+	c, err := sqlite.Open(t.Context(), "", sqlite.Create)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(c.Close(), c.Rollback(), c.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if err := c.Exec("SELECT 1"); !errors.Is(err, sqlite.ErrConnClosed) {
+		t.Errorf("got %v", err)
+	}
+}

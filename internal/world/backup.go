@@ -46,7 +46,12 @@ func checkedSource(ctx context.Context, backup string) dbfile.Source {
 // copySource makes copies of the world with every Update so far.
 func (w *World) copySource(ctx context.Context) dbfile.Source {
 	fill := func(copied string) error {
-		return w.onFile(ctx, func(c *sqlite.Conn) error { return c.CopyTo(ctx, copied) })
+		return w.onFile(ctx, func(c *sqlite.Conn) error {
+			if err := c.CopyTo(ctx, copied); err != nil || !w.inMemory() {
+				return err
+			}
+			return w.addHistoryTo(ctx, copied)
+		})
 	}
 	return func(near string, use func(copied string) error) error {
 		return dbfile.WithCopy(ctx, near, dbfile.CopyMode(w.path), fill, use)

@@ -87,7 +87,12 @@ func (t *tableCommit) writeChange(c *column.Change) error {
 // fileHas reports whether the file's leaf has a record already, with its tick.
 func (t *tableCommit) fileHas(old *column.Leaf, r *column.Record) bool {
 	was := t.oldShape.Record(old, r.From, r.To)
-	return !was.Value.IsNil() && was.Changed == r.Changed && was.Added == r.Added && t.rowShape.Same(&was, r)
+	return sameRow(t.Table, &was, r)
+}
+
+// sameRow reports whether two records both exist, with the same value and ticks.
+func sameRow(t *Table, a, b *column.Record) bool {
+	return !a.Value.IsNil() && !b.Value.IsNil() && a.Changed == b.Changed && a.Added == b.Added && t.rowShape.Same(a, b)
 }
 
 func (t *tableCommit) upsert(r *column.Record) error {

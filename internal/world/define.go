@@ -110,13 +110,11 @@ func extendType(t *Table, want *catalog.Type) (*catalog.Type, error) {
 		return nil, fmt.Errorf("it exists with other rules")
 	}
 	merged.Rules |= want.Rules
-	lastField := t.lastField
 	for _, f := range want.Fields {
 		i, err := t.FieldIndex(f.Name)
 		if err != nil {
-			lastField++
 			merged.Fields = append(merged.Fields, f)
-			merged.FieldIDs = append(merged.FieldIDs, lastField)
+			merged.FieldIDs = append(merged.FieldIDs, merged.NewFieldID())
 			continue
 		}
 		has := &merged.Fields[i]
@@ -199,7 +197,6 @@ func (tx *Tx) alter(t *Table, next *catalog.Type) *Table {
 		tx.Fail(err)
 		return nil
 	}
-	table.succeed(t)
 	tx.replace(t, func() entry { return tx.convert(&tx.tables[t.slot], table, false) })
 	if tx.err != nil {
 		return nil
@@ -243,7 +240,6 @@ func (tx *Tx) rebind(t *Table, def *schema.Type) (*Table, error) {
 	if err != nil {
 		return nil, fault.New(fault.ErrSchemaChanged, "the Go type %v no longer fits the world: %w", def.GoType, err)
 	}
-	table.succeed(t)
 	tx.settle()
 	tx.unshare()
 	if tx.past != nil {
@@ -287,11 +283,7 @@ func (tx *Tx) convertWhole(en *entry, to *Table, source *column.Access) entry {
 // fieldSources returns, for each field of one Table, its number in an earlier one of the same type, or -1.
 func fieldSources(from, to *Table) (sources []int) {
 	for _, id := range to.FieldIDs {
-		source := slices.Index(from.FieldIDs, id)
-		if from.timesReused(id) != to.timesReused(id) {
-			source = -1
-		}
-		sources = append(sources, source)
+		sources = append(sources, slices.Index(from.FieldIDs, id))
 	}
 	return sources
 }

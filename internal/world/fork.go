@@ -15,9 +15,22 @@ import (
 )
 
 // Fork makes a separate world of the snapshot, in a new file or, if path is empty, in memory. It has the schema of the
-// snapshot's world, and its migration steps unless the options have some.
-func (s *Snapshot) Fork(ctx context.Context, path string, options Options) (fork *World, err error) {
-	err = s.View(ctx, func(tx *Tx) error {
+// snapshot's world, and its migration steps unless the options have some. If it fails, it leaves no file.
+func (s *Snapshot) Fork(ctx context.Context, path string, options Options) (*World, error) {
+	var fork *World
+	var wroteFile, finished bool
+	defer func() { // a migration step may panic
+		if finished {
+			return
+		}
+		if fork != nil {
+			fork.discard()
+		}
+		if wroteFile {
+			dbfile.Remove(path)
+		}
+	}()
+	err := s.View(ctx, func(tx *Tx) (err error) {
 		if options.Steps == nil {
 			options.Steps = slices.Clone(s.world.options.Steps)
 		}
@@ -26,16 +39,28 @@ func (s *Snapshot) Fork(ctx context.Context, path string, options Options) (fork
 		}
 		if path == "" {
 			fork, err = tx.forkInMemory(options)
-		} else {
-			fork, err = tx.forkToFile(path, options)
+			return err
 		}
+		if err := tx.backUpPast(path); err != nil {
+			return err
+		}
+		wroteFile = true
+		fork, err = tx.openForkedFile(path, options)
 		return err
 	})
 	if err != nil {
-		_ = fork.Close() // it has nothing of the user's yet
 		return nil, fmt.Errorf("fork the snapshot: %w", err)
 	}
+	finished = true
 	return fork, nil
+}
+
+// discard closes a world that the program has never had, without saving it.
+func (w *World) discard() {
+	w.closing.Lock()
+	defer w.closing.Unlock()
+	w.stopTasks()
+	_ = w.shutDown() // nothing in it is wanted
 }
 
 // Backup writes the snapshot to a new file, as a world with no stored snapshots. The file appears whole or not at all.
@@ -43,10 +68,8 @@ func (s *Snapshot) Backup(ctx context.Context, path string) error {
 	return s.View(ctx, func(tx *Tx) error { return tx.backUpPast(path) })
 }
 
-func (tx *Tx) forkToFile(path string, options Options) (*World, error) {
-	if err := tx.backUpPast(path); err != nil {
-		return nil, err
-	}
+// openForkedFile opens the file that backUpPast has written, and gives the fork what a file cannot hold.
+func (tx *Tx) openForkedFile(path string, options Options) (*World, error) {
 	fork, err := Open(tx.ctx, path, tx.world.program, options)
 	if err != nil || options.ReadOnly || tx.past.snapshot.stored() {
 		return fork, err
@@ -124,7 +147,7 @@ func (tx *Tx) wholeState() (*state, error) {
 	if tx.readTx == nil {
 		return &s, nil
 	}
-	last := min(tx.readTx.floorTick, tx.tick)
+	last := tx.lastRemovalInFile()
 	var inFile, discarded []removal
 	err := (*owner)(tx).Read(func(c *sqlite.Conn) error {
 		for _, en := range s.tables {
@@ -188,7 +211,9 @@ func (tx *Tx) forkInMemory(options Options) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
+	var had []int64
 	if step := tx.Version(); step > 0 { // by itself, as it makes an Update write to the database
+		had = []int64{step}
 		fork.memoryVersion.Store(step)
 		err := fork.fill(tx.ctx, func(own *Tx) error {
 			own.SetVersion(step)
@@ -208,33 +233,18 @@ func (tx *Tx) forkInMemory(options Options) (*World, error) {
 	if err != nil {
 		return fork, err
 	}
-	if err := fork.runStepsAfter(tx.ctx, tx.Version()); err != nil {
+	pending, err := fork.pendingSteps(had)
+	if err != nil {
+		return fork, err
+	}
+	fork.pauseHistory() // until the next fill
+	if err := fork.runSteps(tx.ctx, pending); err != nil {
 		return fork, err
 	}
 	return fork, fork.fill(tx.ctx, func(*Tx) error { // last, since no observer runs in a step
 		fork.options.Observers = options.Observers
 		return nil
 	})
-}
-
-// runStepsAfter gives a fork in memory the migration steps that its snapshot had not had, as Open does for a file.
-func (w *World) runStepsAfter(ctx context.Context, last int64) error {
-	for _, s := range w.options.Steps {
-		if s.Version <= last {
-			continue
-		}
-		err := w.fill(ctx, func(tx *Tx) error {
-			if err := s.Run(tx); err != nil {
-				return err
-			}
-			tx.SetVersion(s.Version)
-			return nil
-		})
-		if err != nil {
-			return fmt.Errorf("migration %d: %w", s.Version, err)
-		}
-	}
-	return nil
 }
 
 // become makes an empty world a copy of a state of another. The two share their Tables, which are immutable.

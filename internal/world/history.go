@@ -13,7 +13,6 @@ import (
 	"github.com/sqlecs/sqlecs/internal/history"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/value"
-	"github.com/sqlecs/sqlecs/migrations"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
@@ -163,7 +162,7 @@ func (w *World) editHistoryInFile(ctx context.Context, s *state, edits []history
 // saveToFile stores a snapshot in the open write transaction, which has the state s.
 func (w *World) saveToFile(ctx context.Context, s *state, name string, at time.Time) error {
 	conn := w.file.Conn()
-	status, err := migrations.Inspect(ctx, conn)
+	step, err := lastStep(ctx, conn)
 	if err != nil {
 		return err
 	}
@@ -176,7 +175,7 @@ func (w *World) saveToFile(ctx context.Context, s *state, name string, at time.T
 		Time:   at,
 		Tick:   int64(s.tick),
 		NextID: max(int64(s.next), highest+1),
-		Step:   slices.Max(append(status.Steps, 0)),
+		Step:   step,
 	})
 }
 

@@ -1,8 +1,8 @@
 package world
 
 import (
-	"reflect"
 	"runtime"
+	"strings"
 
 	"github.com/sqlecs/sqlecs/internal/column"
 )
@@ -31,6 +31,7 @@ type savedQueue struct {
 	callbacks []savedCallback
 	saved     column.Gen    // the file has every change up to this one
 	running   chan struct{} // nil unless the goroutine runs; closed as it ends
+	runner    string        // the id of that goroutine, once it has started
 }
 
 type savedCallback struct {
@@ -60,12 +61,16 @@ func (w *World) releaseOnSaved(changed column.Gen) {
 	q.saved = max(q.saved, changed)
 	if q.running == nil && q.hasDue() {
 		q.running = make(chan struct{})
-		go runOnSaved(w)
+		go w.runOnSaved()
 	}
 }
 
 // runOnSaved calls the callbacks that are due, until there are none.
-func runOnSaved(w *World) {
+func (w *World) runOnSaved() {
+	id := goroutineID()
+	w.mu.Lock()
+	w.behind.onSaved.runner = id
+	w.mu.Unlock()
 	defer w.endOnSaved() // even if a callback ends the goroutine, as a test's Fatal does
 	for f := w.nextOnSaved(); f != nil; f = w.nextOnSaved() {
 		f()
@@ -102,33 +107,22 @@ func (w *World) awaitOnSaved() {
 	for {
 		w.mu.Lock()
 		running := w.behind.onSaved.running
+		runner := w.behind.onSaved.runner
 		closed := w.closed
 		w.mu.Unlock()
-		if running == nil || !closed || insideOnSaved() {
+		if running == nil || !closed || runner == goroutineID() {
 			return
 		}
 		<-running
 	}
 }
 
-// insideOnSaved reports whether the caller is a callback of OnSaved. Neither Close nor a callback has a context that
-// could say so, which leaves only the stack.
-func insideOnSaved() bool {
-	runner := runtime.FuncForPC(reflect.ValueOf(runOnSaved).Pointer()).Name()
-	stack := make([]uintptr, 64)
-	depth := runtime.Callers(0, stack)
-	for depth == len(stack) {
-		stack = make([]uintptr, 2*len(stack))
-		depth = runtime.Callers(0, stack)
-	}
-	frames := runtime.CallersFrames(stack[:depth])
-	for {
-		frame, more := frames.Next()
-		if frame.Function == runner {
-			return true
-		}
-		if !more {
-			return false
-		}
-	}
+// goroutineID returns the number that the runtime has given the caller's goroutine, and gives to no other.
+//
+// Close must wait for a running callback unless that callback is its caller. The two cases differ in nothing but the
+// goroutine: neither Close nor a callback takes a context, and a timeout would also abandon a slow callback.
+func goroutineID() string {
+	trace := make([]byte, 64)
+	trace = trace[:runtime.Stack(trace, false)] // "goroutine 18 [running]:" and so on
+	return strings.Fields(string(trace))[1]
 }

@@ -202,6 +202,7 @@ func (tx *Tx) refresh(known dbfile.Version) (err error) {
 	tx.world.preserve(tx.ctx, touches)
 	tx.unshare()
 	if h.Version.Catalog != known.Catalog {
+		tx.world.loseSnapshotsOfFormat1()
 		if err := tx.retype(tx.ctx, conn, tx.reloaded); err != nil {
 			return err
 		}
@@ -299,9 +300,6 @@ func (s *state) retype(ctx context.Context, conn *sqlite.Conn, content func(old 
 		table, err := bestTable(slot, t, declared[names.Fold(t.Name)])
 		if err != nil {
 			return err
-		}
-		if old != nil {
-			table.succeed(old.Table)
 		}
 		s.tables[slot] = content(old, table)
 	}

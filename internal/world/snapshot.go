@@ -222,6 +222,18 @@ func (w *World) loseSnapshots(reason error) {
 	w.endRead(baseRead)
 }
 
+// loseSnapshotsOfFormat1 ends the snapshots in memory of a file of format 1, whose types another program has changed.
+// That format gives the id of a dropped field to the next new one, so a snapshot could not tell the two apart.
+func (w *World) loseSnapshotsOfFormat1() {
+	w.mu.Lock()
+	ofFormat1 := w.baseRead != nil && w.baseRead.header.Format == 1
+	w.mu.Unlock()
+	if ofFormat1 {
+		w.loseSnapshots(fault.New(fault.ErrSchemaChanged,
+			"an older program has changed the world's types since the snapshot was taken"))
+	}
+}
+
 // appendSnapshotStates appends the states that snapshots hold. The world's mu is held.
 func (w *World) appendSnapshotStates(states []*state) []*state {
 	for s := range w.snapshots.all {

@@ -1,10 +1,12 @@
 package world
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/column"
+	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/migrations"
 )
@@ -52,6 +54,9 @@ func (tx *Tx) findSQLConn() error {
 		return tx.useMirror()
 	}
 	p, err := w.beginRead(tx.ctx)
+	if errors.Is(err, fault.ErrClosed) { // a View may finish after Close
+		return tx.useMirror()
+	}
 	if err != nil {
 		return err
 	}
@@ -243,9 +248,9 @@ func (tx *Tx) Version() int64 {
 	if tx.past != nil {
 		return tx.past.snapshot.info.Step
 	}
-	var status migrations.Status
+	var step int64
 	inspect := func(c *sqlite.Conn) (err error) {
-		status, err = migrations.Inspect(tx.ctx, c)
+		step, err = lastStep(tx.ctx, c)
 		return err
 	}
 	var err error
@@ -255,12 +260,12 @@ func (tx *Tx) Version() int64 {
 	case tx.readTx != nil:
 		err = (*owner)(tx).Read(inspect)
 	default:
-		status.Steps = []int64{tx.world.memoryVersion.Load()}
+		step = tx.world.memoryVersion.Load()
 	}
 	if err != nil {
 		tx.abort(err)
 	}
-	return slices.Max(append(status.Steps, 0))
+	return step
 }
 
 // SetVersion records that the world's data has had the program's migration steps up to n.

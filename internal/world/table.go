@@ -25,8 +25,6 @@ type Table struct {
 	mask                typeMask     // its bit in the hints
 	indexed             []int        // fields
 	declared            *schema.Type // the program's definition, if it has one that fits
-	lastField           int64        // no field id up to this one may be given out
-	reusedFields        []int64      // a field id for each time that another process gave it out again
 	rowShape, backShape *column.Shape
 	sql                 func() *tableSQL
 }
@@ -44,7 +42,7 @@ func newTable(slot int, t *catalog.Type, declared *schema.Type) (*Table, error) 
 	}
 	table := &Table{
 		Type: t, Layout: l, slot: int32(slot), edges: t.Kind == schema.Relation, declared: declared,
-		lastField: slices.Max(append([]int64{0}, t.FieldIDs...)), rowShape: column.RowsOf(l),
+		rowShape: column.RowsOf(l),
 	}
 	for i, f := range t.Fields {
 		if f.Index {
@@ -60,28 +58,6 @@ func newTable(slot int, t *catalog.Type, declared *schema.Type) (*Table, error) 
 	}
 	table.sql = sync.OnceValue(table.compile)
 	return table, nil
-}
-
-// succeed gives a new Table what the one before it knows of field ids. The file forgets the id of a dropped field, so
-// another process may give it to a new one, which a snapshot must not take for the old.
-func (t *Table) succeed(old *Table) {
-	t.lastField = max(t.lastField, old.lastField)
-	t.reusedFields = slices.Clone(old.reusedFields)
-	for _, id := range t.FieldIDs {
-		if id <= old.lastField && !slices.Contains(old.FieldIDs, id) {
-			t.reusedFields = append(t.reusedFields, id)
-		}
-	}
-}
-
-// timesReused returns how often a field id is known to have gone to a new field.
-func (t *Table) timesReused(id int64) (n int) {
-	for _, reused := range t.reusedFields {
-		if reused == id {
-			n++
-		}
-	}
-	return n
 }
 
 // bestTable is newTable, but gives up the program's definition if that no longer fits.

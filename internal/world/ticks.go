@@ -207,11 +207,7 @@ func (tx *Tx) Removed(ref *catalog.Ref, since Tick) (keys []Key) {
 		}
 	}
 	if tx.readTx != nil && since < tx.readTx.floorTick {
-		last := tx.readTx.floorTick
-		if tx.past != nil {
-			last = min(last, tx.tick)
-		}
-		args := []value.Value{value.Int(t.ID), integer(since), integer(last)}
+		args := []value.Value{value.Int(t.ID), integer(since), integer(tx.lastRemovalInFile())}
 		err := (*owner)(tx).Read(func(c *sqlite.Conn) error {
 			const sql = "SELECT source, target FROM ecs_removed WHERE type_id = ? AND tick > ? AND tick <= ?"
 			return c.Each(sql, args, func(row *sqlite.Stmt) error {
@@ -225,4 +221,13 @@ func (tx *Tx) Removed(ref *catalog.Ref, since Tick) (keys []Key) {
 	}
 	slices.SortFunc(keys, compareKeys)
 	return slices.Compact(keys)
+}
+
+// lastRemovalInFile returns the tick up to which the transaction's removals are read from the file's log. For a
+// snapshot, the log also has later ones. The transaction must have a readTx.
+func (tx *Tx) lastRemovalInFile() Tick {
+	if tx.past != nil {
+		return min(tx.readTx.floorTick, tx.tick)
+	}
+	return tx.readTx.floorTick
 }

@@ -97,7 +97,7 @@ func (w *World) upgrade(ctx context.Context, found inspection) (err error) {
 		}
 	}
 	if len(found.pending) > 0 || found.Empty {
-		if err := w.runSteps(ctx); err != nil {
+		if err := w.startAndRunSteps(ctx); err != nil {
 			return err
 		}
 	}
@@ -262,25 +262,40 @@ func (w *World) format(ctx context.Context, found inspection) (inspection, error
 	return w.inspectInTx(ctx)
 }
 
-func (w *World) runSteps(ctx context.Context) error {
+func (w *World) startAndRunSteps(ctx context.Context) error {
 	var pending []Step
 	err := w.transact(ctx, func(found inspection) error {
 		pending = found.pending
 		return w.start(found.header, found.stored)
 	})
-	for _, s := range pending {
-		if err != nil {
-			break
-		}
-		err = w.Update(ctx, func(tx *Tx) error {
+	if err != nil {
+		return err
+	}
+	return w.runSteps(ctx, pending)
+}
+
+// runSteps runs each step as an Update of its own, which also records the step in the database.
+func (w *World) runSteps(ctx context.Context, steps []Step) error {
+	for _, s := range steps {
+		err := w.updateAndNotify(ctx, func(tx *Tx) error {
+			if !tx.openFileTx() {
+				return tx.fatal
+			}
 			tx.fileTx.forced = true
 			return migrations.Step(ctx, w.file.Conn(), s.Version, func() error { return tx.outcome(s.Run(tx)) })
 		})
 		if err != nil {
 			return fmt.Errorf("migration %d: %w", s.Version, err)
 		}
+		w.memoryVersion.Store(s.Version)
 	}
-	return err
+	return nil
+}
+
+// lastStep returns the number of the last migration step that a database has had, or 0.
+func lastStep(ctx context.Context, conn *sqlite.Conn) (int64, error) {
+	status, err := migrations.Inspect(ctx, conn)
+	return slices.Max(append(status.Steps, 0)), err
 }
 
 func (w *World) reconcile(ctx context.Context, found inspection) error {

@@ -139,6 +139,11 @@ func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
 	if err := w.takeFailure(); err != nil {
 		return err
 	}
+	return w.updateAndNotify(ctx, f)
+}
+
+// updateAndNotify runs f as an Update with its observers, and then calls the callbacks of OnCommit.
+func (w *World) updateAndNotify(ctx context.Context, f func(*Tx) error) error {
 	var ended *Tx // whose observers may add callbacks after f has returned
 	err := w.withUpdateLock(ctx, func() error {
 		return w.update(ctx, func(tx *Tx) error {
@@ -203,8 +208,7 @@ func (w *World) Close() error {
 
 // shutDown lets go of the states and closes the file, without saving.
 func (w *World) shutDown() error {
-	var mirrorErr error
-	err := w.file.Close(func() {
+	return w.file.Close(func() {
 		w.mu.Lock()
 		w.closed = true
 		baseRead := w.swapBaseRead(nil)
@@ -219,11 +223,8 @@ func (w *World) shutDown() error {
 
 		w.endRead(baseRead)
 		w.currentLease().Abandon()
-		if mirror != nil {
-			mirrorErr = mirror.conn.Close()
-		}
+		w.discardMirror(mirror)
 	})
-	return errors.Join(mirrorErr, err)
 }
 
 // closeCacheIfUnused removes the spill file once the world is closed and its last View has ended. The world's mu is

@@ -126,6 +126,9 @@ func (w *World) save(ctx context.Context) error {
 			return err
 		}
 	}
+	if w.isClosed() { // then nothing is unsaved, even if Close had to give up
+		return fault.ErrClosed
+	}
 	return nil
 }
 

@@ -80,3 +80,10 @@ CREATE TABLE ecs_unreadable (
   snapshot INTEGER NOT NULL, -- this one, and all before it
   reason   TEXT NOT NULL     -- 'rules' or 'damage'
 ) STRICT;
+
+-- For each type that has lost the field with its highest id, that id. It is never given out again, or a running program
+-- would take the new field for the old one renamed.
+CREATE TABLE ecs_last_fields (
+  type_id  INTEGER PRIMARY KEY,
+  field_id INTEGER NOT NULL
+) STRICT;

@@ -203,6 +203,30 @@ func (r *run) verifyAllSnapshots() {
 		r.note("verify the snapshot %q", s.name)
 		r.verifySnapshot(s, 4)
 	}
+	if r.inMemory && len(r.m.saved) > 0 {
+		r.verifySnapshotsInBackup()
+	}
+}
+
+// verifySnapshotsInBackup is for a world in memory, whose backup has to write its history.
+func (r *run) verifySnapshotsInBackup() {
+	path := filepath.Join(r.TempDir(), "backup.db")
+	r.must(r.w.Backup(r.Context(), path))
+	copied, err := store.Open(r.Context(), path, program)
+	r.must(err)
+	defer func() { r.must(copied.Close()) }()
+	r.must(copied.Check(r.Context()))
+	for _, saved := range r.m.saved {
+		r.note("verify the snapshot %q in a backup", saved.name)
+		s, err := copied.LoadSnapshot(r.Context(), saved.name)
+		r.must(err)
+		m := saved.m.inTypesOf(r.m)
+		m.forgetMemory()
+		r.must(s.View(r.Context(), func(tx *store.Tx) error {
+			r.verify(tx, m, 4)
+			return nil
+		}))
+	}
 }
 
 // verifyFork also writes to the fork, which must reach neither the snapshot nor its world.
