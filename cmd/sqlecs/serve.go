@@ -32,7 +32,7 @@ func serveCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&c.addr, "addr", "",
 		"listen on `HOST:PORT`; off loopback the URL has a token (default "+defaultAddr+", or else a free port)")
-	cmd.Flags().BoolVar(&c.write, "write", false, "let fields be edited")
+	cmd.Flags().BoolVar(&c.write, "write", false, "let fields be edited, snapshots be saved and entities be reverted")
 	return cmd
 }
 

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/inspector"
@@ -21,6 +20,13 @@ func TestInBrowser(t *testing.T) {
 		"query": browseQuery, "history": browseHistory, "odd values": browseOddValues, "tree": browseTree,
 		"plot": browsePlot, "editing": browseEditing, "following": browseFollowing, "cancel": browseCancel,
 		"token": browseWithToken,
+
+		"timeline": browseTimeline, "play": browsePlay, "changes": browseChanges, "charts": browseCharts,
+		"save and revert": browseSaveAndRevert, "odd past": browseOddPast,
+
+		"renamed and deleted": browseRenamedAndDeleted, "locked": browseLocked, "open forms": browseOpenForms,
+		"narrow": browseNarrow, "spots": browseSpots, "completion": browseCompletion, "colours": browseColours,
+		"header": browseHeader,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, b) })
 	}
@@ -60,7 +66,7 @@ func browseHistory(t *testing.T, b browser) {
 	p.press(`[data-edges="child_of.in"] [aria-label="Last page"]`)
 	p.sees(`[data-edges="child_of.in"] a`, "#220")
 
-	p.do(chromedp.Reload())
+	p.reload()
 	p.sees(`[data-edges="child_of.in"] a`, "#220")
 	p.eval("history.go(-2)")
 	p.sees(".pager", "101–150")
@@ -99,7 +105,7 @@ func browseTree(t *testing.T, b browser) {
 	p.keys(kb.ArrowDown + kb.ArrowDown + kb.ArrowDown + kb.ArrowRight)
 	p.press(`[data-id="4"] [aria-label="Last page"]`)
 	p.sees(`[data-id="4"] .node`, "#220")
-	p.do(chromedp.Reload())
+	p.reload()
 	p.sees(`[data-id="4"] .node`, "#220")
 
 	p.press(`[data-id="2"] .children`)
@@ -210,7 +216,7 @@ func browseFollowing(t *testing.T, b browser) {
 	p.sees(".stray", "no longer on this page")
 	p.keys("6\r")
 	p.sees(".stray .problem", "no longer there")
-	p.sees("#draft", "56")
+	p.sees(".editor textarea", "56")
 
 	testkit.Shell(t, s.path, "DELETE FROM entities WHERE id = 6")
 	p.sees(".problem", "entity 6 is not alive")

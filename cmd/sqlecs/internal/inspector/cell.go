@@ -35,14 +35,18 @@ func clip(text string, limit int) (head string, cut bool) {
 	return strings.ToValidUTF8(text[:limit], ""), true
 }
 
-// A nameIndex holds the names of the entities that an answer mentions.
-type nameIndex map[world.Entity]string
+// A nameIndex holds the names of the entities that an answer mentions. It leaves out those without a name, and has nil
+// for those that are not alive, which a field may still refer to.
+type nameIndex map[world.Entity]*string
 
 func (r nameIndex) add(tx *world.Tx, e world.Entity) {
-	if name, cut := clip(tx.Name(e), briefText); cut {
-		r[e] = name + "…"
-	} else if name != "" {
-		r[e] = name
+	switch name, cut := clip(tx.Name(e), briefText); {
+	case cut:
+		r[e] = new(name + "…")
+	case name != "":
+		r[e] = &name
+	case e != 0 && !tx.Alive(e):
+		r[e] = nil
 	}
 }
 

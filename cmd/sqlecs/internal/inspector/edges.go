@@ -1,13 +1,10 @@
 package inspector
 
 import (
-	"fmt"
 	"net/url"
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/names"
-	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/schema"
 )
@@ -31,22 +28,6 @@ func sidesOf(t *schema.Type) []side {
 		return []side{either}
 	}
 	return []side{outward, inward}
-}
-
-// selectEnds returns the SELECT of the entities on this side of e. Edges are paged in SQL, because the cache would load
-// all of an entity's edges at once, and there may be a million.
-func (s side) selectEnds(t *schema.Type, e world.Entity) string {
-	table := names.Quote(t.Name)
-	switch s {
-	case outward:
-		return fmt.Sprintf("SELECT target FROM %s WHERE source = %d", table, e)
-	case inward:
-		return fmt.Sprintf("SELECT source FROM %s WHERE target = %d", table, e)
-	case either:
-		return fmt.Sprintf("%s AND source < target UNION ALL %s", inward.selectEnds(t, e), outward.selectEnds(t, e))
-	}
-	return fmt.Sprintf("SELECT _id FROM (SELECT DISTINCT target AS _id FROM %[1]s) "+
-		"WHERE NOT EXISTS (SELECT 1 FROM %[1]s WHERE source = _id)", table)
 }
 
 func (s side) key(near, far world.Entity) world.Key {
@@ -91,38 +72,49 @@ func readEdges(tx *world.Tx, params url.Values) (list edges, err error) {
 		return list, err
 	}
 	list = edges{Type: definitionOf(t.Def()), Ends: []end{}, Names: nameIndex{}}
-	if list.Skip, err = skipOf(params); err != nil {
+	ids, err := list.findPage(listEnds(tx, isPast(params), t, s, near), params)
+	if err != nil {
 		return list, err
 	}
-	if err := list.find(tx, s.selectEnds(t.Def(), near)); err != nil {
-		return list, err
-	}
-	for i := 0; i < len(list.Ends) && err == nil; i++ {
-		far := &list.Ends[i]
-		list.Names.add(tx, far.ID)
-		far.Components = componentsOf(tx, far.ID)
+	for _, id := range ids {
+		far := end{ID: id, Components: componentsOf(tx, id)}
+		list.Names.add(tx, id)
 		if s != roots && len(t.Fields) > 0 {
-			far.Cells = list.Names.cells(tx, t, s.key(near, far.ID))
+			far.Cells = list.Names.cells(tx, t, s.key(near, id))
 		}
 		if s != outward && t.Is(schema.Tree) {
-			far.Children, err = countEnds(tx, inward.selectEnds(t.Def(), far.ID))
+			far.Children, err = countEnds(listEnds(tx, isPast(params), t, inward, id))
+			if err != nil {
+				return list, err
+			}
 		}
+		list.Ends = append(list.Ends, far)
 	}
-	return list, err
+	return list, nil
 }
 
-// find fills in one page of the ids that a SELECT gives, and their total.
-func (list *edges) find(tx *world.Tx, ends string) error {
-	page := fmt.Sprintf("%s ORDER BY 1 LIMIT %d OFFSET %d", ends, pageSize, list.Skip)
-	err := eachRow(tx, page, func(row *sqlite.Stmt) { list.Ends = append(list.Ends, end{ID: world.Entity(row.Int(0))}) })
-	list.Total = int64(len(list.Ends))
+// findPage returns the ids of the page that a request asks for, and fills in where that is and the total.
+// In place of "skip", the request may give "around": the id of an entity that the page is to hold.
+func (list *edges) findPage(ends endList, params url.Values) (ids []world.Entity, err error) {
+	list.Skip, err = skipOf(params)
+	if err != nil {
+		return nil, err
+	}
+	around, err := wholeNumber(params, "around", "an id")
+	if err != nil {
+		return nil, err
+	}
+	if around != 0 {
+		position, err := ends.countBelow(world.Entity(around))
+		if err != nil {
+			return nil, err
+		}
+		list.Skip = position - position%pageSize
+	}
+	ids, err = ends.page(list.Skip, pageSize)
+	list.Total = int64(len(ids))
 	if err == nil && (list.Skip > 0 || list.Total == pageSize) {
-		list.Total, err = countEnds(tx, ends)
+		list.Total, err = countEnds(ends)
 	}
-	return err
-}
-
-func countEnds(tx *world.Tx, ends string) (n int64, err error) {
-	err = eachRow(tx, "SELECT count(*) FROM ("+ends+")", func(row *sqlite.Stmt) { n = row.Int(0) })
-	return n, err
+	return ids, err
 }

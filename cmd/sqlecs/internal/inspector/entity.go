@@ -1,15 +1,10 @@
 package inspector
 
 import (
-	"cmp"
 	"net/url"
 
-	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/operand"
-	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/schema"
-	"github.com/sqlecs/sqlecs/store"
 )
 
 // A record is the value of a component or a resource.
@@ -49,15 +44,6 @@ type sideOf struct {
 	Side     side   `json:"side"`
 }
 
-// findEntity reads an id or a name as the command line does, and returns that entity if it is alive.
-func findEntity(tx *world.Tx, text string) (world.Entity, error) {
-	e, err := operand.Entity((*store.Tx)(tx), text)
-	if err == nil && !tx.Alive(e) {
-		err = cmp.Or(tx.Err(), fault.New(fault.ErrNoEntity, "entity %d is not alive", e))
-	}
-	return e, err
-}
-
 func readEntity(tx *world.Tx, params url.Values) (entity, error) {
 	id, err := findEntity(tx, params.Get("entity"))
 	if err != nil {
@@ -68,11 +54,18 @@ func readEntity(tx *world.Tx, params url.Values) (entity, error) {
 	for _, t := range tx.Components(id) {
 		e.add(tx, t, world.Key{From: id})
 	}
-	for _, t := range tx.Schema().Types() {
-		for _, s := range sidesOf(t) {
-			found := func(*sqlite.Stmt) { e.Sides = append(e.Sides, sideOf{t.Name, s}) }
-			if err := eachRow(tx, s.selectEnds(t, id)+" LIMIT 1", found); err != nil {
+	for _, def := range tx.Schema().Types() {
+		t, err := tx.Table(def.Name)
+		if err != nil {
+			return e, err
+		}
+		for _, s := range sidesOf(def) {
+			first, err := listEnds(tx, isPast(params), t, s, id).page(0, 1)
+			if err != nil {
 				return e, err
+			}
+			if len(first) > 0 {
+				e.Sides = append(e.Sides, sideOf{t.Name, s})
 			}
 		}
 	}

@@ -76,7 +76,7 @@ func TestTokenOffLoopback(t *testing.T) {
 	server := httptest.NewServer(in)
 	defer server.Close()
 
-	for _, path := range []string{"", "main.js", "api/world"} {
+	for _, path := range []string{"", "main.js", "api/world", "api/snapshots", "api/series?entity=6"} {
 		ask(t, http.MethodGet, server.URL+"/"+token+"/"+path, "").want(t, http.StatusOK)
 		for _, wrong := range []string{"/", "/" + token[1:] + "/", "/" + token + "A/", "/" + strings.ToLower(token) + "/"} {
 			r := ask(t, http.MethodGet, server.URL+wrong+path, "")
@@ -90,10 +90,40 @@ func TestTokenOffLoopback(t *testing.T) {
 	for host, status := range map[string]int{"game.test": 200, "192.0.2.1:80": 200, "other.test": 403} {
 		ask(t, http.MethodGet, server.URL+printed.Path, "", "Host", host).want(t, status)
 	}
-	const edit = `{"type":"health","from":6,"field":"hp","text":"1"}`
-	for path, status := range map[string]int{"/": 403, printed.Path: 204} {
-		ask(t, http.MethodPut, server.URL+path+"api/field", edit, "Origin", server.URL, "Content-Type", "application/json").
-			want(t, status)
+	for route, body := range map[string]string{
+		"api/field": `{"type":"health","from":6,"field":"hp","text":"1"}`, "api/snapshot": `{"name":"monday"}`,
+	} {
+		for path, status := range map[string]int{"/": 403, printed.Path: 204} {
+			ask(t, http.MethodPut, server.URL+path+route, body, "Origin", server.URL, "Content-Type", "application/json").
+				want(t, status)
+		}
+	}
+}
+
+// This calls the handler directly, with the URL exactly as serve would print it. Nothing listens.
+func TestPrintedURLOpensThePage(t *testing.T) {
+	path := harbor(t, "")
+	for ip, host := range map[string]string{
+		"192.0.2.7": "192.0.2.7:7327", "2001:db8::7": "[2001:db8::7]:7327", "0.0.0.0": "localhost:7327", "::": "localhost:7327",
+	} {
+		in := inspect(t, &net.TCPAddr{IP: net.ParseIP(ip), Port: 7327}, inspector.Options{Path: path})
+		printed := in.URL()
+		if !regexp.MustCompile("^http://" + regexp.QuoteMeta(host) + "/[A-Z2-7]{26,}/$").MatchString(printed) {
+			t.Errorf("bound to %s, the URL is %s", ip, printed)
+		}
+		for target, status := range map[string]int{
+			printed:                          http.StatusOK,
+			printed + "api/world":            http.StatusOK,
+			strings.TrimSuffix(printed, "/"): http.StatusFound,
+			"http://" + host + "/":           http.StatusForbidden,
+			"http://" + host + "/api/world":  http.StatusForbidden,
+		} {
+			response := httptest.NewRecorder()
+			in.ServeHTTP(response, httptest.NewRequestWithContext(t.Context(), http.MethodGet, target, nil))
+			if response.Code != status {
+				t.Errorf("%s: status %d, want %d", target, response.Code, status)
+			}
+		}
 	}
 }
 

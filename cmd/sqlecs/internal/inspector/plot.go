@@ -1,8 +1,6 @@
 package inspector
 
 import (
-	"cmp"
-	"fmt"
 	"math"
 	"math/bits"
 	"net/url"
@@ -17,10 +15,7 @@ import (
 	"github.com/sqlecs/sqlecs/store"
 )
 
-const (
-	maxPoints = 40_000
-	maxShade  = 40 // bytes of text
-)
+const maxPoints = 40_000
 
 // A plot has a point for each entity of a sample. Its numbers are only used to draw dots, and so may be rounded.
 type plot struct {
@@ -33,29 +28,43 @@ type plot struct {
 	Shades  []any          `json:"shades,omitempty"` // each a number, a string or nil
 }
 
-func readPlot(tx *world.Tx, params url.Values) (p plot, err error) {
+// plotted is what a request asks to see: two axes, and the entities that have both and match its query.
+type plotted struct {
+	x, y     componentField
+	entities []world.Entity
+}
+
+func plottedOf(tx *world.Tx, params url.Values) (plotted, error) {
 	x, err := axisOf(tx, params.Get("x"))
 	if err != nil {
-		return p, err
+		return plotted{}, err
 	}
 	y, err := axisOf(tx, params.Get("y"))
 	if err != nil {
-		return p, err
-	}
-	shade, err := shadeOf(tx, params.Get("colour"))
-	if err != nil {
-		return p, err
+		return plotted{}, err
 	}
 	q, err := queryOf(tx, params)
 	if err != nil {
-		return p, err
+		return plotted{}, err
 	}
-	ids := q.Where(query.With(x.table.Handle(), 0), query.With(y.table.Handle(), 0)).Entities((*store.Tx)(tx))
-	p = plot{Total: len(ids), IDs: []world.Entity{}, X: []float64{}, Y: []float64{}}
-	ids, p.Every = sample(ids)
+	q = q.Where(query.With(x.table.Handle(), 0), query.With(y.table.Handle(), 0))
+	return plotted{x, y, q.Entities((*store.Tx)(tx))}, nil
+}
+
+func readPlot(tx *world.Tx, params url.Values) (plot, error) {
+	all, err := plottedOf(tx, params)
+	if err != nil {
+		return plot{}, err
+	}
+	shade, err := shaderOf(tx, params.Get("colour"))
+	if err != nil {
+		return plot{}, err
+	}
+	ids, every := sample(all.entities)
+	p := plot{Total: len(all.entities), Every: every, IDs: []world.Entity{}, X: []float64{}, Y: []float64{}}
 	for _, e := range ids {
-		atX, okX := finite(x.of(tx, e))
-		atY, okY := finite(y.of(tx, e))
+		atX, okX := finite(all.x.of(tx, e))
+		atY, okY := finite(all.y.of(tx, e))
 		if !okX || !okY {
 			p.Skipped++
 			continue
@@ -121,44 +130,6 @@ func (m componentField) of(tx *world.Tx, e world.Entity) value.Value {
 		return m.table.Layout.Get(row, m.index)
 	}
 	return value.Null
-}
-
-// shadeOf returns what colours a dot: a field, whether the entity has a component, or its parent in a tree.
-func shadeOf(tx *world.Tx, text string) (func(world.Entity) any, error) {
-	if text == "" {
-		return nil, nil
-	}
-	switch t, err := tx.Table(text); {
-	case err == nil && t.Kind == schema.Component:
-		return func(e world.Entity) any {
-			if tx.Row(t, world.Key{From: e}).IsNil() {
-				return nil
-			}
-			return t.Name
-		}, nil
-	case err == nil && t.Is(schema.Tree):
-		return func(e world.Entity) any {
-			parent, ok := tx.Parent(t, e)
-			if !ok {
-				return nil
-			}
-			name, _ := clip(tx.Name(parent), maxShade)
-			return cmp.Or(name, fmt.Sprint("#", parent))
-		}, nil
-	}
-	m, err := componentFieldOf(tx, text)
-	return func(e world.Entity) any { return m.shade(m.of(tx, e)) }, err
-}
-
-func (m componentField) shade(v value.Value) any {
-	if value.IsNumber(m.field().Type) {
-		if x, ok := finite(v); ok {
-			return x
-		}
-	} else if c := cellOf(m.field(), v, maxShade); c != nil {
-		return c.Text
-	}
-	return nil
 }
 
 func finite(v value.Value) (x float64, ok bool) {

@@ -18,46 +18,62 @@ import (
 // pageSize is the number of rows, edges or children in one answer.
 const pageSize = 50
 
-// view returns the handler that answers with what read finds in one snapshot. The View has the request's context,
-// which ends when its connection closes.
+// view returns the handler that answers with what read finds in one View: of the present, or of the snapshot that the
+// parameter "at" names. The View has the request's context, which ends when its connection closes.
 func view[T any](in *Inspector, read func(*world.Tx, url.Values) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if err := in.checkFile(); err != nil {
-			sendError(w, err)
-			return
-		}
-		var answer T
-		var etag string
-		err := in.world.View(r.Context(), func(tx *world.Tx) (err error) {
-			etag, err = in.currentETag(tx)
-			if err != nil || etag == r.Header.Get("If-None-Match") {
-				return err
-			}
-			answer, err = read(tx, r.URL.Query())
-			return err
-		})
-		if etag != "" && statusOf(err) < http.StatusInternalServerError {
-			w.Header().Set("ETag", etag) // an error in the request also stays the same until the world changes
-		}
-		switch {
-		case err != nil:
-			sendError(w, err)
-		case etag == r.Header.Get("If-None-Match"):
-			w.WriteHeader(http.StatusNotModified)
-		default:
-			sendJSON(w, http.StatusOK, answer)
-		}
+		in.serveView(w, r, func(tx *world.Tx, params url.Values) (any, error) { return read(tx, params) })
 	}
 }
 
-// currentETag returns an ETag that changes whenever anyone changes the world.
-func (in *Inspector) currentETag(tx *world.Tx) (tag string, err error) {
+func (in *Inspector) serveView(w http.ResponseWriter, r *http.Request, read func(*world.Tx, url.Values) (any, error)) {
+	if err := in.checkFile(); err != nil {
+		sendError(w, err)
+		return
+	}
+	params := r.URL.Query()
+	var answer any
+	var etag string
+	err := in.world.View(r.Context(), func(present *world.Tx) (err error) {
+		etag, err = in.etagOf(present, params)
+		if err != nil || etag == r.Header.Get("If-None-Match") {
+			return err
+		}
+		return in.snapshots.view(present, params.Get("at"), func(tx *world.Tx) (err error) {
+			answer, err = read(tx, params)
+			return err
+		})
+	})
+	if etag != "" && statusOf(err) < http.StatusInternalServerError {
+		w.Header().Set("ETag", etag) // an error in the request also stays the same until the world changes
+	}
+	switch {
+	case err != nil:
+		sendError(w, err)
+	case etag == r.Header.Get("If-None-Match"):
+		w.WriteHeader(http.StatusNotModified)
+	default:
+		sendJSON(w, http.StatusOK, answer)
+	}
+}
+
+// etagOf returns an ETag that changes whenever the answer to a request may. For the present, that is whenever anyone
+// writes. The past changes only with the types that it is read in, or when one of the request's snapshots is dropped.
+func (in *Inspector) etagOf(present *world.Tx, params url.Values) (string, error) {
 	// After the shell's .restore, only the schema's version is sure to be new.
 	const sql = "SELECT version, catalog, lineage, schema_version FROM ecs_world, pragma_schema_version"
-	err = eachRow(tx, sql, func(row *sqlite.Stmt) {
-		tag = fmt.Sprintf(`"%s.%d.%d.%d.%d"`, in.run, row.Int(0), row.Int(1), row.Int(2), row.Int(3))
+	var version, types string
+	err := eachRow(present, sql, func(row *sqlite.Stmt) {
+		version = fmt.Sprint(row.Int(0))
+		types = fmt.Sprintf("%d.%d.%d", row.Int(1), row.Int(2), row.Int(3))
 	})
-	return tag, err
+	switch saved := present.SavedSnapshots(); {
+	case isPast(params):
+		version = snapshotTag(saved, params.Get("at")) + "." + snapshotTag(saved, params.Get("from"))
+	case len(saved) > 0: // saving or dropping one leaves the file's version alone
+		version += fmt.Sprintf(".%d.%d", len(saved), saved[len(saved)-1].ID)
+	}
+	return fmt.Sprintf(`"%s.%s.%s"`, in.run, version, types), err
 }
 
 // checkFile fails if the world was deleted or replaced. Open connections would go on showing the old file.
@@ -65,10 +81,10 @@ func (in *Inspector) checkFile() error {
 	if now, err := os.Stat(in.options.Path); err == nil && os.SameFile(now, in.file) {
 		return nil
 	}
-	return statusError{http.StatusGone, fmt.Errorf("%s was removed or replaced; start sqlecs serve again", in.options.Path)}
+	return statusErrorf(http.StatusGone, "%s was removed or replaced; start sqlecs serve again", in.options.Path)
 }
 
-// eachRow runs a SELECT on the snapshot, until the transaction is cancelled.
+// eachRow runs a SELECT on a View of the present, until the transaction is cancelled.
 func eachRow(tx *world.Tx, sql string, visit func(*sqlite.Stmt)) error {
 	conn := tx.Conn()
 	if conn == nil {
@@ -83,14 +99,19 @@ func eachRow(tx *world.Tx, sql string, visit func(*sqlite.Stmt)) error {
 
 // skipOf returns the number of rows that come before the page asked for.
 func skipOf(params url.Values) (int64, error) {
-	if !params.Has("skip") {
+	return wholeNumber(params, "skip", "a number of rows to skip")
+}
+
+// wholeNumber returns a parameter that is a whole number, or 0 if there is none. What says what it is, for the error.
+func wholeNumber(params url.Values, name, what string) (int64, error) {
+	if !params.Has(name) {
 		return 0, nil
 	}
-	skip, err := strconv.ParseUint(params.Get("skip"), 10, 53)
+	n, err := strconv.ParseUint(params.Get(name), 10, 53)
 	if err != nil {
-		return 0, badRequestf("%s is not a number of rows to skip", fault.Brief(params.Get("skip")))
+		return 0, badRequestf("%s is not %s", fault.Brief(params.Get(name)), what)
 	}
-	return int64(skip), nil
+	return int64(n), nil
 }
 
 // A statusError is an error that has its own HTTP status.
@@ -101,8 +122,12 @@ type statusError struct {
 
 func (r statusError) Unwrap() error { return r.error }
 
+func statusErrorf(status int, format string, args ...any) error {
+	return statusError{status, fmt.Errorf(format, args...)}
+}
+
 func badRequestf(format string, args ...any) error {
-	return statusError{http.StatusBadRequest, fmt.Errorf(format, args...)}
+	return statusErrorf(http.StatusBadRequest, format, args...)
 }
 
 func statusOf(err error) int {
@@ -113,11 +138,12 @@ func statusOf(err error) int {
 		return http.StatusOK
 	case refused:
 		return r.status
-	case misspelt, errors.Is(err, fault.ErrUnknownType), errors.Is(err, fault.ErrValue):
-		return http.StatusBadRequest
 	case errors.Is(err, fault.ErrNoEntity):
 		return http.StatusNotFound
-	case errors.Is(err, fault.ErrUnique):
+	case misspelt, errors.Is(err, fault.ErrUnknownType), errors.Is(err, fault.ErrValue):
+		return http.StatusBadRequest
+	case errors.Is(err, fault.ErrUnique), errors.Is(err, fault.ErrCycle), errors.Is(err, fault.ErrRestricted),
+		errors.Is(err, fault.ErrMigration):
 		return http.StatusConflict
 	case errors.Is(err, fault.ErrBusy):
 		return http.StatusServiceUnavailable

@@ -68,6 +68,7 @@ func TestMistakes(t *testing.T) {
 		{"rows?q=position, helth", 400, `did you mean \"health\"?","offset":10`},
 		{"count?q=(", 400, `"offset":0`},
 		{"rows?q=child_of(0, @nobody)", 404, `no entity is named \"nobody\"`},
+		{`rows?q=cargo.goods = "@x", child_of(0, @"tren")`, 404, `did you mean \"tern\"?","offset":32`},
 		{"rows?skip=-1", 400, "not a number of rows"},
 		{"entity?entity=999", 404, "entity 999 is not alive"},
 		{"entity?entity=99999999999999999999", 404, "is no entity"},
@@ -153,20 +154,26 @@ func TestSampleIsStable(t *testing.T) {
 	}
 }
 
-func TestEditionFollowsEveryWriter(t *testing.T) {
+func TestETagFollowsEveryWriter(t *testing.T) {
 	s := serve(t, editable, "")
 	program := s.program()
-	edition := s.get("world").header.Get("ETag")
+	program(func(tx *store.Tx) {
+		tx.SaveSnapshot("a")
+		tx.SaveSnapshot("z")
+	})
+	etag := s.get("world").header.Get("ETag")
 	for name, write := range map[string]func(){
-		"an edit":   func() { s.put(`{"type":"health","from":6,"field":"hp","text":"1"}`) },
-		"the shell": func() { testkit.Shell(t, s.path, "UPDATE clock SET day = 13") },
-		"a name":    func() { program(func(tx *store.Tx) { tx.SetName(1, "port") }) },
-		"a type":    func() { program(func(tx *store.Tx) { tx.DefineComponent("sunk") }) },
+		"an edit":    func() { s.put(`{"type":"health","from":6,"field":"hp","text":"1"}`) },
+		"the shell":  func() { testkit.Shell(t, s.path, "UPDATE clock SET day = 13") },
+		"a name":     func() { program(func(tx *store.Tx) { tx.SetName(1, "port") }) },
+		"a snapshot": func() { program(func(tx *store.Tx) { tx.SaveSnapshot("b") }) },
+		"a drop":     func() { program(func(tx *store.Tx) { tx.DropSnapshot("a") }) },
+		"a type":     func() { program(func(tx *store.Tx) { tx.DefineComponent("sunk") }) },
 	} {
-		s.get("world", "If-None-Match", edition).want(t, http.StatusNotModified)
+		s.get("world", "If-None-Match", etag).want(t, http.StatusNotModified)
 		write()
-		r := s.get("world", "If-None-Match", edition)
-		edition = r.header.Get("ETag")
+		r := s.get("world", "If-None-Match", etag)
+		etag = r.header.Get("ETag")
 		if r.status != http.StatusOK {
 			t.Errorf("after %s: status %d", name, r.status)
 		}

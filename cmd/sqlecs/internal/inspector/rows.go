@@ -18,8 +18,12 @@ const maxCount = 10_000_000
 const nameColumn = 1
 
 func queryOf(tx *world.Tx, params url.Values) (query.Query, error) {
-	terms, err := query.Parse(tx.Schema(), params.Get("q"))
-	return query.New(terms...), err
+	text := params.Get("q")
+	terms, err := query.Parse(tx.Schema(), text)
+	if err != nil {
+		return query.Query{}, err
+	}
+	return query.New(terms...), checkNames(tx, text)
 }
 
 type page struct {
@@ -46,6 +50,12 @@ func readRows(tx *world.Tx, params url.Values) (p page, err error) {
 		return p, err
 	}
 	p = page{SQL: q.SQL((*store.Tx)(tx)), Rows: []row{}, Names: nameIndex{}}
+	if isPast(params) {
+		p.SQL, err = render.PastSQL((*store.Tx)(tx), params.Get("at"), p.SQL)
+		if err != nil {
+			return p, err
+		}
+	}
 	if p.Skip, err = skipOf(params); err != nil {
 		return p, err
 	}

@@ -4,6 +4,8 @@
 // The page, in static, is plain ES modules. It polls for what is on screen. Each response comes from one View and has
 // the file's version as its ETag, so polling a world that has not changed costs almost nothing. Values travel as text,
 // since a number in JavaScript cannot hold 64 bits.
+//
+// A route that reads takes the parameter "at", the name of a stored snapshot, and then answers as of that snapshot.
 package inspector
 
 import (
@@ -29,17 +31,18 @@ var static embed.FS
 type Options struct {
 	Path  string // of the world's file
 	Addr  string // as the user gave it, since a host's name in it is one that browsers will send
-	Write bool   // fields may be edited
+	Write bool   // fields may be edited, snapshots saved and entities reverted
 }
 
 // An Inspector is the HTTP handler for one world.
 type Inspector struct {
-	world   *world.World
-	options Options
-	file    os.FileInfo
-	run     string // tells this process's ETags from those of an earlier one
-	guard   guard
-	routes  *http.ServeMux
+	world     *world.World
+	options   Options
+	file      os.FileInfo
+	run       string // tells this process's ETags from those of an earlier one
+	guard     guard
+	routes    *http.ServeMux
+	snapshots *snapshotCache
 }
 
 // New returns the inspector of an open world, for a listener that is bound to the given address.
@@ -49,8 +52,13 @@ func New(w *world.World, bound *net.TCPAddr, options Options) (*Inspector, error
 		return nil, err
 	}
 	in := &Inspector{
-		world: w, options: options, file: file, run: rand.Text(),
-		guard: newGuard(bound, options.Addr), routes: http.NewServeMux(),
+		world:     w,
+		options:   options,
+		file:      file,
+		run:       rand.Text(),
+		guard:     newGuard(bound, options.Addr),
+		routes:    http.NewServeMux(),
+		snapshots: &snapshotCache{world: w, open: map[snapshotKey]*world.Snapshot{}},
 	}
 	in.routes.HandleFunc("GET /{$}", serveStatic)
 	in.routes.HandleFunc("GET /{file}", serveStatic)
@@ -61,7 +69,15 @@ func New(w *world.World, bound *net.TCPAddr, options Options) (*Inspector, error
 	in.routes.Handle("GET /api/entity", view(in, readEntity))
 	in.routes.Handle("GET /api/edges", view(in, readEdges))
 	in.routes.Handle("GET /api/plot", view(in, readPlot))
-	in.routes.HandleFunc("PUT /api/field", in.editField)
+	in.routes.Handle("GET /api/colour", view(in, suggestColour))
+	in.routes.Handle("GET /api/names", view(in, readNames))
+	in.routes.Handle("GET /api/snapshots", view(in, in.readSnapshots))
+	in.routes.Handle("GET /api/series", view(in, in.readSeries))
+	in.routes.Handle("GET /api/diff", view(in, in.countChanges))
+	in.routes.Handle("GET /api/changes", view(in, in.readChanges))
+	in.routes.Handle("PUT /api/field", write(in, in.editField))
+	in.routes.Handle("PUT /api/snapshot", write(in, in.saveSnapshot))
+	in.routes.Handle("PUT /api/revert", write(in, in.revertEntity))
 	return in, nil
 }
 

@@ -112,6 +112,61 @@ func (p tab) focused(selector string) {
 	p.until("document.activeElement.matches(%q)", selector)
 }
 
+// holds fails unless a condition in JavaScript is true now.
+func (p tab) holds(format string, args ...any) {
+	p.Helper()
+	if condition := fmt.Sprintf(format, args...); p.eval("Boolean("+condition+")") != "true" {
+		p.Errorf("%s is false at %s", condition, p.eval("location.hash"))
+	}
+}
+
+// visit changes the URL's fragment, as a link would.
+func (p tab) visit(fragment string) {
+	p.Helper()
+	p.eval(fmt.Sprintf("location.hash = %q", fragment))
+}
+
+// reload returns once the new page is there.
+func (p tab) reload() {
+	p.Helper()
+	p.do(chromedp.Reload())
+}
+
+// choose picks an option of the list that has a name.
+func (p tab) choose(name, value string) {
+	p.Helper()
+	list := fmt.Sprintf("document.querySelector('select[name=%q]')", name)
+	p.until("[...%s?.options ?? []].some((option) => option.value === %q)", list, value)
+	p.eval(fmt.Sprintf("(%s.value = %q, %[1]s.dispatchEvent(new Event('change')))", list, value))
+}
+
+// resize makes the window narrow until the test ends.
+func (p tab) resize(width, height int64) {
+	p.Helper()
+	p.do(chromedp.EmulateViewport(width, height))
+	p.Cleanup(func() { p.do(chromedp.EmulateViewport(1280, 800)) })
+}
+
+// drag presses the mouse on an element, moves it, and lets go. Each place is a share of the element's width.
+func (p tab) drag(selector string, places ...float64) {
+	p.Helper()
+	p.until("document.querySelector(%q)", selector)
+	box, err := chromedp.Run(p.ctx, chromedp.Evaluate[struct{ X, Y, Width, Height float64 }](
+		fmt.Sprintf("document.querySelector(%q).getBoundingClientRect().toJSON()", selector)))
+	testkit.Must(p, err)
+	mouse := func(kind input.DispatchMouseEventType, place float64) {
+		_, err := chromedp.Call(p.ctx, input.DispatchMouseEvent, input.DispatchMouseEventParams{
+			Type: kind, X: box.X + place*box.Width, Y: box.Y + box.Height/2, Button: "left", ClickCount: 1,
+		})
+		testkit.Must(p, err)
+	}
+	mouse("mousePressed", places[0])
+	for _, place := range places[1:] {
+		mouse("mouseMoved", place)
+	}
+	mouse("mouseReleased", places[len(places)-1])
+}
+
 // press activates an element as the keyboard does.
 func (p tab) press(selector string) {
 	p.Helper()

@@ -61,16 +61,47 @@ type typeCount struct {
 	Rows int64 `json:"rows"`
 }
 
-// readSummary counts in SQL, which loads nothing into the cache.
-func (in *Inspector) readSummary(tx *world.Tx, _ url.Values) (s summary, err error) {
+func (in *Inspector) readSummary(tx *world.Tx, params url.Values) (s summary, err error) {
+	count := countInFile
+	if isPast(params) {
+		count = countInCache
+	}
 	s = summary{Name: filepath.Base(in.options.Path), Write: in.options.Write, Types: []typeCount{}}
 	for _, t := range tx.Schema().Types() {
-		rows, err := render.CountRows((*store.Tx)(tx), t.Name, "")
+		rows, err := count(tx, t.Name)
 		if err != nil {
 			return s, err
 		}
 		s.Types = append(s.Types, typeCount{definitionOf(t), rows})
 	}
-	s.Entities, err = render.CountRows((*store.Tx)(tx), "entities", "")
+	s.Entities, err = count(tx, entitiesTable)
 	return s, err
+}
+
+const entitiesTable = "entities"
+
+// countInFile counts a table's rows in SQL, which loads nothing into the cache.
+func countInFile(tx *world.Tx, table string) (int64, error) {
+	return render.CountRows((*store.Tx)(tx), table, "")
+}
+
+// countInCache is countInFile for a snapshot. It loads the whole table.
+func countInCache(tx *world.Tx, table string) (n int64, err error) {
+	state := tx.Freeze()
+	if state == nil {
+		return 0, tx.Err()
+	}
+	defer state.Release()
+	rows := state.Entities()
+	if table != entitiesTable {
+		t, err := tx.Table(table)
+		if err != nil {
+			return 0, err
+		}
+		rows = state.Rows(t)
+	}
+	for range rows.Records() {
+		n++
+	}
+	return n, state.Err()
 }

@@ -2,21 +2,25 @@ package inspector_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/inspector"
 	"github.com/sqlecs/sqlecs/internal/test/testkit"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/jsonl"
+	"github.com/sqlecs/sqlecs/relations"
 	"github.com/sqlecs/sqlecs/store"
 )
 
@@ -52,8 +56,9 @@ type site struct {
 	*testing.T
 	*httptest.Server
 	path    string
-	started chan struct{} // has a value once rows have been asked for
-	running sync.RWMutex  // held by each request for rows
+	started chan struct{} // has a value once rows have been asked for, or a write has come
+	running sync.RWMutex  // held by each such request
+	down    atomic.Bool   // the server hangs up on everyone
 }
 
 func harbor(t *testing.T, extra string) (path string) {
@@ -91,7 +96,10 @@ func serve(t *testing.T, write bool, extra string) *site {
 	s := &site{T: t, Server: httptest.NewUnstartedServer(nil), path: harbor(t, extra), started: make(chan struct{}, 1)}
 	in := inspect(t, s.Listener.Addr(), inspector.Options{Path: s.path, Write: write})
 	s.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/api/rows" {
+		if s.down.Load() {
+			panic(http.ErrAbortHandler)
+		}
+		if r.URL.Path == "/api/rows" || r.Method == http.MethodPut {
 			s.running.RLock()
 			defer s.running.RUnlock()
 			select {
@@ -106,7 +114,7 @@ func serve(t *testing.T, write bool, extra string) *site {
 	return s
 }
 
-// idle waits for the requests for rows to end.
+// idle waits for the writes and the requests for rows to end.
 func (s *site) idle() {
 	s.running.Lock()
 	defer s.running.Unlock()
@@ -121,6 +129,61 @@ func (s *site) program(options ...store.Option) func(func(*store.Tx)) {
 		s.Helper()
 		testkit.Must(s, w.Update(s.Context(), func(tx *store.Tx) error { f(tx); return nil }))
 	}
+}
+
+// shell runs SQL in the sqlite3 shell, and fails unless it prints what is wanted.
+func (s *site) shell(sql, want string) {
+	s.Helper()
+	if got := testkit.Shell(s, s.path, sql); got != want {
+		s.Errorf("%s gives %q, want %q", sql, got, want)
+	}
+}
+
+// lock has the sqlite3 shell take the write lock. Commit runs some SQL under it, and lets it go.
+func (s *site) lock() (commit func(sql string)) {
+	s.Helper()
+	cmd := exec.CommandContext(s.Context(), testkit.Program(s, "sqlite3"), "-bail", "-cmd", ".timeout 5000", s.path)
+	stdin, err := cmd.StdinPipe()
+	testkit.Must(s, err)
+	stdout, err := cmd.StdoutPipe()
+	testkit.Must(s, err)
+	testkit.Must(s, cmd.Start())
+	_, err = io.WriteString(stdin, "BEGIN IMMEDIATE; SELECT 1;\n")
+	testkit.Must(s, err)
+	_, err = stdout.Read(make([]byte, 2))
+	testkit.Must(s, err)
+	return func(sql string) {
+		s.Helper()
+		_, err := io.WriteString(stdin, sql+";COMMIT;\n")
+		testkit.Must(s, errors.Join(err, stdin.Close(), cmd.Wait()))
+	}
+}
+
+// withPast gives the harbor three snapshots. On monday it is as imported. By tuesday the albatross (6) has been hit and
+// has sailed to the south pier, and the puffin (10) has sunk. By wednesday the skua has come. Since then the albatross
+// has been hit again. The clock follows.
+func (s *site) withPast() *site {
+	program := s.program()
+	program(func(tx *store.Tx) { tx.SaveSnapshot("monday") })
+	day := func(n, hp int, change func(*store.Tx)) {
+		program(func(tx *store.Tx) {
+			tx.Resource("clock").Set(tx, store.Record{"day": n, "tide": "rising"})
+			tx.Component("health").Set(tx, 6, store.Record{"hp": hp})
+			change(tx)
+		})
+	}
+	day(13, 120, func(tx *store.Tx) {
+		relations.Lookup(tx, "child_of").Set(tx, 6, 3, nil)
+		tx.Component("position").Set(tx, 6, store.Record{"x": 99, "y": 5})
+		tx.Despawn(10)
+		tx.SaveSnapshot("tuesday")
+	})
+	day(14, 120, func(tx *store.Tx) {
+		tx.SetName(tx.Spawn(tx.Component("position").Of(nil)), "skua")
+		tx.SaveSnapshot("wednesday")
+	})
+	day(15, 77, func(*store.Tx) {})
+	return s
 }
 
 type reply struct {
@@ -153,7 +216,12 @@ func (s *site) get(route string, headers ...string) reply {
 
 func (s *site) put(edit string) reply {
 	s.Helper()
-	return ask(s.T, http.MethodPut, s.URL+"/api/field", edit, "Origin", s.URL, "Content-Type", "application/json")
+	return s.write("field", edit)
+}
+
+func (s *site) write(route, body string) reply {
+	s.Helper()
+	return ask(s.T, http.MethodPut, s.URL+"/api/"+route, body, "Origin", s.URL, "Content-Type", "application/json")
 }
 
 func (r reply) want(t *testing.T, status int, parts ...string) {

@@ -5,7 +5,8 @@ export interface Field {
 }
 export interface Definition { name: string; kind: string; rules: string[]; fields: Field[] }
 export type Cell = { text: string; cut?: boolean } | null;
-export type Names = Record<number, string | undefined>;
+/** An entity that is not alive has null. */
+export type Names = Record<number, string | null | undefined>;
 export interface Value { type: Definition; cells: Cell[] }
 export interface End { id: number; cells?: Cell[]; components?: string[]; children?: number }
 export interface Problem { message: string; offset?: number }
@@ -21,7 +22,16 @@ export interface Plot {
   total: number; every: number; skipped: number; ids: number[]; x: number[]; y: number[]; shades?: Shade[];
 }
 
-/** The answer of each route. */
+export interface Snapshot { name: string; time: string }
+export interface Series { snapshots: string[]; fields: Record<string, Cell[] | undefined> }
+export interface TypeChanges { type: string; added: number; changed: number; removed: number }
+export interface Change {
+  type: string; from: number; to: number; old: Cell[] | null; new: Cell[] | null; fields: string[];
+}
+export interface ChangeList { types: Record<string, Definition>; rows: Change[]; oldNames: Names; newNames: Names }
+export interface RevertReport extends ChangeList { counts: TypeChanges[]; digest: string; undo?: string }
+
+/** The answer of each route that reads. */
 export interface Answers {
   world: World;
   resources: { records: Value[]; names: Names };
@@ -30,4 +40,13 @@ export interface Answers {
   entity: { id: number; records: Value[]; names: Names; sides: { relation: string; side: string }[] };
   edges: Edges;
   plot: Plot;
+  colour: string;
+  names: string[];
+  snapshots: Snapshot[];
+  series: Series;
+  diff: TypeChanges[];
+  changes: ChangeList & { skip: number; more: boolean };
 }
+
+/** The answer of each route that writes. */
+export interface Writes { field: object; snapshot: object; revert: RevertReport }

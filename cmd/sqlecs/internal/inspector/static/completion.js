@@ -1,38 +1,174 @@
-/** @typedef {{word: string, detail: string}} Offer */
+// What may come next in the text of a query. This follows the grammar only far enough to make good offers.
 
-const lastWord = /[\p{L}\p{M}\p{N}_]*$/u;
-const fieldOwner = /(\p{L}[\p{L}\p{M}\p{N}_]*)\s*(\([^()]*\))?\s*\.\s*$/u;
-const closedString = /"(?:[^"\\]|\\.)*"/g;
-
-/** @param {string} detail @param {string[]} words */
-const keywords = (detail, ...words) => words.map((word) => ({ word, detail }));
+/** @import { Definition } from './answers.js' */
 
 /**
- * Returns the word that ends some query text, and what it may become.
- * @param {string} text up to the caret
- * @param {import('./answers.js').Definition[]} types
- * @returns {{prefix: string, offers: Offer[]}}
+ * @typedef {{word: string, detail: string}} Offer
+ * @typedef {object} Completion
+ * @property {number} start of the text that an offer replaces: the whole word that the caret is in
+ * @property {number} end
+ * @property {string} prefix the part of that word before the caret
+ * @property {Offer[]} offers
  */
-export function complete(text, types) {
-  const term = text.replace(closedString, '""').slice(-1000);
-  const prefix = lastWord.exec(term)?.[0] ?? '';
-  const inString = term.replaceAll('""', '').includes('"');
-  const offers = inString ? [] : candidates(term.slice(0, term.length - prefix.length), types);
-  const place = (/** @type {Offer} */ { word }) => word.toLowerCase().indexOf(prefix.toLowerCase());
-  return { prefix, offers: [...offers.filter((o) => place(o) === 0), ...offers.filter((o) => place(o) > 0)] };
+
+const letter = String.raw`[\p{L}\p{M}\p{N}_]`;
+const pattern = (/** @type {string} */ source) => new RegExp(source, 'iu');
+const wordBefore = pattern(`${letter}*$`);
+const wordAfter = pattern(`^${letter}*`);
+const wholeWord = pattern(`^${letter}+$`);
+const closedString = /"(?:[^"\\]|\\.)*"/g;
+
+/** How much of the text before the caret is looked at. */
+const reach = 2000;
+
+/**
+ * Returns what the word at the caret may become.
+ * @param {string} text @param {number} caret @param {Definition[]} types
+ * @param {(prefix: string) => string[]} namesLike gives entities' names
+ * @returns {Completion}
+ */
+export function complete(text, caret, types, namesLike) {
+  // Strings become underscores, so that nothing in them is taken for syntax. A quote that is left opens the caret's.
+  const before = text.slice(0, caret).replace(closedString, (s) => '_'.repeat(s.length)).slice(-reach);
+  const after = text.slice(caret);
+  const quote = before.indexOf('"');
+  const inString = quote >= 0;
+  const length = inString ? before.length - quote : (wordBefore.exec(before)?.[0].length ?? 0);
+  const rest = (inString ? /^(?:[^"\\]|\\.)*"/ : wordAfter).exec(after)?.[0] ?? '';
+  const prefix = text.slice(caret - length + Number(inString), caret);
+  const context = before.slice(0, before.length - length);
+
+  /** @type {Offer[]} */
+  let offers = [];
+  if (/@\s*$/.test(context)) {
+    offers = matching(namesLike(prefix).map((word) => ({ word, detail: 'entity' })), prefix).map(quoteIfNeeded);
+  } else if (!inString) {
+    offers = matching(candidates(context, prefix + rest, types), prefix);
+  }
+  return { start: caret - length, end: caret + rest.length, prefix, offers };
 }
 
-/** @param {string} before the word @param {import('./answers.js').Definition[]} types @returns {Offer[]} */
-function candidates(before, types) {
-  if (/[@#.]$|\([^)]*$/.test(before) && !fieldOwner.test(before)) return [];
-  const owner = fieldOwner.exec(before)?.[1].toLowerCase();
-  if (owner) {
-    const fields = types.find((type) => type.name.toLowerCase() === owner)?.fields ?? [];
-    return fields.map((field) => ({ word: field.name, detail: field.type }));
+/** @returns {Offer} */
+const quoteIfNeeded = (/** @type {Offer} */ { word, detail }) =>
+  ({ word: wholeWord.test(word) ? word : JSON.stringify(word), detail });
+
+/** Returns the offers that begin with a prefix and then, unless it is a number, those that contain it. */
+function matching(/** @type {Offer[]} */ offers, /** @type {string} */ prefix) {
+  const place = (/** @type {Offer} */ { word }) => word.toLowerCase().indexOf(prefix.toLowerCase());
+  const containing = /^\d/.test(prefix) ? [] : offers.filter((offer) => place(offer) > 0);
+  return [...offers.filter((offer) => place(offer) === 0), ...containing];
+}
+
+/**
+ * Returns the term that some text ends in, and the bracket in it that is still open, if there is one.
+ * A round bracket at the start of a term opens a group; anywhere else it holds targets or numbers.
+ * @param {string} text
+ */
+function lastTerm(text) {
+  let start = 0;
+  let bracket = '';
+  for (let i = 0; i < text.length; i++) {
+    const c = text[i];
+    if (bracket) {
+      if (c === ')' || c === ']') bracket = '';
+    } else if (c === ',' || c === '|' || (c === '(' && /^[\s!]*$/.test(text.slice(start, i)))) {
+      start = i + 1;
+    } else if (c === '(' || c === '[') {
+      bracket = c;
+    }
   }
-  if (/[=<>]\s*$/.test(before)) return keywords('value', 'true', 'false', 'null');
-  const subjects = types.filter((t) => t.kind !== 'resource').map((t) => ({ word: t.name, detail: t.kind }));
-  if (/(^|[,|])\s*$/.test(before)) return [...subjects, ...keywords('keyword', 'added', 'changed', 'Entity')];
-  if (/([!?]\s*|\b(added|changed)\s+)$/i.test(before)) return subjects;
-  return keywords('keyword', 'down', 'up', 'once');
+  return { term: text.slice(start).trimStart(), bracket };
+}
+
+/** Returns an offer for each word, from a table of words and what they mean. */
+const offersOf = (/** @type {Record<string, string>} */ meanings) =>
+  Object.entries(meanings).map(([word, detail]) => ({ word, detail }));
+
+const operators = offersOf({
+  '=': 'equal', '!=': 'not equal', '<': 'less', '<=': 'at most', '>': 'greater', '>=': 'at least',
+});
+const depthOrders = offersOf({ down: 'roots first', up: 'leaves first' });
+const openings = offersOf({
+  added: 'since the mark', changed: 'since the mark', Entity: 'any entity', '!': 'without', '?': 'optional',
+  '(': 'a group that can hold', '!(': 'a group that cannot', '0 != 1': 'compare two targets',
+});
+
+/** A term's sign and event, its type's name, the + or * of a path, its brackets, and the rest of it. */
+const termParts = pattern(
+  String.raw`^[!?]?\s*(?:(?:added|changed)\s+(?=\p{L}))?(${letter}+)\s*([+*]?)\s*(?:\([^)]*\)\s*)?(?:\[[^\]]*\]\s*)?([^]*)$`);
+
+/**
+ * @param {string} context the text before the word @param {string} word @param {Definition[]} types
+ * @returns {Offer[]}
+ */
+function candidates(context, word, types) {
+  const { term, bracket } = lastTerm(context);
+  const [, name = '', path, rest] = termParts.exec(term) ?? [];
+  const type = types.find((t) => t.name.toLowerCase() === name.toLowerCase());
+  if (bracket === '[') return fieldsOf(type?.fields.filter((field) => field.numeric));
+  if (bracket || term.endsWith('#')) return [];
+  if (term === '') return [...subjects(types, word), ...openings];
+  if (/^[!?]\s*$/.test(term) || (!type && /^(added|changed)\s+$/i.test(term))) return subjects(types, word);
+  if (/^\d+\s+$/.test(term)) return operators;
+  if (/^\d+\s*[!=<>]+\s*$/.test(term)) return otherEnds(context, name);
+  if (!type) return [];
+  if (rest.startsWith('.')) return afterDot(type, rest);
+  return type.kind === 'component' ? afterComponent(type, rest) : afterRelation(type, path !== '', rest, types);
+}
+
+const fieldsOf = (/** @type {Definition['fields']} */ fields = []) =>
+  fields.map((field) => ({ word: field.name, detail: field.type }));
+
+/** Offers the types that a term can be about. Once a relation's name is complete, its paths are offered too. */
+function subjects(/** @type {Definition[]} */ types, /** @type {string} */ word) {
+  return types.filter((type) => type.kind !== 'resource').flatMap(({ name, kind }) => {
+    const paths = { [`${name}+`]: 'one or more edges', [`${name}*`]: 'zero or more edges' };
+    return [{ word: name, detail: kind }, ...(kind === 'relation' && name === word ? offersOf(paths) : [])];
+  });
+}
+
+/** Offers what a target can be compared with: the query's other targets, or one entity. */
+function otherEnds(/** @type {string} */ context, /** @type {string} */ target) {
+  const named = (context.match(/[\p{L}\p{N}+*]\([^()]*\)/gu) ?? []).flatMap((ends) => ends.match(/(?<=[(,]\s*)\d+/g) ?? []);
+  const others = [...new Set(['0', '1', ...named])].filter((other) => other !== target);
+  return [...others.map((word) => ({ word, detail: 'target' })), ...offersOf({ '@': 'by name', '#': 'by id' })];
+}
+
+/** @param {Definition} type @param {string} rest of the term, from its dot on */
+function afterDot(type, rest) {
+  const [, name, operator, operand] = pattern(String.raw`^\.\s*(${letter}*)\s*([!=<>]*)\s*([^]*)$`).exec(rest) ?? [];
+  if (!name) return fieldsOf(type.fields);
+  if (operand) return type.kind === 'relation' && operator && /\s$/.test(operand) ? traversals(type, false) : [];
+  if (!operator) {
+    const orders = type.kind === 'component' ? offersOf({ asc: 'sort, least first', desc: 'sort, greatest first' }) : [];
+    return [...orders, ...operators];
+  }
+  const field = type.fields.find((f) => f.name.toLowerCase() === name.toLowerCase());
+  return [
+    ...(field?.type === 'bool' ? offersOf({ true: 'value', false: 'value' }) : []),
+    ...(field?.type === 'entity' ? offersOf({ Entity: 'a target, as in Entity(1)', '@': 'by name' }) : []),
+    ...(field?.null ? offersOf({ null: 'no value' }) : []),
+  ];
+}
+
+/** Offers the words of a distance: position(0) within 5 of 1 wrap (100, 100). */
+function afterComponent(/** @type {Definition} */ type, /** @type {string} */ rest) {
+  if (rest === '' && type.fields.some((field) => field.numeric)) return offersOf({ within: 'as in within 5 of 1' });
+  if (/^within\s+\S+\s+$/i.test(rest)) return offersOf({ of: 'a target, an entity or (x, y)' });
+  if (/^within\s+\S+\s+of\b\s*(\([^)]*\)\s*|[^\s(]+\s+)$/i.test(rest)) return offersOf({ wrap: 'as in wrap (100, 100)' });
+  return [];
+}
+
+/** @param {Definition} type @param {boolean} isPath @param {string} rest @param {Definition[]} types */
+function afterRelation(type, isPath, rest, types) {
+  if (rest === '') return traversals(type, isPath);
+  if (/^nearest\s+$/i.test(rest)) return subjects(types.filter((t) => t.kind === 'component'), '');
+  return /^nearest\s+\S+\s+$/i.test(rest) ? depthOrders : [];
+}
+
+/** @param {Definition} relation @param {boolean} isPath */
+function traversals({ rules }, isPath) {
+  if (rules.includes('symmetric')) return offersOf({ once: 'each edge one way only' });
+  if (!rules.includes('tree')) return [];
+  return isPath ? [...offersOf({ nearest: 'ancestor with a component' }), ...depthOrders] : depthOrders;
 }

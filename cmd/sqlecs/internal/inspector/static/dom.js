@@ -36,7 +36,10 @@ export function patch(parent, content) {
   /** @type {Map<string, number>} */
   const seen = new Map();
   const nodes = flatten(content).map((child) => {
-    if (child instanceof Element) return child;
+    if (child instanceof Element) {
+      drawn.set(child, { key: child.tagName, attributes: {} });
+      return child;
+    }
     const name = typeof child === 'string' ? '' : `${child.tag} ${child.attributes.key}`;
     seen.set(name, (seen.get(name) ?? 0) + 1);
     const key = `${seen.get(name)} ${name}`;
@@ -75,11 +78,32 @@ function element(node, key, { tag, attributes, children }) {
   return el;
 }
 
+const svgTags = ['svg', 'path'];
+
 function create(/** @type {string} */ tag) {
   const [name, ...classes] = tag.split('.');
-  const el = document.createElement(name);
+  const el = svgTags.includes(name)
+    ? document.createElementNS('http://www.w3.org/2000/svg', name)
+    : document.createElement(name);
   if (classes.length > 0) el.classList.add(...classes);
   return el;
+}
+
+/** Returns the keys that lead to an element. They find its like again after the page has shown something else. */
+export function pathOf(/** @type {Element} */ el) {
+  const path = [];
+  for (let at = /** @type {Element | null} */ (el); at && drawn.has(at); at = at.parentElement) {
+    path.unshift(drawn.get(at)?.key ?? '');
+  }
+  return path;
+}
+
+/** Returns the element that a result of pathOf leads to, if there is one. */
+export function elementAt(/** @type {string[]} */ path) {
+  /** @type {Element | null | undefined} */
+  let el = document.getElementById('app');
+  for (const key of path) el = [...(el?.children ?? [])].find((child) => drawn.get(child)?.key === key);
+  return el instanceof HTMLElement ? el : undefined;
 }
 
 let drawPage = () => {};

@@ -1,124 +1,144 @@
-// A field's value and, where the world may be written, the form that edits it. One is open at a time.
+// A field's value and, where the world may be written, the form that edits it.
+//
+// Once something has been typed, a form stays open until it is saved or cancelled, whatever else happens on the page.
+// So several may be open, and one whose row is not on the page is shown in a corner.
 
-/** @import { Cell, Field, Names, Value } from './answers.js' */
+/** @import { Cell, Field, Names } from './answers.js' */
+/** @import { Feed } from './feed.js' */
 import { focus, h, redraw } from './dom.js';
-import { refresh, watch } from './feed.js';
+import { watchPresent } from './feed.js';
 import { complaint, value } from './parts.js';
+import { inPast } from './place.js';
+import { Writer } from './write.js';
 
-/**
- * @typedef {{type: string, from?: number, to?: number}} Row
- * @typedef {object} Draft
- * @property {string} id of the button that opened it
- * @property {Row} row
- * @property {Field} field
- * @property {boolean} quoted
- * @property {boolean} [drawn] in this drawing of the page
- * @property {boolean} [saving]
- * @property {string} [problem]
- */
+/** @typedef {{type: string, from?: number, to?: number}} Row */
 
-/** @type {Draft | undefined} */
-let draft;
-addEventListener('hashchange', () => (draft = undefined));
-
-const input = Object.assign(document.createElement('textarea'), { id: 'draft', rows: 1, spellcheck: false });
+/** @type {Map<string, Draft>} The open forms, by the id of the button that opened each. */
+const drafts = new Map();
 
 /** A text area would hide or change these, so a string that has one is edited as JSON. */
 const unprintable = /[\0-\x08\x0b-\x1f]/;
 
-/** @param {Row} row @param {Field} field @param {Cell} cell @param {Names} names */
-export function editable(row, field, cell, names) {
-  const id = ['edit', row.type, row.from, row.to, field.name].filter(Boolean).join('-');
-  if (draft?.id === id) return form(draft);
-  const open = () => {
-    const quoted = unprintable.test(cell?.text ?? '');
-    draft = { id, row, field, quoted };
-    input.value = quoted ? JSON.stringify(cell?.text) : (cell?.text ?? '');
-    redraw();
-    input.focus();
-    input.select();
-  };
-  return h('div.value', {},
-    h('span', {}, value(field, cell, names)),
-    watch('world').data?.write && !cell?.cut &&
-      h('button.edit', { id, 'aria-label': `Edit ${row.type}.${field.name}`, onclick: open }, 'Edit'));
-}
+class Draft {
+  input = document.createElement('textarea');
+  writer = new Writer();
+  /** Whether the user has typed or saved. Until then, there is nothing to lose and nothing to write. */
+  touched = false;
+  /** Whether this drawing of the page has shown the form. */
+  drawn = false;
 
-/** Returns the open form if no view has drawn it: its row has gone, or moved to another page. It is called last. */
-export function strayForm() {
-  if (!draft) return null;
-  const stray = !draft.drawn && h('section.card.stray', {},
-    h('p.note', {}, `The row of ${draft.row.type}.${draft.field.name} is no longer on this page.`), form(draft));
-  draft.drawn = false;
-  return stray;
-}
+  /** @param {string} id @param {Row} row @param {Field} field @param {Cell} cell */
+  constructor(id, row, field, cell) {
+    this.id = id;
+    this.row = row;
+    this.field = field;
+    this.wasNull = !cell;
+    this.quoted = unprintable.test(cell?.text ?? '');
+    this.input.rows = 1;
+    this.input.spellcheck = false;
+    this.input.ariaLabel = `${row.type}.${field.name}`;
+    this.input.placeholder = cell ? '' : 'null';
+    this.input.value = this.quoted ? JSON.stringify(cell?.text) : (cell?.text ?? '');
+    this.input.addEventListener('input', () => (this.touched = true));
+  }
 
-function form(/** @type {Draft} */ open) {
-  const { row, field } = open;
-  open.drawn = true;
-  input.ariaLabel = `${row.type}.${field.name}`;
-  input.ariaInvalid = String(Boolean(open.problem));
-  const close = () => {
-    if (draft !== open) return;
-    draft = undefined;
+  close() {
+    const hadFocus = this.input.parentElement?.contains(document.activeElement);
+    this.writer.cancel();
+    drafts.delete(this.id);
     redraw();
-    focus(open.id);
-  };
-  const save = async (/** @type {string | null} */ typed) => {
-    if (open.saving) return;
-    Object.assign(open, { saving: true, problem: undefined });
-    redraw();
-    open.problem = await put(row, field, typed, open.quoted);
-    open.saving = false;
-    if (!open.problem) close();
-    refresh();
-  };
-  const submit = () => save(input.value);
-  const onkeydown = (/** @type {KeyboardEvent} */ event) => {
-    if (event.isComposing) return;
-    if (event.key === 'Escape') close();
-    if (event.key === 'Enter' && !event.shiftKey && event.target === input) {
-      event.preventDefault();
-      void submit();
+    if (hadFocus) focus(this.id);
+  }
+
+  submit() {
+    if (!this.touched) return this.close();
+    try {
+      void this.save(this.quoted ? JSON.parse(this.input.value) : this.input.value);
+    } catch (notJSON) {
+      this.writer.problem = String(notJSON);
+      redraw();
     }
-  };
-  return h('div.editor', { onkeydown },
-    input,
-    h('div.actions', {},
-      h('button.primary', { onclick: submit }, open.saving ? 'Saving…' : 'Save'),
-      field.null && h('button', { onclick: () => save(null) }, 'Set to null'),
-      h('button', { onclick: close }, 'Cancel'),
-      open.quoted && h('span.note', {}, 'As a JSON string')),
-    complaint(open.problem));
-}
+  }
 
-/**
- * @param {Row} row @param {Field} field @param {string | null} typed @param {boolean} quoted
- * @returns {Promise<string | undefined>} why the value was not saved
- */
-async function put(row, field, typed, quoted) {
-  try {
-    const text = quoted && typed !== null ? JSON.parse(typed) : typed;
-    const response = await fetch('api/field', {
-      method: 'PUT',
-      headers: { 'Content-Type': 'application/json' },
-      body: JSON.stringify({ ...row, field: field.name, text }),
-    });
-    return response.ok ? undefined : (await response.json()).message;
-  } catch (error) {
-    return error instanceof SyntaxError ? error.message : 'The server did not answer; is sqlecs serve still running?';
+  async save(/** @type {string | null} */ text) {
+    if (this.writer.busy) return;
+    this.touched = true;
+    this.input.readOnly = true; // what was typed now would be lost as the form closes
+    const saved = await this.writer.send('field', { ...this.row, field: this.field.name, text });
+    this.input.readOnly = false;
+    if (saved) this.close();
+  }
+
+  onKey(/** @type {KeyboardEvent} */ event) {
+    if (event.isComposing) return;
+    if (event.key === 'Escape') this.close();
+    if (event.key === 'Enter' && !event.shiftKey && event.target === this.input) {
+      event.preventDefault();
+      this.submit();
+    }
+  }
+
+  draw() {
+    this.drawn = true;
+    this.input.ariaInvalid = String(Boolean(this.writer.problem));
+    return h('div.editor', { onkeydown: (/** @type {KeyboardEvent} */ event) => this.onKey(event) },
+      this.input,
+      h('div.actions', {},
+        h('button.primary', { onclick: () => this.submit() }, this.writer.busy ? 'Saving…' : 'Save'),
+        this.field.null && !this.wasNull && h('button', { onclick: () => this.save(null) }, 'Set to null'),
+        this.field.type === 'string' && this.wasNull && h('button', { onclick: () => this.save('') }, 'Set to empty'),
+        h('button.cancel', { onclick: () => this.close() }, 'Cancel'),
+        this.quoted && h('span.note', {}, 'As a JSON string')),
+      complaint(this.writer.problem));
   }
 }
 
+/** Whether the values of a feed may be edited: they are those of the present, and their row is still there. */
+export const mayEdit = (/** @type {Feed<unknown>} */ feed) =>
+  Boolean(watchPresent('world').data?.write) && !inPast() && feed.answered && !feed.problem;
+
 /**
- * Shows a component or a resource.
- * @param {Value} record @param {Names} names @param {import('./dom.js').Content} title @param {number} [from]
+ * Shows a field's value, or its open form.
+ * @param {{row: Row, field: Field, cell: Cell, names: Names, writable: boolean}} shown
  */
-export const card = ({ type, cells }, names, title, from) =>
-  h('section.card', { key: type.name },
-    h('header', {}, h('h3', {}, title)),
-    type.fields.length === 0 && h('p.note', {}, 'No fields'),
-    h('table.fields', {}, h('tbody', {}, type.fields.map((field, i) =>
-      h('tr', { key: field.name },
-        h('th', { scope: 'row' }, field.name, ' ', h('span.kind', {}, field.type)),
-        h('td', {}, editable({ type: type.name, from }, field, cells[i], names)))))));
+export function editable({ row, field, cell, names, writable }) {
+  const id = ['edit', row.type, row.from, row.to, field.name].filter(Boolean).join('-');
+  const open = inPast() ? undefined : drafts.get(id);
+  if (open && !open.drawn) return open.draw(); // an edge from an entity to itself is on its page twice
+  const edit = () => {
+    for (const other of drafts.values()) if (!other.touched) drafts.delete(other.id);
+    const draft = drafts.get(id) ?? new Draft(id, row, field, cell);
+    drafts.set(id, draft);
+    redraw();
+    draft.input.focus();
+    draft.input.select();
+  };
+  return h('div.value', {},
+    h('span', {}, value(field, cell, names)),
+    writable && !cell?.cut &&
+      h('button.edit', { id, 'aria-label': `Edit ${row.type}.${field.name}`, onclick: edit }, 'Edit'));
+}
+
+/** Shows the forms that no view has drawn, and closes those of them that are untouched. It is called last. */
+export function strayForms() {
+  const strays = [];
+  for (const draft of drafts.values()) {
+    if (!draft.drawn && draft.touched) strays.push(stray(draft));
+    if (!draft.drawn) drafts.delete(draft.id);
+    draft.drawn = false;
+  }
+  return strays.length > 0 && h('div.strays', {}, strays);
+}
+
+function stray(/** @type {Draft} */ draft) {
+  const { type, from, to } = draft.row;
+  const owner = [from, to].filter(Boolean).map((id) => `#${id}`).join(' → ');
+  const where = inPast() ? 'is edited in the present' : 'is no longer on this page';
+  return h('section.card.stray', { key: draft.id },
+    h('p.note', {}, `${type}.${draft.field.name}${owner && ` of ${owner}`} ${where}.`),
+    draft.draw());
+}
+
+addEventListener('beforeunload', (event) => {
+  if ([...drafts.values()].some((draft) => draft.writer.busy)) event.preventDefault();
+});

@@ -1,12 +1,17 @@
 // A view calls watch for whatever it shows. That is asked for again and again, until a drawing leaves it out.
 
 /** @import { Answers, Problem } from './answers.js' */
+/** @import { Settings } from './place.js' */
 import { redraw } from './dom.js';
-import { encode } from './place.js';
+import { encode, here } from './place.js';
 
-/** The least rest between two requests, in milliseconds. */
-const rests = /** @type {Record<string, number | undefined>} */ ({ plot: 80, world: 1000, count: 1000 });
+/** @type {Record<string, number | undefined>} The least rest between two requests, in milliseconds. */
+const rests = {
+  plot: 80, world: 1000, count: 1000, snapshots: 1000, series: 1000, diff: 1000, changes: 1000, names: 5000, colour: 5000,
+};
 const usualRest = 400;
+/** A snapshot changes only if it is dropped, or the types do. */
+const restInPast = 2000;
 const slowAfter = 400;
 
 export const connection = { paused: false, lost: false };
@@ -23,8 +28,9 @@ export class Feed {
   cancelled = false;
   #control = new AbortController();
 
-  /** @param {string} url @param {number} rest @param {T} [data] to show meanwhile */
-  constructor(url, rest, data) {
+  /** @param {string} list see withinList @param {string} url @param {number} rest @param {T} [data] to show meanwhile */
+  constructor(list, url, rest, data) {
+    this.list = list;
     this.url = url;
     this.rest = rest;
     this.data = data;
@@ -46,24 +52,24 @@ export class Feed {
   }
 
   async #follow(/** @type {AbortSignal} */ signal) {
-    for (let edition = ''; !signal.aborted; ) {
+    for (let etag = ''; !signal.aborted; ) {
       const began = performance.now();
-      if (!edition || !(connection.paused || document.hidden)) edition = await this.#ask(edition, signal);
+      if (!etag || !(connection.paused || document.hidden)) etag = await this.#ask(etag, signal);
       // Resting for as long as the answer took leaves the machine, and the file, to the program that is running.
-      const rest = Math.max(edition ? this.rest : 1000, performance.now() - began);
+      const rest = Math.max(etag ? this.rest : 1000, performance.now() - began);
       await new Promise((wake) => setTimeout(wake, rest));
     }
   }
 
-  /** @param {string} edition @param {AbortSignal} signal @returns the edition that the page now shows */
-  async #ask(edition, signal) {
+  /** @param {string} etag @param {AbortSignal} signal @returns the ETag of what the page now shows */
+  async #ask(etag, signal) {
     const timer = setTimeout(() => {
       this.slow = !signal.aborted;
       redraw();
     }, slowAfter);
     let changed = true;
     try {
-      const response = await fetch(this.url, { signal, headers: edition ? { 'If-None-Match': edition } : {} });
+      const response = await fetch(this.url, { signal, headers: etag ? { 'If-None-Match': etag } : {} });
       changed = response.status !== 304;
       if (changed) {
         const body = await response.json();
@@ -72,7 +78,7 @@ export class Feed {
         else if (!this.answered) this.data = undefined;
         this.answered = true;
       }
-      edition = response.headers.get('ETag') ?? '';
+      etag = response.headers.get('ETag') ?? '';
       changed ||= connection.lost;
       connection.lost = false;
     } catch {
@@ -84,7 +90,7 @@ export class Feed {
     changed ||= this.slow;
     this.slow = false;
     if (changed) redraw();
-    return edition;
+    return etag;
   }
 }
 
@@ -93,25 +99,41 @@ const feeds = new Map();
 /** @type {Set<string>} */
 const watched = new Set();
 
+/** Requests that differ only in these settings are of one list. Its last answer stays on screen until the next comes. */
+const withinList = { skip: 0, around: 0, sort: '', order: '', text: '', from: '', at: '' };
+
 /**
- * Returns the feed of a request. One page of a list stays on screen until the next has come.
+ * Returns the feed of a request about the timeline's point.
  * @template {keyof Answers} R
- * @param {R} route
- * @param {import('./place.js').Settings} [settings]
+ * @param {R} route @param {Settings} [settings]
  * @returns {Feed<Answers[R]>}
  */
-export function watch(route, settings = {}) {
+export const watch = (route, settings = {}) => feedOf('timeline', route, { ...settings, at: here().settings.at });
+
+/**
+ * Returns the feed of a request about the present, wherever the timeline is.
+ * @template {keyof Answers} R
+ * @param {R} route @param {Settings} [settings]
+ * @returns {Feed<Answers[R]>}
+ */
+export const watchPresent = (route, settings = {}) => feedOf('present', route, settings);
+
+/** @param {string} clock keeps apart the lists of watch and watchPresent @param {string} route @param {Settings} settings */
+function feedOf(clock, route, settings) {
   const url = `api/${route}${encode(settings)}`;
-  const list = route + encode({ ...settings, skip: 0 });
+  const list = `${clock} ${route}${encode({ ...settings, ...withinList })}`;
   let feed = feeds.get(list);
   if (feed?.url !== url) {
     feed?.cancel();
-    feed = new Feed(url, rests[route] ?? usualRest, feed?.data);
+    feed = new Feed(list, url, settings.at ? restInPast : (rests[route] ?? usualRest), feed?.data);
     feeds.set(list, feed);
   }
   watched.add(list);
   return feed;
 }
+
+/** Whether anything on screen is still waiting for its first answer. */
+export const loading = () => [...feeds.values()].some((feed) => !feed.answered && !feed.cancelled);
 
 /** Ends the feeds that nothing has watched since the last sweep. */
 export function sweep() {

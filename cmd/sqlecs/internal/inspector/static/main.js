@@ -1,16 +1,20 @@
-// The frame around every view.
+// The frame around every view, and the keys that work everywhere.
 
 /** @import { World } from './answers.js' */
+import { changesView } from './changes.js';
+import { dialogIsOpen, drawDialog } from './dialogs.js';
 import { focus, h, patch, redraw, start } from './dom.js';
-import { strayForm } from './editor.js';
+import { strayForms } from './editor.js';
 import { entityView, resourcesView } from './entity.js';
-import { connection, sweep, watch } from './feed.js';
-import { amount, complaint, empty } from './parts.js';
-import { entityLink, here, link } from './place.js';
+import { connection, loading, refresh, sweep, watch, watchPresent } from './feed.js';
+import { amount, complaint, empty, notice } from './parts.js';
+import { entityLink, go, here, inPast, link, linkWith } from './place.js';
 import { plotView } from './plot.js';
 import { queryView } from './results.js';
+import { restoreSpot } from './spot.js';
+import { currentStop, resting, stepBy, timeline, togglePlay } from './timeline.js';
 import { treeView } from './tree.js';
-import { kinds, typeLink, typesView } from './types.js';
+import { kinds, typeLink, typesView, watchCounts } from './types.js';
 
 /** @type {Map<string, {title: string, draw: (world: World) => import('./dom.js').Content}>} */
 const views = new Map([
@@ -19,86 +23,156 @@ const views = new Map([
   ['tree', { title: 'Tree', draw: treeView }],
   ['plot', { title: 'Plot', draw: plotView }],
   ['resources', { title: 'Resources', draw: resourcesView }],
+  ['changes', { title: 'Changes', draw: changesView }],
   ['entity', { title: 'Entity', draw: entityView }],
 ]);
 
-/** Where each tab was left, so that a look at an entity does not lose a query or a plot. */
-const lastLinks = new Map();
+/**
+ * The settings with which each view was left, so that a look at an entity does not lose a query or a plot.
+ * @type {Map<string, import('./place.js').Settings>}
+ */
+const lastSettings = new Map();
+
+const tabLink = (/** @type {string} */ view) => link(view, { ...lastSettings.get(view), at: here().settings.at });
 
 function header(/** @type {World | undefined} */ world) {
   const tabs = [...views].filter(([name]) => name !== 'entity');
-  const state = connection.lost ? 'Disconnected' : connection.paused ? 'Paused' : 'Live';
-  const togglePause = () => {
-    connection.paused = !connection.paused;
-    redraw();
-  };
-  const find = (/** @type {KeyboardEvent & {target: HTMLInputElement}} */ { key, target, isComposing }) => {
-    if (key !== 'Enter' || isComposing || !target.value) return;
-    location.hash = entityLink(target.value);
-    target.value = '';
-  };
+  const mode = inPast() ? 'past, read-only' : world?.write ? 'editable' : 'read-only';
   return h('header.top', {},
     h('a.brand', { href: link('') }, h('img', { src: 'icon.svg', alt: 'sqlecs' }), h('bdi', {}, world?.name)),
     h('nav.tabs', { 'aria-label': 'Views' }, tabs.map(([name, { title }]) =>
-      h('a', { href: lastLinks.get(name) ?? link(name), 'aria-current': name === here().view && 'page' }, title))),
+      h('a', { href: tabLink(name), 'aria-current': name === here().view && 'page' }, title))),
+    findBox(),
+    world && h('span.chip.mode', {}, mode),
+    liveButton());
+}
+
+/** What has been typed into the box that finds an entity. */
+let sought = '';
+
+function findBox() {
+  const oninput = (/** @type {{target: HTMLInputElement}} */ { target }) => {
+    sought = target.value.trim();
+    redraw();
+  };
+  const onkeydown = (/** @type {KeyboardEvent & {target: HTMLInputElement}} */ { key, target, isComposing }) => {
+    if (key !== 'Enter' || isComposing || !sought) return;
+    const href = entityLink(sought);
+    target.value = '';
+    sought = '';
+    go(href);
+    redraw();
+  };
+  const names = /^#?\d*$/.test(sought) ? [] : (watch('names', { text: sought }).data ?? []);
+  // These names would be read as something else, unless they are quoted.
+  const spelt = (/** @type {string} */ name) => (/^[\s@]|^#?\d+$|\s$/.test(name) ? `@${JSON.stringify(name)}` : name);
+  return [
     h('input', {
-      id: 'find', placeholder: 'Go to an id or a name', 'aria-label': 'Go to an entity', autocomplete: 'off',
-      onkeydown: find,
+      id: 'find', placeholder: 'Go to id or name', 'aria-label': 'Go to an entity', autocomplete: 'off',
+      list: 'found', oninput, onkeydown,
     }),
-    world && h('span.chip', {}, world.write ? 'editable' : 'read-only'),
-    h('button.live', { 'data-state': state, title: 'Pause or resume updates', onclick: togglePause }, state));
+    h('datalist', { id: 'found' }, names.map((name) => h('option', { key: name, value: spelt(name) }))),
+  ];
+}
+
+function liveButton() {
+  const state = connection.lost ? 'Disconnected' : connection.paused ? 'Paused' : 'Live';
+  const title = { Disconnected: 'Try again now', Paused: 'Resume updates', Live: 'Pause updates' }[state];
+  const onclick = () => {
+    connection.paused = state === 'Live';
+    if (connection.paused) redraw();
+    else refresh();
+  };
+  return h('button.live', { 'data-state': state, title, onclick }, state);
 }
 
 function sidebar(/** @type {World} */ world) {
+  // To count the past is to load all of it, so that waits until the timeline rests.
+  const feed = !inPast() || resting() ? watchCounts() : undefined;
+  const counted = feed?.answered && !feed.problem ? feed.data : undefined;
+  const current = linkWith({});
   /** @param {string} name @param {string} href @param {number} [rows] */
   const item = (name, href, rows) =>
-    h('a', { key: name, href, 'aria-current': rows !== undefined && href === location.hash && 'page' },
+    h('a', { key: name, href, 'aria-current': rows !== undefined && href === current && 'page' },
       h('span', {}, name), rows !== undefined && h('span.note', {}, amount(rows)));
+  const rowsOf = (/** @type {string} */ name) =>
+    counted?.types.find((type) => type.name === name && type.kind !== 'resource')?.rows;
   return h('nav.side', { 'aria-label': 'Types' },
-    item('All entities', link('query'), world.entities),
+    item('All entities', link('query'), counted?.entities),
     kinds.map(([kind, title]) => {
       const types = world.types.filter((type) => type.kind === kind);
       return types.length > 0 && [
         h('h2', {}, title),
-        types.map((type) => item(type.name, typeLink(type), kind === 'resource' ? undefined : type.rows)),
+        types.map((type) => item(type.name, typeLink(type), rowsOf(type.name))),
       ];
     }));
+}
+
+function viewContent(/** @type {World} */ world) {
+  const view = views.get(here().view);
+  if (!view) return empty('There is no such view.');
+  const missing = currentStop() < 0 && watchPresent('snapshots').answered;
+  if (missing) return complaint(`There is no snapshot named “${here().settings.at}”. It may have been dropped.`);
+  return view.draw(world);
 }
 
 const app = /** @type {HTMLElement} */ (document.getElementById('app'));
 
 start(() => {
-  const { data: world, problem } = watch('world');
-  const { view: name, settings } = here();
-  const view = views.get(name);
-  lastLinks.set(name, link(name, settings));
-  document.title = [settings.entity ?? view?.title, world?.name, 'sqlecs'].filter(Boolean).join(' · ');
+  const { data: world, problem } = watchPresent('world');
+  const { view, settings } = here();
+  lastSettings.set(view, settings);
+  app.classList.toggle('past', inPast());
   const focused = document.activeElement;
   patch(app, [
     header(world),
+    world && timeline(world),
     // The key starts each view at its top. It comes before the list of types, for the Tab key's sake.
-    h('main', { key: `${name} ${settings.entity}`, 'data-view': name, tabindex: -1 },
-      complaint(connection.lost ? 'The server does not answer. The page will go on when it does.' : problem?.message),
-      world && (view ? view.draw(world) : empty('There is no such view.')),
-      strayForm()),
+    h('main', { key: `${view} ${settings.entity}`, 'data-view': view, tabindex: -1 },
+      notice(connection.lost ? 'The server does not answer. The page will go on when it does.' : problem?.message),
+      world && viewContent(world),
+      strayForms()),
     world && sidebar(world),
   ]);
-  if (focused instanceof HTMLElement && document.activeElement === document.body) focused.focus(); // it may have moved
+  drawDialog();
+  keepFocus(focused);
+  const subject = app.querySelector('main h1')?.textContent?.trim() ?? views.get(view)?.title;
+  document.title = [subject, settings.at, world?.name, 'sqlecs'].filter(Boolean).join(' · ');
   sweep();
+  restoreSpot(loading());
 });
 
-addEventListener('hashchange', () => {
-  redraw();
-  if (document.activeElement === document.body) app.querySelector('main')?.focus();
-});
+/** Gives the focus back to an element that a drawing has moved, or to the view if the element has gone. */
+function keepFocus(/** @type {Element | null} */ focused) {
+  if (!(focused instanceof HTMLElement) || focused === document.body || document.activeElement !== document.body) return;
+  if (focused.isConnected) focused.focus();
+  else app.querySelector('main')?.focus({ preventScroll: true });
+}
+
+function focusQuery() {
+  if (!document.getElementById('query')) go(tabLink('query'));
+  focus('query');
+}
+
+/** @type {Map<string, () => void>} */
+const shortcuts = new Map([
+  ['/', focusQuery],
+  ['g', () => focus('find')],
+  ['p', togglePlay],
+  ['ArrowLeft', () => stepBy(-1)],
+  ['ArrowRight', () => stepBy(1)],
+]);
+
+/** Whether a key belongs to the element that it was pressed in. */
+function isTaken(/** @type {KeyboardEvent} */ { key, target, defaultPrevented }) {
+  if (defaultPrevented || dialogIsOpen() || !(target instanceof Element)) return true;
+  const scrollsSideways = target.matches('.scroll') && target.scrollWidth > target.clientWidth;
+  return target.matches('input:not(#time), textarea, select') || (key.startsWith('Arrow') && scrollsSideways);
+}
 
 addEventListener('keydown', (event) => {
-  const typing = event.target instanceof Element && event.target.matches('input, textarea, select');
-  if (typing || event.ctrlKey || event.metaKey || event.altKey || !['/', 'g'].includes(event.key)) return;
+  const action = shortcuts.get(event.key);
+  if (!action || event.ctrlKey || event.metaKey || event.altKey || isTaken(event)) return;
   event.preventDefault();
-  if (event.key === '/' && !document.getElementById('query')) {
-    location.hash = lastLinks.get('query') ?? link('query');
-    redraw();
-  }
-  focus(event.key === '/' ? 'query' : 'find');
+  action();
 });

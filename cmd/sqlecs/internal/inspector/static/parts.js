@@ -5,7 +5,7 @@
 /** @import { Feed } from './feed.js' */
 import { h, redraw } from './dom.js';
 import { refresh } from './feed.js';
-import { entityLink } from './place.js';
+import { here, link } from './place.js';
 
 /** As on the server. */
 const pageSize = 50;
@@ -23,15 +23,40 @@ export const empty = (/** @type {Content[]} */ ...content) => h('p.empty', {}, c
 export const complaint = (/** @type {string | undefined} */ message) =>
   message && h('p.problem', { role: 'alert' }, message);
 
-/** @param {number} id @param {Names} names */
-export const entity = (id, names) =>
-  h('a.entity', { href: entityLink(id) }, h('span.id', {}, `#${id}`), names[id] && [' ', h('bdi', {}, names[id])]);
+/** Is complaint for a problem with the whole view. It stays in sight however far the view is scrolled. */
+export const notice = (/** @type {string | undefined} */ message) =>
+  message && h('p.problem.notice', { role: 'alert' }, message);
 
-/** @param {Field} field @param {Cell} cell @param {Names} names @returns {Content} */
-export function value(field, cell, names) {
+/** Returns the time of day of an RFC 3339 time, with its date unless that is today. */
+export function clockTime(/** @type {string} */ text) {
+  const time = new Date(text);
+  const today = time.toDateString() === new Date().toDateString();
+  return time.toLocaleString('en-GB', { dateStyle: today ? undefined : 'medium', timeStyle: 'medium' });
+}
+
+/** @type {[Intl.RelativeTimeFormatUnit, number][]} */
+const secondsIn = [['day', 86400], ['hour', 3600], ['minute', 60]];
+const relativeTime = new Intl.RelativeTimeFormat('en');
+
+/** Says roughly how long ago an RFC 3339 time was. */
+export function ago(/** @type {string} */ text) {
+  const seconds = (Date.now() - Date.parse(text)) / 1000;
+  const [unit, length] = secondsIn.find(([, n]) => seconds >= n) ?? [];
+  return unit && length ? relativeTime.format(-Math.floor(seconds / length), unit) : 'under a minute ago';
+}
+
+/** @param {number} id @param {Names} names @param {string} [at] where on the timeline the link leads */
+export function entity(id, names, at = here().settings.at) {
+  const gone = names[id] === null;
+  return h('a.entity', { href: link('entity', { entity: id, at }), 'data-gone': gone, title: gone && 'Not alive' },
+    h('span.id', {}, `#${id}`), names[id] && [' ', h('bdi', {}, names[id])]);
+}
+
+/** @param {Field} field @param {Cell} cell @param {Names} names @param {string} [at] as for entity @returns {Content} */
+export function value(field, cell, names, at) {
   if (!cell) return h('span.null', {}, 'null');
   if (cell.cut) return h('bdi.text', {}, cell.text, h('span.null', { title: 'Too long to show in full' }, '…'));
-  if (field.type === 'entity') return entity(Number(cell.text), names);
+  if (field.type === 'entity') return entity(Number(cell.text), names, at);
   if (cell.text === '') return h('span.null', {}, 'empty');
   if (field.type !== 'entities' || cell.text === '[]') {
     return h(field.type === 'string' ? 'bdi.text' : 'span.literal', {}, cell.text);
@@ -39,7 +64,7 @@ export function value(field, cell, names) {
   /** @type {number[]} */
   const ids = JSON.parse(cell.text);
   return [
-    ids.slice(0, pageSize).map((id, i) => [i > 0 && ', ', entity(id, names)]),
+    ids.slice(0, pageSize).map((id, i) => [i > 0 && ', ', entity(id, names, at)]),
     ids.length > pageSize && h('span.null', {}, ` and ${amount(ids.length - pageSize)} more`),
   ];
 }
@@ -83,13 +108,16 @@ export function progress(/** @type {Feed<unknown>[]} */ ...feeds) {
 /**
  * @param {string} label
  * @param {string} chosen
- * @param {[value: string, label: string][]} options
+ * @param {[value: string, label: string, group?: string][]} options
  * @param {(value: string) => void} choose
  */
 export function select(label, chosen, options, choose) {
   if (!options.some(([value]) => value === chosen)) options = [...options, [chosen, chosen]];
   const onchange = (/** @type {{target: HTMLSelectElement}} */ event) => choose(event.target.value);
+  const optionsIn = (/** @type {string | undefined} */ group) =>
+    options.filter((option) => option[2] === group).map(([value, text]) => h('option', { key: value, value }, text));
+  const groups = [...new Set(options.map((option) => option[2]))];
   return h('label.choice', {}, label,
     h('select', { name: label, value: chosen, onchange },
-      options.map(([value, text]) => h('option', { key: value, value }, text))));
+      groups.map((group) => (group ? h('optgroup', { key: group, label: group }, optionsIn(group)) : optionsIn(group)))));
 }

@@ -2,25 +2,46 @@
 /** @import { Scene } from './scatter.js' */
 import { h } from './dom.js';
 import { watch } from './feed.js';
+import { Hues } from './hues.js';
 import { amount, empty, plural, progress, select } from './parts.js';
-import { adjust, here } from './place.js';
+import { adjust, amendAfterDrawing, here } from './place.js';
 import { queryBox } from './querybox.js';
-import { figure, frame, palette } from './scale.js';
+import { figure, frame } from './scale.js';
 import { canvas, pickedIn, show } from './scatter.js';
 import { treesOf } from './types.js';
 
-/** What keeps a plot steady from one answer to the next. It starts afresh with each request. */
-let memory = { url: '', shades: new Set(), scene: /** @type {Scene | undefined} */ (undefined) };
+/**
+ * What keeps a plot steady from one answer to the next, and along the timeline.
+ * @type {{list: string, hues: Hues, scene?: Scene}}
+ */
+let memory = { list: '', hues: new Hues() };
 
-/** @param {string} url @param {Plot} [plot] */
-function sceneOf(url, plot) {
-  if (memory.url !== url) memory = { url, shades: new Set(), scene: undefined };
+/** @param {string} list the feed's, which stands for the axes, the colour and the query @param {Plot} [plot] */
+function sceneOf(list, plot) {
+  if (memory.list !== list) memory = { list, hues: new Hues() };
   const last = memory.scene;
   if (plot === last?.plot) return last;
-  return (memory.scene = plot && {
+  memory.scene = plot && {
     plot, x: frame(plot.x, last?.x), y: frame(plot.y, last?.y),
-    palette: plot.shades && palette(plot.shades, memory.shades),
-  });
+    palette: plot.shades && memory.hues.palette(plot.shades),
+  };
+  return memory.scene;
+}
+
+/** The setting for no colours. Without any setting, the server suggests one. */
+const plain = '-';
+
+/**
+ * Returns the colouring to show, or nothing while it is not yet known.
+ * @param {import('./place.js').Settings} dots the axes and the query
+ */
+function colouring(dots) {
+  const { colour } = here().settings;
+  if (colour) return colour;
+  const suggestion = watch('colour', dots);
+  if (!suggestion.answered && !suggestion.slow) return undefined;
+  if (suggestion.data) amendAfterDrawing({ colour: suggestion.data }); // so that it stays as the world changes
+  return suggestion.data || plain;
 }
 
 /** Returns the axes to begin with: an x and a y, of something called a position if there is one. */
@@ -38,28 +59,31 @@ export function plotView(/** @type {World} */ { types }) {
   const axes = fields.filter((f) => f.numeric).map((f) => f.name);
   if (axes.length === 0) return empty('No component has a numeric field to plot.');
   const likely = likelyAxes(axes);
-  const { x = likely[0], y = likely[1], colour = '', q } = here().settings;
-  const feed = watch('plot', { x, y, colour, q });
-  const scene = sceneOf(feed.url, feed.problem ? undefined : feed.data);
+  const { x = likely[0], y = likely[1], q } = here().settings;
+  const colour = colouring({ x, y, q });
+  const feed = colour ? watch('plot', { x, y, q, colour: colour === plain ? '' : colour }) : undefined;
+  const scene = sceneOf(feed?.list ?? '', feed?.problem ? undefined : feed?.data);
   show(scene);
 
-  /** @type {(names: string[], before?: string) => [string, string][]} */
-  const options = (names, before = '') => names.map((name) => [name, before + name]);
+  /** @type {(names: string[], group?: string, before?: string) => [string, string, string?][]} */
+  const options = (names, group, before = '') => names.map((name) => [name, before + name, group]);
+  const categories = fields.filter((f) => ['bool', 'string', 'entity'].includes(f.type)).map((f) => f.name);
   const colours = [
-    ...options(fields.filter((f) => f.numeric || ['bool', 'string', 'entity'].includes(f.type)).map((f) => f.name)),
-    ...options(components.map((type) => type.name), 'has '),
-    ...options(treesOf(types), 'parent in '),
+    ...options(treesOf(types), 'Trees', 'parent in '),
+    ...options(categories, 'Fields'),
+    ...options(components.map((type) => type.name), 'Components', 'has '),
+    ...options(axes, 'Numbers'),
   ];
   return [
     h('div.controls', {},
       select('X', x, options(axes), (to) => adjust({ x: to, y })),
       select('Y', y, options(axes), (to) => adjust({ x, y: to })),
-      select('Colour', colour, [['', 'none'], ...colours], (to) => adjust({ colour: to })),
-      queryBox({ types, problem: feed.problem, placeholder: 'Only those that match a query', action: 'Filter' })),
+      select('Colour', colour ?? plain, [[plain, 'none'], ...colours], (to) => adjust({ colour: to })),
+      queryBox({ types, problem: feed?.problem, placeholder: 'Only those that match a query', action: 'Filter' })),
     h('figure.card.plot', {},
       h('figcaption', {},
         h('span.tally', {}, scene && tally(scene.plot)),
-        progress(feed),
+        feed && progress(feed),
         h('span.legend', {}, scene?.palette?.legend.map(({ label, colours, upTo }) => {
           const swatches = h('span.swatches', {}, colours.map((name) => h('span', { 'data-colour': name })));
           return h('span', {}, upTo ? [label, swatches, upTo] : [swatches, h('bdi', {}, label)]);

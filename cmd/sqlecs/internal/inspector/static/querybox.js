@@ -1,9 +1,10 @@
 // The box in which a query is typed, with completion and its mistake marked in place.
 
 /** @import { Definition, Problem } from './answers.js' */
+/** @import { Completion } from './completion.js' */
 import { complete } from './completion.js';
 import { h, redraw } from './dom.js';
-import { refresh } from './feed.js';
+import { refresh, watch } from './feed.js';
 import { complaint } from './parts.js';
 import { adjust, here } from './place.js';
 
@@ -18,32 +19,45 @@ for (const [name, value] of Object.entries(attributes)) input.setAttribute(name,
 let source = '';
 /** @type {Definition[]} */
 let types = [];
-/** @type {ReturnType<typeof complete>} */
-let menu = { prefix: '', offers: [] };
+/** @typedef {'closed' | 'typed' | 'asked'} Opening Why the menu of offers is open, if it is. */
+/** @type {Opening} */
+let opened = 'closed';
+/** @type {Completion} */
+const noMenu = { start: 0, end: 0, prefix: '', offers: [] };
+/** The menu as it was last drawn. */
+let menu = noMenu;
 /** The offer that the arrow keys have reached. Until they have, Enter runs the query. */
 let chosen = -1;
 
-/** @param {'closed' | 'typed' | 'asked'} how */
+/** @param {Opening} how */
 function offer(how) {
-  const text = input.value.slice(0, input.selectionStart);
-  menu = complete(text, types);
-  const finished = menu.offers.length === 1 && menu.offers[0].word === menu.prefix;
-  const begun = menu.prefix !== '' || text.endsWith('.');
-  if (how === 'closed' || (how === 'typed' && (finished || !begun))) menu.offers = [];
+  opened = how;
   chosen = -1;
   redraw();
 }
 
+/** Returns the menu for the text as it is now. While the user types, there is one only for a word that is under way. */
+function currentMenu() {
+  if (opened === 'closed') return noMenu;
+  const namesLike = (/** @type {string} */ text) => watch('names', { text }).data ?? [];
+  const next = complete(input.value, input.selectionStart, types, namesLike);
+  const finished = next.offers.length === 1 && next.offers[0].word === input.value.slice(next.start, next.end);
+  const begun = next.prefix !== '' || /[.@["]/.test(input.value.charAt(input.selectionStart - 1));
+  // A word that is right as it stands may still be in its middle, where Tab must not leave the box.
+  const atEnd = input.selectionStart === next.end;
+  return opened === 'typed' && ((finished && atEnd) || !begun) ? noMenu : next;
+}
+
 function accept(/** @type {number} */ i) {
-  const caret = input.selectionStart;
-  input.setRangeText(menu.offers[i].word, caret - menu.prefix.length, caret, 'end');
-  offer('closed');
+  const { word } = menu.offers[i];
+  input.setRangeText(word, menu.start, menu.end, 'end');
+  offer(word === '@' ? 'typed' : 'closed');
 }
 
 function run() {
   offer('closed');
   if (input.value === (here().settings.q ?? '')) refresh();
-  else adjust({ q: input.value, skip: 0 });
+  else adjust({ q: input.value, skip: 0, sort: '', order: '' });
 }
 
 input.addEventListener('input', () => offer('typed'));
@@ -65,7 +79,7 @@ input.addEventListener('keydown', (event) => {
   } else if ((key === ' ' && event.ctrlKey) || (key === 'ArrowDown' && input.selectionStart === input.value.length)) {
     offer('asked');
   } else {
-    if (n > 0 && ['Escape', 'ArrowLeft', 'ArrowRight', 'Home', 'End'].includes(key)) offer('closed');
+    if (opened !== 'closed' && ['Escape', 'ArrowLeft', 'ArrowRight', 'Home', 'End'].includes(key)) offer('closed');
     return;
   }
   event.preventDefault();
@@ -75,7 +89,7 @@ input.addEventListener('keydown', (event) => {
 function marked(/** @type {string} */ text, /** @type {number} */ offset) {
   const before = new TextDecoder().decode(new TextEncoder().encode(text).subarray(0, offset));
   const rest = text.slice(before.length);
-  const culprit = /^([\p{L}\p{M}\p{N}_]+|"[^"]*"?|.)/u.exec(rest)?.[0] ?? '';
+  const culprit = /^((@\s*)?([\p{L}\p{M}\p{N}_]+|"(?:[^"\\]|\\.)*"?)|.)/u.exec(rest)?.[0] ?? '';
   return [before, h('mark', {}, culprit || ' '), rest.slice(culprit.length)];
 }
 
@@ -84,8 +98,14 @@ function marked(/** @type {string} */ text, /** @type {number} */ offset) {
  */
 export function queryBox({ problem, placeholder, action, ...world }) {
   const { view, settings: { q = '' } } = here();
-  if (source !== `${view} ${q}`) [source, input.value, menu.offers] = [`${view} ${q}`, q, []];
+  if (source !== `${view} ${q}`) {
+    source = `${view} ${q}`;
+    input.value = q;
+    opened = 'closed';
+  }
   types = world.types;
+  menu = currentMenu();
+  chosen = Math.min(chosen, menu.offers.length - 1);
   input.placeholder = placeholder;
   input.ariaExpanded = String(menu.offers.length > 0);
   input.ariaInvalid = String(Boolean(problem) && input.value === q);
@@ -104,7 +124,7 @@ export function queryBox({ problem, placeholder, action, ...world }) {
               event.preventDefault(); // the text area keeps the focus
               accept(i);
             },
-          }, word, h('span.kind', {}, detail))))),
+          }, h('bdi', {}, word), h('span.kind', {}, detail))))),
       h('button.primary', { onclick: run }, action)),
     complaint(problem?.message));
 }

@@ -5,13 +5,17 @@ import { chips, empty, pager, plural, progress, value } from './parts.js';
 import { adjust, amend, here } from './place.js';
 import { queryBox } from './querybox.js';
 
+/** On a small screen the rows come first, and the SQL waits until it is asked for. */
+const roomForSQL = matchMedia('(min-width: 700px) and (min-height: 600px)');
+
 export function queryView(/** @type {World} */ { types }) {
-  const { q, skip, sql } = here().settings;
-  const rows = watch('rows', { q, skip });
+  const { q, skip, sql, sort, order } = here().settings;
+  const rows = watch('rows', { q, skip, sort, order });
   const page = rows.problem ? undefined : rows.data;
   const box = queryBox({ types, problem: rows.problem, placeholder: example(types), action: 'Run' });
   if (!page) return [box, h('div.toolbar', {}, progress(rows))];
 
+  const showSQL = sql ? sql === 'on' : roomForSQL.matches;
   const whole = page.skip === 0 && !page.more;
   const count = whole ? undefined : watch('count', { q });
   const tally = count ? count.data : { rows: page.rows.length, more: false };
@@ -24,8 +28,8 @@ export function queryView(/** @type {World} */ { types }) {
       h('strong.tally', {}, tally ? [tally.more && 'More than ', plural(tally.rows, 'row')] : uncounted),
       count ? progress(rows, count) : progress(rows),
       pager(list, (to) => adjust({ skip: to })),
-      h('button.sql', { 'aria-pressed': !sql, onclick: () => amend({ sql: sql ? '' : 'off' }) }, 'SQL')),
-    !sql && h('pre.card', { tabindex: 0, 'aria-label': 'SQL' }, page.sql),
+      h('button.sql', { 'aria-pressed': showSQL, onclick: () => amend({ sql: showSQL ? 'off' : 'on' }) }, 'SQL')),
+    showSQL && h('pre.card', { tabindex: 0, 'aria-label': 'SQL' }, page.sql),
     page.rows.length > 0 ? table(page) : empty(whole ? 'Nothing matches.' : 'This page is past the last row.'),
   ];
 }
@@ -35,10 +39,11 @@ function example(/** @type {World['types']} */ types) {
   return terms.length > 0 ? `Every entity, or try: ${terms.join(', ')}` : 'Every entity';
 }
 
-function table(/** @type {Page} */ { sql, skip, columns, rows, names }) {
+function table(/** @type {Page} */ { skip, columns, rows, names }) {
+  const { q } = here().settings;
   const bare = columns.length === 1;
   // The key starts each page at its top.
-  const region = { key: `${skip} ${sql}`, tabindex: 0, role: 'region', 'aria-label': 'Results' };
+  const region = { key: `${skip} ${q}`, tabindex: 0, role: 'region', 'aria-label': 'Results' };
   return h('div.card.scroll', region, h('table.grid.results', {},
     h('thead', {}, h('tr', {},
       columns.map((column) => h(column.numeric ? 'th.number' : 'th', { title: column.type }, column.name)),

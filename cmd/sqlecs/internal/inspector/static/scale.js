@@ -1,6 +1,4 @@
-// How values become places and colours.
-
-/** @import { Shade } from './answers.js' */
+// How values become places.
 
 /** @typedef {{low: number, high: number}} Range */
 
@@ -43,41 +41,4 @@ export function figure(v, digits = 15) {
   return size >= 1e15 || (size > 0 && size < 1e-5)
     ? short.toExponential()
     : short.toLocaleString('en-US', { maximumFractionDigits: 20 });
-}
-
-/**
- * A colour is the name of a property in page.css.
- * @typedef {{colour: (shade: Shade) => string, legend: {label: string, colours: string[], upTo?: string}[]}} Palette
- */
-
-const hues = Array.from({ length: 8 }, (_, i) => `hue-${i}`);
-const ramp = Array.from({ length: 8 }, (_, i) => `ramp-${i}`);
-
-/**
- * Gives each value a hue, or numbers a ramp once they are many.
- * @param {Shade[]} shades
- * @param {Set<number | string>} known the values met so far, which keep their hues; this adds to it
- * @returns {Palette}
- */
-export function palette(shades, known) {
-  const present = new Set(shades);
-  const none = present.delete(null) ? [{ label: 'none', colours: ['hue-none'] }] : [];
-  const values = /** @type {(number | string)[]} */ ([...present]);
-  const numbers = values.filter((v) => typeof v === 'number');
-  const fresh = values.filter((v) => !known.has(v)).slice(0, hues.length + 1);
-  for (const v of fresh.sort((a, b) => (a < b ? -1 : 1))) if (known.size <= hues.length) known.add(v);
-
-  if (numbers.length > 0 && known.size > hues.length) {
-    const range = extent(numbers);
-    const step = (/** @type {number} */ v) => Math.min(ramp.length - 1, Math.floor(share(range, v) * ramp.length));
-    return {
-      colour: (shade) => (typeof shade === 'number' ? ramp[step(shade)] : 'hue-none'),
-      legend: [{ label: figure(range.low, 4), colours: ramp, upTo: figure(range.high, 4) }, ...none],
-    };
-  }
-  /** @type {Map<Shade, string>} */
-  const hueOf = new Map([...known].slice(0, hues.length).map((v, i) => [v, hues[i]]));
-  const rest = values.some((v) => !hueOf.has(v)) ? [{ label: 'other', colours: ['hue-none'] }] : none;
-  const named = [...hueOf].filter(([v]) => present.has(v)).map(([v, hue]) => ({ label: String(v), colours: [hue] }));
-  return { colour: (shade) => hueOf.get(shade) ?? 'hue-none', legend: [...named, ...rest] };
 }

@@ -1,9 +1,10 @@
 // The canvas of the plot, and the choice of a dot by pointer or by keys.
 
 /** @import { Plot } from './answers.js' */
-/** @import { Palette, Range } from './scale.js' */
+/** @import { Palette } from './hues.js' */
+/** @import { Range } from './scale.js' */
 import { redraw } from './dom.js';
-import { entityLink } from './place.js';
+import { entityLink, go } from './place.js';
 import { figure, share, ticks } from './scale.js';
 
 /** @typedef {{plot: Plot, x: Range, y: Range, palette?: Palette}} Scene */
@@ -118,7 +119,7 @@ function pick(/** @type {number} */ id) {
 
 const under = (/** @type {MouseEvent} */ event) =>
   nearest(event.offsetX, event.offsetY, (dx, dy) => Math.hypot(dx, dy) < 12);
-const open = (/** @type {number} */ id) => id && (location.hash = entityLink(id));
+const open = (/** @type {number} */ id) => id && go(entityLink(id));
 
 /** @type {Record<string, ((dx: number, dy: number) => boolean) | undefined>} */
 const directions = {

@@ -2,38 +2,64 @@
 
 /** @import { End, Names, World } from './answers.js' */
 import { h } from './dom.js';
+import { followEntity } from './entity.js';
 import { watch } from './feed.js';
-import { amount, chips, complaint, edgePager, empty, entity, plural, progress, select } from './parts.js';
-import { amend, here, link } from './place.js';
+import { amount, chips, complaint, edgePager, empty, entity, notice, plural, progress, select } from './parts.js';
+import { amend, go, here, link } from './place.js';
 import { treesOf } from './types.js';
 
 export function treeView(/** @type {World} */ world) {
   const trees = treesOf(world.types);
   const { relation = trees[0], root } = here().settings;
   if (!relation) return empty('This world has no tree relation.');
-  const top = branchOf(relation, root);
-  const owner = root ? watch('entity', { entity: root }).data : undefined;
+  const chooser = select('Relation', relation, trees.map((name) => [name, name]),
+    (name) => go(link('tree', { relation: name })));
+  const allRoots = root && h('a', { href: link('tree', { relation }) }, 'All roots');
+  const owner = root ? followEntity('root') : undefined;
+  if (owner && (!owner.id || owner.feed.problem)) {
+    return [h('div.toolbar', {}, chooser, allRoots), notice(owner.feed.problem?.message)];
+  }
+  const top = branchOf(relation, root).data;
   const parent = root ? watch('edges', { relation, side: 'out', entity: root }).data?.ends[0] : undefined;
+  // The parent's page of children is the one that holds this root.
+  const up = parent && link('tree', { relation, root: parent.id, open: owner?.id, around: owner?.id });
   return [
     h('div.toolbar', {},
-      select('Relation', relation, trees.map((name) => [name, name]),
-        (name) => (location.hash = link('tree', { relation: name }))),
-      top.data && h('strong', {}, root ? plural(top.data.total, 'child', 'children') : plural(top.data.total, 'root')),
-      owner && h('span', {}, 'of ', entity(owner.id, owner.names)),
-      parent && h('a', { href: link('tree', { relation, root: parent.id, open: root }) }, 'Up one level'),
-      root && h('a', { href: link('tree', { relation }) }, 'All roots')),
-    top.data?.total === 0 ? empty('No edges here.') : h('div.card.tree', { onkeydown }, branch(relation, root)),
+      chooser,
+      top && h('strong', {}, root ? plural(top.total, 'child', 'children') : plural(top.total, 'root')),
+      owner?.feed.data && h('span', {}, 'of ', entity(owner.feed.data.id, owner.feed.data.names)),
+      up && h('a.up', { href: up }, 'Up one level'),
+      allRoots),
+    top?.total === 0
+      ? empty('No edges here.')
+      : h('div.card.tree', { key: `${relation} ${root}`, onkeydown }, branch(relation, root)),
   ];
 }
 
 /** @param {string} relation @param {string} [id] of the parent, or none for the roots */
-const branchOf = (relation, id) =>
-  watch('edges', { relation, side: id ? 'in' : 'roots', entity: id, skip: here().settings[`skip${id ?? ''}`] });
+function branchOf(relation, id) {
+  const { root, around, [`skip${id ?? ''}`]: skip } = here().settings;
+  const feed = watch('edges', { relation, side: id ? 'in' : 'roots', entity: id, skip, around: id === root ? around : 0 });
+  if (id === root && around && feed.answered) queueMicrotask(() => land(around, `skip${id ?? ''}`, feed.data?.skip));
+  return feed;
+}
+
+/**
+ * Ends a move up one level, once the page that holds the child is known. That page goes into the URL, and the child
+ * gets the focus.
+ * @param {string} child @param {string} setting @param {number} [skip]
+ */
+function land(child, setting, skip) {
+  if (here().settings.around !== child) return;
+  amend({ around: '', [setting]: skip });
+  const anchor = document.querySelector(`[data-id="${CSS.escape(child)}"] a`);
+  if (anchor instanceof HTMLElement) anchor.focus();
+}
 
 /** @param {string} relation @param {string} [id] @returns {import('./dom.js').Content} */
 function branch(relation, id) {
   const feed = branchOf(relation, id);
-  const { data } = feed;
+  const data = feed.problem ? undefined : feed.data;
   return h('ul', {},
     data?.ends.map((end) => node(relation, end, data.names)),
     h('li.end', {},

@@ -1,7 +1,8 @@
 /** @import { World } from './answers.js' */
 import { h } from './dom.js';
-import { amount, chips, empty } from './parts.js';
-import { link } from './place.js';
+import { watch, watchPresent } from './feed.js';
+import { amount, chips, complaint, empty, progress } from './parts.js';
+import { inPast, link } from './place.js';
 
 export const kinds = [['component', 'Components'], ['relation', 'Relations'], ['resource', 'Resources']];
 
@@ -14,7 +15,13 @@ export function typeLink(/** @type {import('./answers.js').Definition} */ { name
 export const treesOf = (/** @type {World['types']} */ types) =>
   types.filter((type) => type.rules.includes('tree')).map((type) => type.name);
 
-export function typesView(/** @type {World} */ world) {
+/** Returns the feed of the types with their numbers of rows at the timeline's point. */
+export const watchCounts = () => (inPast() ? watch('world') : watchPresent('world'));
+
+export function typesView() {
+  const feed = watchCounts();
+  const world = feed.data;
+  if (!world) return [inPast() && complaint(feed.problem?.message), progress(feed)];
   const of = (/** @type {string} */ kind) => world.types.filter((type) => type.kind === kind);
   /** @param {string} label @param {number} n */
   const figure = (label, n) => h('div.card', {}, h('dt', {}, label), h('dd', {}, amount(n)));

@@ -1,0 +1,66 @@
+// Each step of the browser's history remembers its spot: how far everything was scrolled, and what had the focus.
+// The browser cannot restore these itself, because a view's content comes only after it has been asked for.
+
+import { elementAt, pathOf } from './dom.js';
+import { currentStep, onStep } from './place.js';
+
+/**
+ * @typedef {{path: string[], top: number, left: number}} Scroll
+ * @typedef {{scrolls: Scroll[], focus?: string[]}} Spot
+ */
+
+const storageKey = 'sqlecs spots';
+const mostStored = 50;
+
+/** @type {Map<string, Spot>} By step, the most recent last. */
+const spots = new Map(readStored());
+
+/** The spot that the page is on its way back to. */
+let wanted = spots.get(currentStep());
+
+function readStored() {
+  try {
+    return JSON.parse(sessionStorage.getItem(storageKey) ?? '[]');
+  } catch {
+    return []; // the browser denies storage, so only a reload forgets
+  }
+}
+
+/** @returns {Spot} */
+function currentSpot() {
+  const scrolls = [...document.querySelectorAll('main, .scroll, .tree')]
+    .map((el) => ({ path: pathOf(el), top: el.scrollTop, left: el.scrollLeft }));
+  return { scrolls, focus: document.activeElement ? pathOf(document.activeElement) : undefined };
+}
+
+function remember(/** @type {string} */ step) {
+  spots.delete(step);
+  spots.set(step, wanted ?? currentSpot());
+}
+
+/** Goes as far towards the wanted spot as the page allows. It is called after each drawing. */
+export function restoreSpot(/** @type {boolean} */ loading) {
+  if (!wanted) return;
+  const { scrolls, focus } = wanted;
+  if (!loading) wanted = undefined;
+  if (focus) elementAt(focus)?.focus({ preventScroll: true });
+  for (const { path, top, left } of scrolls) elementAt(path)?.scrollTo(left, top);
+}
+
+onStep((left) => {
+  remember(left);
+  wanted = spots.get(currentStep());
+});
+
+for (const act of ['keydown', 'pointerdown', 'wheel']) {
+  addEventListener(act, () => (wanted = undefined), { capture: true, passive: true });
+}
+
+addEventListener('pagehide', () => {
+  remember(currentStep());
+  try {
+    sessionStorage.setItem(storageKey, JSON.stringify([...spots].slice(-mostStored)));
+  } catch {
+    // See readStored.
+  }
+});
