@@ -8,6 +8,7 @@ import (
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/operand"
 	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/schema"
 	"github.com/sqlecs/sqlecs/store"
 )
@@ -16,6 +17,7 @@ var kinds = []string{string(schema.Component), string(schema.Relation), string(s
 
 type definer struct {
 	tree, symmetric, tracked bool
+	widen                    bool
 	onDespawn                string
 	index, unique            []string
 }
@@ -44,6 +46,7 @@ float64, string, bytes, time, entity, entities or json. With ? after it, it may 
 	flags.BoolVar(&c.tracked, "tracked", false, "log removals")
 	flags.StringSliceVar(&c.index, "index", nil, "index `FIELD`; may be repeated")
 	flags.StringSliceVar(&c.unique, "unique", nil, "let no two rows hold one value of `FIELD`; may be repeated")
+	flags.BoolVar(&c.widen, "widen", false, "give existing fields other types, which must hold all their values")
 	return cmd
 }
 
@@ -58,6 +61,12 @@ func (c *definer) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		def.Fields = append(def.Fields, f)
+	}
+	if c.widen {
+		if cmd.Flags().NFlag() > 1 || len(def.Fields) == 0 {
+			return usagef("--widen takes the fields to change, and no other flag")
+		}
+		return world.Retype(cmd.Context(), args[0], writing, &def)
 	}
 	return updateOrCreate(cmd.Context(), args[0], func(tx *store.Tx) error {
 		tx.Define(def)

@@ -1,12 +1,16 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/ark"
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/table"
@@ -21,48 +25,56 @@ import (
 var policies = map[string]ingest.Policy{"error": ingest.Refuse, "keep": ingest.Keep, "replace": ingest.Replace}
 
 type importer struct {
-	format, onConflict string
-	append, dryRun     bool
-	csv                csvFlags
+	format, encoding, onConflict string
+	append, dryRun               bool
+	table                        tableFlags
 }
 
 func importCommand() *cobra.Command {
 	c := &importer{onConflict: "error"}
 	cmd := &cobra.Command{
 		Use:   "import WORLD FILE...",
-		Short: "Read JSON Lines, CSV or an Ark save into a world",
-		Long: `Read JSON Lines, CSV or Ark saves, gzipped or not, into a world, which is created if it is missing.
+		Short: "Read JSON Lines, tables or Ark saves into a world",
+		Long: `Read JSON Lines, tables or Ark saves, gzipped or not, into a world, which is created if it is missing.
+A table is CSV, an .xlsx workbook, or JSON: an array of objects, an object of objects, or objects one a line.
 All the files are one transaction, and may refer to each other. - is standard input.`,
 		Example: `  sqlecs import w.db harbor.jsonl
   sqlecs import w.db goods.csv --key id:goods --link made_from=input:goods --on-conflict replace --prune
+  sqlecs import w.db game.xlsx --sheet Monsters --component monster --skip-lines 2 --type code=string
   sqlecs import w.db sells.csv --relation sells --from port:port --to goods:goods
   sqlecs export a.db --query 'leaving' | sqlecs import b.db - --append`,
 		Args: operands,
 		RunE: c.run,
 	}
-	choiceVar(cmd, &c.format, "format", "the files' format, if not what they look like", "jsonl", "csv", "ark")
+	choiceVar(cmd, &c.format, "format", "the files' format, if not what they look like", "jsonl", "csv", "json", "xlsx", "ark")
+	cmd.Flags().StringVar(&c.encoding, "encoding", "", "the `NAME` of the files' encoding, such as windows-1251 or shift_jis")
 	choiceVar(cmd, &c.onConflict, "on-conflict", "what to do if file and world disagree", "error", "keep", "replace")
 	cmd.Flags().BoolVar(&c.append, "append", false, "give every entity of a file a new id")
 	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "say what would change, and change nothing")
-	c.csv.register(cmd)
+	c.table.register(cmd)
 	return cmd
 }
 
 func (c *importer) run(cmd *cobra.Command, args []string) error {
-	tableOptions, inputOptions, err := c.csv.options()
+	tableOptions, err := c.table.options()
 	if err != nil {
 		return err
 	}
 	if c.append && tableOptions.Prune {
 		return usagef("--prune would despawn the existing entities that --append keeps; use one of them")
 	}
-	inputOptions.Format = input.Format(c.format)
+	tableOptions.World = args[0]
+	tableOptions.Shared = len(args) > 2
+	inputOptions := input.Options{Format: input.Format(c.format)}
+	if inputOptions.Encoding, err = parseEncoding(c.encoding); err != nil {
+		return err
+	}
 	files, err := openFiles(cmd, args[1:], inputOptions)
 	defer closeFiles(files)
 	if err != nil {
 		return err
 	}
-	if err := c.csv.checkUsed(files); err != nil {
+	if err := c.table.checkUsed(files); err != nil {
 		return err
 	}
 	options := ingest.Options{
@@ -87,19 +99,38 @@ func (c *importer) run(cmd *cobra.Command, args []string) error {
 		return err
 	})
 	bar.clear()
-	if err == nil {
+	switch {
+	case err == nil:
 		c.printReport(cmd, &report)
+	case errors.Is(err, lines.ErrNotALine):
+		err = fmt.Errorf("%w (if the file is a table of plain objects, use --format json)", err)
 	}
 	return err
+}
+
+// parseEncoding returns the encoding with a name, or nil for no name.
+func parseEncoding(name string) (encoding.Encoding, error) {
+	if name == "" {
+		return nil, nil
+	}
+	e, err := htmlindex.Get(name)
+	if err != nil {
+		return nil, usagef("--encoding %q is unknown; use a name such as utf-8, utf-16, windows-1250 or shift_jis", name)
+	}
+	if e == unicode.UTF8 {
+		return input.UTF8, nil
+	}
+	return e, nil
 }
 
 // sourceFor returns the reader for a file's format.
 func sourceFor(f *input.File, o table.Options) ingest.Source {
 	switch f.Format {
-	case input.CSV:
-		return table.Source{File: f, Options: o, Unnamed: f.Name == standardInput || isDescriptor(f.Name)}
+	case input.CSV, input.JSON, input.XLSX:
+		o.Unnamed = f.Name == standardInput || isDescriptor(f.Name)
+		return table.NewSource(f, o)
 	case input.Ark:
-		return ark.NewSource(f)
+		return ark.NewSource(f, arkRules(o)...)
 	}
 	return lines.Source{File: f}
 }

@@ -105,10 +105,12 @@ func TestImportFlags(t *testing.T) {
 	d.expect(exitFailure, "standard input has no headings", "import w.db - --key id:plan --prune")
 	d.stdin = "a\n1\n"
 	d.expect(exitFailure, "--component", "import w.db -")
-	d.expect(exitFailure, "--key is for CSV", "import w.db testdata/harbor.jsonl --key id")
+	d.expect(exitFailure, "--key is for tables", "import w.db testdata/harbor.jsonl --key id")
 	for _, flags := range []string{
 		"-", "--prune", "--prune --key a", "--prune --append --key a:b", "--link a", "--from a", "--relation r --key a",
 		"--key=", "--encoding klingon", "--delimiter ab", "--header-row 0", "--on-conflict merge",
+		"--type a", "--type a=int33", "--field a", "--field a=b.", "--field a=.b", "--field a=1", "--skip-lines 0",
+		"--skip-lines 4-2", "--skip-lines x", "--skip-lines 2 --header-row 2", "--skip-empty-keys", "--comment=", "--quote x",
 	} {
 		d.expect(exitUsage, "", "import w.db - "+flags)
 	}
@@ -157,8 +159,12 @@ func TestImportManual(t *testing.T) {
 	blocks := regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(manual, -1)
 	for _, block := range blocks {
 		d.stdin = block[2]
-		if block[1] == "jsonl" {
+		switch block[1] {
+		case "jsonl":
 			d.expect(exitOK, "entities created", "import example.db -")
+			continue
+		case "json":
+			d.expect(exitOK, "entities created: 2", "import example.db - --format json --component monster --dry-run")
 			continue
 		}
 		for line := range strings.Lines(block[2]) {

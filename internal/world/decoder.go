@@ -35,6 +35,16 @@ func (t *Table) decoders() (found []decoder) {
 	return found
 }
 
+// Decoded reports whether the file notes that a program's Go type decodes a field's values, as an enum does its names.
+func (tx *Tx) Decoded(t *Table, field int) (bool, error) {
+	conn := tx.Conn()
+	if conn == nil {
+		return false, tx.Err()
+	}
+	noted, err := conn.Int("SELECT count(read_as) FROM ecs_fields"+ofField, decoder{Table: t, field: field}.ids()...)
+	return noted > 0, err
+}
+
 // untriedDecoders returns those of the current state that the file has no note of.
 func (w *World) untriedDecoders() (untried []decoder, err error) {
 	for _, en := range w.current.tables[firstTypeSlot:] {

@@ -32,7 +32,7 @@ var layers = []string{
 
 // barred are the parts of import paths that only the command line and the tests may link.
 var barred = []string{
-	"cobra", "pflag", "progressbar", "x/term", "chromedp", "rapid", "go-internal", "testing", "html/template",
+	"cobra", "pflag", "progressbar", "x/term", "chromedp", "excelize", "rapid", "go-internal", "testing", "html/template",
 	module + "cmd", module + "examples", module + "internal/test",
 }
 

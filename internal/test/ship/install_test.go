@@ -116,7 +116,8 @@ func TestTheLibraryLinksNoneOfTheCommand(t *testing.T) {
 	}
 	unwanted := []string{
 		module + "/cmd", module + "/cmd/sqlecs/internal/inspector", module + "/cmd/sqlecs/internal/sheet", module + "/internal/test/testkit",
-		"github.com/spf13", "github.com/schollz", "github.com/chromedp", "golang.org/x/term", "net/http", "testing",
+		"github.com/spf13", "github.com/schollz", "github.com/chromedp", "github.com/xuri",
+		"golang.org/x/term", "net/http", "testing",
 	}
 	for _, name := range linked {
 		if slices.ContainsFunc(unwanted, func(prefix string) bool { return strings.HasPrefix(name+"/", prefix+"/") }) {

@@ -11,7 +11,8 @@
 //   - [Import.Put], [Import.Relate] and [Import.Edge] write the fields that were collected in a [Patch].
 //
 // To add a format, implement Source (package lines is the shortest example), teach package input to recognise the
-// format, and choose the new Source in cmd/sqlecs/import.go.
+// format, and choose the new Source in cmd/sqlecs/import.go. A format of rows and columns needs less: see
+// docs/architecture.md.
 package ingest
 
 import (

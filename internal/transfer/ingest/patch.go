@@ -34,6 +34,14 @@ func (p *Patch) Set(i int, v value.Value) { p.cells = append(p.cells, cell{field
 // SetRef gives the entity field i a reference.
 func (p *Patch) SetRef(i int, ref Ref) { p.cells = append(p.cells, cell{field: i, refs: []Ref{ref}}) }
 
+// SetRefs gives the entities field i a list of references, which must not be nil.
+func (p *Patch) SetRefs(i int, refs []Ref) { p.cells = append(p.cells, cell{field: i, refs: refs}) }
+
+// Has reports whether field i has been given a value.
+func (p *Patch) Has(i int) bool {
+	return slices.ContainsFunc(p.cells, func(c cell) bool { return c.field == i })
+}
+
 // SetJSON gives the field of that name a value.
 func (p *Patch) SetJSON(name string, v jsonwalk.Value) error {
 	i, err := p.table.field(name, len(p.cells))
@@ -48,7 +56,7 @@ func (p *Patch) SetJSON(name string, v jsonwalk.Value) error {
 		return err
 	}
 	switch {
-	case slices.ContainsFunc(p.cells, func(c cell) bool { return c.field == i }):
+	case p.Has(i):
 		return fmt.Errorf("the field %q appears twice", f.Name)
 	case v != jsonwalk.Null && f.Type == schema.Entity:
 		err = add(v)

@@ -3,12 +3,14 @@ package ingest
 import (
 	"fmt"
 
+	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/transfer/input"
+	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/schema"
 )
@@ -111,6 +113,18 @@ func (t *Table) field(name string, likely int) (int, error) {
 		return i, nil
 	}
 	return t.FieldIndex(presentName(name, t.fieldClaims))
+}
+
+// GoZero returns what a field holds for the zero of the program's Go type. A type that marshals itself as text has the
+// text of its zero as the field's default.
+func (im *Import) GoZero(t *Table, field int) (value.Value, error) {
+	f := &t.Fields[field]
+	if f.Type == schema.String && f.Default != nil && !f.Null {
+		if decoded, err := im.tx.Decoded(t.handle, field); decoded || err != nil {
+			return catalog.Default(f), err
+		}
+	}
+	return value.Zero(f), nil
 }
 
 // SetVersion states the last of a program's migration steps that a file's data has been through. An empty world adopts

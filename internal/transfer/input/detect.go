@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
 )
 
@@ -13,27 +12,24 @@ type Format string
 
 // The formats.
 const (
-	JSONL Format = "jsonl"
+	JSONL Format = "jsonl" // a world, as the export writes it
 	CSV   Format = "csv"
+	JSON  Format = "json" // a table of plain objects
+	XLSX  Format = "xlsx"
 	Ark   Format = "ark"
 )
 
+const zipMagic = "PK\x03\x04"
+
 // unsupported lists the first bytes of the files that people mistake for importable ones.
 var unsupported = []struct{ magic, advice string }{
-	{"PK\x03\x04", "it is a workbook or a zip archive; save the sheet as CSV, or unpack it"},
-	{"\xd0\xcf\x11\xe0", "it is an Excel workbook; save the sheet as CSV"},
+	{zipMagic, "it is a workbook or a zip archive, not text"},
+	{"\xd0\xcf\x11\xe0", "it is an old Excel workbook, or one with a password; save it as a plain .xlsx or as CSV"},
 	{"SQLite format 3\x00", "it is a database; to import from a world, export that first"},
 	{"\x28\xb5\x2f\xfd", "it is packed with zstd; unpack it first"},
 	{"\xfd7zXZ\x00", "it is packed with xz; unpack it first"},
 	{"\x1f\x8b", "it is gzipped twice; unpack it first"},
 }
-
-var (
-	arkStart  = regexp.MustCompile(`^\{\s*"(World|Types|Components|Resources)"\s*:`)
-	jsonStart = regexp.MustCompile("^((//|#|```).*[\r\n]\\s*)*(\\{|\\[\\s*[{\\]])")
-	jsonLater = regexp.MustCompile(`[\r\n]\{"(sqlecs|entity|component|relation|resource)":`) // as after a log line
-	jsonName  = regexp.MustCompile(`(?i)\.(nd)?jsonl?(\.gz)?$`)
-)
 
 // detect finds the file's compression, encoding and format, and checks that all of it decodes.
 func (f *File) detect() error {
@@ -44,6 +40,12 @@ func (f *File) detect() error {
 	}
 	if err != nil {
 		return err
+	}
+	if f.Format == "" && strings.HasPrefix(head, zipMagic) {
+		f.Format = XLSX
+	}
+	if f.Format == XLSX {
+		return f.storeUnpacked()
 	}
 	for _, kind := range unsupported {
 		if strings.HasPrefix(head, kind.magic) {
@@ -63,22 +65,23 @@ func (f *File) detect() error {
 	return f.checkEncoding(f.Format == CSV && f.encoding == nil)
 }
 
+// storeUnpacked prepares a workbook, which is not read in order and so cannot be unpacked as it is read.
+func (f *File) storeUnpacked() error {
+	if f.gzipped {
+		releasePacked := f.release
+		f.release = func() error { return nil }
+		if err := errors.Join(f.spool(f.unpacked()), releasePacked()); err != nil {
+			return err
+		}
+		f.gzipped = false
+	}
+	f.Size = f.stored.Size()
+	return nil
+}
+
 func readHead(r io.Reader) (string, error) {
 	head, err := io.ReadAll(io.LimitReader(r, chunk))
 	return string(head), err
 }
 
 func firstLine(text string) string { return text[:strings.IndexAny(text+"\n", "\r\n")] }
-
-// formatOf guesses a format from the start of the text. Broken JSON counts as JSON, whose errors then make more sense
-// than CSV's would. Any text is valid CSV of one column, so in that case the file's name decides.
-func formatOf(name, head string) Format {
-	switch {
-	case arkStart.MatchString(head):
-		return Ark
-	case head == "", jsonStart.MatchString(head), jsonLater.MatchString(head),
-		jsonName.MatchString(name) && !strings.ContainsAny(firstLine(head), ",;|\t"):
-		return JSONL
-	}
-	return CSV
-}

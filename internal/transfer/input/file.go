@@ -2,10 +2,13 @@
 //
 // [Open] and [Read] return a [File], after detecting its compression, encoding and [Format]. Whatever those are, a File
 // gives UTF-8 text that can be read more than once: as a stream ([File.Text]), line by line ([File.Lines]) or through a
-// [Window]. A [Position] puts the file and the line in front of an error.
+// [Window]. Only a workbook is not text, and is read through [File.Bytes].
+//
+// A [Position] puts the file and the line in front of an error.
 package input
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -25,13 +28,13 @@ type Options struct {
 	Encoding encoding.Encoding
 }
 
-// A File is text to import. It must be closed.
+// A File is text or a workbook to import. It must be closed.
 type File struct {
 	Name   string // as errors show it
 	Format Format
 	Size   int64 // of the text
-	// Guessed says that the file is not UTF-8, and was taken for Windows-1252.
-	Guessed bool
+	// Guessed is set if the file is not UTF-8, and was taken for Windows-1252. It is the first word that this affects.
+	Guessed string
 	// Progress, if set, is told how far into the text each reader has come.
 	Progress func(offset int64)
 
@@ -102,31 +105,36 @@ func (f *File) checked(o Options) (*File, error) {
 // Close releases the file.
 func (f *File) Close() error { return f.release() }
 
+// ErrChanged reports a file that a later pass finds to be other than an earlier one did.
+var ErrChanged = errors.New("the file changed while it was being read")
+
+// Err returns an error once the import has been cancelled. The readers of text check it themselves.
+func (f *File) Err() error { return f.ctx.Err() }
+
+// Bytes returns the file as it is stored, which is how a workbook is read.
+func (f *File) Bytes() *io.SectionReader { return io.NewSectionReader(f.stored, 0, f.stored.Size()) }
+
 // Text returns a reader of the whole text, less its byte-order mark.
 func (f *File) Text() io.Reader {
 	r := f.unpacked()
 	if f.encoding != nil {
 		r = transform.NewReader(r, f.encoding.NewDecoder())
 	}
-	head := make([]byte, len(byteOrderMark))
-	n, err := io.ReadFull(r, head)
-	if err != nil && !isEnd(err) {
+	text := bufio.NewReader(r)
+	if first, _, err := text.ReadRune(); err != nil {
 		return errorReader{err}
+	} else if string(first) != byteOrderMark {
+		_ = text.UnreadRune() // it cannot fail after ReadRune
 	}
-	r = io.MultiReader(bytes.NewReader(bytes.TrimPrefix(head[:n], []byte(byteOrderMark))), r)
-	return &progressReader{r: r, ctx: f.ctx, progress: f.Progress}
+	return &progressReader{r: text, ctx: f.ctx, progress: f.Progress}
 }
 
 func (f *File) unpacked() io.Reader {
-	r := io.NewSectionReader(f.stored, 0, f.stored.Size())
 	if f.gzipped {
-		return gunzip(r)
+		return gunzip(f.Bytes())
 	}
-	return r
+	return f.Bytes()
 }
-
-// isEnd reports whether io.ReadFull met the end of the text.
-func isEnd(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
 
 // A progressReader reports how much has been read, and fails once its context has ended.
 type progressReader struct {

@@ -76,7 +76,11 @@ func TestContentDecides(t *testing.T) {
 		{"{}\n{\"name\":\"\xe9\"}", "f:2: "},
 		{encoded(utf16, "a\nb") + "\x00\xd8", "f:2: "},
 		{gzipped(text)[:30], "f: the gzip data is damaged or cut short"},
-		{"PK\x03\x04", "save the sheet as CSV"},
+		{encoded(utf16, "a\n\ufffd"), "csv 1:a 2:\ufffd"},
+		{encoded(utf16, "a\n\ufffd") + "\x00\xd8", "f:2: "},
+		{"PK\x03\x04", "xlsx"},
+		{gzipped("PK\x03\x04"), "xlsx"},
+		{"\xd0\xcf\x11\xe0", "save it as a plain .xlsx"},
 	} {
 		if got := describe(t, c.stored, input.Options{}); !strings.Contains(got, c.want) {
 			t.Errorf("%.40q: got %s, want %s", c.stored, got, c.want)
@@ -85,6 +89,28 @@ func TestContentDecides(t *testing.T) {
 	told := input.Options{Encoding: charmap.Windows1251}
 	if got := describe(t, encoded(charmap.Windows1251, "Привет"), told); got != "csv 1:Привет" {
 		t.Errorf("with the encoding given, got %s", got)
+	}
+}
+
+func TestATableOrAWorld(t *testing.T) {
+	for format, texts := range map[input.Format][]string{
+		input.JSON: {
+			`[{"a":1}]`, "[\nnull,\n{}]", "[]", "// items\n[{}]", `{"rat":{"hp":3},"entity":{"hp":4}}`,
+			`{"version":2,"items":[{}]}`, "{\n\"name\": \"x\",\n\"gravity\": 9.8\n}", "{\n// items\n}",
+			`{"rat":{"story":"` + strings.Repeat("x", 1<<17) + `"}}`,
+		},
+		input.JSONL: {
+			`{"nmae":"x"}`, `{"name":"x","componets":{"a":{}}}`, `{"entity":1,"extra":{}}`, "{\"a\":{}}\n{\"a\":{}}",
+			"{\n\"name\": \"x\",\n\"components\": {}\n}", "{\"name\":\"x\"\n{\"name\":\"y\"}", `[{"sqlecs":1}]`,
+		},
+	} {
+		for _, text := range texts {
+			f, err := input.Read(t.Context(), "f", strings.NewReader(text), input.Options{})
+			testkit.Must(t, err)
+			if f.Format != format {
+				t.Errorf("%.60q was taken for %s", text, f.Format)
+			}
+		}
 	}
 }
 

@@ -31,10 +31,16 @@ func (p Position) Errorf(format string, args ...any) error {
 
 // Wrap puts the position before err, unless that is nil or has a position already.
 func (p Position) Wrap(err error) error {
-	if _, hasPosition := errors.AsType[*positionError](err); err == nil || hasPosition || p == (Position{}) {
+	if err == nil || HasPosition(err) || p == (Position{}) {
 		return err
 	}
 	return &positionError{p, err}
+}
+
+// HasPosition reports whether an error names a position already.
+func HasPosition(err error) bool {
+	_, found := errors.AsType[*positionError](err)
+	return found
 }
 
 type positionError struct {

@@ -48,7 +48,7 @@ func (o *object) get(key string) jsonwalk.Value {
 func (o *object) allowOnly(keys []string) error {
 	for i, key := range o.keys {
 		if o.values[i] != "" && !slices.Contains(keys, key) {
-			return fmt.Errorf("the key %q does not belong on this line, whose keys are %s", key, strings.Join(keys, ", "))
+			return fault.New(ErrNotALine, "the key %q does not belong on this line, whose keys are %s", key, strings.Join(keys, ", "))
 		}
 	}
 	return nil

@@ -29,6 +29,9 @@ var (
 	lineKeys   = slices.Concat(headerKeys, typeKeys, entityKeys)
 )
 
+// ErrNotALine matches the errors for JSON that is not a line of a world, and so may be a table of plain objects.
+var ErrNotALine = errors.New("not a line of a world")
+
 // A Source is a JSON Lines file to import.
 type Source struct{ *input.File }
 
@@ -94,13 +97,17 @@ func parseLine(text string) (object, error) {
 	v, err := jsonwalk.Parse(text)
 	switch {
 	case text[0] == '[':
-		return object{}, errors.New("this is a JSON array, but JSON Lines has one object per line; jq -c '.[]' converts it")
+		return object{}, fault.New(ErrNotALine, "this is a JSON array, but JSON Lines has one object per line; jq -c '.[]' converts it")
 	case text == "{":
-		return object{}, errors.New("the object goes on past its line, but JSON Lines needs it on one; jq -c . converts it")
+		return object{}, fault.New(ErrNotALine, "the object goes on past its line, but JSON Lines needs it on one; jq -c . converts it")
 	case err != nil:
 		return object{}, err
 	}
-	return readObject(v, lineKeys)
+	line, err := readObject(v, lineKeys)
+	if err != nil && v.IsObject() {
+		err = fault.New(ErrNotALine, "%w", err)
+	}
+	return line, err
 }
 
 // A reader hands the lines of one file to an import.

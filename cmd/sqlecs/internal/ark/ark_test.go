@@ -153,11 +153,20 @@ func TestRealSave(t *testing.T) {
 	}
 }
 
+// A save that imports must match the types that were inferred from it, and so change nothing the second time.
 func FuzzSave(f *testing.F) {
 	f.Add(meadow(f))
+	f.Add(`{"World":{"Entities":[[0,9],[1,9],[2,0]],"Alive":[2]},"Components":[{"a.B":{"HP":1,"Hp":{"X":2},"Entity":null}}]}`)
 	f.Fuzz(func(t *testing.T, save string) {
-		if _, _, err := load(t, "", "", save); err != nil && !strings.HasPrefix(err.Error(), "save:") {
-			t.Errorf("the error has no place: %v", err)
+		first, _, err := load(t, "", "", save)
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "save:") {
+				t.Errorf("the error has no place: %v", err)
+			}
+			return
+		}
+		if again, _, err := load(t, "", first, save); again != first {
+			t.Errorf("the first import gave\n%sand the second\n%s%v", first, again, err)
 		}
 	})
 }

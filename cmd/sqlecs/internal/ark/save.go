@@ -1,10 +1,12 @@
 // Package ark reads the saves that ark-serde writes for the Go ECS Ark.
 //
 // A save is one JSON object. Components[i] holds what the entity World.Alive[i] has, by the names of Go types;
-// a relation T has its target under a second key. The save does not describe its types, so they are inferred.
+// a relation T has its target under a second key. The save does not describe its types.
 //
 // [NewSource] returns a save to import. The file is streamed twice: once to learn its entities and the shape of each
-// type (infer.go), and once to hand the values to package ingest (import.go).
+// type's values (shape.go), and once to hand the values to package ingest (import.go). In between, each shape is given
+// its fields. If the world has the type, they are the world's, and the import is exact (match.go). Otherwise they are
+// inferred (infer.go).
 package ark
 
 import (
@@ -14,6 +16,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/jsonstream"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/transfer/input"
 	"github.com/sqlecs/sqlecs/internal/transfer/jsonwalk"
@@ -75,7 +78,7 @@ func (s *save) items(visit func(item) error) error {
 		if kind == schema.Component {
 			entry++
 			if entry > len(s.alive) {
-				return errChanged
+				return input.ErrChanged
 			}
 			it.entity = s.alive[entry-1]
 		}
@@ -87,7 +90,7 @@ func (s *save) items(visit func(item) error) error {
 			it.value = v
 			it.target = 0
 			if it.goType == nil {
-				return errChanged
+				return input.ErrChanged
 			}
 			if it.goType.Kind == schema.Relation {
 				it.target, err = s.target(all, key)
@@ -99,8 +102,6 @@ func (s *save) items(visit func(item) error) error {
 		})
 	})
 }
-
-var errChanged = errors.New("the file changed while it was being read")
 
 // target returns the target of a relation, from the object of the entity that has it.
 func (s *save) target(all jsonwalk.Value, relation string) (schema.EntityID, error) {
@@ -148,44 +149,48 @@ func readPair(v jsonwalk.Value) (id, generation int64, err error) {
 // walk calls visit with the object of each entity, and with that of the resources. If keep is set, it also records the
 // living entities and their generations.
 func (s *save) walk(keep bool, visit func(schema.Kind, input.Position, jsonwalk.Value) error) error {
-	r := newStream(s.file)
-	each := func(kind schema.Kind) func(jsonwalk.Value) error {
-		return func(v jsonwalk.Value) error { return visit(kind, r.at, v) }
+	r := &stream{jsonstream.New(s.file), s.file}
+	each := func(kind schema.Kind) func(input.Position, jsonwalk.Value) error {
+		return func(at input.Position, v jsonwalk.Value) error { return visit(kind, at, v) }
 	}
+	hasWorld := false
 	err := r.object([]string{"World", "Types", "Components", "Resources"}, func(key string) error {
 		switch key {
 		case "World":
+			hasWorld = true
 			return s.readWorld(r, keep)
 		case "Components":
 			return r.array(each(schema.Component))
 		case "Resources":
 			return r.value(each(schema.Resource))
 		}
-		return r.value(ignore)
+		return r.json.Skip()
 	})
 	if err == nil {
 		err = r.end()
 	}
-	return r.at.Wrap(err)
+	switch {
+	case errors.Is(err, jsonstream.ErrCutShort):
+		err = errors.New("the save is cut short")
+	case err != nil && !hasWorld:
+		err = fmt.Errorf("%w; if the file is a table and not an Ark save, use --format json", err)
+	}
+	return s.file.At(r.json.Line).Wrap(err)
 }
-
-func ignore(jsonwalk.Value) error { return nil }
 
 func (s *save) readWorld(r *stream, keep bool) error {
 	return r.object([]string{"Entities", "Alive", "Next", "Available"}, func(key string) error {
 		switch {
-		case key != "Entities" && key != "Alive":
-			return r.value(ignore)
-		case !keep:
-			return r.array(ignore)
+		case !keep, key != "Entities" && key != "Alive":
+			return r.json.Skip()
 		case key == "Alive":
-			return r.array(func(v jsonwalk.Value) error {
+			return r.array(func(_ input.Position, v jsonwalk.Value) error {
 				id, err := v.Int(1, math.MaxUint32)
 				s.alive = append(s.alive, schema.EntityID(id))
 				return err
 			})
 		}
-		return r.array(func(v jsonwalk.Value) error {
+		return r.array(func(_ input.Position, v jsonwalk.Value) error {
 			_, generation, err := readPair(v)
 			s.generations = append(s.generations, uint32(generation))
 			return err

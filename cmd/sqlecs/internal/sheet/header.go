@@ -1,15 +1,13 @@
 package sheet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/transfer/input"
 )
 
 // The delimiter and the headings are found from the start of the file.
@@ -18,118 +16,72 @@ const (
 	sampleBytes = 1 << 20
 )
 
-// sepLine matches the line "sep=;" with which Excel lets a file name its delimiter.
-var sepLine = regexp.MustCompile(`(?i)^"?sep=([[:punct:]\t ])"?[,;\t]*[\r\n]`)
-
-// A readSample is the first rows that are not blank, as one delimiter splits them.
+// A sample is the first rows that are not blank.
 type sample struct {
-	delimiter byte
-	rows      []Row
-	width     int     // the commonest
-	fit       float64 // the share of rows that have that width
-	err       error   // why the first row could not be read
+	rows   []Row
+	width  int         // the commonest
+	widths map[int]int // how many rows have each
+	tried  int         // rows, including those of CSV that could not be split
+	size   int         // of their text
+
+	options *Options
+
+	delimiter byte  // that split the rows of CSV
+	err       error // why the first row of CSV could not be read
 }
 
-// findHeader chooses the delimiter, and returns the row of headings.
-func (s *Sheet) findHeader() (Row, error) {
-	w := s.file.Window()
-	if err := w.Grow(); err != nil {
-		return Row{}, err
+func (m *sample) full() bool { return m.tried >= sampleRows || m.size >= sampleBytes }
+
+// fit returns the share of rows that have the commonest width.
+func (m *sample) fit() float64 { return float64(m.widths[m.width]) / float64(max(m.tried, 1)) }
+
+func (m *sample) add(r *Row) {
+	if r.blank() {
+		return
 	}
-	first := max(s.options.HeaderRow, 1)
-	delimiters := []byte("\t,;|")
-	if m := sepLine.FindStringSubmatch(w.Rest); m != nil {
-		first = max(first, 2)
-		delimiters = []byte(m[1])
+	if m.widths == nil {
+		m.widths = map[int]int{}
 	}
-	if s.options.Delimiter != 0 {
-		delimiters = []byte{s.options.Delimiter}
+	n := len(r.Cells)
+	m.tried++
+	m.widths[n]++
+	if m.widths[n] > m.widths[m.width] || m.widths[n] == m.widths[m.width] && n > m.width {
+		m.width = n
 	}
-	best, err := s.chooseDelimiter(delimiters, first)
+	for _, c := range r.Cells {
+		m.size += len(c.Text) + 1
+	}
+	m.rows = append(m.rows, r.clone())
+}
+
+// sampleGrid returns the first rows of a grid, from the header row on if that is given.
+func sampleGrid(grid Scan, o *Options) (*sample, error) {
+	m := &sample{options: o}
+	errFull := errors.New("the sample is full")
+	err := grid(func(r *Row) error {
+		if m.full() {
+			return errFull
+		}
+		if r.Line >= o.HeaderRow {
+			m.add(r)
+		}
+		return nil
+	})
+	if errors.Is(err, errFull) {
+		return m, nil
+	}
+	return m, err
+}
+
+// findHeader returns the row of headings.
+func (s *Sheet) findHeader(m *sample) (Row, error) {
 	switch {
-	case err != nil:
-		return Row{}, err
-	case best.err != nil:
-		return Row{}, best.err
-	case len(best.rows) == 0:
-		return Row{}, fmt.Errorf("there are no headings at or after line %d", first)
+	case len(m.rows) == 0:
+		return Row{}, fmt.Errorf("there are no headings at or after line %d", max(s.options.HeaderRow, 1))
+	case s.options.HeaderRow != 0:
+		return m.rows[0], nil
 	}
-	s.delimiter = best.delimiter
-	if s.options.HeaderRow != 0 {
-		return best.top(), nil
-	}
-	return s.headerBelowTitle(best)
-}
-
-// chooseDelimiter returns the sample whose rows agree best on a width of two or more.
-func (s *Sheet) chooseDelimiter(delimiters []byte, first int) (*sample, error) {
-	var best *sample
-	var rival *sample  // the sample for ";", if it fits as well as the best, for ","
-	var single *sample // the fallback, for a file of one column
-	for _, d := range delimiters {
-		next := s.readSample(d, first)
-		if single == nil || d == ',' && !single.splitsHeader() || next.splitsHeader() && !single.splitsHeader() {
-			single = next
-		}
-		switch {
-		case next.width < 2, s.options.HeaderRow != 0 && !next.splitsHeader():
-		case best == nil || next.fit > best.fit:
-			best = next
-			rival = nil
-		case next.fit == best.fit && best.delimiter == ',' && d == ';':
-			rival = next
-		}
-	}
-	switch {
-	case best == nil:
-		return single, nil
-	case rival == nil || best.splitsHeader() && !rival.splitsHeader():
-		return best, nil
-	case rival.splitsHeader() && !best.splitsHeader():
-		return rival, nil
-	}
-	return nil, s.file.At(best.rows[0].Line).Errorf(`both "," and ";" split the rows evenly; say which with --delimiter`)
-}
-
-func (m *sample) splitsHeader() bool { return len(m.rows) > 0 && len(m.rows[0].Cells) > 1 }
-
-// readSample splits the rows from line first on with a delimiter. A row that cannot be split lowers the fit.
-func (s *Sheet) readSample(delimiter byte, first int) *sample {
-	m := &sample{delimiter: delimiter}
-	rows := newScanner(s.file.Window(), delimiter)
-	widths := map[int]int{}
-	size := 0
-	tried := 0
-	for m.err = rows.skipTo(first); m.err == nil && tried < sampleRows && size < sampleBytes; {
-		err := rows.next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err == nil && rows.row.blank() {
-			continue
-		}
-		tried++
-		if err != nil {
-			if len(m.rows) == 0 {
-				m.err = s.file.At(rows.row.Line).Wrap(err)
-			}
-			if errors.Is(err, input.ErrLong) || rows.skipTo(rows.line+1) != nil {
-				break
-			}
-			continue
-		}
-		n := len(rows.row.Cells)
-		widths[n]++
-		if widths[n] > widths[m.width] || widths[n] == widths[m.width] && n > m.width {
-			m.width = n
-		}
-		for _, c := range rows.row.Cells {
-			size += len(c.Text) + 1
-		}
-		m.rows = append(m.rows, Row{rows.row.Line, slices.Clone(rows.row.Cells)})
-	}
-	m.fit = float64(widths[m.width]) / float64(max(tried, 1))
-	return m
+	return s.headerBelowTitle(m)
 }
 
 // headerBelowTitle returns the row of headings. That is the first row, unless it is too short to head the table and a
@@ -148,32 +100,53 @@ func (s *Sheet) headerBelowTitle(m *sample) (Row, error) {
 			return top, s.file.At(top.Line).Errorf("the first row holds the value %s, so the headings seem to be "+
 				"missing; add them, or use --header-row %d", fault.Brief(value), top.Line)
 		}
+		if m.mayBeTitleOfList() {
+			s.Note(top.Line, "%s was read as the heading; if it is a title, use --header-row %d",
+				fault.Brief(top.Cells[0].Text), m.rows[1].Line)
+		}
 		return top, nil
 	}
+	i := cmp.Or(m.wholeHeader(), m.partialHeader())
+	if i > 0 {
+		s.Note(m.rows[i].Line, "the headings are here, and the lines above were passed over; --header-row names another line")
+	}
+	return m.rows[i], nil
+}
+
+// wholeHeader returns the first row below the top that heads every column, if it clearly holds headings. Otherwise it
+// returns 0.
+func (m *sample) wholeHeader() int {
 	for i := 1; i < len(m.rows); i++ {
 		if !m.headsEveryColumn(i) {
 			continue
 		}
-		title := m.filledCells(i-1) == 1 && m.filledCells(i) > 2 // two could be one value with a stray delimiter
-		if m.allWords(i) && (m.afterGap(i) || m.isComment(i-1) || title || m.headsValues(i)) {
-			s.note(m.rows[i].Line, "the headings are here; the lines above were passed over")
-			return m.rows[i], nil
+		if m.isClearlyHeader(i) {
+			return i
 		}
 		break
 	}
-	return m.top(), nil
+	return 0
 }
 
-// top returns the first row as headings. Tools that number their rows give that column no heading, so it gets one here.
-func (m *sample) top() Row {
-	cells := m.rows[0].Cells
-	if cells[0].Text == "" && !m.headsEveryColumn(0) {
-		cells[0].Text = "column_1"
-		if !m.headsEveryColumn(0) {
-			cells[0].Text = ""
+// partialHeader is wholeHeader for a table with a column of remarks, which has no heading. It looks only at the first
+// row that has more cells than a title.
+func (m *sample) partialHeader() int {
+	for i := range m.rows {
+		if m.filledCells(i) == 1 {
+			continue
 		}
+		if i > 0 && m.isClearlyHeader(i) {
+			return i
+		}
+		break
 	}
-	return m.rows[0]
+	return 0
+}
+
+// isClearlyHeader reports whether row i, which is below the top, holds words that stand out as headings.
+func (m *sample) isClearlyHeader(i int) bool {
+	title := m.filledCells(i-1) == 1 && m.filledCells(i) > 2 // two could be one value with a stray delimiter
+	return m.allWords(i) && (m.afterGap(i) || m.isComment(i-1) || title || m.headsValues(i))
 }
 
 // valueOnTop returns a number or a date that makes the first row look like data, or "". Numbers still count as headings
@@ -196,10 +169,12 @@ func (m *sample) looksMoreLikeHeader(i int) bool {
 	if !m.headsEveryColumn(i) || !m.allWords(i) || m.dataAbove(i) {
 		return false
 	}
-	if m.width == 1 && i == 1 && m.afterGap(i) && strings.Contains(m.rows[0].Cells[0].Text, " ") {
-		return true
-	}
 	return m.headsValues(i) && (m.afterGap(i) || !m.allWords(0) || m.isComment(0))
+}
+
+// mayBeTitleOfList reports whether the first row of a single column is several words that a blank line sets off.
+func (m *sample) mayBeTitleOfList() bool {
+	return m.width == 1 && len(m.rows) > 1 && m.afterGap(1) && m.allWords(1) && strings.Contains(m.rows[0].Cells[0].Text, " ")
 }
 
 func (m *sample) isComment(i int) bool { return strings.HasPrefix(m.rows[i].Cells[0].Text, "#") }
@@ -235,11 +210,13 @@ func isWord(c Cell) bool { return c.Text != "" && (readingsOf(c)&^boolean == 0 |
 
 // afterGap reports whether a blank line comes before row i.
 func (m *sample) afterGap(i int) bool {
-	end := m.rows[i-1].Line
-	for _, c := range m.rows[i-1].Cells {
-		end += input.CountLines(c.Text)
+	above := m.rows[i-1]
+	for line := above.Line + above.breaks + 1; line < m.rows[i].Line; line++ {
+		if !m.options.Skips(line) {
+			return true
+		}
 	}
-	return m.rows[i].Line > end+1
+	return false
 }
 
 // dataAbove reports whether a row between the first and row i looks like data.

@@ -78,10 +78,13 @@ func countDigits(s string) int {
 	return n
 }
 
+// spaceMarks set off thousands whichever the decimal mark is.
+const spaceMarks = "'’ \u00a0\u202f\u2009"
+
 // groupMark returns the mark between thousands that s starts with, if any.
 func groupMark(s string, decimal byte) string {
 	r, size := utf8.DecodeRuneInString(s)
-	if s != "" && r != rune(decimal) && strings.ContainsRune(".,'’ \u00a0\u202f\u2009", r) {
+	if s != "" && r != rune(decimal) && strings.ContainsRune(".,"+spaceMarks, r) {
 		return s[:size]
 	}
 	return ""
@@ -141,6 +144,19 @@ func numberReadings(s string) Reading {
 		}
 	}
 	return ways
+}
+
+// exactNumberReadings returns the readings of a cell that the file says is a number. It is the same number whichever
+// decimal mark the column's other cells use, and so is no evidence for either.
+func exactNumberReadings(s string) Reading {
+	ways := numberReadings(s)
+	switch {
+	case ways&Point == 0:
+		return 0
+	case ways&wholePoint != 0:
+		return ways | number | whole
+	}
+	return number | ways&qualifiers
 }
 
 // wholeReadings returns the readings of a whole number, given in Go's spelling. One too large for an int64 is an

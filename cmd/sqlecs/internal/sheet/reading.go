@@ -48,8 +48,10 @@ func readingsOf(c Cell) Reading { return readingsWithYears(c, false) }
 func readingsWithYears(c Cell, shortYears bool) Reading {
 	s := narrow(trim(c.Text))
 	switch {
-	case s == "":
+	case s == "", c.Kind == Nested, c.Kind == Unreadable:
 		return 0
+	case c.Kind == Number:
+		return exactNumberReadings(s)
 	case s[0]-'0' > 9 && isNaNOrInf(s):
 		return number
 	case c.guarded:

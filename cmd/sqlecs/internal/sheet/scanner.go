@@ -10,36 +10,11 @@ import (
 	"github.com/sqlecs/sqlecs/internal/transfer/input"
 )
 
-// maxCells is as wide as a spreadsheet goes.
-const maxCells = 16384
-
-// A Cell is one value of a row, without its quotes or the spaces around it.
-type Cell struct {
-	Text    string
-	quoted  bool
-	guarded bool // it had a leading apostrophe, which keeps a spreadsheet from running it as a formula
-}
-
-// A Row is a line of a sheet, or several where a cell has line breaks.
-type Row struct {
-	Line  int
-	Cells []Cell
-}
-
-// blank reports whether a row holds nothing. A lone "" is how a table of one column says empty text.
-func (r *Row) blank() bool {
-	for _, c := range r.Cells {
-		if c.Text != "" {
-			return false
-		}
-	}
-	return len(r.Cells) != 1 || !r.Cells[0].quoted
-}
-
 // A scanner splits text into rows. Unlike encoding/csv it tells "" from nothing, and keeps a cell's CRs.
 type scanner struct {
 	*input.Window
 	row       Row // valid until the next call of next
+	options   *Options
 	delimiter byte
 	stops     [256]bool // the bytes that end an unquoted cell
 	line      int
@@ -48,24 +23,88 @@ type scanner struct {
 
 var errMore = errors.New("the row goes on past the window")
 
-func newScanner(w *input.Window, delimiter byte) *scanner {
-	s := &scanner{Window: w, delimiter: delimiter, line: 1}
+func newScanner(w *input.Window, delimiter byte, o *Options) *scanner {
+	s := &scanner{Window: w, options: o, delimiter: delimiter, line: 1}
 	s.stops[delimiter] = true
 	s.stops['\r'] = true
 	s.stops['\n'] = true
 	return s
 }
 
-// next reads a row, or returns io.EOF.
+// quoteAdvice ends an error about quotes.
+const quoteAdvice = "if quotes are ordinary characters in this file, use --quote none"
+
+// next reads the next row that the options do not pass over, or returns io.EOF.
 func (s *scanner) next() error {
-	s.row.Line = s.line
+	for {
+		s.row.Line = s.line
+		unwanted, err := s.atUnwantedLine()
+		if err != nil {
+			return err
+		}
+		if !unwanted {
+			return s.readRow()
+		}
+		if err := s.passOver(); err != nil {
+			return err
+		}
+	}
+}
+
+// atUnwantedLine reports whether the line that comes next is skipped, or is a comment.
+func (s *scanner) atUnwantedLine() (bool, error) {
+	if s.options.Skips(s.line) {
+		return true, nil
+	}
+	if s.options.Comment == "" || s.line == s.options.HeaderRow {
+		return false, nil
+	}
+	for {
+		start := strings.TrimLeft(s.Rest, " ")
+		if len(start) >= len(s.options.Comment) || s.Last {
+			return strings.HasPrefix(start, s.options.Comment), nil
+		}
+		if err := s.Grow(); err != nil {
+			return false, err
+		}
+	}
+}
+
+// passOver drops an unwanted line, which need not be valid CSV. If the line starts a row that is as wide as the one
+// before, it drops the whole row, since a quoted cell may go on over more lines.
+func (s *scanner) passOver() error {
+	line := s.line
+	width := len(s.row.Cells)
+	for {
+		text := s.Rest
+		err := s.split()
+		switch {
+		case text == "" && s.Last:
+			return io.EOF
+		case errors.Is(err, errMore) && len(text) < input.MaxLine:
+			if err := s.Grow(); err != nil {
+				return err
+			}
+			continue
+		case err == nil && len(s.row.Cells) == width:
+			return nil
+		}
+		s.Rest = text
+		s.line = line
+		s.row.Cells = s.row.Cells[:width]
+		return s.skipTo(line + 1)
+	}
+}
+
+// readRow reads a row, or returns io.EOF.
+func (s *scanner) readRow() error {
 	for s.Rest != "" || !s.Last {
 		err := s.split()
 		if err == nil || !errors.Is(err, errMore) {
 			return err
 		}
 		if err := s.Grow(); errors.Is(err, input.ErrLong) {
-			return fmt.Errorf("%w; is a quote left open?", err)
+			return fmt.Errorf("%w; is a quote left open? %s", err, quoteAdvice)
 		} else if err != nil {
 			return err
 		}
@@ -96,13 +135,13 @@ func (s *scanner) split() error {
 	text := s.Rest
 	cells := s.row.Cells[:0]
 	breaks := 0
-	for i := 0; len(cells) < maxCells; i++ {
+	for i := 0; len(cells) < MaxCells; i++ {
 		start := i
 		for i < len(text) && !s.stops[text[i]] {
 			i++
 		}
 		cell := Cell{Text: trim(text[start:i])}
-		cell.quoted = cell.Text != "" && cell.Text[0] == '"'
+		cell.quoted = cell.Text != "" && cell.Text[0] == '"' && !s.options.NoQuotes
 		if cell.quoted {
 			var err error
 			if cell.Text, i, err = s.unquote(start + strings.IndexByte(text[start:], '"') + 1); err != nil {
@@ -130,10 +169,11 @@ func (s *scanner) split() error {
 		}
 		s.Rest = text[i+n:]
 		s.row.Cells = cells
+		s.row.breaks = breaks
 		s.line = s.line + breaks + 1
 		return nil
 	}
-	return fmt.Errorf("the row has more than the limit of %d cells", maxCells)
+	return fmt.Errorf("the row has more than the limit of %d cells", MaxCells)
 }
 
 // unquote reads the quoted cell whose text starts at Rest[start], and returns where the cell stops.
@@ -142,7 +182,7 @@ func (s *scanner) unquote(start int) (text string, stop int, err error) {
 	for {
 		n := strings.IndexByte(s.Rest[end:], '"')
 		if n < 0 && s.Last {
-			return "", 0, errors.New("the quote that opens the cell is never closed")
+			return "", 0, errors.New("the quote that opens the cell is never closed; " + quoteAdvice)
 		} else if n < 0 {
 			return "", 0, errMore
 		}
@@ -154,7 +194,7 @@ func (s *scanner) unquote(start int) (text string, stop int, err error) {
 	}
 	for stop = end + 1; stop < len(s.Rest) && !s.stops[s.Rest[stop]]; stop++ {
 		if s.Rest[stop] != ' ' && s.Rest[stop] != '\t' {
-			return "", 0, errors.New(`text follows the quote that closes the cell; inside quotes, write " as ""`)
+			return "", 0, errors.New(`text follows the quote that closes the cell; inside quotes, write " as ""; ` + quoteAdvice)
 		}
 	}
 	return strings.ReplaceAll(s.Rest[start:end], `""`, `"`), stop, nil

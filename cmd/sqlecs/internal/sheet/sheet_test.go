@@ -1,7 +1,9 @@
 package sheet_test
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"testing"
@@ -9,66 +11,43 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet/sheettest"
 	"github.com/sqlecs/sqlecs/internal/test/testkit"
 	"github.com/sqlecs/sqlecs/internal/transfer/input"
 	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// read returns the fields and values of a sheet. The fields that are not given are inferred.
-func read(t *testing.T, text string, o sheet.Options, known ...schema.Field) ([]schema.Field, [][]value.Value, error) {
+// open returns a sheet whose first columns have known fields, and whose others have been inferred.
+func open(t *testing.T, text string, o sheet.Options, known ...schema.Field) (*sheet.Sheet, error) {
 	f, err := input.Read(t.Context(), "t.csv", strings.NewReader(text), input.Options{Format: input.CSV})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	defer f.Close()
+	t.Cleanup(func() { testkit.Must(t, f.Close()) })
 	s, err := sheet.Open(f, o)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	fields := make([]schema.Field, len(s.Columns))
-	for i, c := range s.Columns {
-		fields[i].Name = c.Name
-		c.Field = &fields[i]
-		if i < len(known) {
-			fields[i] = known[i]
-		}
+	return s, sheettest.Infer(s, known...)
+}
+
+// read returns the values of a sheet.
+func read(t *testing.T, text string, o sheet.Options, known ...schema.Field) ([][]value.Value, error) {
+	s, err := open(t, text, o, known...)
+	if err != nil {
+		return nil, err
 	}
-	if err := s.Infer(); err != nil {
-		return nil, nil, err
-	}
-	var rows [][]value.Value
-	err = s.Rows(func(r *sheet.Row) error {
-		row := make([]value.Value, len(fields))
-		for i, c := range s.Columns {
-			var err error
-			if row[i], _, err = c.Value(r); err != nil {
-				return err
-			}
-		}
-		rows = append(rows, row)
-		return nil
-	})
-	return fields, rows, err
+	return sheettest.Values(s)
 }
 
 // describe returns a sheet as "a:int64 b:string? | 1 null | …", or its error.
 func describe(t *testing.T, text string, o sheet.Options, known ...schema.Field) string {
-	fields, rows, err := read(t, text, o, known...)
+	s, err := open(t, text, o, known...)
 	if err != nil {
 		return err.Error()
 	}
-	var words []string
-	for _, f := range fields {
-		words = append(words, f.Name+":"+string(f.Type)+map[bool]string{true: "?"}[f.Null])
-	}
-	for _, row := range rows {
-		words = append(words, "|")
-		for i, v := range row {
-			words = append(words, string(value.AppendJSON(nil, &fields[i], v)))
-		}
-	}
-	return strings.Join(words, " ")
+	return sheettest.Describe(s)
 }
 
 func TestSavedAnyWay(t *testing.T) {
@@ -143,7 +122,7 @@ func TestReading(t *testing.T) {
 		{"Made by,Jo\n\nname,hp\nAl,3\n", none, `t.csv:3: either this line or line 1 could hold the headings`},
 		{"Crew,,\nname,rank,port\nJo,mate,Oslo\n", none, `name:string rank:string port:string | "Jo"`},
 		{"Crew, 2024\nname,hp\nAl,3\n", none, `--header-row`},
-		{"Crew list\n\nname\nAl\n", none, `--header-row`},
+		{"Crew list\n\nname\nAl\n", none, `crew_list:string | "name" | "Al"`},
 		{",a,b\n0,x,１２\n", none, `column_1:int64 a:string b:int64 | 0 "x" 12`},
 		{"a;b\n1.5;1,234\n", none, `--decimal`},
 		{"1,2\n3,4\n", none, `the headings seem to be missing`},
@@ -164,11 +143,75 @@ func TestReading(t *testing.T) {
 		{"a,b\n\"x\ny\",1\n2\n3,4\n", none, `t.csv:4: the row ends after 1 of 2 columns`},
 		{"a,b\n1,\"x\n", none, `t.csv:2: column 2: the quote that opens the cell is never closed`},
 		{"a,b\n1,\"x\"y\n", none, `t.csv:2: column 2: text follows the quote`},
-		{"a,A\n1,2\n", none, `t.csv:1: columns 1 and 2 are both headed "A"`},
+		{"HP%,HP,hp 2,HP!\n1,2,3,4\n", none, `hp_3:int64 hp:int64 hp_2:int64 hp_4:int64`},
+		{"a,b,\nx,1,\ny,2,nerf?\n", none, `a:string b:int64 column_3:string | "x" 1 "" | "y" 2 "nerf?"`},
+		{"a,b,\nx,1,\nDoe, Al,2,\nz,3,\n", none, `t.csv:3: column 3 has "2" but no heading`},
+		{"Crew,,\nname,hp,\nx,1,\ny,2,nerf?\n", none, `name:string hp:int64 column_3:string | "x" 1 ""`},
+		{"Crew;\nname;port\nJo;Oslo\n", none, `t.csv:2: column 2 has "port" but no heading`},
+		{"a\tb\n1,2\t1.5\n", none, `a:string b:float64 | "1,2" 1.5`},
 		{"a\n" + strings.Repeat(",", 20000) + "x", none, `t.csv:2: the row has more than the limit of 16384 cells`},
 	} {
 		if got := describe(t, c.text, c.options); !strings.Contains(got, c.want) {
 			t.Errorf("%.80q:\n got %s\nwant %s", c.text, got, c.want)
+		}
+	}
+}
+
+func TestPassingOver(t *testing.T) {
+	lines := func(first, last int) sheet.Options {
+		return sheet.Options{SkipLines: []sheet.LineRange{{First: first, Last: last}}}
+	}
+	comment := sheet.Options{Comment: "#"}
+	for _, c := range []struct {
+		text    string
+		options sheet.Options
+		want    string
+	}{
+		{"a,b\nint,int\n1,2\n", lines(2, 2), `a:int64 b:int64 | 1 2`},
+		{"a \"title\n\"open\na,b\n1,2\n", lines(1, 2), `a:int64 b:int64 | 1 2`},
+		{"a,b\n\"two\nlines\",x\n1,2\n", lines(2, 2), `a:int64 b:int64 | 1 2`},
+		{"a,b\n1,2\n\"never closed\nend", lines(3, math.MaxInt), `a:int64 b:int64 | 1 2`},
+		{"# a; b; c\na,b\n # say, \"hi\n1,2\n#3,\"x\ny\"\n5,6\n#", comment, `a:int64 b:int64 | 1 2 | 5 6`},
+		{"a,b\n\"#1\",#2\n", comment, `a:string b:string | "#1" "#2"`},
+		{"#a,b\n#x,y\n1,2\n", sheet.Options{Comment: "#", HeaderRow: 1}, `a:int64 b:int64 | 1 2`},
+		{"a,b,c\n1,x,NA\nNA,-,\n", sheet.Options{Null: []string{"NA", "-"}}, `a:int64? b:string? c:string? | 1 "x" null | null null null`},
+		{"a\tb\n\"x\t\"y\" z\n", sheet.Options{NoQuotes: true}, `a:string b:string | "\"x" "\"y\" z"`},
+	} {
+		if got := describe(t, c.text, c.options); got != c.want {
+			t.Errorf("%q:\n got %s\nwant %s", c.text, got, c.want)
+		}
+	}
+}
+
+func TestNotes(t *testing.T) {
+	for text, want := range map[string]string{
+		"a,b\nx,104\ny,\"101,102\"\nz,\"1,002,003\"\n":       `t.csv:3: column "b" has "101,102", which was read as 101102; --type b=string`,
+		"a,Max b\nx,64 128\n":                                `"64 128", which was read as 64128; --type 'Max b=string' keeps the text`,
+		"a;b\n0,5;1.250\n":                                   `column "b" has "1.250", which was read as 1250`,
+		"a\tb\nx\t1,2\n":                                     `"1,2", which was read as 1.2`,
+		"a;b\n1.5;1,2\n":                                     `"1,2", which was read as 1.2`,
+		"a\tb\n1.5\t1,2\n":                                   `is text, because other columns have a decimal point; if "1,2" is a number`,
+		"a,b\nx,1.1\ny,1.2\nz,1.10\n":                        `t.csv:4: column "b" has "1.10", which was read as the same number as "1.1" on line 2`,
+		"a;b\nx;2,50\ny;2,5\n":                               `"2,50", which was read as the same number as "2,5"`,
+		"a,b\nx,800\ny,12E5\n":                               `"12E5", which was read as 1200000`,
+		"a,b\nx,0.1234567890123456789012\n":                  `which was read as 0.12345678901234568`,
+		"a,b\nx,no\ny,NO\n":                                  `"no", which was read as false; --type b=string`,
+		"a,b\nx,\n":                                          `column "b" is empty, so it is text; --type b=TYPE`,
+		"a,b\nx,NA\ny,NA\nz,3\n":                             `is text, because of "NA"; --null NA reads that as null`,
+		"a,b\nname,int\nx,1\ny,2\n":                          `is text, because of "int"; --skip-lines 2`,
+		"a,b\n# small,\nx,1\n":                               `t.csv:2: the row "# small" was read as data; --comment '#'`,
+		"Crew list\n\nname\nAl\n":                            `if it is a title, use --header-row 3`,
+		",a\n0,x\n":                                          `column 1 has "0" but no heading, so it is the field column_1`,
+		"HP,HP%\n1,2\n":                                      `column "HP%" is the field hp_2, because column "HP" is hp; --field 'HP%=NAME'`,
+		"a,b\nAnton\xedn Dvo\xf8\xe1k,1\n":                   `read as Windows-1252, which gives "Antonín"; --encoding`,
+		"a,b,c,d\n#fff,1.50,1.5e3,yes\n#000,2.25,1.125,no\n": "",
+		"a,b,c\n007,1.0,true\nx,2.25,true\n":                 "",
+		"a;b\nx;1,5\n":                                       "",
+	} {
+		s, err := open(t, text, sheet.Options{})
+		testkit.Must(t, err)
+		if got := strings.Join(s.Notes, "\n"); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%q:\n got %s\nwant %s", text, got, want)
 		}
 	}
 }
@@ -221,7 +264,7 @@ func TestWrittenReadsBack(t *testing.T) {
 			want = append(want, row)
 		}
 		testkit.Must(t, w.Flush())
-		if _, got, err := read(t, out.String(), sheet.Options{}, fields...); fmt.Sprint(got) != fmt.Sprint(want) {
+		if got, err := read(t, out.String(), sheet.Options{}, fields...); fmt.Sprint(got) != fmt.Sprint(want) {
 			rt.Fatalf("%q read as %v, %v", out.String(), got, err)
 		}
 	})
@@ -245,7 +288,7 @@ func TestWriterDisarmsText(t *testing.T) {
 // Rows of a prime length meet the edge of the reader's window at every offset.
 func TestRowsAcrossWindows(t *testing.T) {
 	const row, count = "\"é\"\"\r\n\" ,12\r\n\r\n\n", 70000
-	_, rows, err := read(t, "a,b\r\n"+strings.Repeat(row, count)+"x", sheet.Options{HeaderRow: 1})
+	rows, err := read(t, "a,b\r\n"+strings.Repeat(row, count)+"x", sheet.Options{HeaderRow: 1})
 	if want := "t.csv:" + strconv.Itoa(4*count+2) + ": the row ends"; rows != nil || !strings.HasPrefix(fmt.Sprint(err), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
@@ -255,14 +298,25 @@ func FuzzSheet(f *testing.F) {
 	for _, seed := range []string{
 		"a,b\n1,\"x\"\"\n\"\n", "sep=;\nT\n\na;b\n1.234,5;1/2/2024 3:04 PM\n", "\xff\xfea\x00\n\x001\x00", "a\tb\n-1e5\tyes\nsum\t'=\n",
 	} {
-		f.Add(seed)
+		f.Add(seed, uint8(0))
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		_, _, err := read(t, text, sheet.Options{})
+	f.Add("# x\na,b,\nint,\"\n\"\n1.10,NA,z\n1.1,\"1,200\",\n", uint8(0xff))
+	f.Fuzz(func(t *testing.T, text string, flags uint8) {
+		o := sheet.Options{NoQuotes: flags&1 != 0, HeaderRow: int(flags >> 6)}
+		if flags&2 != 0 {
+			o.Comment = "#"
+		}
+		if flags&4 != 0 {
+			o.Null = []string{"NA"}
+		}
+		if line := int(flags >> 3 & 7); line != o.HeaderRow {
+			o.SkipLines = []sheet.LineRange{{First: line, Last: line}}
+		}
+		_, err := read(t, text, o)
 		if err != nil && !strings.HasPrefix(err.Error(), "t.csv:") {
 			t.Errorf("the error has no place: %v", err)
 		}
-		if strings.Contains(fmt.Sprint(err), "is not a number") {
+		if errors.Is(err, sheettest.ErrCell) {
 			t.Errorf("a cell does not fit the type inferred from it: %v", err)
 		}
 	})

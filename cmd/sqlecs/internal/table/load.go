@@ -22,23 +22,20 @@ type loader struct {
 	file    *input.File
 	options Options
 	sheet   *sheet.Sheet
-	table   *ingest.Table
+	choices choices
 
-	fields       []fieldColumn
-	id, name     *refColumn // of a component's entity
-	nameRequired bool       // every row must have a name
-	links        []linkColumns
-	ends         [2]*refColumn // of an edge
+	own     *target
+	targets []*target // those that are written, with own first if it is
 
-	patch   ingest.Patch
-	targets []ingest.Ref
-	seen    column.Set // the entities that have had a row
-}
+	// The columns that stand for entities.
+	id, name   *refColumn    // of a component's entity
+	key        *sheet.Column // the column of name, if the user has chosen it; no cell of it may then be empty
+	links      []linkColumns
+	ends       [2]*refColumn          // of an edge
+	references map[*sheet.Column]bool // those of these columns that are not fields as well
 
-// A fieldColumn is a column that fills a field.
-type fieldColumn struct {
-	*sheet.Column
-	field int
+	linked []ingest.Ref // the entities that the current row links to
+	seen   column.Set   // the entities that have had a row
 }
 
 // A linkColumns is the columns that give a row's edges of one relation.
@@ -61,85 +58,163 @@ func (c *refColumn) read(r *sheet.Row) (ingest.Ref, error) {
 	if c == nil || c.column == nil || r.Cells[c.column.Index].Text == "" {
 		return ingest.Ref{}, nil
 	}
-	text := r.Cells[c.column.Index].Text
-	if !c.byID {
+	cell := r.Cells[c.column.Index]
+	text := cell.Text
+	switch {
+	case cell.Kind == sheet.Unreadable:
+		return ingest.Ref{}, c.column.Wrap(fmt.Errorf("%s; --skip-lines %d passes over the row", text, r.Line))
+	case cell.Kind == sheet.Nested:
+		return ingest.Ref{}, c.column.Wrap(fault.New(fault.ErrValue, "%s cannot name an entity; --skip-lines %d passes "+
+			"over the row", fault.Brief(text), r.Line))
+	case !c.byID:
 		return ingest.Ref{Name: c.prefix + text}, nil
 	}
 	id, err := value.Parse(idField, text)
 	if err != nil || id.IsNull() || strings.Trim(text, "0123456789") != "" && !strings.HasSuffix(text, ".0") {
-		return ingest.Ref{}, c.column.Wrap(fault.New(fault.ErrValue, "%s is no id from 1 to %d; if the column holds "+
-			"names, pass it to --key, --from or --to", fault.Brief(text), int64(value.MaxEntity)))
+		return ingest.Ref{}, c.column.Wrap(fault.New(fault.ErrValue, "%s is no id from 1 to %d; %s",
+			fault.Brief(text), int64(value.MaxEntity), c.notIDsAdvice()))
 	}
 	return ingest.Ref{ID: schema.EntityID(id.Int())}, nil
 }
 
+// notIDsAdvice says how to import a column that has the heading of ids, but holds something else.
+func (c *refColumn) notIDsAdvice() string {
+	if c.column.Name != "entity" {
+		return "if the columns of an edge's ends hold names, pass them to --from and --to"
+	}
+	return fmt.Sprintf("keep the column as a field with %s, or if each row has a name of its own there, pass it to --key",
+		c.column.Flag("field", "entity_name"))
+}
+
+// appendAll appends the entities that a cell of a link names. A JSON array names several.
+func (c *refColumn) appendAll(refs []ingest.Ref, r *sheet.Row) ([]ingest.Ref, error) {
+	cell := r.Cells[c.column.Index]
+	if cell.Kind != sheet.Nested || cell.Text[0] != '[' {
+		ref, err := c.read(r)
+		if ref.Name != "" {
+			refs = append(refs, ref)
+		}
+		return refs, err
+	}
+	err := jsonwalk.Value(cell.Text).Elements(func(v jsonwalk.Value) (err error) {
+		name := string(v)
+		if !v.IsNumber() {
+			name, err = v.Text()
+		}
+		if name != "" {
+			refs = append(refs, ingest.Ref{Name: c.prefix + name})
+		}
+		return err
+	})
+	if err != nil {
+		return nil, c.column.Wrap(err)
+	}
+	return refs, nil
+}
+
 func (l *loader) load() error {
-	switch l.table.Kind {
+	switch l.own.def.Kind {
 	case schema.Relation:
 		return l.sheet.Rows(l.edge)
 	case schema.Component:
 		if l.options.Prune {
 			l.im.Prune(l.name.prefix, &l.seen)
 		}
-		return l.sheet.Rows(l.component)
+		return l.sheet.Rows(l.entity)
 	}
 	r, err := l.sheet.SingleRow()
 	if err == nil {
-		err = l.fillPatch(r)
+		err = l.fillPatch(l.own, r)
 	}
 	if err == nil {
-		err = l.im.Put(catalog.ResourceKey, &l.patch)
+		err = l.im.Put(catalog.ResourceKey, &l.own.patch)
 	}
 	return l.im.At.Wrap(err)
 }
 
-// fillPatch puts a row's fields into the patch.
-func (l *loader) fillPatch(r *sheet.Row) error {
+// fillPatch puts a row's fields into a target's patch.
+func (l *loader) fillPatch(t *target, r *sheet.Row) error {
 	l.im.At.Line = r.Line
-	l.patch.Reset(l.table)
-	for _, f := range l.fields {
-		if t := f.Field.Type; (t == schema.Entity || t == schema.Entities) && r.Cells[f.Index].Text != "" {
-			if err := l.fillRefs(f, r.Cells[f.Index].Text); err != nil {
+	t.patch.Reset(t.table)
+	for _, f := range t.fields {
+		cell := r.Cells[f.Index]
+		holdsRefs := f.Field.Type == schema.Entity || f.Field.Type == schema.Entities
+		if holdsRefs && cell.Text != "" && cell.Kind != sheet.Unreadable {
+			if err := t.fillRefs(f, cell); err != nil {
 				return f.Wrap(err)
 			}
-		} else if v, given, err := f.Value(r); err != nil {
-			return err
-		} else if given {
-			l.patch.Set(f.field, v)
+			continue
+		}
+		v, given, err := f.Value(r)
+		if err != nil {
+			return f.Wrap(fmt.Errorf("%w; %s", err, l.cellAdvice(t, f.Column, r)))
+		}
+		if given {
+			t.patch.Set(f.field, v)
 		}
 	}
 	return nil
 }
 
+// cellAdvice says how to get past a cell that its field cannot hold.
+func (l *loader) cellAdvice(t *target, c *sheet.Column, r *sheet.Row) string {
+	cell := r.Cells[c.Index]
+	if wider := c.Wider(r); wider != nil && c.New {
+		return c.Flag("type", string(wider.Type)) + " holds it"
+	} else if wider != nil {
+		return l.widenAdvice(t, wider)
+	}
+	advice := fmt.Sprintf("--skip-lines %d passes over the row, and %s the column", r.Line, c.Flag("ignore", ""))
+	if cell.Kind == sheet.Unreadable {
+		return advice
+	}
+	return "--null TEXT reads a cell as null, " + advice
+}
+
 // fillRefs reads a JSON list of ids and names, or for an entity field one id, or a name that is no number.
-func (l *loader) fillRefs(f fieldColumn, text string) error {
-	v, err := jsonwalk.Parse(text)
-	if f.Field.Type == schema.Entity && (err != nil || !v.IsNumber()) {
-		l.patch.SetRef(f.field, ingest.Ref{Name: text})
+func (t *target) fillRefs(f fieldColumn, cell sheet.Cell) error {
+	v, err := jsonwalk.Parse(cell.Text)
+	isName := cell.Kind == sheet.Text || cell.Kind != sheet.Nested && (err != nil || !v.IsNumber())
+	if f.Field.Type == schema.Entity && isName {
+		t.patch.SetRef(f.field, ingest.Ref{Name: cell.Text})
 		return nil
 	}
 	if err != nil {
-		return fmt.Errorf(`%s is not a list such as [12,"sol"]`, fault.Brief(text))
+		return fmt.Errorf(`%s is not a list such as [12,"sol"]`, fault.Brief(cell.Text))
 	}
-	return l.patch.SetJSON(f.Field.Name, v)
+	return t.patch.SetJSON(f.Field.Name, v)
+}
+
+// presentIn reports whether a row's entity has the target's component.
+func (t *target) presentIn(r *sheet.Row) (bool, error) {
+	if t.presence == nil {
+		return t.group == nil || !t.group.EmptyIn(r), nil
+	}
+	v, _, err := t.presence.Value(r)
+	if err != nil {
+		return false, t.presence.Wrap(err)
+	}
+	return v == value.Bool(true), nil
 }
 
 func (l *loader) entityRef(r *sheet.Row) (ingest.Ref, error) {
 	ref, err := l.id.read(r)
-	named, _ := l.name.read(r) // any text is a name
+	if err != nil {
+		return ref, err
+	}
+	named, err := l.name.read(r)
 	ref.Name = named.Name
-	if l.nameRequired && ref.Name == "" {
-		return ref, l.name.column.Wrap(errors.New("the key is empty"))
+	if err == nil && l.key != nil && ref.Name == "" {
+		err = l.key.Wrap(errors.New("the key is empty; --skip-empty-keys passes over such rows"))
 	}
 	return ref, err
 }
 
-func (l *loader) component(r *sheet.Row) error {
+// entity imports a row that is an entity's components and links.
+func (l *loader) entity(r *sheet.Row) error {
+	l.im.At.Line = r.Line
 	ref, err := l.entityRef(r)
 	if err != nil {
-		return err
-	}
-	if err := l.fillPatch(r); err != nil {
 		return err
 	}
 	e, err := l.im.Entity(ref)
@@ -149,37 +224,54 @@ func (l *loader) component(r *sheet.Row) error {
 	if !l.seen.Add(e) {
 		return l.duplicateKeyError(r.Line, ref)
 	}
-	if err := l.im.Put(e, &l.patch); err != nil {
-		return err
+	for _, t := range l.targets {
+		if err := l.put(t, e, r); err != nil {
+			return err
+		}
 	}
 	for _, link := range l.links {
-		l.targets = l.targets[:0]
+		l.linked = l.linked[:0]
 		for _, c := range link.columns {
-			if to, _ := c.read(r); to.Name != "" {
-				l.targets = append(l.targets, to)
+			if l.linked, err = c.appendAll(l.linked, r); err != nil {
+				return err
 			}
 		}
-		if err := l.im.Link(link.table, e, l.targets); err != nil {
+		if err := l.im.Link(link.table, e, l.linked); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// put gives an entity one of its row's components.
+func (l *loader) put(t *target, e schema.EntityID, r *sheet.Row) error {
+	if present, err := t.presentIn(r); !present {
+		return err
+	}
+	if err := l.fillPatch(t, r); err != nil {
+		return err
+	}
+	return l.im.Put(e, &t.patch)
+}
+
 // duplicateKeyError returns the error for a second row of one entity. It reads the sheet again to find the first, which
 // is cheaper than remembering every line.
 func (l *loader) duplicateKeyError(line int, ref ingest.Ref) error {
-	where := "an earlier line"
+	first := 0
 	found := errors.New("found")
 	_ = l.sheet.Rows(func(r *sheet.Row) error { // at worst the line stays unknown
 		other, _ := l.entityRef(r)
-		if r.Line < line && (ref.ID != 0 && other.ID == ref.ID || ref.Name != "" && other.Name == ref.Name) {
-			where = fmt.Sprintf("line %d", r.Line)
+		if ref.ID != 0 && other.ID == ref.ID || ref.Name != "" && other.Name == ref.Name {
+			first = r.Line
 			return found
 		}
 		return nil
 	})
-	return fmt.Errorf("the same key twice: the entity %v already has a row, on %s", ref, where)
+	if first == 0 || first == line {
+		return fmt.Errorf("the same key twice: the entity %v already has a row; --key chooses the column of keys", ref)
+	}
+	return fmt.Errorf("the same key twice: the entity %v already has a row, on line %d; --skip-lines %d passes over this one",
+		ref, first, line)
 }
 
 func (l *loader) edge(r *sheet.Row) (err error) {
@@ -189,11 +281,12 @@ func (l *loader) edge(r *sheet.Row) (err error) {
 			return err
 		}
 		if ends[i] == (ingest.Ref{}) {
-			return c.column.Wrap(errors.New("the cell is empty, but an edge needs both its ends"))
+			return c.column.Wrap(errors.New("the cell is empty, but an edge needs both its ends; --skip-empty-keys passes " +
+				"over such rows"))
 		}
 	}
-	if err := l.fillPatch(r); err != nil {
+	if err := l.fillPatch(l.own, r); err != nil {
 		return err
 	}
-	return l.im.Edge(ends[0], ends[1], &l.patch)
+	return l.im.Edge(ends[0], ends[1], &l.own.patch)
 }

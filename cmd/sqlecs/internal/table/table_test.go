@@ -37,7 +37,7 @@ func (x fixture) load(name, text string, o table.Options, policy ingest.Policy) 
 	testkit.Must(x.t, err)
 	defer f.Close()
 	err = x.w.Update(x.t.Context(), func(tx *store.Tx) (err error) {
-		report, err = ingest.Run((*world.Tx)(tx), ingest.Options{OnConflict: policy}, table.Source{File: f, Options: o})
+		report, err = ingest.Run((*world.Tx)(tx), ingest.Options{OnConflict: policy}, table.NewSource(f, o))
 		return err
 	})
 	return report, err
@@ -133,7 +133,7 @@ func TestSheetsAgainstAWorld(t *testing.T) {
 		"bad cell":       {"", "mp\n1\nlots\n", hero, ingest.Refuse, "", `t.csv:3: column 1 ("mp"): "lots" is not a number`},
 		"unknown field": {"", "mpp\n1\n", hero, ingest.Refuse, "",
 			`t.csv:1: column 1 ("mpp"): component "hero" has no field "mpp"; did you mean "mp"?`},
-		"one field":  {"", "Max HP,max_hp\n", table.Options{}, ingest.Refuse, "", `are both the field "max_hp"`},
+		"one field":  {"", "hp,HP\n", table.Options{}, ingest.Refuse, "", `are both the field "hp"; name another with --field column_2=NAME`},
 		"wrong kind": {"", "a\n", table.Options{Component: "up"}, ingest.Refuse, "", `"up" is a relation in the world`},
 		"edges by name": {"", "a,b,Trust\nx,x,2\n", table.Options{
 			Relation: "r", From: table.Key{Column: "a", Prefix: "other"}, To: table.Key{Column: "b", Prefix: "other"},

@@ -1,0 +1,234 @@
+// Package jsonstream reads a JSON document that may be larger than memory, and knows which line it has reached.
+//
+// The caller of a [Reader] steps into the outer arrays and objects with [Reader.Array] and [Reader.Object], and takes
+// the values inside them whole with [Reader.Value]. It is several times as fast as encoding/json's Decoder, because
+// keys and values are substrings of the text that was read.
+package jsonstream
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/transfer/input"
+	"github.com/sqlecs/sqlecs/internal/transfer/jsonwalk"
+)
+
+// End is what [Reader.Peek] returns at the end of the text.
+const End = -1
+
+var (
+	// ErrCutShort reports text that ends inside a value.
+	ErrCutShort = errors.New("not valid JSON: the file is cut short")
+	// ErrComment reports a comment, which JSON does not allow.
+	ErrComment = errors.New("not valid JSON: it has a comment")
+	// ErrLong reports a value that is longer than [input.MaxLine].
+	ErrLong = fmt.Errorf("a value is longer than the limit of %d MiB", input.MaxLine>>20)
+)
+
+// A Reader moves through the JSON in a file.
+type Reader struct {
+	// Line is the line that it has reached, or after an error the line of the fault.
+	Line int
+	// Comment, if set, starts a comment that runs to the end of its line, wherever JSON allows a space.
+	Comment string
+
+	window *input.Window
+	filled int64 // bytes that have entered the window
+}
+
+// New returns a Reader at the start of a file.
+func New(f *input.File) *Reader { return &Reader{Line: 1, window: f.Window()} }
+
+// Offset returns how many bytes have been consumed.
+func (r *Reader) Offset() int64 { return r.filled - int64(len(r.window.Rest)) }
+
+// grow reads more of the file into the window.
+func (r *Reader) grow() error {
+	before := len(r.window.Rest)
+	err := r.window.Grow()
+	r.filled += int64(len(r.window.Rest) - before)
+	if errors.Is(err, input.ErrLong) {
+		return ErrLong
+	}
+	return err
+}
+
+// Peek passes over spaces, and returns the byte that follows them without consuming it, or [End].
+func (r *Reader) Peek() (int, error) {
+	if rest := r.window.Rest; rest != "" && rest[0] > ' ' && rest[0] != byteOrderMark[0] && r.Comment == "" {
+		return int(rest[0]), nil
+	}
+	return r.skipSpace()
+}
+
+// byteOrderMark counts as a space, since files that were joined end to end have one at each seam.
+const byteOrderMark = "\ufeff"
+
+func (r *Reader) skipSpace() (int, error) {
+	w := r.window
+	for {
+		n, lines := measureSpace(w.Rest)
+		if len(w.Rest)-n < max(len(byteOrderMark), len(r.Comment)) && !w.Last {
+			// What follows may be cut. A CR stays in the window too, since it may be half of a CRLF.
+			n, lines = measureSpace(strings.TrimSuffix(w.Rest[:n], "\r"))
+			w.Rest = w.Rest[n:]
+			r.Line += lines
+			if err := r.grow(); err != nil {
+				return End, err
+			}
+			continue
+		}
+		w.Rest = w.Rest[n:]
+		r.Line += lines
+		switch {
+		case w.Rest == "":
+			return End, nil
+		case strings.HasPrefix(w.Rest, byteOrderMark):
+			w.Rest = w.Rest[len(byteOrderMark):]
+		case r.Comment != "" && strings.HasPrefix(w.Rest, r.Comment):
+			if err := r.skipComment(); err != nil {
+				return End, err
+			}
+		default:
+			return int(w.Rest[0]), nil
+		}
+	}
+}
+
+// skipComment moves to the end of the line.
+func (r *Reader) skipComment() error {
+	w := r.window
+	for {
+		if i := strings.IndexAny(w.Rest, "\r\n"); i >= 0 {
+			w.Rest = w.Rest[i:]
+			return nil
+		}
+		w.Rest = ""
+		if w.Last {
+			return nil
+		}
+		if err := r.grow(); err != nil {
+			return err
+		}
+	}
+}
+
+// Array reads an array. It calls element to consume each value in it.
+func (r *Reader) Array(element func() error) error { return r.list('[', ']', element) }
+
+// Object reads an object. It calls member to consume the value of each key, and leaves it to notice a repeated key.
+func (r *Reader) Object(member func(key string) error) error {
+	return r.list('{', '}', func() error {
+		quoted, err := r.key()
+		if err != nil {
+			return err
+		}
+		key, err := quoted.Text()
+		if err != nil {
+			return err
+		}
+		return member(key)
+	})
+}
+
+// key reads a key, and the colon after it.
+func (r *Reader) key() (jsonwalk.Value, error) {
+	next, err := r.Peek()
+	if err != nil {
+		return "", err
+	}
+	if next != '"' {
+		return "", r.unexpected("a key in double quotes")
+	}
+	quoted, err := r.Value()
+	if err != nil {
+		return "", err
+	}
+	return quoted, r.expect(':')
+}
+
+// list reads what lies between two brackets. It calls item to consume each thing between the commas.
+func (r *Reader) list(opening, closing byte, item func() error) error {
+	if err := r.expect(opening); err != nil {
+		return err
+	}
+	for first := true; ; first = false {
+		next, err := r.Peek()
+		switch {
+		case err != nil:
+			return err
+		case next == int(closing):
+			r.window.Rest = r.window.Rest[1:]
+			return nil
+		case first:
+		case next == ',':
+			r.window.Rest = r.window.Rest[1:]
+		default:
+			return r.unexpected(fmt.Sprintf("',' or %q", closing))
+		}
+		if err := item(); err != nil {
+			return err
+		}
+	}
+}
+
+// expect consumes a mark of punctuation.
+func (r *Reader) expect(mark byte) error {
+	next, err := r.Peek()
+	if err != nil {
+		return err
+	}
+	if next != int(mark) {
+		return r.unexpected(fmt.Sprintf("%q", mark))
+	}
+	r.window.Rest = r.window.Rest[1:]
+	return nil
+}
+
+// unexpected returns the error for the text that comes next, where something else was wanted.
+func (r *Reader) unexpected(wanted string) error {
+	const most = 30
+	rest := r.window.Rest
+	switch {
+	case rest == "":
+		return ErrCutShort
+	case strings.HasPrefix(rest, "//"), strings.HasPrefix(rest, "#"):
+		return ErrComment
+	}
+	shown := rest[:min(len(rest), most)]
+	shown = shown[:strings.IndexAny(shown+"\n", "\r\n")]
+	return fmt.Errorf("not valid JSON: want %s, not %s", wanted, fault.Brief(strings.ToValidUTF8(shown, "")))
+}
+
+// Value reads the value that comes next, and checks that it is valid.
+func (r *Reader) Value() (jsonwalk.Value, error) {
+	next, err := r.Peek()
+	if err != nil {
+		return "", err
+	}
+	if next == '{' || next == '[' {
+		return r.nested()
+	}
+	w := r.window
+	n, valid := measureScalar(w.Rest)
+	for n == len(w.Rest) && !w.Last { // it may go on past the window
+		if err := r.grow(); err != nil {
+			return "", err
+		}
+		n, valid = measureScalar(w.Rest)
+	}
+	switch {
+	case valid:
+		v := jsonwalk.Value(w.Rest[:n])
+		w.Rest = w.Rest[n:]
+		return v, nil
+	case next != '"':
+		return "", r.unexpected("a value")
+	case n == len(w.Rest):
+		return "", ErrCutShort
+	}
+	w.Rest = w.Rest[n:]
+	return "", r.unexpected("the rest of a string, with backslashes and control characters escaped")
+}
