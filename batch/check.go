@@ -40,8 +40,7 @@ func (b Batch) check(tx *world.Tx) error {
 		return invalid("OnRemove takes Disallow or Allow")
 	}
 	terms := b.query.Terms()
-	hasTarget := func(t query.Term) bool { return slices.Contains(t.Targets(), b.target) }
-	if b.target != 0 && !slices.ContainsFunc(terms, hasTarget) {
+	if b.target < 0 || b.target >= terms.RowTargets() {
 		return invalid("the query has no target %d", b.target)
 	}
 	for i, c := range b.changes {
@@ -127,7 +126,7 @@ func (s subject) term() string {
 
 // otherEnd reports whether a term is about the subject's type on the batch's target, and returns its other end.
 func (s subject) otherEnd(t query.Term) (query.End, bool) {
-	if t.Type() == nil || !names.Equal(t.Type().Name, s.Ref.Type.Name) {
+	if t.Type() == nil || t.NearestType() != nil && t.Negated() || !names.Equal(t.Type().Name, s.Ref.Type.Name) {
 		return query.End{}, false
 	}
 	from, to := t.Ends()
@@ -154,5 +153,5 @@ func (s subject) requiredBy(t query.Term) bool {
 		return slices.ContainsFunc(t.Alternatives(), s.requiredBy)
 	}
 	end, ok := s.otherEnd(t)
-	return ok && !t.Negated() && !t.Optional() && (s.verb != unrelate || s.leadsTo(end) && !t.Transitive())
+	return ok && !t.Negated() && !t.Optional() && !t.Reflexive() && (s.verb != unrelate || s.leadsTo(end) && !t.Transitive())
 }

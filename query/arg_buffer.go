@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/raw"
 	"github.com/sqlecs/sqlecs/internal/world"
 )
@@ -95,7 +96,7 @@ func (l *loop) stepQuickly() bool {
 	row := l.rows[l.at*width:]
 	for _, buf := range l.quick {
 		if buf.mut && !l.tx.PutBackBytes(buf.table, row[buf.from], buf.pointers[uint8(l.at)], buf.original(l.at)) {
-			l.tx.PutBack(buf.table, buf.draft.Part, world.Key{From: row[buf.from]}, buf.pointers[uint8(l.at)], buf.original(l.at))
+			l.store(buf, l.at, buf.pointers[uint8(l.at)])
 		}
 	}
 	l.phase = reading
@@ -305,21 +306,51 @@ func (l *loop) putBack() {
 			if l.tx.Failed() || l.dense == 0 && buf.pointers[row].IsNil() {
 				continue
 			}
-			k := buf.key(l, int(row))
 			held := buf.draft.Part.At(buf.values, int(row))
 			if buf.mut {
-				l.tx.PutBack(buf.table, buf.draft.Part, k, held, buf.original(int(row)))
+				l.store(buf, int(row), held)
 			} else {
-				buf.checkUnchanged(l.tx, k, held, buf.original(int(row)))
+				checkUnchanged(l.tx, buf.table, buf.draft.Part, buf.key(l, int(row)), held, buf.original(int(row)))
 			}
 		}
 	}
 }
 
+// store puts back a Mut value of a row.
+func (l *loop) store(buf *argBuffer, row int, held raw.Ptr) {
+	k := buf.key(l, row)
+	for i := 0; &l.buffers[i] != buf; i++ {
+		earlier := &l.buffers[i]
+		if earlier.mut && earlier.overlaps(buf) && buf.table.SameKey(earlier.key(l, row), k) &&
+			earlier.edited(l, row) && buf.edited(l, row) {
+			first, second := earlier.from, buf.from
+			if first == second {
+				first, second = earlier.to, buf.to
+			}
+			l.tx.Fail(fault.New(fault.ErrConflict, "%s fills two Mut arguments of one row, and both were edited; "+
+				"to keep their targets apart, add the term %d != %d", buf.table.Place(k), first, second))
+			return
+		}
+	}
+	l.tx.PutBack(buf.table, buf.draft.Part, k, held, buf.original(row))
+}
+
+// overlaps reports whether two buffers may hold the same field of one row.
+func (buf *argBuffer) overlaps(other *argBuffer) bool {
+	a, b := buf.draft.Part.Field, other.draft.Part.Field
+	return buf.table == other.table && (a < 0 || b < 0 || a == b)
+}
+
+// edited reports whether the body has changed a Mut value of a row.
+func (buf *argBuffer) edited(l *loop, row int) bool {
+	_, edited := l.tx.Edited(buf.table, buf.draft.Part, buf.key(l, row), buf.draft.Part.At(buf.values, row), buf.original(row))
+	return edited
+}
+
 // checkUnchanged fails the transaction if the body has written to a value that it was only to read.
-func (buf *argBuffer) checkUnchanged(tx *world.Tx, k world.Key, held, original raw.Ptr) {
-	if _, edited := tx.Edited(buf.table, buf.draft.Part, k, held, original); edited {
-		tx.Fail(fault.New(fault.ErrReadOnly, "the loop wrote to %s, which it only reads; use Mut", buf.table.Place(k)))
+func checkUnchanged(tx *world.Tx, t *world.Table, part *layout.Projection, k world.Key, held, original raw.Ptr) {
+	if _, edited := tx.Edited(t, part, k, held, original); edited {
+		tx.Fail(fault.New(fault.ErrReadOnly, "the loop wrote to %s, which it only reads; use Mut", t.Place(k)))
 	}
 }
 

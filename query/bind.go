@@ -16,7 +16,15 @@ import (
 // open starts a matcher on the query, and returns the frozen state that it reads. On a failure it returns nil.
 func (q core) open(tx *world.Tx, m *engine.Matcher) *world.Frozen {
 	p := q.plan(tx)
-	if p == nil || !m.Open(tx, p, q.engine == SQL, q.spec.text) {
+	if p == nil {
+		return nil
+	}
+	if q.counting {
+		p.DropSorting()
+	}
+	if q.among != nil {
+		m.OpenOn(p, *q.among)
+	} else if !m.Open(tx, p, q.engine == SQL, q.spec.text) {
 		return nil
 	}
 	return p.Frozen()
@@ -62,6 +70,7 @@ func (t *Term) bind(b binder, c *engine.Condition) (err error) {
 	c.Negated = t.negated
 	c.Optional = t.optional
 	c.Transitive = t.transitive
+	c.Reflexive = t.reflexive
 	c.GivesValue = t.GivesValue()
 	c.From = t.from.engineEnd()
 	c.To = t.to.engineEnd()
@@ -78,7 +87,14 @@ func (t *Term) bind(b binder, c *engine.Condition) (err error) {
 		err = t.bindType(b, c)
 	case KindAnyOf:
 		c.Kind = engine.KindAnyOf
-		c.AnyOf, err = bindTerms(b, t.anyOf)
+		c.Terms, err = bindTerms(b, t.terms)
+	case KindGroup:
+		c.Kind = engine.KindSubquery
+		c.Terms, err = bindTerms(b, t.terms)
+	case KindTargets:
+		c.Kind = engine.KindTargets
+		c.Test.Op = value.Op(t.comparison.op)
+		err = t.bindFixed(b, c)
 	}
 	return err
 }
@@ -94,7 +110,7 @@ func (e End) engineEnd() int {
 	return e.Target
 }
 
-// bindType looks up the term's table, fixed end and field. A world may define a type otherwise than the schema that
+// bindType looks up the term's tables, fixed end and fields. A world may define a type otherwise than the schema that
 // the term was made with, so its kind and fields are checked again.
 func (t *Term) bindType(b binder, c *engine.Condition) (err error) {
 	c.TypeName = t.ref.Type.Name
@@ -106,16 +122,49 @@ func (t *Term) bindType(b binder, c *engine.Condition) (err error) {
 	if err := t.fits(def); err != nil {
 		return err
 	}
+	if err := t.bindFixed(b, c); err != nil {
+		return err
+	}
+	switch {
+	case t.comparison != nil:
+		return t.bindComparison(b, def, c)
+	case t.distance != nil:
+		return t.bindDistance(c)
+	case t.nearest != nil:
+		return t.bindNearest(b, c)
+	case t.traversal.ByField():
+		c.Field, err = def.FieldIndex(t.sortField)
+	}
+	return err
+}
+
+func (t *Term) bindFixed(b binder, c *engine.Condition) (err error) {
 	switch {
 	case t.from.Target == Fixed:
 		c.Fixed, err = t.find(b, t.from)
 	case t.to.Target == Fixed:
 		c.Fixed, err = t.find(b, t.to)
 	}
-	if err != nil || t.comparison == nil {
+	return err
+}
+
+func (t *Term) bindDistance(c *engine.Condition) (err error) {
+	c.Kind = engine.KindNear
+	c.Near = &engine.Nearness{Radius: t.distance.radius}
+	if t.distance.point != nil {
+		c.To = engine.Center
+		copy(c.Near.Center[:], t.distance.point)
+	}
+	c.Near.Space, err = t.distance.spaceOf(c.Table)
+	return err
+}
+
+func (t *Term) bindNearest(b binder, c *engine.Condition) (err error) {
+	c.Nearest, err = b.Table(t.nearest)
+	if err != nil {
 		return err
 	}
-	return t.bindComparison(b, def, c)
+	return checkNearest(c.Nearest.Def())
 }
 
 func (t *Term) bindComparison(b binder, def *schema.Type, c *engine.Condition) (err error) {
@@ -127,6 +176,10 @@ func (t *Term) bindComparison(b binder, def *schema.Type, c *engine.Condition) (
 	}
 	f := &def.Fields[c.Field]
 	operand := written.operand
+	c.Operand, c.Joined = written.target()
+	if c.Joined {
+		return t.bindJoin(def, f, c)
+	}
 	if operand.form == nameForm {
 		e, err := t.find(b, End{Name: operand.value.Text()})
 		if err != nil {
@@ -140,6 +193,17 @@ func (t *Term) bindComparison(b binder, def *schema.Type, c *engine.Condition) (
 	c.Test, err = operand.test(f, written.op)
 	if err != nil {
 		return badOperand(def, f, err)
+	}
+	return nil
+}
+
+func (t *Term) bindJoin(def *schema.Type, f *schema.Field, c *engine.Condition) error {
+	if _, err := t.comparison.operand.test(f, t.comparison.op); err != nil {
+		return badOperand(def, f, err)
+	}
+	c.Test.Op = value.Op(t.comparison.op)
+	if t.kind == KindComponent {
+		c.To = c.Operand
 	}
 	return nil
 }

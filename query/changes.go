@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/engine"
@@ -23,8 +24,8 @@ const (
 // The reason does not matter: losing an excluded component counts. A name that is unknown on one side matches nothing
 // there, and a type that the snapshot lacks is empty in it.
 //
-// The cost follows what has changed. For a query with several targets, or with a path whose relation has changed, it is
-// that of running the query twice.
+// The cost follows what has changed. For a query with several targets, or with a path or a group whose types have
+// changed, it is that of running the query twice.
 func (q core) Entered(tx *store.Tx, since *store.Snapshot) []store.Entity {
 	return q.crossedSince(inner(tx), since, entering)
 }
@@ -87,7 +88,7 @@ func (q core) observer(way crossing, f func(*store.Tx, store.Entity)) store.Obse
 	}
 	var types []*catalog.Ref
 	if err == nil {
-		types = appendTypes(nil, q.spec.terms)
+		types = q.spec.terms.types()
 	}
 	return store.Observer(world.NewObserver(types, err, func(tx *world.Tx, sides *world.Comparison) bool {
 		entities := q.crossed(tx, sides, way)
@@ -98,13 +99,10 @@ func (q core) observer(way crossing, f func(*store.Tx, store.Entity)) store.Obse
 	}))
 }
 
-// appendTypes appends the types that some terms name.
-func appendTypes(types []*catalog.Ref, terms Terms) []*catalog.Ref {
-	for _, t := range terms {
-		if t.ref != nil {
-			types = append(types, t.ref)
-		}
-		types = appendTypes(types, t.anyOf)
+// types returns the types that the terms name.
+func (ts Terms) types() (types []*catalog.Ref) {
+	for t := range ts.all() {
+		types = append(types, t.ref, t.nearest)
 	}
-	return types
+	return slices.DeleteFunc(types, func(ref *catalog.Ref) bool { return ref == nil })
 }

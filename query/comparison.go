@@ -26,6 +26,10 @@ const (
 	GreaterOrEqual Op = ">="
 )
 
+// A Target is a target's number as the operand of a comparison. It joins an entity field with that target:
+// errand(0).place = Entity(1). The operator must be Equal or NotEqual.
+type Target int
+
 // ops has each operator before any that is a prefix of it, for the parser.
 var ops = []Op{NotEqual, LessOrEqual, GreaterOrEqual, Equal, Less, Greater}
 
@@ -33,7 +37,7 @@ type comparison struct {
 	field   schema.Field // as the term's own type has it
 	op      Op
 	operand literal
-	test    value.Test // for that field; unset if the operand is a name
+	test    value.Test // for that field; unset if the operand is a name or a target
 }
 
 // A literal is an operand as text has it, which means the same whatever type a world has since given the field.
@@ -52,10 +56,11 @@ const (
 	stringForm
 	idForm
 	nameForm
+	targetForm
 )
 
 func (t Term) compare(field string, op Op, operand func(*schema.Field) (literal, error)) Term {
-	t = t.narrow("a comparison", t.comparison != nil)
+	t = t.narrow("a comparison", t.comparison != nil || t.traversal.ByField())
 	if t.err != nil {
 		return t
 	}
@@ -63,8 +68,8 @@ func (t Term) compare(field string, op Op, operand func(*schema.Field) (literal,
 	if err != nil {
 		return t.fail(err)
 	}
-	if !slices.Contains(ops, op) {
-		return t.fail(fmt.Errorf("%v: %s is not a comparison; use one of %v", t, fault.Brief(string(op)), ops))
+	if err := checkOp(op); err != nil {
+		return t.fail(fmt.Errorf("%v: %w", t, err))
 	}
 	c := &comparison{field: t.Type().Fields[i], op: op}
 	c.operand, err = operand(&c.field)
@@ -76,6 +81,26 @@ func (t Term) compare(field string, op Op, operand func(*schema.Field) (literal,
 	}
 	t.comparison = c
 	return t
+}
+
+func checkOp(op Op) error {
+	if slices.Contains(ops, op) {
+		return nil
+	}
+	return fmt.Errorf("%s is not a comparison; use one of %v", fault.Brief(string(op)), ops)
+}
+
+// target returns the operand of a comparison, which may be nil, if that is a target.
+func (c *comparison) target() (int, bool) {
+	if c == nil || c.operand.form != targetForm {
+		return 0, false
+	}
+	return int(c.operand.value.Int()), true
+}
+
+func targetLiteral(target int) (literal, error) {
+	_, err := targetEnd(target)
+	return literal{targetForm, value.Int(int64(target))}, err
 }
 
 func badOperand(def *schema.Type, f *schema.Field, cause error) error {
@@ -99,6 +124,8 @@ func literalOf(f *schema.Field, operand any) (literal, error) {
 	case Named, schema.EntityID:
 		end, err := endOf(x)
 		return end.literal(), err
+	case Target:
+		return targetLiteral(int(x))
 	}
 	if n, ok := value.Number(r); ok && (value.IsNumber(f.Type) || f.Type == schema.Entity) {
 		if r.Kind() == reflect.Float32 && f.Type == schema.Float32 {
@@ -143,7 +170,7 @@ func number(n value.Value) literal {
 	return literal{numberForm, n}
 }
 
-// test returns "f op l" in the field's own terms. A name is only checked: the caller looks it up, and tests the id.
+// test returns "f op l" in the field's own terms. A name or a target is only checked: the caller finds its id.
 func (l literal) test(f *schema.Field, op Op) (value.Test, error) {
 	operand := l.value
 	want := formOf(f.Type)
@@ -151,7 +178,9 @@ func (l literal) test(f *schema.Field, op Op) (value.Test, error) {
 	case l.form == nullForm && f.Type == schema.JSON && (op == Equal || op == NotEqual):
 		operand = value.Zero(f)
 	case l.form == nullForm:
-	case l.form == nameForm && want == idForm:
+	case l.form == targetForm && want == idForm && op != Equal && op != NotEqual:
+		return value.Test{}, fmt.Errorf("it cannot be compared with %s by %s; use = or !=", l.brief(), op)
+	case (l.form == nameForm || l.form == targetForm) && want == idForm:
 		return value.Test{}, nil
 	case l.form != want && (l.form != numberForm || want != idForm):
 		return value.Test{}, fmt.Errorf("it is %s and cannot be compared with %s; use %s", f.Type, l.brief(), hints[want])

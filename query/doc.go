@@ -9,9 +9,14 @@
 //   - To loop over a component that has no Go type, use [Field]; for any number of arguments, [NewList].
 //   - To filter, pass terms to Where: [With], [Without], [Compare], [AnyOf].
 //   - To join entities, use [Related], [Unrelated] and [Path], and give arguments their targets with [Arg.At].
+//   - To take an edge that may be absent, use [OptionalEdge]; to keep two targets apart, [CompareTargets].
+//   - To ask whether several terms can hold together, use [Exists] and [NotExists].
+//   - To find the nearest ancestor that has a component, use [Term.Nearest].
+//   - To find entities by their distance, use a [Space].
+//   - To sort the rows by a field, use [Ascending] and [Descending].
 //   - To meet parents before their children, use [Term.Down].
 //   - To see only what has changed, use [Added] or [Changed], and Since.
-//   - To ask about one entity, use Pin.
+//   - To ask about one entity, use Pin or Matches; to visit some in an order of your own, In.
 //   - To build a query while the program runs, use [Parse] or the term functions with [New], and read [Row.Record].
 //   - To count the rows or list their entities, use Count or Entities.
 //   - To see a query as SQL, use SQL; to choose the engine, Using.

@@ -14,6 +14,8 @@ import (
 
 const manual = "../docs/queries.md"
 
+var errand = store.Define[struct{ Place store.Entity }](solar, "errand")
+
 // documented is the manual's table of terms, which the test holds to these very lines.
 var documented = query.Terms{
 	query.Entity(0),
@@ -36,6 +38,18 @@ var documented = query.Terms{
 	query.Related(pulls, store.Entity(12), 0),
 	query.Path(circles, 0, query.Named("sol")),
 	query.AnyOf(query.With(ringed, 0), query.Without(weight, 0)),
+	query.CompareTargets(0, query.NotEqual, 1),
+	query.CompareTargets(0, query.Equal, store.Entity(12)),
+	query.Compare(errand, 0, "place", query.Equal, query.Target(1)),
+	query.OptionalEdge(pulls, 0, 1),
+	query.Path(circles, 0, 1).OrSelf(),
+	query.Path(circles, 0, 1).Nearest(weight),
+	query.Exists(query.Related(pulls, 0, 1), query.With(ringed, 1)),
+	query.NotExists(query.Related(pulls, 0, 1), query.With(ringed, 1)),
+	query.Ascending(weight, 0, "n"),
+	query.Related(pulls, 0, 1).Descending("n"),
+	query.NewSpace(position).Near(0, 1, 5),
+	query.NewSpace(position).NearPoint(0, Vec{10, 20}, 5),
 }
 
 func readFile(t *testing.T, path string) string {

@@ -27,14 +27,14 @@ func (q question) build(t *testing.T, tx *store.Tx) (query.Query, int) {
 	if err != nil {
 		t.Fatalf("%s: %v", q.Query, err)
 	}
-	built, targets := query.New(terms...).Since(q.since), 1
+	if again, err := query.Parse(tx.Schema(), terms.String()); err != nil || !again.Equal(terms) {
+		t.Fatalf("%s prints as %v, which gives %v, %v", q.Query, terms, again, err)
+	}
+	built := query.New(terms...).Since(q.since)
 	for target, e := range q.Pins {
 		built = built.Pin(target, e)
 	}
-	for _, term := range terms {
-		targets = max(targets, slices.Max(term.Targets())+1)
-	}
-	return built, targets
+	return built, terms.RowTargets()
 }
 
 // ask fails the test unless both engines give the question's rows, or begin with them if it is partial.
@@ -44,11 +44,8 @@ func (q question) ask(t *testing.T, tx *store.Tx) {
 	for name, engine := range engines {
 		var rows [][]store.Entity
 		for _, row := range built.Using(engine).All(tx) {
-			ids := make([]store.Entity, targets)
-			for target := range ids {
-				ids[target] = row.Entity(target)
-			}
-			if rows = append(rows, ids); q.partial && len(rows) == len(q.Rows) {
+			rows = append(rows, idsOf(row, targets))
+			if q.partial && len(rows) == len(q.Rows) {
 				break
 			}
 		}
@@ -58,7 +55,7 @@ func (q question) ask(t *testing.T, tx *store.Tx) {
 		for target := 0; target < targets && !q.partial && engine == query.Cache; target++ {
 			var want []store.Entity
 			for _, row := range rows {
-				if !slices.Contains(want, row[target]) {
+				if row[target] != 0 && !slices.Contains(want, row[target]) {
 					want = append(want, row[target])
 				}
 			}
@@ -70,6 +67,38 @@ func (q question) ask(t *testing.T, tx *store.Tx) {
 			t.Fatalf("%s engine: %.500s, pins %v, since %d: %v\n got %.500s\nwant %.500s",
 				name, q.Query, q.Pins, q.since, tx.Err(), fmt.Sprint(rows), fmt.Sprint(q.Rows))
 		}
+	}
+}
+
+func idsOf(row query.Row, targets int) []store.Entity {
+	ids := make([]store.Entity, targets)
+	for target := range ids {
+		ids[target] = row.Entity(target)
+	}
+	return ids
+}
+
+// askAbout fails the test unless In and Matches agree with the question's rows about some entities.
+func (q question) askAbout(t *testing.T, tx *store.Tx, entities []store.Entity) {
+	t.Helper()
+	built, targets := q.build(t, tx)
+	var got, want [][]store.Entity
+	for _, e := range entities {
+		before := len(want)
+		for _, row := range q.Rows {
+			if row[0] == e {
+				want = append(want, row)
+			}
+		}
+		if built.Matches(tx, e) != (len(want) > before) {
+			t.Fatalf("%.500s, pins %v: Matches is wrong about %d: %v", q.Query, q.Pins, e, tx.Err())
+		}
+	}
+	for _, row := range built.In(tx, entities) {
+		got = append(got, idsOf(row, targets))
+	}
+	if !slices.EqualFunc(got, want, slices.Equal) {
+		t.Fatalf("%.500s, pins %v, in %v: %v\n got %v\nwant %v", q.Query, q.Pins, entities, tx.Err(), got, want)
 	}
 }
 
@@ -93,7 +122,7 @@ func askShell(t *testing.T, tx *store.Tx, path string, questions ...question) {
 			return strings.IndexAny(line, "123456789") != 0
 		})
 		begins := func(line string, row []store.Entity) bool {
-			return strings.HasPrefix(line+",", strings.ReplaceAll(strings.Trim(fmt.Sprint(row), "[]"), " ", ",")+",")
+			return strings.HasPrefix(strings.ReplaceAll(line, "NULL", "0")+",", strings.ReplaceAll(strings.Trim(fmt.Sprint(row), "[]"), " ", ",")+",")
 		}
 		if q := questions[i]; !slices.EqualFunc(lines, q.Rows, begins) {
 			t.Fatalf("shell: %.500s, pins %v\n got %.500s\nwant %.500s", q.Query, q.Pins, out, fmt.Sprint(q.Rows))
@@ -230,13 +259,26 @@ func (tr *trial) questions(t *testing.T, tx *store.Tx, n, targets int) (asked []
 		q := tr.question(targets)
 		q.since = tr.marks[tr.since]
 		q.ask(t, tx)
+		q.askAbout(t, tx, []store.Entity{pick(&tr.model, tr.entities), 0, pick(&tr.model, tr.entities), -1, 1, 2, 1})
 		asked = append(asked, q)
 	}
 	return asked
 }
 
+// seeds returns how many times over to run a random test.
+func seeds() int {
+	n, _ := strconv.Atoi(os.Getenv("SQLECS_LONG"))
+	return max(n, 1)
+}
+
 func TestEnginesAgreeWithNestedLoops(t *testing.T) {
-	for seed, c := range []struct {
+	for seed := range seeds() {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { agreeWithNestedLoops(t, 4*seed) })
+	}
+}
+
+func agreeWithNestedLoops(t *testing.T, seed int) {
+	for i, c := range []struct {
 		name                       string
 		spawns, targets, questions int
 		options                    []store.Option
@@ -248,7 +290,7 @@ func TestEnginesAgreeWithNestedLoops(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			tr, path := newTrial(uint64(seed)), filepath.Join(t.TempDir(), "world.db")
+			tr, path := newTrial(uint64(seed+i)), filepath.Join(t.TempDir(), "world.db")
 			if c.name == "memory" {
 				path = ""
 			}
@@ -273,10 +315,6 @@ func TestEnginesAgreeWithNestedLoops(t *testing.T) {
 // Here a column has many leaves, which begin at different ids in each column, and which split, merge and go cold.
 // Nested loops over so many entities are quick enough only for one target.
 func TestEnginesAgreeAcrossLeaves(t *testing.T) {
-	seeds := 1
-	if n, err := strconv.Atoi(os.Getenv("SQLECS_LONG")); err == nil {
-		seeds = n
-	}
 	for i, c := range []struct {
 		name    string
 		options []store.Option
@@ -284,7 +322,7 @@ func TestEnginesAgreeAcrossLeaves(t *testing.T) {
 		{"durable", nil},
 		{"limited", []store.Option{store.WriteBehind(time.Hour), store.CacheLimit(2 << 20)}},
 	} {
-		for seed := range seeds {
+		for seed := range seeds() {
 			t.Run(fmt.Sprint(c.name, "/", seed), func(t *testing.T) {
 				t.Parallel()
 				tr, path := newTrial(uint64(100+2*seed+i)), filepath.Join(t.TempDir(), "world.db")

@@ -72,6 +72,49 @@ func ExampleCompare() {
 	// Output: 1 [2]
 }
 
+func ExampleSpace_Within() {
+	space := query.NewSpace(position)
+	inFleet(func(tx *store.Tx) {
+		for e, p := range space.Within(tx, Vec{10, 3}, 5) {
+			fmt.Println(tx.Name(e), *p)
+		}
+	})
+	// Output: ship {10 0}
+}
+
+func ExampleSpace_Near() {
+	pairs := query.New(query.NewSpace(position).Near(0, 1, 1), query.CompareTargets(0, query.Less, 1))
+	inFleet(func(tx *store.Tx) {
+		for e, row := range pairs.All(tx) {
+			fmt.Println(tx.Name(e), tx.Name(row.Entity(1)))
+		}
+	})
+	// Output:
+	// turret barrel
+	// barrel comet
+}
+
+func ExampleTerm_Nearest() {
+	// Each part of the ship takes its velocity from the nearest ancestor that has one.
+	carried := query.New1(query.Read(velocity).At(1)).Where(query.Path(childOf, 0, 1).Nearest(velocity))
+	inFleet(func(tx *store.Tx) {
+		for e, row := range carried.All(tx) {
+			fmt.Println(tx.Name(e), *row.Get())
+		}
+	})
+	// Output:
+	// turret {1 2}
+	// barrel {1 2}
+}
+
+func ExampleNotExists() {
+	// Who has health, and no child that is nearly dead?
+	sound := query.New(query.With(health, 0),
+		query.NotExists(query.Related(childOf, 1, 0), query.Compare(health, 1, "hp", query.Less, 10)))
+	inFleet(func(tx *store.Tx) { fmt.Println(sound.Entities(tx)) })
+	// Output: [2]
+}
+
 func ExampleAnyOf() {
 	q := query.New(query.AnyOf(query.With(frozen, 0), query.With(health, 0)))
 	inFleet(func(tx *store.Tx) { fmt.Println(q.Entities(tx)) })

@@ -55,6 +55,11 @@ func (q ListQuery[T]) All(tx *store.Tx) iter.Seq2[store.Entity, ListRow[T]] {
 	}
 }
 
+// In is [Query.In].
+func (q ListQuery[T]) In(tx *store.Tx, entities []store.Entity) iter.Seq2[store.Entity, ListRow[T]] {
+	return ListQuery[T]{q.in(entities)}.All(tx)
+}
+
 // A ListRow is a row of a [ListQuery].
 type ListRow[T any] struct{ Row }
 

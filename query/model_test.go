@@ -108,6 +108,9 @@ var (
 		{name: "keyed", fields: everyField, indexed: true, percent: 80},
 		{name: "select", percent: 50},
 		{name: "rare", percent: 10},
+		{name: "spot", fields: spotFields, percent: 150},
+		{name: "errand", fields: placeField, percent: 120},
+		{name: "home", fields: placeField, indexed: true, percent: 120},
 	}
 	modelRelations = []*modelType{
 		{name: "likes", fields: everyField[:2], percent: 150},
@@ -116,7 +119,12 @@ var (
 		{name: "near", rules: schema.Symmetric, percent: 100},
 		{name: "child_of", rules: schema.Tree, fields: everyField[:1], percent: 150},
 		{name: "part_of", rules: schema.Tree, percent: 100},
+		{name: "meets", rules: schema.Symmetric, fields: placeField, percent: 120},
 	}
+	modelSpot    = modelComponents[4]
+	modelErrands = modelComponents[5:]
+	modelTrees   = modelRelations[4:6]
+	modelMeets   = modelRelations[6]
 )
 
 // A modelKey names a row. A component has its entity at both ends, and a symmetric edge the lesser first.
@@ -207,14 +215,14 @@ type modelTerm struct {
 	text  string
 	last  int // its greatest target
 	holds func(row []store.Entity) bool
-	depth func(row []store.Entity) int
+	order func(a, b []store.Entity) int
 }
 
 // filter returns the text before and after a term that narrows it, if any, and the test for a row.
 func (m *model) filter(t *modelType) (before, after string, passes func(modelKey) bool) {
 	test := func(modelRow) bool { return true }
 	if len(t.fields) > 0 && m.chance(45) {
-		i, op := m.IntN(len(t.fields)), pick(m, []string{"=", "!=", "<", "<=", ">", ">="})
+		i, op := m.IntN(len(t.fields)), pick(m, everyOp)
 		f := t.fields[i]
 		operand := pick(m, f.samples)
 		if _, numeric := f.samples[0].key.(*big.Float); numeric && m.chance(50) {
@@ -295,10 +303,11 @@ func (m *model) relationTerm(from, to int, mayOrder bool) modelTerm {
 	case t.rules == schema.Tree && mayOrder:
 		sign := pick(m, []int{1, -1})
 		after += map[int]string{1: " down", -1: " up"}[sign]
-		term.depth = func(row []store.Entity) int {
+		depth := func(row []store.Entity) int {
 			parent, _ := find(row)
-			return sign * len(m.reach(t, parent))
+			return len(m.reach(t, parent))
 		}
+		term.order = func(a, b []store.Entity) int { return sign * (depth(a) - depth(b)) }
 	}
 	term.text = fmt.Sprintf("%s%s(%s, %s)%s", before, name, fromText, toText, after)
 	term.holds = func(row []store.Entity) bool {
@@ -308,26 +317,37 @@ func (m *model) relationTerm(from, to int, mayOrder bool) modelTerm {
 	return term
 }
 
-func (m *model) term(targets int) modelTerm {
-	target := m.IntN(targets)
+// term returns a term about some targets. Those of its groups are numbered from firstLocal on.
+func (m *model) term(targets []int, firstLocal int) modelTerm {
+	target := pick(m, targets)
+	locals := mostLocals
+	for size := len(m.entities); locals > 0 && math.Pow(float64(size), float64(firstLocal+locals)) > 3e5; {
+		locals--
+	}
+	group := func() modelTerm { return m.groupTerm(targets, firstLocal, locals) }
 	switch n := m.IntN(100); {
-	case n < 5:
+	case n < 4:
 		return modelTerm{text: fmt.Sprintf("?plain(%d)", target), holds: func([]store.Entity) bool { return true }}
-	case n < 50:
+	case n < 25:
 		return m.componentTerm(target)
-	case n < 65:
+	case n < 38:
+		return m.loneTerm(target)
+	case n < 44:
 		return m.relationTerm(target, -1, true)
-	case n < 85:
-		return m.relationTerm(target, m.IntN(targets), true)
+	case n < 47:
+		return m.ancestryTerm(target, -1, true)
+	case n < 60:
+		return m.link(target, pick(m, targets), true)
+	case n < 73:
+		return m.orderTerm(targets)
+	case n < 87:
+		return group()
+	case n < 90:
+		return either(group(), m.targetsTerm(target, pick(m, targets)))
+	case n < 93:
+		return either(m.nearTerm(target, pick(m, targets)), m.joinTerm(target, pick(m, targets), nil))
 	}
-	a, b := m.componentTerm(target), m.componentTerm(m.IntN(targets))
-	if m.chance(50) {
-		b = m.relationTerm(m.IntN(targets), -1, false)
-	}
-	return modelTerm{
-		text: a.text + " | " + b.text, last: max(a.last, b.last),
-		holds: func(row []store.Entity) bool { return a.holds(row) || b.holds(row) },
-	}
+	return either(m.loneTerm(target), m.loneTerm(pick(m, targets)))
 }
 
 // A question is a query with its pins, and the rows that it must give.
@@ -342,49 +362,64 @@ type question struct {
 
 func (m *model) question(mostTargets int) question {
 	targets := 1 + m.IntN(mostTargets)
-	q, order := question{Pins: map[int]store.Entity{}}, m.Perm(targets)
+	q := question{Pins: map[int]store.Entity{}}
 	var terms []modelTerm
 	var text []string
-	for i, target := range order {
-		text = append(text, fmt.Sprintf("Entity(%d)", target))
-		if i > 0 && m.chance(75) {
-			terms = append(terms, m.relationTerm(target, pick(m, order[:i]), true))
-		}
+	var required []int
+	optional := map[int]bool{}
+	for _, target := range m.Perm(targets) {
 		if m.chance(12) {
 			q.Pins[target] = pick(m, m.entities) + store.Entity(m.IntN(10)/9)
 		}
+		if target > 0 && m.chance(18) {
+			optional[target] = true
+			terms = append(terms, m.optionalEdge(m.IntN(target), target))
+			text = append(text, fmt.Sprintf("?keyed(%d)", target))
+			continue
+		}
+		text = append(text, fmt.Sprintf("Entity(%d)", target))
+		if len(required) > 0 && m.chance(75) {
+			terms = append(terms, m.link(target, pick(m, required), true))
+		}
+		required = append(required, target)
 	}
 	for range 1 + m.IntN(3) {
-		terms = append(terms, m.term(targets))
+		terms = append(terms, m.term(required, targets))
 	}
 	for _, term := range terms {
 		text = append(text, term.text)
 	}
 	q.Query = strings.Join(text, ", ")
-	m.loop(&q, terms, make([]store.Entity, targets), 0)
+
+	row := make([]store.Entity, targets+mostLocals)
+	var bind func(target int)
+	bind = func(target int) {
+		if target == targets {
+			q.Rows = append(q.Rows, slices.Clone(row[:targets]))
+			return
+		}
+		fails := func(term modelTerm) bool { return term.last == target && !term.holds(row) }
+		pin, pinned := q.Pins[target]
+		candidates := m.entities
+		if optional[target] {
+			candidates = append([]store.Entity{0}, candidates...)
+		}
+		for _, row[target] = range candidates {
+			if (!pinned || pin == row[target]) && !slices.ContainsFunc(terms, fails) {
+				bind(target + 1)
+			}
+		}
+	}
+	bind(0)
 	slices.SortStableFunc(q.Rows, func(a, b []store.Entity) (order int) {
 		for _, term := range terms {
-			if term.depth != nil {
-				order = cmp.Or(order, term.depth(a)-term.depth(b))
+			if term.order != nil {
+				order = cmp.Or(order, term.order(a, b))
 			}
 		}
 		return order
 	})
 	return q
-}
-
-func (m *model) loop(q *question, terms []modelTerm, row []store.Entity, target int) {
-	if target == len(row) {
-		q.Rows = append(q.Rows, slices.Clone(row))
-		return
-	}
-	fails := func(term modelTerm) bool { return term.last == target && !term.holds(row) }
-	pin, pinned := q.Pins[target]
-	for _, row[target] = range m.entities {
-		if (!pinned || pin == row[target]) && !slices.ContainsFunc(terms, fails) {
-			m.loop(q, terms, row, target+1)
-		}
-	}
 }
 
 // unlink drops the rows that match.

@@ -177,7 +177,7 @@ func (p *parallelLoop) runTask(l *loop, t *task) {
 		buf := &l.buffers[i]
 		for row := 0; buf.checked && row < l.n && !l.tx.Failed(); row++ {
 			k := buf.key(l, row)
-			buf.checkUnchanged(l.tx, k, buf.draft.Part.At(buf.values, row), buf.column.Value(buf.table, k))
+			checkUnchanged(l.tx, buf.table, buf.draft.Part, k, buf.draft.Part.At(buf.values, row), buf.column.Value(buf.table, k))
 		}
 	}
 	l.n = 0

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ import (
 func Parse(s *schema.Schema, text string) (Terms, error) {
 	p := parser{tokenizer: newTokenizer(text), schema: s}
 	terms := Resolve(p.query(), nil)
-	if _, culprit, err := terms.locate(); err != nil {
+	if culprit, err := terms.check(); err != nil {
 		p.fail(p.starts[culprit], err)
 	}
 	return p.result(terms)
@@ -38,6 +39,7 @@ type parser struct {
 	schema *schema.Schema
 	starts []int // where each term begins
 	count  int
+	depth  int // of the groups that are open
 }
 
 func (p *parser) result(terms Terms) (Terms, error) {
@@ -92,17 +94,40 @@ func (p *parser) term() Term {
 		negated, optional = p.sign() // a mistake, which the term explains best
 	}
 	t := p.subject()
-	t.negated, t.optional = negated, optional
+	t.negated = negated
 	switch {
 	case t.kind == KindEntity && (negated || optional):
 		p.fail(start, fmt.Errorf("%v always holds, so it takes no ! or ?", t))
-	case t.kind == KindRelation && optional:
-		p.fail(start, fmt.Errorf("%v: only a component can be optional", t))
-	case e != "":
+	case t.kind == KindTargets && (negated || optional):
+		p.fail(start, fmt.Errorf("%v takes no ! or ?; use another operator, such as !=", t))
+	case t.kind == KindGroup && optional:
+		p.fail(start, fmt.Errorf("%v gives no values, so it cannot be optional; drop the ?", t))
+	case optional:
+		t = p.blame(start, t.makeOptional())
+	}
+	if e != "" {
 		t = p.blame(start, t.after(e))
 	}
-	if p.take(".") {
-		t = p.comparison(t)
+	return p.suffixes(t)
+}
+
+// suffixes takes what may follow a term's targets.
+func (p *parser) suffixes(t Term) Term {
+	switch at := p.at; {
+	case p.take("."):
+		t = p.field(t)
+	case p.keyword("nearest"):
+		t = p.blame(at, t.Nearest(p.handle("the name of a component")))
+	case p.take("["):
+		fields := p.fields()
+		if !p.keyword("within") {
+			p.expected("within")
+		}
+		t = p.distance(t, fields, at)
+	case p.keyword("within"):
+		t = p.distance(t, nil, at)
+	case t.kind == KindEntity && strings.IndexAny(p.rest(), "=!<>") == 0:
+		p.fail(at, errors.New("to compare targets, write their numbers alone, as in 0 != 1"))
 	}
 	for _, how := range []engine.Traversal{engine.Down, engine.Up, engine.Once} {
 		if at := p.at; p.keyword(string(how)) {
@@ -110,6 +135,37 @@ func (p *parser) term() Term {
 		}
 	}
 	return t
+}
+
+// group takes the terms of a group, after its opening bracket at start.
+func (p *parser) group(start int) Term {
+	p.depth++
+	if p.depth > maxDepth {
+		p.fail(start, errTooDeep)
+	}
+	var terms Terms
+	for more := p.err == nil; more; more = p.take(",") {
+		at := p.at
+		t := p.alternatives()
+		p.fail(at, t.checkInGroup())
+		terms = append(terms, t)
+	}
+	if !p.take(")") {
+		p.expected("a comma, or the bracket that closes the group")
+	}
+	p.depth--
+	return p.blame(start, Exists(terms...))
+}
+
+// handle takes the name of a type. After a mistake it returns nil.
+func (p *parser) handle(what string) Handle {
+	start := p.at
+	def, err := p.schema.Lookup(p.name(what))
+	if err != nil {
+		p.fail(start, err)
+		return nil
+	}
+	return catalog.NewHandle(nil, def)
 }
 
 func (p *parser) sign() (negated, optional bool) {
@@ -137,23 +193,26 @@ func (p *parser) isType(name string) bool {
 	return err == nil
 }
 
-// subject takes the name of a type, with its + and its targets.
+// subject takes a group, a comparison of targets, or the name of a type with its + or * and its targets.
 func (p *parser) subject() Term {
 	start := p.at
-	if p.keyword("entity") {
-		ends := p.ends(1)
-		if len(ends) != 1 {
-			p.fail(start, fmt.Errorf("%v takes one target", Term{from: ends[0]}))
-		}
-		return p.blame(start, Entity(ends[0].Target))
+	switch {
+	case p.take("("):
+		return p.group(start)
+	case strings.IndexAny(p.rest(), "0123456789#@") == 0 || p.peek(names.Continues) == "_":
+		from := p.end()
+		op := p.op("")
+		return p.blame(start, Term{}.compareEnds(from, op, p.end()))
+	case p.keyword("entity"):
+		return p.entity(start)
 	}
-	def, err := p.schema.Lookup(p.name("the name of a type"))
-	if err != nil {
-		p.fail(start, err)
+	h := p.handle("the name of a type")
+	if h == nil {
 		return Term{}
 	}
-	h := catalog.NewHandle(nil, def)
-	transitive := p.take("+")
+	def := catalog.RefOf(h).Type
+	reflexive := p.take("*")
+	transitive := reflexive || p.take("+")
 	arity := 1
 	if transitive || def.Kind == schema.Relation {
 		arity = 2
@@ -164,7 +223,17 @@ func (p *parser) subject() Term {
 	}
 	t := edge(h, ends[0], ends[len(ends)-1])
 	t.transitive = transitive
+	t.reflexive = reflexive
 	return p.blame(start, t)
+}
+
+// entity takes the target after the word Entity, which is at start.
+func (p *parser) entity(start int) Term {
+	ends := p.ends(1)
+	if len(ends) != 1 {
+		p.fail(start, fmt.Errorf("%v takes one target", Term{from: ends[0]}))
+	}
+	return p.blame(start, Entity(ends[0].Target))
 }
 
 // ends takes one or two ends in brackets. If there are no brackets, it returns as many unset ones as usual.
@@ -233,10 +302,16 @@ func (p *parser) digits(what string, bits int) int64 {
 	return n
 }
 
-func (p *parser) comparison(t Term) Term {
+// field takes the name of a field, and then a comparison or an order.
+func (p *parser) field(t Term) Term {
 	at := p.at
 	field := p.name("the name of a field")
-	op := p.op()
+	for _, how := range []engine.Traversal{engine.Ascending, engine.Descending} {
+		if p.keyword(string(how)) {
+			return p.blame(at, t.sortBy(field, how))
+		}
+	}
+	op := p.op(", asc or desc")
 	t = t.compare(field, op, func(*schema.Field) (literal, error) {
 		at = p.at // the field is known, so what can still be wrong is the operand
 		return p.literal(), nil
@@ -244,13 +319,14 @@ func (p *parser) comparison(t Term) Term {
 	return p.blame(at, t)
 }
 
-func (p *parser) op() Op {
+// op takes an operator. Others lists what else could have come, for the error.
+func (p *parser) op(others string) Op {
 	for _, op := range ops {
 		if p.take(string(op)) {
 			return op
 		}
 	}
-	p.expected("one of = != < <= > >=")
+	p.expected("one of = != < <= > >=" + others)
 	return Equal
 }
 
@@ -261,7 +337,10 @@ func (p *parser) literal() literal {
 	if s, ok := p.quoted(); ok {
 		return literal{stringForm, value.Text(s)}
 	}
-	switch {
+	switch start := p.at; {
+	case p.keyword("entity"):
+		operand, _ := targetLiteral(p.entity(start).from.Target) // which has been checked
+		return operand
 	case p.keyword("null"):
 		return literal{}
 	case p.keyword("true"):
@@ -269,6 +348,10 @@ func (p *parser) literal() literal {
 	case p.keyword("false"):
 		return literal{boolForm, value.Bool(false)}
 	}
+	return number(p.number(`a number, "text" in double quotes, true, false, null, #id, @name or Entity(1)`))
+}
+
+func (p *parser) number(what string) value.Value {
 	text := p.peek(func(r rune) bool { return names.Continues(r) || strings.ContainsRune("+-.", r) })
 	n, err := value.ParseNumber(text)
 	switch {
@@ -277,7 +360,7 @@ func (p *parser) literal() literal {
 	case strings.IndexAny(text, "+-.0123456789") == 0:
 		p.fail(p.at, err)
 	default:
-		p.expected(`a number, "text" in double quotes, true, false, null, #id or @name`)
+		p.expected(what)
 	}
-	return number(n)
+	return n
 }

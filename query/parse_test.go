@@ -14,6 +14,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/test/testkit"
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/schema"
+	"github.com/sqlecs/sqlecs/store"
 )
 
 // grammar is a schema for the tests that need no world.
@@ -25,6 +26,9 @@ var grammar = func() *schema.Schema {
 	}
 	for _, name := range []string{"a", "b", "position", "mass", "frozen", "up", "null", "Größe", "स्थिति"} {
 		add(schema.Component, 0, name)
+	}
+	for _, name := range []string{"spot", "within", "nearest"} {
+		add(schema.Component, 0, name, field("x", schema.Float64), field("y", schema.Int8), field("desc", schema.Bool))
 	}
 	add(schema.Component, 0, "health", field("hp", schema.Int32))
 	add(schema.Component, 0, "changed", field("true", schema.Bool))
@@ -43,6 +47,15 @@ var grammar = func() *schema.Schema {
 func handle(name string) query.Handle {
 	t, _ := grammar.Lookup(name)
 	return catalog.NewHandle(grammar, t)
+}
+
+type records struct{ catalog.Handle }
+
+func (records) Default() store.Record { return nil }
+
+func space(name string) query.Space[store.Record] {
+	t, _ := grammar.Lookup(name)
+	return query.NewSpace[store.Record](records{catalog.NewHandle(grammar, t)})
 }
 
 func item(field string, operand any) query.Term {
@@ -76,6 +89,28 @@ var spellings = map[string]query.Term{
 	"a(0) | !b(1) | likes(0, *)": query.AnyOf(query.With(handle("a"), 0),
 		query.AnyOf(query.Without(handle("b"), 1), query.Related(handle("likes"), 0, query.Any))),
 	"a(0)": query.AnyOf(query.With(handle("a"), 0)),
+
+	"0 != 1":                    query.CompareTargets(0, query.NotEqual, 1),
+	"_ <= #12":                  query.CompareTargets(query.Unset, query.LessOrEqual, schema.EntityID(12)),
+	"@sol = 2":                  query.CompareTargets(query.Named("sol"), query.Equal, 2),
+	"item(0).owner = Entity(1)": item("owner", query.Target(1)),
+	"item(0).owner = Entity(_)": item("owner", query.Target(query.Unset)),
+	"?likes(0, 1)":              query.OptionalEdge(handle("likes"), 0, 1),
+	"r*(0, 1)":                  query.Path(handle("r"), 0, 1).OrSelf(),
+	"!r*(0, *) nearest a":       query.NoPath(handle("r"), 0, query.Any).OrSelf().Nearest(handle("a")),
+	"r+(0, 1) nearest up up":    query.Path(handle("r"), 0, 1).Nearest(handle("up")).Up(),
+	"r+(0, 1) nearest nearest":  query.Path(handle("r"), 0, 1).Nearest(handle("nearest")),
+	"(likes(0, 1), !(a(1) | 0 = 1))": query.Exists(query.Related(handle("likes"), 0, 1),
+		query.NotExists(query.AnyOf(query.With(handle("a"), 1), query.CompareTargets(0, query.Equal, 1)))),
+	"spot(0).desc desc":             query.Descending(handle("spot"), 0, "DESC"),
+	"changed spot(0).x asc":         query.Ascending(handle("spot"), 0, "x").Changed(),
+	"likes(0, 1).amount desc":       query.Related(handle("likes"), 0, 1).Descending("amount"),
+	"within(0) within 2.5 of 1":     space("within").Near(0, 1, 2.5),
+	"spot(1) within 0 of #3":        space("spot").NearEntity(1, 3, 0),
+	"spot(0) within +Inf of @sol":   space("spot").NearNamed(0, "sol", math.Inf(1)),
+	"spot(0) within 5 of (NaN, -2)": space("spot").NearPoint(0, store.Record{"x": math.NaN(), "y": -2}, 5),
+	"item(0)[f64, big, f32] within 5 of 1 wrap (1e+300, 2, 0.5)": space("item").
+		Fields("f64", "big", "f32").Wrap(1e300, 2, 0.5).Near(0, 1, 5),
 
 	"item(0).ok = true":                             item("ok", new(true)),
 	"item(0).ok = null":                             item("ok", (*bool)(nil)),
@@ -115,17 +150,21 @@ func TestEachTermHasTwoSpellings(t *testing.T) {
 
 func TestParseFillsInWhatIsLeftOut(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n":                             "",
-		"position, !frozen":               "position(0), !frozen(0)",
-		"position, child_of, mass":        "position(0), child_of(0, 1), mass(1)",
-		"child_of+,likes.amount>1,entity": "child_of+(0, 1), likes(1, 2).amount > 1, Entity(2)",
-		"child_of(_, *), likes(*, _), a":  "child_of(0, *), likes(*, 0), a(0)",
-		"likes, a | b(0) | frozen":        "likes(0, 1), a(1) | b(0) | frozen(0)",
-		"ADDED Position,CHILD_OF DOWN":    "added position(0), child_of(0, 1) down",
-		"GRÖßE , Item . OK = TRUE":        "Größe(0), item(0).ok = true",
-		"added down, added up":            "added(0, 1) down, added up(1)",
-		"changed, changed changed, up":    "changed(0), changed changed(0), up(0)",
-		"health.hp<1e3":                   "health(0).hp < 1000",
+		" \n":                                "",
+		"position, !frozen":                  "position(0), !frozen(0)",
+		"position, child_of, mass":           "position(0), child_of(0, 1), mass(1)",
+		"child_of+,likes.amount>1,entity":    "child_of+(0, 1), likes(1, 2).amount > 1, Entity(2)",
+		"child_of(_, *), likes(*, _), a":     "child_of(0, *), likes(*, 0), a(0)",
+		"likes, a | b(0) | frozen":           "likes(0, 1), a(1) | b(0) | frozen(0)",
+		"ADDED Position,CHILD_OF DOWN":       "added position(0), child_of(0, 1) down",
+		"GRÖßE , Item . OK = TRUE":           "Größe(0), item(0).ok = true",
+		"added down, added up":               "added(0, 1) down, added up(1)",
+		"changed, changed changed, up":       "changed(0), changed changed(0), up(0)",
+		"a, (likes, b), likes, _ != _":       "a(0), (likes(0, 1), b(1)), likes(0, 1), 1 != 2",
+		"WITHIN WITHIN 1 OF _, nearest":      "within(0) within 1 of 1, nearest(1)",
+		"item.owner != entity, r* nearest a": "item(0).owner != Entity(1), r*(1, 2) nearest a",
+		"changed within, changed nearest":    "changed within(0), changed nearest(0)",
+		"health.hp<1e3":                      "health(0).hp < 1000",
 	} {
 		if got, err := query.Parse(grammar, text); err != nil || got.String() != want {
 			t.Errorf("%q gives %q, %v; want %q", text, got, err, want)
@@ -157,7 +196,49 @@ func TestParseErrorsHaveTheirPlace(t *testing.T) {
 		"^Entity(#1)":                       "only an end of a relation",
 		"^Entity(0, 1)":                     "takes one target",
 		"^!Entity":                          "always holds",
-		"^?likes":                           "only a component can be optional",
+		"^?likes(0, *)":                     "takes two targets",
+		"^?likes+":                          "takes two targets",
+		"?likes(0, 1), ^?r(1, 0)":           "second optional edge",
+		"^#1 = #2":                          "has no target",
+		"^0 < *":                            "* cannot be compared",
+		"^!0 = 1":                           "use another operator",
+		"0 ^a":                              "expected one of",
+		"Entity(0) ^!= Entity(1)":           "as in 0 != 1",
+		"item.owner < ^Entity(1)":           "use = or !=",
+		"health.hp = ^Entity(1)":            "use a number",
+		"item.owner = ^Entity(*)":           "only an end of a relation",
+		"likes+ ^nearest a":                 "is not a tree",
+		"r ^nearest a":                      "needs a path",
+		"r+ ^nearest likes":                 "name a component",
+		"r+ nearest ^nothing":               "unknown type",
+		"r+(*, 0) nearest a ^down":          "give that a target",
+		"!r* nearest a ^down":               "cannot take down",
+		"(^)":                               "expected the name of a type",
+		"(a, b^":                            "closes the group",
+		"(a, ^?b)":                          "cannot be in a group",
+		"(^health.hp asc)":                  "sets the order",
+		"^?(a)":                             "cannot be optional",
+		"a(0), ^(b(1)), a(2)":               "must be numbered above 2",
+		"a(0), ^(likes(0, 2))":              "no term has target 1",
+		strings.Repeat("(", 16) + "^(a":     "more than 16 deep",
+		"health.^hq desc":                   `did you mean "hp"?`,
+		"!health.^hp asc":                   "cannot take asc",
+		"likes(0, *).^amount asc":           "give it two targets",
+		"a | ^health.hp asc":                "sets the order",
+		"spot within ^-1 of 1":              "0 or more",
+		"spot within ^NaN of 1":             "0 or more",
+		"spot within ^of 1":                 "expected a radius",
+		"spot within 1 ^1":                  "the word of",
+		"spot within 1 of ^*":               "cannot be to *",
+		"spot within 1 of ^(1, 2, 3)":       "3 coordinate(s)",
+		"spot within 1 of 1 ^wrap (5)":      "1 size(s)",
+		"spot within 1 of 1 ^wrap (5, 0)":   "above 0",
+		"!spot ^within 1 of 1":              "put it in a group",
+		"health ^within 1 of 1":             "name the coordinates",
+		"item^[f32] within 1 of 1":          "two or three fields",
+		"item^[f32, ok] within 1 of 1":      "use a number field",
+		"item^[f32, F32] within 1 of 1":     "name each once",
+		"item[f32, f64] ^of 1":              "expected within",
 		"^likes(*, #1)":                     "has no target",
 		`likes(0, ^@"")`:                    "no entity can have the name",
 		"likes(0, @^)":                      "expected an entity's name",
@@ -222,6 +303,18 @@ func TestMisuseIsKeptInTheTerm(t *testing.T) {
 		{query.AnyOf(query.With(a, 0), query.With(nil, 0)), "nil or zero handle"},
 		{query.AnyOf(query.Optional(a, 0)), "cannot be an alternative"},
 		{item("label", "\xff"), "not valid UTF-8"},
+		{query.Exists(), "at least one"},
+		{query.With(a, 0).OrSelf(), "needs a Path"},
+		{query.Path(handle("r"), 0, 1).Nearest(nil), "nil or zero handle"},
+		{query.CompareTargets(0, "<>", 1), "is not a comparison"},
+		{query.Ascending(handle("health"), 0, "hp").Compare("hp", query.Less, 1), "as well"},
+		{item("owner", query.Target(-1)), "no target -1"},
+		{space("spot").Near(0, 1, -1), "0 or more"},
+		{space("spot").Wrap().Near(0, 1, 1), "0 size(s)"},
+		{space("spot").Near(0, 1, 1).Added(), "as well"},
+		{space("spot").NearPoint(0, store.Record{"q": 1}, 1), `"q"`},
+		{space("likes").Near(0, 1, 1), "is used as a component"},
+		{query.Space[int]{}.Wrap(1, 1).NearPoint(0, 1, 1), "zero value"},
 		{item("label", 3), "is no string"},
 		{item("big", schema.EntityID(3)), "use a number"},
 		{item("data", func() {}), "unsupported type"},
@@ -252,6 +345,41 @@ func TestTermsDescribeThemselves(t *testing.T) {
 		}
 		if got = strings.TrimSpace(got + " " + term.Alternatives().String()); got != want {
 			t.Errorf("%v: got %s, want %s", term, got, want)
+		}
+	}
+}
+
+func TestTermsGiveBackWhatTheyWereBuiltFrom(t *testing.T) {
+	for text, want := range map[string]string{
+		"added r(0, 1).slot <= 3 up":      "added up slot <= int64(3)",
+		"item.big = 18446744073709551615": "big = uint64(18446744073709551615)",
+		"item.owner != Entity(1)":         "owner != query.Target(1)",
+		"item.owner = @sol":               "owner = query.Named(sol)",
+		"0 < #4":                          "< <nil>(<nil>)",
+		"health.hp desc":                  "by hp true",
+		"r* nearest a":                    `reflexive component "a"`,
+		"!(a, b)":                         "a(0), b(0)",
+		"spot within 2 of #7 wrap (3, 4)": "{[x y] [3 4] 2 [] #7}",
+		"spot[y, x] within 2 of (5, 6)":   "{[y x] [] 2 [5 6] 0}",
+	} {
+		terms, err := query.Parse(grammar, text)
+		testkit.Must(t, err)
+		term := terms[0]
+		got := []string{term.Event(), term.Traversal(), term.Group().String()}
+		if field, op, operand, ok := term.Comparison(); ok {
+			got = append(got, fmt.Sprintf("%s %s %T(%[3]v)", field, op, operand))
+		}
+		if field, descending, ok := term.Order(); ok {
+			got = append(got, fmt.Sprint("by ", field, " ", descending))
+		}
+		if term.Reflexive() {
+			got = append(got, fmt.Sprint("reflexive ", term.NearestType()))
+		}
+		if d, ok := term.Distance(); ok {
+			got = append(got, fmt.Sprint(d))
+		}
+		if got := strings.Join(strings.Fields(strings.Join(got, " ")), " "); got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}
 }

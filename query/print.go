@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,9 +42,15 @@ func (ts Terms) appendTo(b []byte, separator string) []byte {
 func (t Term) appendTo(b []byte) []byte {
 	switch {
 	case t.kind == KindAnyOf:
-		return t.anyOf.appendTo(b, " | ")
+		return t.terms.appendTo(b, " | ")
 	case t.kind == KindEntity:
 		return fmt.Appendf(b, "Entity(%v)", t.from)
+	case t.kind == KindTargets:
+		return fmt.Appendf(b, "%v %s %v", t.from, t.comparison.op, t.to)
+	case t.kind == KindGroup && t.negated:
+		return fmt.Appendf(b, "!(%v)", t.terms)
+	case t.kind == KindGroup:
+		return fmt.Appendf(b, "(%v)", t.terms)
 	case t.ref == nil:
 		return append(b, "<no type>"...)
 	case t.negated:
@@ -54,7 +61,10 @@ func (t Term) appendTo(b []byte) []byte {
 		b = fmt.Appendf(b, "%s ", t.event)
 	}
 	b = append(b, t.ref.Type.Name...)
-	if t.transitive {
+	switch {
+	case t.reflexive:
+		b = append(b, '*')
+	case t.transitive:
 		b = append(b, '+')
 	}
 	if t.kind == KindRelation {
@@ -65,10 +75,49 @@ func (t Term) appendTo(b []byte) []byte {
 	if c := t.comparison; c != nil {
 		b = c.operand.appendTo(fmt.Appendf(b, ".%s %s ", c.field.Name, c.op))
 	}
+	switch {
+	case t.distance != nil:
+		b = t.appendDistance(b)
+	case t.nearest != nil:
+		b = fmt.Appendf(b, " nearest %s", t.nearest.Type.Name)
+	case t.traversal.ByField():
+		b = fmt.Appendf(b, ".%s", t.sortField)
+	}
 	if t.traversal != "" {
 		b = fmt.Appendf(b, " %s", t.traversal)
 	}
 	return b
+}
+
+func (t Term) appendDistance(b []byte) []byte {
+	d := t.distance
+	if !slices.EqualFunc(d.fields, usualAxes(t.Type()), names.Equal) {
+		b = fmt.Appendf(b, "[%s]", strings.Join(d.fields, ", "))
+	}
+	b = appendNumber(append(b, " within "...), d.radius)
+	b = append(b, " of "...)
+	if d.point != nil {
+		b = appendNumbers(b, d.point)
+	} else {
+		b = append(b, t.to.String()...)
+	}
+	if d.wrap != nil {
+		b = appendNumbers(append(b, " wrap "...), d.wrap)
+	}
+	return b
+}
+
+func appendNumber(b []byte, x float64) []byte { return number(value.Float(x)).appendTo(b) }
+
+func appendNumbers(b []byte, numbers []float64) []byte {
+	b = append(b, '(')
+	for i, x := range numbers {
+		if i > 0 {
+			b = append(b, ", "...)
+		}
+		b = appendNumber(b, x)
+	}
+	return append(b, ')')
 }
 
 func (l literal) appendTo(b []byte) []byte {
@@ -77,6 +126,8 @@ func (l literal) appendTo(b []byte) []byte {
 		return strconv.AppendBool(b, v.Int() != 0)
 	case l.form == stringForm:
 		return value.AppendQuoted(b, v.Text())
+	case l.form == targetForm:
+		return Term{from: End{Target: int(v.Int())}}.appendTo(b)
 	case l.form == idForm:
 		return fmt.Appendf(b, "#%d", v.Int())
 	case l.form == nameForm && strings.TrimLeftFunc(v.Text(), names.Continues) == "":

@@ -32,6 +32,10 @@ type core struct {
 	pins   []engine.Pin
 	since  store.Tick
 	engine Engine
+
+	// These are set only for one run.
+	counting bool            // the order of the rows does not matter
+	among    *[]store.Entity // if not nil, target 0 is taken from this list
 }
 
 func newCore(args ...argument) core { return core{spec: newSpec(args, nil)} }
@@ -59,6 +63,11 @@ func (q core) after(since store.Tick) core {
 
 func (q core) using(e Engine) core {
 	q.engine = e
+	return q
+}
+
+func (q core) in(entities []store.Entity) core {
+	q.among = &entities
 	return q
 }
 
@@ -113,6 +122,7 @@ func (q core) SQL(tx *store.Tx) string {
 
 // Count returns the number of rows.
 func (q core) Count(tx *store.Tx) int {
+	q.counting = true
 	var m engine.Matcher
 	if q.open(inner(tx), &m) == nil {
 		return 0
@@ -124,7 +134,7 @@ func (q core) Count(tx *store.Tx) int {
 // Entities returns the entities of target 0, each once, in the order in which the rows first have them.
 func (q core) Entities(tx *store.Tx) []store.Entity { return q.EntitiesAt(tx, 0) }
 
-// EntitiesAt is Entities for any target.
+// EntitiesAt is Entities for any target. It passes over the rows in which that is absent.
 func (q core) EntitiesAt(tx *store.Tx, target int) []store.Entity {
 	if q.Err() == nil {
 		if err := q.spec.checkTarget(target); err != nil {
@@ -172,4 +182,10 @@ func (q Query) All(tx *store.Tx) iter.Seq2[store.Entity, Row] {
 			}
 		}
 	}
+}
+
+// In is All with target 0 taken from a list, in the list's order. It skips the entities that do not match, and visits
+// one that is listed twice two times. It runs on the cache, whatever the query's engine.
+func (q Query) In(tx *store.Tx, entities []store.Entity) iter.Seq2[store.Entity, Row] {
+	return Query{q.in(entities)}.All(tx)
 }

@@ -5,7 +5,9 @@ import "slices"
 // Resolve merges the terms that a user wrote, base, with those that a typed query's arguments imply, other.
 // It returns the merged list, and sets the targets of other in place, so that each argument knows what it reads.
 //
-// An [Unset] target takes the last target before it, or 0; the unset to of a relation takes the one after its from.
+// An [Unset] target takes the last target before it, or 0; the unset second target of a term takes the one after the
+// target before it. A group does not change what Unset means after it. Nor, for the terms of other, does a term that
+// compares targets or is about the distance or the join to a second one.
 // Each base term that gives a value, or is an [Entity], takes up the next other term of its type, and those that
 // it skips come before it. Terms that only filter take up none. Nothing is deduplicated.
 func Resolve(base, other Terms) Terms {
@@ -18,10 +20,12 @@ func resolve(base, other Terms) (merged Terms, matched []bool) {
 	merged = make(Terms, 0, len(base)+len(other))
 	matched = make([]bool, len(other))
 	current := filler(0)
-	next := 0 // the first of other that is not in merged yet
+	inherited := current // for the terms of other
+	next := 0            // the first of other that is not in merged yet
 	emitUpTo := func(end int) {
 		for ; next < end; next++ {
-			other[next] = current.fill(other[next])
+			other[next] = inherited.fill(other[next])
+			current = inherited
 			merged = append(merged, other[next])
 		}
 	}
@@ -39,10 +43,23 @@ func resolve(base, other Terms) (merged Terms, matched []bool) {
 		} else {
 			t = current.fill(t)
 		}
+		if t.passesOnTarget() {
+			inherited = current
+		}
 		merged = append(merged, t)
 	}
 	emitUpTo(len(other))
 	return merged, matched
+}
+
+// passesOnTarget reports whether an argument after the term may take its last target.
+func (t Term) passesOnTarget() bool {
+	for inner := range (Terms{t}).all() {
+		if _, joined := inner.comparison.target(); joined || inner.kind == KindGroup || inner.hasTo() && inner.kind != KindRelation {
+			return false
+		}
+	}
+	return true
 }
 
 // meets reports whether a base term takes up an other term. Targets that both have set must agree.
@@ -53,7 +70,8 @@ func (t Term) meets(o Term) bool {
 
 // plain reports whether the term does more than filter.
 func (t Term) plain() bool {
-	return t.err == nil && (t.kind == KindEntity || t.GivesValue() && t.comparison == nil && t.event == "")
+	narrowed := t.comparison != nil || t.event != "" || t.distance != nil || t.traversal.ByField()
+	return t.err == nil && (t.kind == KindEntity || t.GivesValue() && !narrowed)
 }
 
 // withTargetsOf gives the term's unset targets those of o.
@@ -71,19 +89,28 @@ func (t Term) withTargetsOf(o Term) Term {
 type filler int
 
 func (f *filler) fill(t Term) Term {
-	if t.kind == KindAnyOf {
-		t.anyOf = slices.Clone(t.anyOf)
-		for i, alternative := range t.anyOf {
-			t.anyOf[i] = f.fill(alternative)
+	if t.kind == KindGroup {
+		f = new(*f) // so that the group leaves no trace
+	}
+	if t.kind == KindAnyOf || t.kind == KindGroup {
+		t.terms = slices.Clone(t.terms)
+		for i, inner := range t.terms {
+			t.terms[i] = f.fill(inner)
 		}
 		return t
 	}
 	f.fillEnd(&t.from, 0)
 	switch {
-	case t.joins():
+	case t.hasTo() && t.from.isTarget():
 		f.fillEnd(&t.to, 1)
-	case t.kind == KindRelation: // with from no target, a step would only leave a gap
+	case t.hasTo(): // with from no target, a step would only leave a gap
 		f.fillEnd(&t.to, 0)
+	}
+	if target, ok := t.comparison.target(); ok {
+		operand := End{Target: target}
+		f.fillEnd(&operand, 1)
+		t.comparison = new(*t.comparison)
+		t.comparison.operand, _ = targetLiteral(operand.Target) // Terms.check finds one that is past the limit
 	}
 	return t
 }

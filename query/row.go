@@ -28,7 +28,7 @@ func (r Row) current() bool {
 	return r.l != nil
 }
 
-// Entity returns the row's entity for a target.
+// Entity returns the row's entity for a target, or 0 if that is absent.
 func (r Row) Entity(target int) store.Entity {
 	if !r.current() {
 		return 0
@@ -76,7 +76,8 @@ func (r Row) Record(i int) store.Record {
 	return nil
 }
 
-// Set writes the fields that v has to value i, at once, and adds the component if it is optional and absent.
+// Set writes the fields that v has to value i, at once, and adds the component or edge if it is optional and
+// absent.
 // A write to a row that has gone since the loop began is dropped.
 func (r Row) Set(i int, v store.Record) {
 	buf := r.value(i)
@@ -86,7 +87,8 @@ func (r Row) Set(i int, v store.Record) {
 	tx := r.l.tx
 	k := buf.key(r.l, int(r.i))
 	t := tx.Resolve(r.l.spec.values[i].ref)
-	if t != nil && (tx.Exists(t, k) || r.l.spec.values[i].optional && tx.Alive(k.From)) {
+	mayAdd := r.l.spec.values[i].optional && tx.Alive(k.From) && (buf.to < 0 || tx.Alive(k.To))
+	if t != nil && (mayAdd || tx.Exists(t, k)) {
 		tx.PutPart(t, k, &world.Part{Record: v})
 	}
 }

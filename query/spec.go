@@ -17,7 +17,8 @@ type spec struct {
 	terms    Terms // merged and resolved
 	argTerms Terms // the term of each argument, with its targets filled in
 	values   Terms // those of terms that give a value
-	targets  int
+	targets  int   // in a row
+	hasNames bool  // some term names an entity
 	err      error
 	text     func() string // of the terms
 }
@@ -27,7 +28,8 @@ func newSpec(args []argument, where Terms) *spec {
 	s.text = sync.OnceValue(func() string { return s.terms.String() })
 	s.err = s.merge()
 	if s.err == nil {
-		s.targets, s.err = s.terms.check()
+		_, s.err = s.terms.check()
+		s.targets = s.terms.RowTargets()
 	}
 	if s.err == nil {
 		s.err = s.checkAliases()
@@ -36,6 +38,9 @@ func newSpec(args []argument, where Terms) *spec {
 		if t.GivesValue() {
 			s.values = append(s.values, t)
 		}
+	}
+	for t := range s.terms.all() {
+		s.hasNames = s.hasNames || t.from.Name != "" || t.to.Name != "" || t.comparison != nil && t.comparison.operand.form == nameForm
 	}
 	return s
 }

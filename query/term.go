@@ -1,12 +1,12 @@
 package query
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/engine"
 	"github.com/sqlecs/sqlecs/internal/names"
-	"github.com/sqlecs/sqlecs/schema"
 )
 
 // To add a kind of term, follow "Where to add things" in docs/architecture.md.
@@ -23,6 +23,8 @@ const (
 	KindComponent             // a component of a target
 	KindRelation              // an edge or a path between two ends
 	KindAnyOf                 // alternatives
+	KindTargets               // a comparison of two targets
+	KindGroup                 // a group of terms
 )
 
 // String returns the kind as a word.
@@ -34,6 +36,10 @@ func (k Kind) String() string {
 		return "component"
 	case KindRelation:
 		return "relation"
+	case KindTargets:
+		return "targets"
+	case KindGroup:
+		return "group"
 	}
 	return "alternatives"
 }
@@ -45,82 +51,60 @@ type Term struct {
 	negated    bool
 	optional   bool
 	transitive bool
+	reflexive  bool
 	ref        *catalog.Ref
-	from, to   End // only a relation has a to
+	nearest    *catalog.Ref
+	from, to   End // see hasTo
 	traversal  engine.Traversal
+	sortField  string
 	event      engine.Event
 	comparison *comparison
-	anyOf      Terms
+	distance   *distance
+	terms      Terms // of alternatives or a group
 	err        error
 }
 
 // Terms are the conditions of a query, all of which must hold.
 type Terms []Term
 
-// Kind returns what the term is about.
-func (t Term) Kind() Kind { return t.kind }
-
-// Err returns the mistake that was made in building the term, or nil.
-func (t Term) Err() error { return t.err }
-
-// Type returns the definition of the term's component or relation, or nil if it has none. It must not be changed.
-func (t Term) Type() *schema.Type {
-	if t.ref == nil {
-		return nil
-	}
-	return t.ref.Type
-}
-
-// Ends returns the two ends of a relation term. For an entity or a component, both are its target.
-func (t Term) Ends() (from, to End) {
-	if t.kind != KindRelation {
-		return t.from, t.from
-	}
-	return t.from, t.to
-}
-
-// Targets returns the targets that the term names, in the order of its text. One that was left out is [Unset].
-func (t Term) Targets() []int {
-	var targets []int
-	switch t.kind {
-	case KindAnyOf:
-		for _, alternative := range t.anyOf {
-			targets = append(targets, alternative.Targets()...)
-		}
-	case KindRelation:
-		for _, end := range []End{t.from, t.to} {
-			if end.isTarget() {
-				targets = append(targets, end.Target)
-			}
-		}
-	default:
-		targets = append(targets, t.from.Target)
-	}
-	return targets
-}
-
-// Alternatives returns the terms of an [AnyOf], and nothing for any other term.
-func (t Term) Alternatives() Terms { return slices.Clone(t.anyOf) }
-
-// Negated reports whether the term asks for an absence, as [Without], [Unrelated] and [NoPath] do.
-func (t Term) Negated() bool { return t.negated }
-
-// Optional reports whether the term was made by [Optional], and so always holds.
-func (t Term) Optional() bool { return t.optional }
-
-// Transitive reports whether the term is about paths rather than single edges.
-func (t Term) Transitive() bool { return t.transitive }
-
-// GivesValue reports whether a row has a place for the term's component or edge.
-func (t Term) GivesValue() bool {
-	return !t.negated && (t.kind == KindComponent || t.joins() && !t.transitive)
-}
-
 // joins reports whether the term is a relation between two targets.
 func (t Term) joins() bool { return t.kind == KindRelation && t.from.isTarget() && t.to.isTarget() }
 
 // orders reports whether the term sets the order of the rows.
-func (t Term) orders() bool { return t.traversal == engine.Down || t.traversal == engine.Up }
+func (t Term) orders() bool { return t.traversal.ByDepth() || t.traversal.ByField() }
+
+// hasTo reports whether the term has a second end.
+func (t Term) hasTo() bool {
+	return t.kind == KindRelation || t.kind == KindTargets || t.distance != nil && t.distance.point == nil
+}
+
+// ownTargets returns the targets that the term names itself, and not through terms inside it.
+func (t Term) ownTargets() (targets []int) {
+	if t.kind != KindAnyOf && t.kind != KindGroup && t.from.isTarget() {
+		targets = append(targets, t.from.Target)
+	}
+	if t.hasTo() && t.to.isTarget() {
+		targets = append(targets, t.to.Target)
+	}
+	if operand, ok := t.comparison.target(); ok {
+		targets = append(targets, operand)
+	}
+	return targets
+}
+
+// all yields the terms, each followed by those inside it.
+func (ts Terms) all() iter.Seq[*Term] {
+	return func(yield func(*Term) bool) { ts.visit(yield) }
+}
+
+func (ts Terms) visit(yield func(*Term) bool) bool {
+	for i := range ts {
+		if !yield(&ts[i]) || !ts[i].terms.visit(yield) {
+			return false
+		}
+	}
+	return true
+}
 
 // ends returns the targets of a term that gives a value. For a component, to is -1.
 func (t Term) ends() (from, to int) {
@@ -135,14 +119,18 @@ func (t Term) ends() (from, to int) {
 func (t Term) Equal(o Term) bool {
 	return t.err == nil && o.err == nil && t.sameType(o) && t.from == o.from && t.to == o.to &&
 		t.negated == o.negated && t.optional == o.optional && t.transitive == o.transitive &&
-		t.traversal == o.traversal && t.event == o.event && t.comparison.equal(o.comparison) && t.anyOf.Equal(o.anyOf)
+		t.reflexive == o.reflexive && sameName(t.nearest, o.nearest) && t.event == o.event &&
+		t.traversal == o.traversal && names.Equal(t.sortField, o.sortField) &&
+		t.comparison.equal(o.comparison) && t.distance.equal(o.distance) && t.terms.Equal(o.terms)
 }
 
-func (t Term) sameType(o Term) bool {
-	if t.ref == nil || o.ref == nil {
-		return t.kind == o.kind && t.ref == o.ref
+func (t Term) sameType(o Term) bool { return t.kind == o.kind && sameName(t.ref, o.ref) }
+
+func sameName(a, b *catalog.Ref) bool {
+	if a == nil || b == nil {
+		return a == b
 	}
-	return t.kind == o.kind && names.Equal(t.ref.Type.Name, o.ref.Type.Name)
+	return names.Equal(a.Type.Name, b.Type.Name)
 }
 
 // Equal reports whether two lists have equal terms in the same order.

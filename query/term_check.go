@@ -3,75 +3,132 @@ package query
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/engine"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// The limits of one query. Each alternative counts as a term.
+// The limits of one query. Each alternative counts as a term, and so does a group and each term in it.
 const (
 	maxTargets = engine.MaxTargets
 	maxTerms   = 256
 	maxText    = 64 << 10
+	maxDepth   = 16 // of groups
 )
 
 var (
 	errNoTarget     = errors.New("only an end of a relation can be * or a fixed entity; use a target's number")
 	errTooManyTerms = fmt.Errorf("the query has more than %d terms, which is the limit", maxTerms)
 	errTooLong      = fmt.Errorf("the query is longer than %d KiB, which is the limit", maxText>>10)
+	errTooDeep      = fmt.Errorf("the groups nest more than %d deep, which is the limit", maxDepth)
 )
 
-// check returns the number of targets of resolved terms, or the first mistake that shows without a world.
-func (ts Terms) check() (targets int, err error) {
-	targets, _, err = ts.locate()
-	return targets, err
-}
-
-// locate is [Terms.check], which also says which term is at fault.
-func (ts Terms) locate() (targets, culprit int, err error) {
-	var used [maxTargets]bool
+// check returns the first mistake in resolved terms that shows without a world, and which term is at fault.
+func (ts Terms) check() (culprit int, err error) {
+	var used targetSet
 	count, text := 0, 0
 	for i, t := range ts {
-		for _, leaf := range t.leaves() {
-			count++
-			text += leaf.textSize()
+		for inner := range ts[i : i+1].all() {
+			if inner.kind != KindAnyOf {
+				count++
+			}
+			text += inner.textSize()
 		}
 		switch {
 		case t.err != nil:
-			return 0, i, t.err
+			return i, t.err
 		case count > maxTerms:
-			return 0, i, errTooManyTerms
+			return i, errTooManyTerms
 		case text > maxText:
-			return 0, i, errTooLong
+			return i, errTooLong
 		}
 		for _, target := range t.Targets() {
 			if _, err := targetEnd(target); err != nil { // Resolve may have counted past the limit
-				return 0, i, fmt.Errorf("%v: %w", t, err)
-			}
-			if target != Unset {
-				used[target] = true
+				return i, fmt.Errorf("%v: %w", t, err)
 			}
 		}
+		used |= setOf(t.Targets())
 	}
-	gap := slices.Index(used[:], false)
-	if gap < 0 {
-		return maxTargets, 0, nil
+	if culprit, err := ts.checkNumbers(used); err != nil {
+		return culprit, err
 	}
-	for i, t := range ts {
-		if slices.ContainsFunc(t.Targets(), func(target int) bool { return target > gap }) {
-			return 0, i, fmt.Errorf("%v leaves a gap: no term has target %d; renumber, or add Entity(%[2]d)", t, gap)
-		}
-	}
-	return max(gap, 1), 0, nil
+	return ts.checkOptionalTargets()
 }
 
-// leaves returns the term's alternatives, or else the term alone.
-func (t Term) leaves() Terms {
-	if t.kind == KindAnyOf {
-		return t.anyOf
+// A targetSet has a bit for each of some targets.
+type targetSet uint32
+
+// setOf returns the set of some targets, less any that is unset or past the limit.
+func setOf(targets []int) (set targetSet) {
+	for _, target := range targets {
+		if 0 <= target && target < maxTargets {
+			set |= 1 << target
+		}
 	}
-	return Terms{t}
+	return set
+}
+
+func (s targetSet) last() int { return bits.Len32(uint32(s)) - 1 }
+
+// firstGap returns the least target that the set lacks.
+func (s targetSet) firstGap() int { return bits.TrailingZeros32(^uint32(s)) }
+
+// outsideGroups returns target 0 and the targets that some term names which is not in a group.
+func (ts Terms) outsideGroups() targetSet {
+	set := targetSet(1)
+	for _, t := range ts {
+		set |= setOf(t.ownTargets())
+		if t.kind == KindAnyOf {
+			set |= t.terms.outsideGroups()
+		}
+	}
+	return set
+}
+
+// checkNumbers refuses a gap among the targets, and a group's local target that is numbered among those of the rows.
+func (ts Terms) checkNumbers(used targetSet) (culprit int, err error) {
+	inRows := ts.outsideGroups()
+	if inRows == 1 { // target 0 is in the rows even if nothing names it
+		used |= 1
+	}
+	gap := used.firstGap()
+	local := inRows.firstGap()
+	for i, t := range ts {
+		if setOf(t.Targets()).last() > gap {
+			return i, fmt.Errorf("%v leaves a gap: no term has target %d; renumber, or add Entity(%[2]d)", t, gap)
+		}
+	}
+	for i, t := range ts {
+		if local < inRows.last() && slices.Contains(t.Targets(), local) {
+			return i, fmt.Errorf("%v: target %d is named only inside groups, so it must be numbered above %d; "+
+				"renumber, or add Entity(%[2]d) to have it in the rows", t, local, inRows.last())
+		}
+	}
+	return 0, nil
+}
+
+// checkOptionalTargets refuses a second optional edge to a target that no other kind of term names.
+func (ts Terms) checkOptionalTargets() (culprit int, err error) {
+	var needed, introduced targetSet
+	for _, t := range ts {
+		if !t.optional {
+			needed |= setOf(t.Targets())
+		}
+	}
+	for i, t := range ts {
+		if !t.optional || t.kind != KindRelation || t.from == t.to {
+			continue
+		}
+		greater := setOf(t.Targets()).last()
+		if introduced>>greater&1 != 0 {
+			return i, fmt.Errorf("%v is a second optional edge to the optional target %d; "+
+				"give it a target of its own, or require %[2]d with another term", t, greater)
+		}
+		introduced |= 1 << greater &^ needed
+	}
+	return 0, nil
 }
 
 // textSize counts the only parts of a term that have no bound of their own.
@@ -92,7 +149,9 @@ func (t Term) fits(def *schema.Type) error {
 		return fmt.Errorf("%v is used as a component; give it two ends, as in %s(0, 1) or %[2]s(0, *)", def, def.Name)
 	case t.kind == KindRelation && def.Kind != schema.Relation:
 		return fmt.Errorf("%v is used as a relation; give it one target, as in %s(0)", def, def.Name)
-	case t.orders() && !def.Is(schema.Tree):
+	case t.nearest != nil && !def.Is(schema.Tree):
+		return fmt.Errorf("%v is not a tree, so it cannot take nearest; use a plain path", def)
+	case t.traversal.ByDepth() && !def.Is(schema.Tree):
 		return fmt.Errorf("%v is not a tree, so it cannot take %s", def, t.traversal)
 	case t.traversal == engine.Once && !def.Is(schema.Symmetric):
 		return fmt.Errorf("%v is not symmetric, so it cannot take %s", def, engine.Once)
@@ -105,9 +164,53 @@ func (t Term) checkAlternative() error {
 	case t.kind == KindEntity || t.optional:
 		return fmt.Errorf("%v always holds, so it cannot be an alternative", t)
 	case t.joins():
-		return fmt.Errorf("%v cannot be an alternative unless one end is * or a fixed entity", t)
+		return fmt.Errorf("%v cannot be an alternative unless one end is * or a fixed entity; or put it in a group: (%[1]v)", t)
 	case t.orders():
 		return fmt.Errorf("%v sets the order, so it cannot be an alternative", t)
 	}
 	return nil
+}
+
+func checkNearest(def *schema.Type) error {
+	if def.Kind != schema.Component {
+		return fmt.Errorf("%v cannot follow nearest; name a component", def)
+	}
+	return nil
+}
+
+func (t Term) checkInGroup() error {
+	switch {
+	case t.optional:
+		return fmt.Errorf("%v cannot be in a group, which gives no values; move it out, or drop it", t)
+	case t.orders():
+		return fmt.Errorf("%v sets the order, so it cannot be in a group; move it out", t)
+	}
+	return nil
+}
+
+func (t Term) checkGroupSize() error {
+	count := 0
+	for inner := range t.terms.all() {
+		if inner.kind != KindAnyOf {
+			count++
+		}
+		if count >= maxTerms {
+			return errTooManyTerms
+		}
+	}
+	if t.depth() > maxDepth {
+		return errTooDeep
+	}
+	return nil
+}
+
+// depth returns how deep the groups of a term nest.
+func (t Term) depth() (depth int) {
+	for _, inner := range t.terms {
+		depth = max(depth, inner.depth())
+	}
+	if t.kind == KindGroup {
+		depth++
+	}
+	return depth
 }

@@ -49,6 +49,11 @@ func (q Query1[A]) All(tx *store.Tx) iter.Seq2[store.Entity, Row1[A]] {
 	}
 }
 
+// In is [Query.In].
+func (q Query1[A]) In(tx *store.Tx, entities []store.Entity) iter.Seq2[store.Entity, Row1[A]] {
+	return Query1[A]{q.in(entities)}.All(tx)
+}
+
 // Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
 func (q Query1[A]) Chunks(tx *store.Tx) iter.Seq[Chunk1[A]] {
 	return func(yield func(Chunk1[A]) bool) {
@@ -136,6 +141,11 @@ func (q Query2[A, B]) All(tx *store.Tx) iter.Seq2[store.Entity, Row2[A, B]] {
 	}
 }
 
+// In is [Query.In].
+func (q Query2[A, B]) In(tx *store.Tx, entities []store.Entity) iter.Seq2[store.Entity, Row2[A, B]] {
+	return Query2[A, B]{q.in(entities)}.All(tx)
+}
+
 // Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
 func (q Query2[A, B]) Chunks(tx *store.Tx) iter.Seq[Chunk2[A, B]] {
 	return func(yield func(Chunk2[A, B]) bool) {
@@ -216,6 +226,11 @@ func (q Query3[A, B, C]) All(tx *store.Tx) iter.Seq2[store.Entity, Row3[A, B, C]
 			}
 		}
 	}
+}
+
+// In is [Query.In].
+func (q Query3[A, B, C]) In(tx *store.Tx, entities []store.Entity) iter.Seq2[store.Entity, Row3[A, B, C]] {
+	return Query3[A, B, C]{q.in(entities)}.All(tx)
 }
 
 // Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
@@ -302,6 +317,11 @@ func (q Query4[A, B, C, D]) All(tx *store.Tx) iter.Seq2[store.Entity, Row4[A, B,
 			}
 		}
 	}
+}
+
+// In is [Query.In].
+func (q Query4[A, B, C, D]) In(tx *store.Tx, entities []store.Entity) iter.Seq2[store.Entity, Row4[A, B, C, D]] {
+	return Query4[A, B, C, D]{q.in(entities)}.All(tx)
 }
 
 // Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].

@@ -42,6 +42,8 @@ type Access struct {
 	gen    Gen // of what the writer makes now; 0 in a reader
 	frozen Gen // up to this generation, something may be in another version
 	begun  Gen // the last generation before this writer's first
+
+	writes []write // the batch in which its next links go: see version.go
 }
 
 // Freeze makes everything so far immutable, and returns the newest generation in it. A writer begins with it.

@@ -24,7 +24,7 @@ type Conversion struct {
 
 // Convert returns the column in another shape. Ticks are kept. A value that its new field cannot hold becomes damage.
 func (t *Tree) Convert(a *Access, c Conversion) Tree {
-	converted := Tree{Shape: c.To, membership: t.membership}
+	converted := Tree{Shape: c.To, membership: t.membership, version: Version{base: newGen()}}
 	if c.Source == nil {
 		c.Source = a
 	}

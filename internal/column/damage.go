@@ -43,6 +43,7 @@ func (l *Leaf) dropDamage(drop func(Damage) bool) {
 
 // SetDamage replaces the damage in a row or an edge that exists.
 func (t *Tree) SetDamage(a *Access, from, to Entity, damage []Damage) {
+	t.noteWrite(a, Range{from, from}, 1)
 	_, l := t.own(a, from)
 	l.dropDamage(func(d Damage) bool { return d.From == from && d.To == to })
 	l.damage = append(l.damage, damage...)

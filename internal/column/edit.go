@@ -46,6 +46,7 @@ func (t *Tree) ownAs(a *Access, n *node, l *Leaf, s span) (*node, *Leaf) {
 
 // Put returns an entity's row for the caller to write, stamped as changed, and as added if it is new.
 func (t *Tree) Put(a *Access, e Entity) (row raw.Ptr, added bool) {
+	t.noteWrite(a, Range{e, e}, 1)
 	n, l := t.own(a, e)
 	if l.tryAppend(a, e) {
 		t.membership = a.gen
@@ -71,6 +72,7 @@ func (t *Tree) Put(a *Access, e Entity) (row raw.Ptr, added bool) {
 func (t *Tree) Overwrite(a *Access, e Entity, l *Leaf, slot int) raw.Ptr {
 	if a.owns(l.values.gen) && l.changed.last == a.Now { // the writer has been here since the tick began
 		l.changed.recent.Add(uint8(slot))
+		t.noteWrite(a, Range{e, e}, 1)
 		return l.At(slot)
 	}
 	row, _ := t.Put(a, e)
@@ -90,6 +92,7 @@ func (t *Tree) CopyLeaf(a *Access, from *Leaf, differing Bits) bool {
 	l.ownValues(a, t.Shape)
 	t.Shape.Row.Copy(l.Values(), from.Values(), l.count)
 	l.changed.stamp(a, l, differing)
+	t.noteSlots(a, l, differing)
 	return true
 }
 
@@ -145,6 +148,7 @@ func (t *Tree) RemoveOne(a *Access, e Entity) bool {
 		return true
 	}
 	t.membership = a.gen
+	t.noteWrite(a, Range{e, e}, 1)
 	l.Rows.Remove(uint8(slot))
 	l.count--
 	l.direct = 0
@@ -169,6 +173,7 @@ func (l *Leaf) slotsOf(ids []Entity) (rows Bits) {
 
 func (t *Tree) removeRows(a *Access, n *node, l *Leaf, rows Bits) {
 	t.membership = a.gen
+	t.noteSlots(a, l, rows)
 	if rows.Is(l.Rows) {
 		t.drop(a, n, l)
 		return
@@ -235,6 +240,7 @@ func (t *Tree) lacking(l *Leaf, ids []Entity, row raw.Ptr) []Entity {
 // refill builds the leaves of a span anew, with a copy of row for each of the ids. The span held the leaf l of the
 // node n, or if that is nil, nothing.
 func (t *Tree) refill(a *Access, n *node, l *Leaf, s span, ids []Entity, row raw.Ptr) {
+	t.noteWrite(a, Range{ids[0], ids[len(ids)-1]}, len(ids)+l.count)
 	all := ids
 	if l.count > 0 {
 		all = union(l.AppendEntities(nil, l.Rows), ids)

@@ -195,7 +195,9 @@ func (t *Tree) Store(a *Access, p *Places, part *layout.Projection, mover raw.Mo
 			mover.Scatter(l.Values().Add(part.Offset), src.Values().Add(pc.from*part.Size), l.size, p.slotsOf(pc.from, to))
 		}
 		if !stamped.Empty() {
-			l.changed.stamp(a, l, p.inLeaf(stamped, pc.from, to))
+			slots := p.inLeaf(stamped, pc.from, to)
+			l.changed.stamp(a, l, slots)
+			t.noteSlots(a, l, slots)
 		}
 	}
 }

@@ -6,6 +6,7 @@ package column
 // It loads nothing. Older versions keep the nodes that they had.
 func (t *Tree) Invalidate(a *Access, r Range) {
 	t.membership = newGen()
+	t.version = Version{base: t.membership}
 	for next := r.First; next <= r.Last; {
 		s := t.spanToInvalidate(Range{next, r.Last})
 		t.replace(a, s, coldNode(s))

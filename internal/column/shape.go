@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/history"
@@ -30,6 +31,8 @@ type Shape struct {
 
 	maxRows int // in a leaf; a power of two
 
+	traced *atomic.Bool // see version.go; the one thing that may change
+
 	past *history.Past // where the rows come from if they are a stored snapshot's, and otherwise nil
 
 	// Each of these takes the first and the last id of a range.
@@ -45,6 +48,7 @@ func newShape(table string, row, fields *layout.Layout) *Shape {
 		Row:     row,
 		Fields:  fields,
 		Links:   row == linksLayout,
+		traced:  new(atomic.Bool),
 		maxRows: 1 << (bits.Len(uint(fitting)) - 1),
 	}
 }

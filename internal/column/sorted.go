@@ -30,6 +30,15 @@ func (s *Sorted[T]) From(least T) iter.Seq[T] {
 	}
 }
 
+// Before yields the items up to greatest, from that one backwards.
+func (s *Sorted[T]) Before(greatest T) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		if s.tree != nil {
+			s.tree.Descend(greatest, yield)
+		}
+	}
+}
+
 // Set adds an item, or replaces its equal. Every call must give the same order.
 func (s *Sorted[T]) Set(a *Access, item T, less func(a, b T) bool) {
 	if s.tree == nil {

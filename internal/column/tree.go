@@ -13,10 +13,14 @@ type Tree struct {
 
 	// membership changes whenever a row or an edge comes or goes.
 	membership Gen
+	version    Version
 }
 
 // Cold returns the column as the file has it, with nothing loaded.
-func Cold(s *Shape) Tree { return Tree{Shape: s, root: coldNode(everything), membership: newGen()} }
+func Cold(s *Shape) Tree {
+	gen := newGen()
+	return Tree{Shape: s, root: coldNode(everything), membership: gen, version: Version{base: gen}}
+}
 
 // Empty returns a column with no rows.
 func Empty(s *Shape) Tree { return Tree{Shape: s} }

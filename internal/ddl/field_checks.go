@@ -102,11 +102,3 @@ func invalidValue(f *schema.Field, x string) (condition, want string) {
 	}
 	return fill(anyOf(conditions), x), want
 }
-
-// unlessNaN returns x, or NULL if it is NaN, which like NULL is never a duplicate.
-func unlessNaN(f *schema.Field, x string) string {
-	if value.IsFloat(f.Type) && f.Null {
-		return "nullif(" + x + ", 'NaN')"
-	}
-	return x
-}

@@ -195,7 +195,7 @@ func (g typeTriggers) refuseCycle(condition string) string {
 func (g typeTriggers) refuseDuplicate(f *schema.Field, condition string) string {
 	column := names.Quote(f.Name)
 	taken := fmt.Sprintf("%s AND EXISTS (SELECT 1 FROM %s AS _row WHERE _row.%s = %s AND %s <> %s)", condition,
-		g.table, column, unlessNaN(f, normalize(f, "NEW."+column)), g.key("_row"), g.key("NEW"))
+		g.table, column, value.NullForNaN(f, normalize(f, "NEW."+column)), g.key("_row"), g.key("NEW"))
 	return refuse(taken, "%v: field %q is unique, and another row has that value", g, f.Name)
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
+	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
@@ -39,7 +40,7 @@ func DuplicatesQuery(table string, keys []string, f *schema.Field) string {
 	return fmt.Sprintf(`SELECT %s, %s
 		FROM (SELECT %[1]s, %[2]s, row_number() OVER (PARTITION BY %[2]s ORDER BY %[1]s) AS _nth
 		FROM %[3]s WHERE %[2]s IN (SELECT %[4]s FROM %[3]s GROUP BY %[2]s HAVING count(*) > 1)) WHERE _nth > 1`,
-		List(keys), column, names.Quote(table), unlessNaN(f, column))
+		List(keys), column, names.Quote(table), value.NullForNaN(f, column))
 }
 
 // Cycles returns one edge of each cycle in a relation whose sources each have one target. It visits each edge once.

@@ -31,8 +31,6 @@ func (c *candidates) has(e world.Entity) bool {
 // on the way between the two.
 // Nothing says beforehand which seed is small, so it tries them all within a budget, and raises the budget until one
 // fits and can be carried to the least target. It gives up once a plain scan would be as cheap.
-//
-// It asks the indexes, so it must run before the transaction writes again.
 func (p *Plan) findCandidates(group targetSet) (lists [MaxTargets]candidates) {
 	seeds := p.seeds(group)
 	for budget := firstBudget; ; budget *= budgetGrowth {

@@ -1,15 +1,18 @@
 package engine
 
 import (
+	"cmp"
+
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
 // pinsHold reports whether the pins are alive, and meet the conditions that are about nothing else.
 func (p *Plan) pinsHold() bool {
 	for target, e := range p.pins[:p.targets] {
-		if p.pinned.has(target) && (e <= 0 || !p.living[0].Has(e)) {
+		if p.pinned.has(target) && !p.alive(e) {
 			return false
 		}
 	}
@@ -19,6 +22,28 @@ func (p *Plan) pinsHold() bool {
 		}
 	}
 	return true
+}
+
+// Matches reports whether an entity is a row of a plan that has one target. It takes no notice of a pin.
+func (p *Plan) Matches(e world.Entity) bool {
+	row := &p.asked
+	row[0] = e
+	for i := range p.conds {
+		if !p.holds(&p.conds[i], row) {
+			return false
+		}
+	}
+	return p.needsRow || p.alive(e)
+}
+
+// Reuse readies a plan for another call of Matches. If the world may have changed, the plan forgets what it has found out.
+func (p *Plan) Reuse(since world.Tick, mayHaveChanged bool) {
+	since = max(since, 0)
+	stale := mayHaveChanged || since != p.since
+	p.since = since
+	if stale && p.remembers {
+		p.prepare(p.conds, 1)
+	}
 }
 
 func (p *Plan) allHold(conds []*Condition, row *tuple) bool {
@@ -32,10 +57,14 @@ func (p *Plan) allHold(conds []*Condition, row *tuple) bool {
 
 // holds reports whether a row that binds all of a condition's targets meets it.
 func (p *Plan) holds(c *Condition, row *tuple) bool {
-	switch {
-	case c.alwaysHolds():
+	if c.alwaysHolds() {
 		return true
-	case c.Kind == KindComponent:
+	}
+	if c.Joined {
+		c.Test.Operand = value.Int(int64(row[c.Operand]))
+	}
+	switch c.Kind {
+	case KindComponent:
 		e := row[c.From]
 		leaf := c.columns[fromSide].Leaf(e)
 		slot := leaf.Slot(e)
@@ -43,15 +72,36 @@ func (p *Plan) holds(c *Condition, row *tuple) bool {
 			return slot >= 0 != c.Negated
 		}
 		return p.passes(c, e, column.Link{Added: leaf.Added(slot), Changed: leaf.Changed(slot), Value: leaf.At(slot)})
-	case c.Kind == KindRelation:
+	case KindRelation:
 		return p.related(c, c.entity(fromSide, row), c.entity(toSide, row)) != c.Negated
+	case KindTargets:
+		return c.Test.Op.Accepts(cmp.Compare(c.entity(fromSide, row), c.entity(toSide, row)))
+	case KindNear:
+		return c.near(row)
+	case KindSubquery:
+		return allCanHold(c.parts, row) != c.Negated
 	}
-	for i := range c.AnyOf {
-		if p.holds(&c.AnyOf[i], row) {
+	for i := range c.Terms {
+		if p.holds(&c.Terms[i], row) {
 			return true
 		}
 	}
 	return false
+}
+
+func (c *Condition) near(row *tuple) bool {
+	from := c.pointAt(fromSide, c.entity(fromSide, row))
+	to := c.pointAt(toSide, c.entity(toSide, row))
+	return from.Finite() && to.Finite() && c.Near.Space.Within(&from, &to, c.Near.Radius)
+}
+
+func allCanHold(parts []*subquery, row *tuple) bool {
+	for _, part := range parts {
+		if !part.canHold(row) {
+			return false
+		}
+	}
+	return true
 }
 
 // entity returns what stands at one end of a condition.
@@ -64,6 +114,10 @@ func (c *Condition) entity(s side, row *tuple) world.Entity {
 
 func (p *Plan) related(c *Condition, from, to world.Entity) bool {
 	switch {
+	case c.Nearest != nil:
+		return p.inherits(c, from, to)
+	case c.Reflexive && (c.From == Any || c.To == Any):
+		return true
 	case c.From == Any:
 		return p.hasEdge(c, toSide, to)
 	case c.To == Any:

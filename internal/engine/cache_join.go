@@ -13,7 +13,7 @@ import (
 // interleave: with the groups {0, 2} and {1}, target 1 must change more slowly than 2 and faster than 0.
 //
 // So the join nests its loops by column instead, like the wheels of an odometer. The columns are the keys of the
-// order: first the depths for down and up, then the targets by number. Each column runs through the distinct values
+// order: first those of the ordering terms, then the targets by number. Each column runs through the distinct values
 // that its group has there, among the rows that agree with the group's earlier columns. A group's rows are sorted by
 // its columns, so those rows lie together and their values ascend. That makes the whole come out sorted, each row once.
 //
@@ -22,7 +22,9 @@ import (
 type join struct {
 	*Plan
 	row     tuple
-	only    *search // the one group, if its rows are the answer as they come
+	only    *search    // the one group, if its rows are the answer as they come
+	sorted  *groupRows // the one group, if they are the answer once they are sorted
+	taken   int        // of sorted
 	columns []joinColumn
 	ignored int // how many of the last columns need not move on after a row
 	started bool
@@ -34,7 +36,7 @@ type joinColumn struct {
 	*groupRows
 	index     int          // within a row of the group
 	above     int          // the joinColumn before it of the same group, or -1
-	target    int          // or -1 for a depth
+	target    int          // or -1 for the key of an order
 	checks    []*Condition // the conditions across groups that it is the last target of
 	at        int          // the first row of the group that has the present value
 	firstOnly bool         // its first value will do
@@ -46,7 +48,7 @@ func (p *Plan) join() *join {
 		j.done = true
 		return j
 	}
-	groups := p.groups()
+	groups := p.withOptionalTargets(p.groups())
 	orders := p.orders()
 	if len(groups) == 1 && len(orders) == 0 {
 		j.only = p.search(groups[0])
@@ -62,8 +64,9 @@ func (p *Plan) join() *join {
 		}
 	}
 	for _, c := range orders {
-		g := rowsOf[c.depthTarget()]
+		g := rowsOf[p.keyTarget(c)]
 		g.orders = append(g.orders, c)
+		g.values = append(g.values, nil)
 		j.add(g, -1)
 	}
 	for target := range p.targets {
@@ -72,10 +75,29 @@ func (p *Plan) join() *join {
 		}
 	}
 	j.done = slices.ContainsFunc(j.columns, func(c joinColumn) bool { return !c.has(0) })
+	if len(groups) == 1 {
+		j.sorted = j.columns[0].groupRows
+	}
 	return j
 }
 
-// add appends the next column of a group: a target, or with -1 a depth.
+// withOptionalTargets adds each optional target to the group that its edge leads from. From a pin, it starts a group.
+func (p *Plan) withOptionalTargets(groups []targetSet) []targetSet {
+	for target := range p.targets {
+		if !p.optional.has(target) {
+			continue
+		}
+		start := p.introducer(target).ends.first()
+		if i := slices.IndexFunc(groups, func(g targetSet) bool { return g.has(start) }); i >= 0 {
+			groups[i] |= 1 << target
+		} else {
+			groups = append(groups, 1<<target)
+		}
+	}
+	return groups
+}
+
+// add appends the next column of a group: a target, or with -1 the key of an order.
 func (j *join) add(g *groupRows, target int) {
 	column := joinColumn{groupRows: g, index: g.width, above: g.last, target: target}
 	for i := range j.conds {
@@ -105,6 +127,9 @@ func (j *join) next() ([]world.Entity, bool) {
 	if j.only != nil {
 		return j.only.row[:j.targets], j.only.next()
 	}
+	if j.sorted != nil {
+		return j.row[:j.targets], j.nextSorted()
+	}
 	// Column k is the one to move: to its first value if it is fresh, and otherwise to its next.
 	k := len(j.columns) - 1 - j.ignored
 	fresh := !j.started
@@ -126,6 +151,18 @@ func (j *join) next() ([]world.Entity, bool) {
 	}
 	j.done = j.done || k != len(j.columns)
 	return j.row[:j.targets], !j.done
+}
+
+func (j *join) nextSorted() bool {
+	g := j.sorted
+	if j.taken*g.width >= len(g.cells) || !j.proceed() {
+		return false
+	}
+	for i, e := range g.get(j.taken)[len(g.orders):] {
+		j.row[g.search.levels[i].target] = e
+	}
+	j.taken++
+	return true
 }
 
 // advance moves a column to its first or its next value, among the rows that agree with the columns before it.

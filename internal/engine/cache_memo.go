@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
@@ -11,15 +9,16 @@ import (
 // query names comes or goes.
 
 // canKeep reports whether the rows depend on nothing but which rows and edges there are, and are no product.
-func (p *Plan) canKeep() bool { return p.pinned == 0 && !anyTestsRows(p.conds) && len(p.groups()) == 1 }
-
-func anyTestsRows(conds []Condition) bool {
-	return slices.ContainsFunc(conds, func(c Condition) bool { return c.testsRows() || anyTestsRows(c.AnyOf) })
+func (p *Plan) canKeep() bool {
+	needsMore := func(c *Condition) bool {
+		return c.testsRows() || c.Traversal.ByField() || c.Kind == KindNear || c.Kind == KindSubquery
+	}
+	return p.pinned == 0 && !anyOf(p.conds, needsMore) && len(p.groups()) == 1
 }
 
 // keptRows returns all the rows, end to end. Text is the query's.
 func (p *Plan) keptRows(text string) []world.Entity {
-	proof := appendProof(nil, p.conds) // every target is at an end of some edge, so a despawn changes the proof too
+	proof := appendProof(nil, p.conds) // every target has some edge or component, so a despawn changes the proof too
 	rows, ok := p.frozen.Recall(text, proof)
 	if ok {
 		return rows
@@ -39,10 +38,14 @@ func (p *Plan) keptRows(text string) []world.Entity {
 func appendProof(proof []int64, conds []Condition) []int64 {
 	for i := range conds {
 		c := &conds[i]
-		if c.Table != nil && !c.Optional {
-			proof = append(proof, c.Table.ID, int64(c.def.Rules), int64(c.Fixed), int64(c.columns[fromSide].Membership()))
+		proof = append(proof, int64(c.Fixed))
+		if c.Table != nil && (!c.Optional || c.introduces) {
+			proof = append(proof, c.Table.ID, int64(c.def.Rules), int64(c.columns[fromSide].Membership()))
 		}
-		proof = appendProof(proof, c.AnyOf)
+		if c.Nearest != nil {
+			proof = append(proof, c.Nearest.ID, int64(c.stops.Membership()))
+		}
+		proof = appendProof(proof, c.Terms)
 	}
 	return proof
 }

@@ -1,15 +1,12 @@
 package engine
 
 import (
-	"math"
 	"slices"
 
-	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
 const (
-	unlimited = math.MaxInt
 	// shortWalk is how far a tree is climbed, or a list searched, before it pays to build something that remembers.
 	shortWalk = 32
 	// mostKept is about how many entities the walks back along one condition's edges may remember.
@@ -21,51 +18,12 @@ type pathMemo struct {
 	start   world.Entity
 	reached []world.Entity // by paths from start, ascending
 	depths  map[world.Entity]int
+	stops   map[world.Entity]world.Entity // see nearestOnLongPath
 
 	origins map[world.Entity][]world.Entity // of the paths to some goals, ascending
 	kept    int                             // in origins
 	credit  int                             // how many entities a walk back may visit; the walks forward earn it
 	wait    int                             // no walk back is tried until credit is above this
-}
-
-// degree returns how many edges have e at the other side from s.
-func (p *Plan) degree(c *Condition, s side, e world.Entity) (n int) {
-	for _, stored := range c.stored(s.other()) {
-		n += c.columns[stored].Links(e).Len()
-	}
-	return n
-}
-
-// appendEnds appends, in ascending order, what is at side s of the edges that have e at the other, whatever their values.
-func (p *Plan) appendEnds(list []world.Entity, c *Condition, s side, e world.Entity) []world.Entity {
-	if !c.bothWays() {
-		return c.columns[s.other()].Links(e).AppendEnds(list)
-	}
-	return column.AppendNeighbours(list, e, c.columns[toSide].Links(e), c.columns[fromSide].Links(e))
-}
-
-// expand returns, in ascending order, where a route leads from any of some entities, unless that is more than limit.
-// It reuses the room of buffer.
-func (p *Plan) expand(buffer []world.Entity, r route, starts []world.Entity, limit int) ([]world.Entity, bool) {
-	c := &p.conds[r.cond]
-	list := buffer[:0]
-	if c.path {
-		return p.closure(list, c, r.side, starts, limit)
-	}
-	for i := 0; limit != unlimited && i < len(starts); i++ {
-		limit -= p.degree(c, r.side, starts[i])
-		if limit < 0 {
-			return list, false
-		}
-	}
-	for _, e := range starts {
-		list = p.appendEnds(list, c, r.side, e)
-	}
-	if len(starts) > 1 {
-		slices.Sort(list)
-		list = slices.Compact(list)
-	}
-	return list, true
 }
 
 // closure is expand for paths: a breadth-first search, in which the result is also the queue.
@@ -102,24 +60,30 @@ func (p *Plan) closure(list []world.Entity, c *Condition, s side, starts []world
 		}
 		list = list[:n]
 	}
+	for i := 0; c.Reflexive && i < len(starts); i++ {
+		list = p.appendIfAlive(list, starts[i])
+	}
 	slices.Sort(list)
-	return list, true
+	return slices.Compact(list), true
 }
 
 // connected reports whether a path leads from one entity to another. It walks from the end that changes less often
 // from row to row, and remembers what it reached.
 func (p *Plan) connected(c *Condition, from, to world.Entity) bool {
+	if c.Reflexive && from == to {
+		return true
+	}
 	s := toSide
 	start, goal := from, to
 	if !p.constant(c, fromSide) && (p.constant(c, toSide) || c.To < c.From) {
 		s = fromSide
 		start, goal = to, from
 	}
-	m := c.remembered()
-	if m.start != start || start == 0 {
+	if c.memory == nil || c.memory.start != start || start == 0 {
 		if found, sure := p.climb(c, from, to); sure {
 			return found
 		}
+		m := c.remembered()
 		if origins, ok := p.walkBack(c, s.other(), goal); ok {
 			_, found := slices.BinarySearch(origins, start)
 			return found
@@ -128,7 +92,7 @@ func (p *Plan) connected(c *Condition, from, to world.Entity) bool {
 		m.reached, _ = p.closure(m.reached[:0], c, s, []world.Entity{start}, unlimited)
 		m.credit += len(m.reached)
 	}
-	_, found := slices.BinarySearch(m.reached, goal)
+	_, found := slices.BinarySearch(c.memory.reached, goal)
 	return found
 }
 
@@ -195,11 +159,4 @@ func (p *Plan) depth(c *Condition, e world.Entity) int {
 		m.depths[below] = depth
 	}
 	return depth
-}
-
-func (c *Condition) remembered() *pathMemo {
-	if c.memory == nil {
-		c.memory = new(pathMemo)
-	}
-	return c.memory
 }

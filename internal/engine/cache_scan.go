@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/world"
 )
@@ -29,36 +31,59 @@ type guide struct {
 
 // singleTargetScan returns the scan that answers a plan of one target, whose rows come in the order of their ids.
 func (p *Plan) singleTargetScan() *scan {
-	if p.pinned == 0 {
-		return p.scan(0, p.findCandidates(1)[0])
+	switch {
+	case !p.pinsHold():
+		return p.scanOf(nil)
+	case p.pinned != 0:
+		return p.scanOf(p.pins[:1])
 	}
-	s := &scan{Plan: p, among: candidates{known: true}}
-	if p.pinsHold() {
-		s.among.list = p.pins[:1]
-	}
-	return s
+	return p.scan(0, p.findCandidates(1)[0])
+}
+
+// scanOf returns a scan that gives some rising entities, and checks nothing.
+func (p *Plan) scanOf(list []world.Entity) *scan {
+	return &scan{Plan: p, among: candidates{list, true}}
 }
 
 func (p *Plan) scan(target int, among candidates) *scan {
 	s := &scan{Plan: p, target: target, among: among, row: p.pins, guides: make([]guide, 0, len(p.conds))}
-	hasBlocks := among.known
 	for i := range p.conds {
 		c := &p.conds[i]
 		if !c.targets.has(target) || c.alwaysHolds() {
 			continue
 		}
-		if c.required() {
-			s.guides = append(s.guides, p.guide(c, c.sideOf(target)))
-			hasBlocks = hasBlocks || !c.bothWays()
-		}
+		s.addGuides(c)
 		if p.within(c, 1<<target) && (c.Kind != KindComponent || c.filters()) && !c.excludesNothing() {
 			s.checks = append(s.checks, c)
 		}
 	}
+	hasBlocks := among.known || slices.ContainsFunc(s.guides, func(g guide) bool { return len(g.columns) == 1 })
 	if !hasBlocks {
 		s.guides = append(s.guides, guide{p.living[:], column.Always})
 	}
 	return s
+}
+
+// addGuides adds the columns in which a condition requires the target to have a row.
+func (s *scan) addGuides(c *Condition) {
+	if c.Kind == KindSubquery && !c.Negated {
+		for i := range c.Terms {
+			s.addGuides(&c.Terms[i])
+		}
+	}
+	if !c.required() || !c.ends.has(s.target) {
+		return
+	}
+	side := c.sideOf(s.target)
+	switch {
+	case c.Kind == KindNear:
+		s.guides = append(s.guides, s.guide(c, fromSide))
+	case c.Nearest != nil && side == toSide:
+		s.guides = append(s.guides, guide{[]world.Column{*c.stops}, column.Always})
+	case c.Reflexive || c.Kind == KindComponent && side == toSide:
+	default:
+		s.guides = append(s.guides, s.guide(c, side))
+	}
 }
 
 func (p *Plan) guide(c *Condition, s side) guide {
@@ -163,17 +188,30 @@ func (s *scan) rowsMeeting(c *Condition, b column.Block) (met column.Bits) {
 			return b.Rows
 		}
 		return met
-	case c.Kind == KindComponent:
+	case c.Kind == KindAnyOf:
+		for i := range c.Terms {
+			met = met.Or(s.rowsMeeting(&c.Terms[i], column.Block{Keys: b.Keys, Rows: b.Rows.AndNot(met)}))
+		}
+	case c.Kind == KindComponent && !c.Joined:
 		met = s.rowsMeetingComponent(c, &b)
-	case c.Kind == KindRelation:
+	case c.Kind == KindRelation && !c.Joined && !c.Reflexive:
 		met = s.rowsMeetingRelation(c, &b)
 	default:
-		for i := range c.AnyOf {
-			met = met.Or(s.rowsMeeting(&c.AnyOf[i], column.Block{Keys: b.Keys, Rows: b.Rows.AndNot(met)}))
-		}
+		return s.rowsMeetingOneByOne(c, &b)
 	}
 	if c.Negated {
 		return b.Rows.AndNot(met)
+	}
+	return met
+}
+
+func (s *scan) rowsMeetingOneByOne(c *Condition, b *column.Block) (met column.Bits) {
+	var slots column.List
+	for _, slot := range b.Rows.List(&slots) {
+		s.row[s.target] = b.Entity(int(slot))
+		if s.holds(c, &s.row) {
+			met.Add(slot)
+		}
 	}
 	return met
 }
@@ -202,7 +240,7 @@ func (s *scan) rowsMeetingRelation(c *Condition, b *column.Block) column.Bits {
 	side := c.sideOf(s.target)
 	g := s.guide(c, side)
 	rows := g.rows(b)
-	if c.end(side.other()) == Any && !c.testsRows() {
+	if c.end(side.other()) == Any && !c.testsRows() && !c.path {
 		return rows
 	}
 	for slot := range rows.All() {
@@ -231,4 +269,6 @@ func (s *scan) collect(limit int) (list []world.Entity, ok bool) {
 }
 
 // excludesNothing reports whether the term asks for the absence of a type that nothing has.
-func (c *Condition) excludesNothing() bool { return c.Negated && c.columns[fromSide].IsEmpty() }
+func (c *Condition) excludesNothing() bool {
+	return c.Negated && c.def != nil && !c.Reflexive && c.columns[fromSide].IsEmpty()
+}

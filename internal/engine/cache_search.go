@@ -22,9 +22,11 @@ type search struct {
 type level struct {
 	target int
 	edges  []route // from the targets before it
-	way    []route // if there is no such edge: a path, or steps through later targets
+	way    []route // if there is no such edge: another kind of link, or steps through later targets
 	among  candidates
 	checks []*Condition
+
+	optional *Condition // the edge that finds the target, if that may be absent
 
 	// The commonest level, one edge to an entity with some components, skips the general case and takes half the time.
 	onlyEdges *world.Column // has the edges from row[from], if they are the only source of candidates
@@ -38,9 +40,15 @@ type level struct {
 }
 
 func (p *Plan) search(group targetSet) *search {
-	lists := p.findCandidates(group)
+	var lists [MaxTargets]candidates
 	first := group.first()
-	s := &search{Plan: p, group: group, root: p.scan(first, lists[first]), row: p.pins}
+	s := &search{Plan: p, group: group, row: p.pins}
+	if p.optional.has(first) { // and so its edge leads from a pin
+		s.root = p.scanOf(s.appendOptional(nil, p.introducer(first), first))
+	} else {
+		lists = p.findCandidates(group &^ p.optional)
+		s.root = p.scan(first, lists[first])
+	}
 	s.levels = append(make([]level, 0, p.targets), level{target: first})
 	for bound := targetSet(1) << first; bound != group; {
 		target := (group &^ bound).first()
@@ -53,7 +61,11 @@ func (p *Plan) search(group targetSet) *search {
 // level works out how to find a target once those before it are bound, and what to check of it.
 func (s *search) level(bound targetSet, target int, among candidates) level {
 	l := level{target: target, among: among}
-	l.edges = slices.DeleteFunc(s.steps(bound, 1<<target), func(r route) bool { return s.conds[r.cond].path })
+	if s.optional.has(target) {
+		l.optional = s.introducer(target)
+		return l
+	}
+	l.edges = slices.DeleteFunc(s.steps(bound, 1<<target), func(r route) bool { return !s.conds[r.cond].edge() })
 	switch {
 	case len(l.edges) == 0:
 		l.way = s.way(bound, s.group, target)
@@ -97,10 +109,13 @@ func (s *search) next() bool {
 			}
 			s.at++
 			l = &s.levels[s.at]
-			if l.onlyEdges != nil {
+			l.tried = 0
+			switch {
+			case l.onlyEdges != nil:
 				l.list = l.onlyEdges.Links(s.row[l.from]).AppendEnds(l.list[:0])
-				l.tried = 0
-			} else {
+			case l.optional != nil:
+				l.list = s.appendOptional(l.list[:0], l.optional, l.target)
+			default:
 				s.fill(l)
 			}
 		case s.at > 0:
@@ -114,6 +129,18 @@ func (s *search) next() bool {
 		}
 	}
 	return false
+}
+
+// appendOptional appends to an empty list where an optional edge leads, or else the one absent entity.
+func (s *search) appendOptional(list []world.Entity, c *Condition, target int) []world.Entity {
+	side := c.sideOf(target)
+	if start := s.row[c.end(side.other())]; start != 0 {
+		list = s.appendEnds(list, c, side, start)
+	}
+	if len(list) == 0 {
+		list = append(list, 0)
+	}
+	return list
 }
 
 // accepts reports whether a candidate, which is already in the row, meets the conditions of its level.
@@ -134,7 +161,6 @@ func (s *search) accepts(l *level, e world.Entity) bool {
 // fill lists a level's candidates: its own, or those that the targets before it lead to, whichever are fewer.
 func (s *search) fill(l *level) {
 	l.list = l.among.list
-	l.tried = 0
 	l.implied = nil
 	limit := unlimited
 	if l.among.known {

@@ -12,45 +12,78 @@ import (
 //
 // Where it can, it checks only the entities whose own rows differ. Otherwise it runs both plans in full.
 func OnlyIn(p, other *Plan, sides *world.Comparison) []world.Entity {
-	var candidates column.Set
-	if p.targets > 1 || p.pinned != 0 || !addCandidates(&candidates, p.conds, other.conds, sides) {
+	s := suspects{plan: p, sides: sides}
+	if p.targets > 1 || p.pinned != 0 || !s.addFor(p.conds, other.conds, false) || !s.addLiving() {
 		others := other.sortedEntities()
 		return slices.DeleteFunc(p.sortedEntities(), func(e world.Entity) bool {
 			_, found := slices.BinarySearch(others, e)
 			return found
 		})
 	}
-	for k := range sides.Keys(sides.Living(), world.CameOrWent) {
-		candidates.Add(k.From)
-	}
 	var only []world.Entity
-	for _, e := range candidates.Sorted() {
-		if p.matches(e) && !other.matches(e) {
+	for _, e := range s.entities.Sorted() {
+		if p.Matches(e) && !other.Matches(e) {
 			only = append(only, e)
 		}
 	}
 	return only
 }
 
-// addCandidates adds the entities for which some conditions of one target may hold on one side and not on the other.
-// It returns false if they could be any: because a name stands for another entity, or a path may have changed.
-func addCandidates(candidates *column.Set, conds, others []Condition, sides *world.Comparison) bool {
+// suspects are the entities that may match on one side of a comparison and not on the other.
+// Its methods return false if they could be any, or are so many that it is quicker to run the query twice.
+type suspects struct {
+	plan     *Plan
+	sides    *world.Comparison
+	entities column.Set
+	count    int
+}
+
+func (s *suspects) add(e world.Entity) bool {
+	const lookEvery = 1024
+	s.entities.Add(e)
+	s.count++
+	return s.count%lookEvery != 0 || s.plan.living[0].MayExceed(int64(s.count)*scanGain)
+}
+
+// addFor adds the entities whose rows have changed in a way that matters to some conditions. A condition is remote if it
+// is about other entities than target 0, so that a change anywhere may matter to any.
+func (s *suspects) addFor(conds, others []Condition, remote bool) bool {
 	for i := range conds {
-		c := &conds[i]
-		if c.Fixed != others[i].Fixed || c.Test != others[i].Test || !addCandidates(candidates, c.AnyOf, others[i].AnyOf, sides) {
+		c, other := &conds[i], &others[i]
+		if c.Fixed != other.Fixed || c.Test != other.Test { // a name stands for another entity
+			return false
+		}
+		if !s.addFor(c.Terms, other.Terms, remote || c.Kind == KindSubquery) {
+			return false
+		}
+		if c.Nearest != nil && s.differs(c.Nearest) || c.Kind == KindSubquery && s.differs(s.sides.Living()) {
 			return false
 		}
 		if c.Table == nil || c.alwaysHolds() {
 			continue
 		}
-		for k := range sides.Keys(c.Table, c.dependsOn()) {
-			if c.path || c.targets == 0 {
+		for k := range s.sides.Keys(c.Table, c.dependsOn()) {
+			centerMoved := c.Kind == KindNear && c.To == Fixed && k.From == c.Fixed
+			if remote || c.path || centerMoved || !s.add(k.From) || c.Kind == KindRelation && !s.add(k.To) {
 				return false
 			}
-			candidates.Add(k.From)
-			if c.Kind == KindRelation {
-				candidates.Add(k.To)
-			}
+		}
+	}
+	return true
+}
+
+// differs reports whether any row of a table has come or gone.
+func (s *suspects) differs(t *world.Table) bool {
+	for range s.sides.Keys(t, world.CameOrWent) {
+		return true
+	}
+	return false
+}
+
+func (s *suspects) addLiving() bool {
+	for k := range s.sides.Keys(s.sides.Living(), world.CameOrWent) {
+		if !s.add(k.From) {
+			return false
 		}
 	}
 	return true
@@ -61,24 +94,10 @@ func (c *Condition) dependsOn() world.Difference {
 	switch {
 	case c.Event != "":
 		return world.MayBeWritten
-	case c.Compared:
+	case c.Compared || c.Kind == KindNear:
 		return world.HasOtherValue
 	}
 	return world.CameOrWent
-}
-
-// matches reports whether an entity is a row of a plan that has one target.
-func (p *Plan) matches(e world.Entity) bool {
-	if !p.living[0].Has(e) {
-		return false
-	}
-	row := tuple{e}
-	for i := range p.conds {
-		if !p.holds(&p.conds[i], &row) {
-			return false
-		}
-	}
-	return true
 }
 
 // sortedEntities returns, rising, the entities of target 0.

@@ -9,20 +9,20 @@
 //     targets are joined, and by which routes each can be found.
 //   - A [Matcher] hands out the plan's rows from one of two engines.
 //
-// Both engines give the same rows in the same order: by the depths that down and up ask for, and then by the id of
-// target 0, of target 1, and so on.
+// Both engines give the same rows in the same order: by the depths and fields that the query sorts by, and then by the
+// id of target 0, of target 1, and so on.
 //
 // The cache engine (cache_*.go) reads the columns in memory. It has three layers, each built on the one before. A scan
 // finds the entities of one target. A search finds the rows of one group of joined targets. A join combines the groups,
-// and orders them by depth. The SQL engine (sql_*.go) writes one SELECT for SQLite to run.
+// and sorts them. The SQL engine (sql_*.go) writes one SELECT for SQLite to run.
 //
 // # Adding a kind of term
 //
 // Package query builds, parses, prints and binds a term. Here it needs:
 //
 //  1. its fields in [Condition], and its targets in Plan.prepare;
-//  2. its meaning for one row, in Plan.holds (cache_check.go), and for a block of entities, in scan.rowsMeeting;
+//  2. its meaning for one row, in Plan.holds (cache_check.go), and any quicker way in scan.rowsMeeting;
 //  3. its meaning in SQL, in selectBuilder.holds (sql_condition.go);
-//  4. a look at the questions in condition.go, by which the engines skip work, and at Plan.canKeep;
-//  5. a route in planner.go, if the term can find a target faster than a scan does.
+//  4. a look at the questions in condition.go, by which the engines skip work, at Plan.canKeep and at changes.go;
+//  5. a route in planner.go, cache_routes.go and selectBuilder.follow, if the term can find a target faster than a scan does.
 package engine

@@ -19,6 +19,8 @@ type Matcher struct {
 	stream *world.Stream
 	listed []world.Entity // the rows that are left, end to end
 
+	nextJoin func() *join // if not nil, it gives the joins that follow this one, and then nil
+
 	row   tuple
 	taken int            // rows read from the stream
 	ids   []world.Entity // of the block that is being put together from rows
@@ -45,9 +47,40 @@ func (m *Matcher) Open(tx *world.Tx, p *Plan, wantSQL bool, text func() string) 
 	case ordered && p.canKeep():
 		m.listed = p.keptRows(text())
 	default:
-		m.join = p.join()
+		if walk := p.indexWalk(); walk != nil {
+			m.openJoins(walk.next)
+		} else {
+			m.join = p.join()
+		}
 	}
 	return true
+}
+
+// OpenOn is Open for the rows whose target 0 is one of some entities, in the order of that list. It uses the cache.
+func (m *Matcher) OpenOn(p *Plan, entities []world.Entity) {
+	m.plan = p
+	entities = slices.Clone(entities)
+	if p.pinned.has(0) {
+		entities = slices.DeleteFunc(entities, func(e world.Entity) bool { return e != p.pins[0] })
+	}
+	if p.targets == 1 {
+		m.listed = slices.DeleteFunc(entities, func(e world.Entity) bool { return !p.Matches(e) })
+		return
+	}
+	p.pinned |= 1
+	m.openJoins(func() *join {
+		if len(entities) == 0 || !p.proceed() {
+			return nil
+		}
+		p.pins[0] = entities[0]
+		entities = entities[1:]
+		return p.join()
+	})
+}
+
+func (m *Matcher) openJoins(next func() *join) {
+	m.nextJoin = next
+	m.join = next()
 }
 
 // InBlocks reports whether the plan has one target whose ids rise. Such a plan must be read with NextBlock.
@@ -77,7 +110,15 @@ func (m *Matcher) NextRow() []world.Entity {
 	n := m.plan.targets
 	switch {
 	case m.join != nil:
-		if row, ok := m.join.next(); ok {
+		row, ok := m.join.next()
+		for !ok && m.nextJoin != nil {
+			m.join = m.nextJoin()
+			if m.join == nil {
+				break
+			}
+			row, ok = m.join.next()
+		}
+		if ok {
 			return row
 		}
 	case m.stream != nil:
@@ -139,7 +180,7 @@ func (m *Matcher) NextBlock(b *column.Block) bool {
 // endsBlock reports whether an entity should begin a new block, and not follow some others.
 func endsBlock(ids []world.Entity, next world.Entity) bool {
 	first, last := ids[0], ids[len(ids)-1]
-	if next < last { // up and down may go back
+	if next < last { // sorted rows may go back
 		return true
 	}
 	// Where ids lie close together, a block ends where a leaf would, so that its values need not be copied.
@@ -161,16 +202,17 @@ func (m *Matcher) Count() (n int) {
 }
 
 // Entities reads all the rows, and returns the entities of one target, each once, in the order of their first rows.
+// It leaves out an absent one.
 func (m *Matcher) Entities(target int) (entities []world.Entity) {
 	if m.inBlocks {
 		return m.allEntities()
 	}
-	if m.join != nil {
+	if m.join != nil && m.nextJoin == nil {
 		m.join.focus(target)
 	}
 	var seen column.Set
 	for row := m.NextRow(); row != nil; row = m.NextRow() {
-		if seen.Add(row[target]) {
+		if row[target] != 0 && seen.Add(row[target]) {
 			entities = append(entities, row[target])
 		}
 	}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/schema"
 )
@@ -21,6 +23,7 @@ type Plan struct {
 	targets   int        // how many there are
 	pins      tuple      // the entity of each pinned target
 	pinned    targetSet  // the targets that have a pin
+	optional  targetSet  // the targets that may be absent
 	since     world.Tick // events count if they are after it
 	transient bool       // some type is in memory only, so SQL cannot answer
 
@@ -28,44 +31,126 @@ type Plan struct {
 	frozen *world.Frozen
 	living [1]world.Column // every entity; an array, so that a guide can slice it without allocating
 
+	// For Matches.
+	asked     tuple
+	needsRow  bool // only a living entity can meet the conditions
+	remembers bool // some condition has a memory
+
 	work    int  // steps so far, as counted by proceed
 	stopped bool // the transaction has failed
 }
 
 // NewPlan returns the plan of some conditions, and takes them over. Their targets are numbered from 0 with no gap,
-// and each pin is on one of them. With no conditions, the plan has one target and matches every entity.
+// those that are local to subqueries last, and each pin is on one of the others. With no conditions, the plan has one target and matches every entity.
 func NewPlan(frozen *world.Frozen, conds []Condition, pins []Pin, since world.Tick) *Plan {
 	p := &Plan{conds: conds, since: max(since, 0), frozen: frozen}
 	p.living[0] = frozen.Entities()
-	p.targets = max(1, p.prepare(conds).last()+1)
+	p.targets = (ownTargets(conds) | 1).last() + 1
+	p.prepare(conds, 1)
 	for _, pin := range pins {
 		p.pins[pin.Target] = pin.Entity
 		p.pinned |= 1 << pin.Target
 	}
+	p.findOptionalTargets()
+	p.needsRow = slices.ContainsFunc(conds, func(c Condition) bool { return c.required() && !c.Reflexive })
+	p.remembers = anyOf(conds, func(c *Condition) bool { return c.path || c.Kind == KindSubquery })
 	return p
 }
 
-// prepare fills in the unexported fields of some conditions, and returns all the targets that they name.
-func (p *Plan) prepare(conds []Condition) (named targetSet) {
+// prepare fills in the unexported fields of the conditions of a query or a subquery, given the targets that are known
+// around them. It returns the targets that they need: those, or their own.
+func (p *Plan) prepare(conds []Condition, outer targetSet) (named targetSet) {
+	visible := outer | ownTargets(conds)
 	for i := range conds {
 		c := &conds[i]
-		if c.Kind == KindAnyOf {
-			c.targets = p.prepare(c.AnyOf)
-		} else {
-			c.targets = c.endTargets()
+		c.memory = nil
+		c.ends = c.endTargets()
+		switch c.Kind {
+		case KindAnyOf:
+			c.targets = p.prepare(c.Terms, visible)
+		case KindSubquery:
+			c.targets = p.prepare(c.Terms, visible) & visible
+			c.parts = p.split(c.Terms, visible)
+		default:
+			c.targets = ownTargets(conds[i : i+1])
 		}
 		named |= c.targets
 		if c.Table != nil {
-			c.def = c.Table.Def()
-			c.columns = [2]world.Column{p.frozen.Rows(c.Table), p.frozen.ByTargets(c.Table)}
-			c.path = c.Transitive && c.From != Any && c.To != Any
-			p.transient = p.transient || c.def.Is(schema.Transient)
+			p.prepareType(c)
 		}
 	}
 	return named
 }
 
-// endTargets returns the targets at the ends of a condition that has no alternatives.
+func (p *Plan) prepareType(c *Condition) {
+	c.def = c.Table.Def()
+	c.columns = [2]world.Column{p.frozen.Rows(c.Table), p.frozen.ByTargets(c.Table)}
+	c.path = c.Reflexive || c.Nearest != nil || c.Transitive && c.From != Any && c.To != Any
+	p.transient = p.transient || c.def.Is(schema.Transient)
+	if c.Nearest != nil {
+		c.stops = new(p.frozen.Rows(c.Nearest))
+		p.transient = p.transient || c.Nearest.Is(schema.Transient)
+	}
+}
+
+// ownTargets returns the targets that some conditions name outside their subqueries.
+func ownTargets(conds []Condition) (named targetSet) {
+	for i := range conds {
+		c := &conds[i]
+		named |= c.endTargets()
+		if c.Joined {
+			named |= 1 << c.Operand
+		}
+		if c.Kind == KindAnyOf {
+			named |= ownTargets(c.Terms)
+		}
+	}
+	return named
+}
+
+// findOptionalTargets finds the targets that only optional conditions name, and that are the greater end of one.
+//
+// A pin asks for its target to be there. So the edge to a pinned one is required after all, and then so is its other end.
+func (p *Plan) findOptionalTargets() {
+	needed := targetSet(1)
+	for i := range p.conds {
+		if c := &p.conds[i]; !c.Optional {
+			needed |= c.targets
+		}
+	}
+	wanted := p.pinned
+	for target := p.targets - 1; target > 0; target-- {
+		i := slices.IndexFunc(p.conds, func(c Condition) bool { return c.Optional && !c.ends.single() && c.ends.last() == target })
+		switch {
+		case i < 0 || needed.has(target):
+		case wanted.has(target):
+			p.conds[i].Optional = false
+			wanted |= p.conds[i].ends
+		default:
+			p.conds[i].introduces = true
+			p.optional |= 1 << target
+		}
+	}
+}
+
+// introducer returns the optional edge that finds an optional target.
+func (p *Plan) introducer(target int) *Condition {
+	i := slices.IndexFunc(p.conds, func(c Condition) bool { return c.introduces && c.ends.last() == target })
+	return &p.conds[i]
+}
+
+// DropSorting makes the plan ignore its orders by fields, for a caller that only counts.
+func (p *Plan) DropSorting() {
+	for i := range p.conds {
+		if c := &p.conds[i]; c.Traversal.ByField() {
+			c.Traversal = ""
+		}
+	}
+}
+
+func (p *Plan) alive(e world.Entity) bool { return e > 0 && p.living[0].Has(e) }
+
+// endTargets returns the targets at the condition's ends.
 func (c *Condition) endTargets() (targets targetSet) {
 	for _, s := range c.sides() {
 		if target := c.end(s); target >= 0 {
@@ -77,6 +162,15 @@ func (c *Condition) endTargets() (targets targetSet) {
 
 // Frozen returns the state of the world that the plan reads.
 func (p *Plan) Frozen() *world.Frozen { return p.frozen }
+
+// Tables returns the tables that the plan reads.
+func (p *Plan) Tables() (tables []*world.Table) {
+	anyOf(p.conds, func(c *Condition) bool {
+		tables = append(tables, c.Table, c.Nearest)
+		return false
+	})
+	return slices.DeleteFunc(tables, func(t *world.Table) bool { return t == nil })
+}
 
 // Transient reports whether the plan names a type that has no table in the file, and so has no SQL.
 func (p *Plan) Transient() bool { return p.transient }

@@ -9,13 +9,14 @@ import (
 // The planner decides how a query's targets are found. Trying every entity for every target would be right, but would
 // cost the size of the world to the power of the targets. Both engines avoid that with the same three ideas.
 //
-// A group is a set of targets that relations join. Groups are independent but for conditions such as !likes(0, 1),
-// which can only reject a row. So each group is solved alone, and the answer is their product, less what is rejected.
+// A group is a set of targets that are linked: by relations, distances, or an = with a target. Groups are independent
+// but for conditions such as !likes(0, 1), which can only reject a row. So each group is solved alone, and the answer is
+// their product, less what is rejected. (What a query's text calls a group is a subquery here.)
 //
 // A seed is a route that needs no other target: an edge from a pinned or fixed entity, or an index on a compared field.
 // It is where a group is best started.
 //
-// A step is a route from a target that is known to one that is not, along a relation. Steps reach the whole of a group
+// A step is a route from a target that is known to one that is not, along a link. Steps reach the whole of a group
 // from any of its targets, since that is what makes it a group.
 //
 // Take "likes(0, 1), child_of(1, @sol), star(2)". The groups are {0, 1} and {2}. The children of sol seed target 1,
@@ -26,7 +27,7 @@ import (
 // optional or alternative one, so it gives every entity that can match. It may give more, so the engines still check
 // each condition that the route does not itself prove.
 
-// A route is a way to find what a target may be without a scan: along a relation condition from its other end,
+// A route is a way to find what a target may be without a scan: along a condition that links, from its other end,
 // or through the index on a compared field. Both engines plan with routes.
 type route struct {
 	cond    int  // its index in Plan.conds
@@ -35,10 +36,10 @@ type route struct {
 	indexed bool // by the index, and not along an edge
 }
 
-// groups divides the targets that are not pinned into groups, ordered by the least target of each.
+// groups divides the targets that are neither pinned nor optional into groups, ordered by the least target of each.
 func (p *Plan) groups() []targetSet {
 	var groups []targetSet
-	for rest := targetSet(1<<p.targets-1) &^ p.pinned; rest != 0; {
+	for rest := targetSet(1<<p.targets-1) &^ p.pinned &^ p.optional; rest != 0; {
 		group := targetSet(1) << rest.first()
 		for {
 			step, ok := p.step(group, rest&^group)
@@ -61,7 +62,7 @@ func (p *Plan) within(c *Condition, group targetSet) bool {
 // constant reports whether one end of a condition is the same entity in every row.
 func (p *Plan) constant(c *Condition, s side) bool {
 	target := c.end(s)
-	return target == Fixed || target >= 0 && p.pinned.has(target)
+	return target == Fixed || target == Center || target >= 0 && p.pinned.has(target)
 }
 
 // steps returns the routes that lead from some targets to others.
@@ -69,7 +70,7 @@ func (p *Plan) steps(from, among targetSet) []route {
 	var routes []route
 	for i := range p.conds {
 		c := &p.conds[i]
-		if !c.links() || c.targets&from == 0 || c.targets&among == 0 {
+		if !c.links() || c.ends&from == 0 || c.ends&among == 0 {
 			continue
 		}
 		s := fromSide
@@ -91,7 +92,7 @@ func (p *Plan) seeds(among targetSet) []route {
 		c := &p.conds[i]
 		for _, s := range c.sides() {
 			switch target := c.end(s); {
-			case !c.required() || target < 0 || !among.has(target):
+			case target < 0 || !among.has(target):
 			case c.links() && p.constant(c, s.other()):
 				routes = append(routes, route{cond: i, side: s, target: target})
 			case c.indexed():
@@ -115,14 +116,16 @@ func (p *Plan) best(routes []route) (route, bool) {
 }
 
 // breadth guesses how many entities a route gives, as a rank. From the fewest to the most: one edge, an index with =,
-// a path, and an index with a range.
+// a distance or a field that is followed backwards, a path, and an index with a range.
 func (p *Plan) breadth(r route) int {
 	switch c := &p.conds[r.cond]; {
 	case r.indexed && c.Test.Op == value.Eq:
 		return 1
-	case c.path:
-		return 2
 	case r.indexed:
+		return 4
+	case c.Kind == KindNear || c.Kind == KindComponent && r.side == fromSide:
+		return 2
+	case c.path && (c.Nearest == nil || r.side == fromSide):
 		return 3
 	}
 	return 0
@@ -150,15 +153,36 @@ func (p *Plan) way(from, through targetSet, to int) []route {
 	return way
 }
 
-// orders returns the conditions that set the order, in turn, less those that cannot tell two rows apart.
+// orders returns the conditions that set the order, in turn, less some that cannot tell two rows apart.
 func (p *Plan) orders() []*Condition {
 	var orders []*Condition
 	for i := range p.conds {
 		c := &p.conds[i]
-		same := func(o *Condition) bool { return o.def == c.def && o.depthTarget() == c.depthTarget() }
-		if c.orders() && !p.constant(c, fromSide) && !p.constant(c, toSide) && !slices.ContainsFunc(orders, same) {
+		sameDepth := func(o *Condition) bool {
+			return o.Traversal.ByDepth() && c.Traversal.ByDepth() && o.def == c.def && o.depthTarget() == c.depthTarget()
+		}
+		if c.orders() && p.keyVaries(c) && !slices.ContainsFunc(orders, sameDepth) {
 			orders = append(orders, c)
 		}
 	}
 	return orders
+}
+
+// keyVaries reports whether what a condition sorts by can differ from row to row.
+func (p *Plan) keyVaries(c *Condition) bool {
+	switch {
+	case c.Traversal.ByField():
+		return c.ends&^p.pinned != 0
+	case c.Nearest != nil:
+		return !p.constant(c, fromSide)
+	}
+	return !p.constant(c, fromSide) && !p.constant(c, toSide)
+}
+
+// keyTarget returns a target, not pinned, that the key of one of the [Plan.orders] depends on.
+func (p *Plan) keyTarget(c *Condition) int {
+	if c.Traversal.ByField() {
+		return (c.ends &^ p.pinned).first()
+	}
+	return c.depthTarget()
 }

@@ -40,7 +40,7 @@ func compared(target int, op value.Op) Condition {
 
 func planOf(pinned targetSet, conds ...Condition) *Plan {
 	p := &Plan{conds: conds, pinned: pinned}
-	p.targets = p.prepare(conds).last() + 1
+	p.targets = p.prepare(conds, 1).last() + 1
 	return p
 }
 
@@ -74,7 +74,7 @@ func TestTheBestSeedIsTheNarrowestThatEveryRowMeets(t *testing.T) {
 		"!=":                      {planOf(0, compared(0, value.Ne)), none},
 		"an edge to anything":     {planOf(0, edge(0, Any)), none},
 		"a negated edge":          {planOf(0, not(edge(0, Fixed))), none},
-		"an alternative":          {planOf(0, Condition{Kind: KindAnyOf, AnyOf: []Condition{edge(0, Fixed), component(0)}}), none},
+		"an alternative":          {planOf(0, Condition{Kind: KindAnyOf, Terms: []Condition{edge(0, Fixed), component(0)}}), none},
 	} {
 		got := none
 		if seed, ok := test.plan.seed(0b1); ok {

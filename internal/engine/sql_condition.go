@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -15,6 +16,8 @@ func (c *Condition) tableSQL() string { return names.Quote(c.def.Name) }
 func (c *Condition) keySQL(alias string, s side) string {
 	return alias + "." + catalog.Keys(c.def.Kind)[s]
 }
+
+func (c *Condition) fieldSQL(alias string) string { return alias + "." + names.Quote(c.field().Name) }
 
 // known returns the SQL for one end of a condition, or nothing if that is * or not yet bound.
 func (b *selectBuilder) known(c *Condition, s side) string {
@@ -30,7 +33,7 @@ func (b *selectBuilder) known(c *Condition, s side) string {
 // keys returns the conditions that tie a row of a term's table to the ends that are known.
 func (b *selectBuilder) keys(c *Condition, alias string) []string {
 	var conditions, ends []string
-	for _, s := range c.sides() {
+	for _, s := range c.keySides() {
 		if end := b.known(c, s); end != "" {
 			conditions = append(conditions, c.keySQL(alias, s)+" = "+end)
 			ends = append(ends, end)
@@ -45,22 +48,35 @@ func (b *selectBuilder) keys(c *Condition, alias string) []string {
 	return []string{fmt.Sprintf("%[1]s.source = min(%[2]s) AND %[1]s.target = max(%[2]s)", alias, strings.Join(ends, ", "))}
 }
 
-// rowTests returns the conditions that a term puts on a row's ticks and fields.
+// rowTests returns the conditions that a term puts on a row's ticks and fields, apart from those that need a target.
 func (s *statement) rowTests(c *Condition, alias string) []string {
 	var conditions []string
 	if c.Event != "" {
 		conditions = append(conditions, fmt.Sprintf("%s._%s > %d", alias, c.Event, s.since))
 	}
-	if c.Compared {
-		f := &c.def.Fields[c.Field]
-		operand := value.Literal(value.ToSQL(f, c.Test.Operand))
-		conditions = append(conditions, c.Test.SQL(f, alias+"."+names.Quote(f.Name), operand))
+	if c.Compared && !c.Joined {
+		operand := value.Literal(value.ToSQL(c.field(), c.Test.Operand))
+		conditions = append(conditions, c.Test.SQL(c.field(), c.fieldSQL(alias), operand))
 	}
 	return conditions
 }
 
+// conditions returns all that a term asks of a row of its table, as far as its targets are bound.
 func (b *selectBuilder) conditions(c *Condition, alias string) []string {
-	return append(b.keys(c, alias), b.rowTests(c, alias)...)
+	conditions := append(b.keys(c, alias), b.rowTests(c, alias)...)
+	switch {
+	case b.awaitsOperand(c):
+	case c.Joined:
+		conditions = append(conditions, c.Test.SQL(c.field(), c.fieldSQL(alias), b.at[c.Operand]))
+	case c.Kind == KindNear:
+		conditions = append(conditions, b.near(c, alias))
+	}
+	return conditions
+}
+
+// awaitsOperand reports whether a term compares its row with a target that is not bound yet.
+func (b *selectBuilder) awaitsOperand(c *Condition) bool {
+	return c.Joined && !b.bound.has(c.Operand) || c.Kind == KindNear && c.To >= 0 && !b.bound.has(c.To)
 }
 
 // holds returns the condition for a term whose targets are all bound, or none if it always holds.
@@ -71,20 +87,19 @@ func (b *selectBuilder) holds(c *Condition) []string {
 		return nil
 	case c.Kind == KindAnyOf:
 		var alternatives []string
-		for i := range c.AnyOf {
-			alternatives = append(alternatives, b.holds(&c.AnyOf[i])...)
+		for i := range c.Terms {
+			alternatives = append(alternatives, b.holds(&c.Terms[i])...)
 		}
 		return []string{"(" + chain(alternatives, " OR ") + ")"}
+	case c.Kind == KindTargets:
+		condition = fmt.Sprintf("%s %s %s", b.known(c, fromSide), c.Test.Op, b.known(c, toSide))
+	case c.Kind == KindSubquery:
+		condition = b.canHold(c.parts)
 	case c.path:
-		// A walk from a constant is made once. The + keeps SQLite from looping over it for each row.
-		s := toSide
-		if b.constant(c, toSide) {
-			s = fromSide
-		}
-		condition = fmt.Sprintf("+%s IN (%s)", b.known(c, s), b.reach(c, s))
+		condition = b.hasPath(c)
 	default:
 		alias := b.alias()
-		condition = "EXISTS (" + subquery("1", c.tableSQL(), alias, b.conditions(c, alias)) + ")"
+		condition = "EXISTS (" + selectWhere("1", c.tableSQL(), alias, b.conditions(c, alias)) + ")"
 	}
 	if c.Negated {
 		condition = "NOT " + condition
@@ -97,30 +112,76 @@ func (b *selectBuilder) passing(c *Condition, s side) string {
 	var selects []string
 	for _, column := range c.stored(s) {
 		alias := b.alias()
-		selects = append(selects, subquery(c.keySQL(alias, column), c.tableSQL(), alias, b.rowTests(c, alias)))
+		selects = append(selects, selectWhere(c.keySQL(alias, column), c.tableSQL(), alias, b.rowTests(c, alias)))
 	}
 	return strings.Join(selects, " UNION ALL ")
 }
 
-// reach returns a SELECT of what may stand at one end of a relation term whose other end is known.
-func (b *selectBuilder) reach(c *Condition, s side) string {
-	hop := func(from, start string) string {
-		var selects []string
-		for _, column := range c.stored(s) {
-			alias := b.alias()
-			on := append([]string{c.keySQL(alias, column.other()) + " = " + start}, b.rowTests(c, alias)...)
-			selects = append(selects, subquery(c.keySQL(alias, column), from+c.tableSQL(), alias, on))
+// canHold returns the condition that every part of a subquery can hold.
+//
+// A shell before 3.46 parses only a few SELECTs within each other. So deeper ones move to the WITH clause, where SQLite
+// lets them name the tables around the place in which they are used.
+func (b *selectBuilder) canHold(parts []*subquery) string {
+	const deepestInline = 2
+	var conditions []string
+	for _, part := range parts {
+		inner := (&statement{Plan: part.Plan, shared: b.shared, depth: b.depth + 1}).newSelect()
+		inner.bound = part.outer
+		for target := range MaxTargets {
+			if part.outer.has(target) {
+				inner.at[target] = b.at[target]
+			}
 		}
-		return strings.Join(selects, " UNION ")
+		inner.checkBound()
+		inner.bindGroup(part.locals)
+		text := inner.text([]string{"1"}, " ")
+		if inner.depth > deepestInline {
+			name := "_group" + b.alias()
+			b.with = append(b.with, fmt.Sprintf("%s AS (%s)", name, text))
+			text = "SELECT 1 FROM " + name
+		}
+		conditions = append(conditions, "EXISTS ("+text+")")
 	}
-	first := hop("", b.known(c, s.other()))
-	if !c.path {
-		return first
+	if len(conditions) == 1 {
+		return conditions[0]
 	}
-	further := hop("_walk CROSS JOIN ", "_id")
-	return fmt.Sprintf("WITH RECURSIVE _walk (_id) AS (%s UNION %s) SELECT _id FROM _walk", first, further)
+	return "(" + allOf(conditions) + ")"
 }
 
-func subquery(column, table, alias string, conditions []string) string {
+// near returns the condition that a row is within a term's radius of its far end. It does what spatial.Metric does.
+func (b *selectBuilder) near(c *Condition, alias string) string {
+	space := &c.Near.Space
+	limit := c.Near.Radius * c.Near.Radius
+	far := b.alias()
+	coordinate := func(alias string, axis int) string {
+		f := &c.def.Fields[space.Fields[axis]]
+		return value.ApproxSQL(f, alias+"."+names.Quote(f.Name))
+	}
+	var squares, finite []string
+	for axis := range space.Axes {
+		here, there := coordinate(alias, axis), floatSQL(c.Near.Center[axis])
+		if c.To != Center {
+			there = coordinate(far, axis)
+		}
+		d := fmt.Sprintf("(%s - %s)", here, there)
+		if space.Wraps() {
+			d = fmt.Sprintf("min(mod(abs%[1]s, %[2]s), %[2]s - mod(abs%[1]s, %[2]s))", d, floatSQL(space.Wrap[axis]))
+		}
+		squares = append(squares, d+" * "+d)
+		if math.IsInf(limit, 0) { // or else an infinite coordinate fails the test by itself
+			finite = append(finite, fmt.Sprintf("max(abs(%s), abs(%s)) < %s", here, there, floatSQL(limit)))
+		}
+	}
+	conditions := append(finite, strings.Join(squares, " + ")+" <= "+floatSQL(limit))
+	if c.To == Center {
+		return allOf(conditions)
+	}
+	conditions = append([]string{far + ".entity = " + b.known(c, toSide)}, conditions...)
+	return "EXISTS (" + selectWhere("1", c.tableSQL(), far, conditions) + ")"
+}
+
+func floatSQL(x float64) string { return value.Literal(value.Float(x)) }
+
+func selectWhere(column, table, alias string, conditions []string) string {
 	return fmt.Sprintf("SELECT %s FROM %s AS %s WHERE %s", column, table, alias, allOf(conditions))
 }

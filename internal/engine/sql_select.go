@@ -91,18 +91,19 @@ func (b *selectBuilder) addTable(table, alias string, on []string) {
 	b.from = append(b.from, clause)
 }
 
-// joinTable joins the table of condition i, which checks that condition and binds its ends.
+// joinTable joins the table of condition i, which binds the ends in its key. It checks that condition too, unless
+// that needs a target which is not bound yet.
 func (b *selectBuilder) joinTable(i int, on ...func(alias string) string) {
 	c := &b.conds[i]
 	alias := b.alias()
 	conditions := b.conditions(c, alias)
+	b.done[i] = !b.awaitsOperand(c)
 	for _, condition := range on {
 		conditions = append(conditions, condition(alias))
 	}
 	b.addTable(c.tableSQL(), alias, conditions)
-	b.done[i] = true
 	b.joined[c] = alias
-	for _, side := range c.sides() {
+	for _, side := range c.keySides() {
 		if target := c.end(side); target >= 0 && !b.bound.has(target) {
 			b.at[target] = c.keySQL(alias, side)
 			b.bound |= 1 << target
@@ -197,7 +198,7 @@ func (b *selectBuilder) bindNext(among targetSet) {
 	target, rare := b.pathStart(among)
 	if !rare && b.driver(target) < 0 {
 		for i := range b.conds {
-			if c := &b.conds[i]; c.links() && c.oneWay() && c.targets.has(target) && !c.targets.single() {
+			if c := &b.conds[i]; c.links() && c.oneWay() && c.ends.has(target) && !c.ends.single() {
 				b.joinTable(i)
 				b.checkBound()
 				return
@@ -235,11 +236,41 @@ func (b *selectBuilder) follow(r route) {
 	switch {
 	case r.indexed:
 		b.bindTo(r.target, b.passing(c, r.side))
-	case c.oneWay():
+	case c.Kind == KindTargets:
+		b.done[r.cond] = true
+		b.bindTo(r.target, b.known(c, r.side.other()))
+	case c.oneWay() || c.Kind != KindRelation && r.side == fromSide:
 		b.joinTable(r.cond)
 		b.checkBound()
+	case c.Kind == KindNear:
+		b.bindTo(r.target, "SELECT entity FROM "+c.tableSQL())
+	case c.Kind == KindComponent:
+		alias := b.alias()
+		b.bindTo(r.target, selectWhere(c.fieldSQL(alias), c.tableSQL(), alias, b.keys(c, alias)))
 	default:
-		b.done[r.cond] = true // if its fields are wanted, they are joined at the end
+		b.done[r.cond] = !c.Joined // if its fields are wanted, they are joined at the end
 		b.bindTo(r.target, b.reach(c, r.side))
 	}
+}
+
+// bindOptional binds an optional target, to NULL where there is no edge. The edge's other end is bound.
+func (b *selectBuilder) bindOptional(target int) {
+	c := b.introducer(target)
+	side := c.sideOf(target)
+	alias := b.alias()
+	if len(b.from) == 0 {
+		b.from = append(b.from, "FROM (SELECT 1)")
+	}
+	b.leftJoin(c, alias)
+	b.at[target] = c.keySQL(alias, side)
+	if c.bothWays() {
+		b.at[target] = fmt.Sprintf("coalesce(nullif(%[1]s.source, %[2]s), %[1]s.target)", alias, b.known(c, side.other()))
+	}
+	b.bound |= 1 << target
+}
+
+// leftJoin joins a condition's table, keeping the rows that it has nothing for.
+func (b *selectBuilder) leftJoin(c *Condition, alias string) {
+	b.from = append(b.from, fmt.Sprintf("LEFT JOIN %s AS %s ON %s", c.tableSQL(), alias, allOf(b.keys(c, alias))))
+	b.joined[c] = alias
 }

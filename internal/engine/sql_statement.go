@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/sqlecs/sqlecs/internal/names"
+	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/schema"
 )
 
 // maxColumns is SQLite's limit on the columns of a result.
@@ -15,6 +17,12 @@ const maxColumns = 2000
 // which no type's or field's does.
 type statement struct {
 	*Plan
+	*shared
+	depth int // how many subqueries the plan lies within
+}
+
+// shared is what the plan of a statement has in common with those of its subqueries.
+type shared struct {
 	with    []string
 	depths  map[string]string // the CTE that has the depths in each tree
 	aliases int
@@ -22,12 +30,12 @@ type statement struct {
 
 // SQL returns one SELECT whose first columns are the targets' ids. With values, the terms' fields follow.
 func (p *Plan) SQL(values bool) string {
-	s := &statement{Plan: p, depths: map[string]string{}}
+	s := &statement{Plan: p, shared: &shared{depths: map[string]string{}}}
 	b := s.newSelect()
 	groups := p.groups()
 	orders := p.orders()
 	if len(orders) > 0 { // the group with the first order leads
-		i := slices.IndexFunc(groups, func(g targetSet) bool { return g.has(orders[0].depthTarget()) })
+		i := slices.IndexFunc(groups, func(g targetSet) bool { return g.has(p.keyTarget(orders[0])) })
 		groups[0], groups[i] = groups[i], groups[0]
 	}
 
@@ -39,20 +47,28 @@ func (p *Plan) SQL(values bool) string {
 	}
 	b.checkBound()
 
-	// Bind each group in turn, and collect the keys of the ORDER BY: the depths first.
+	// Bind each group in turn, and collect the keys of the ORDER BY: those of the ordering terms first.
 	var keys []string
 	for i, group := range groups {
 		switch {
-		case i == 0 && len(orders) > 0:
+		case i == 0 && len(orders) > 0 && orders[0].Traversal.ByField():
+			b.rootByField(orders[0], group)
+		case i == 0 && len(orders) > 0 && !orders[0].Reflexive:
 			keys = append(keys, b.rootByDepth(orders[0], group))
 		case len(groups) > 1:
 			b.rootInOrder(group, i > 0)
 		}
 		b.bindGroup(group)
 	}
+	for target := range p.targets {
+		if p.optional.has(target) {
+			b.bindOptional(target)
+		}
+	}
 	for _, c := range orders[len(keys):] {
-		depth := fmt.Sprintf("(SELECT _depth FROM %s WHERE _id = %s)", s.treeCTE(c), b.at[c.depthTarget()])
-		keys = append(keys, depth+c.direction())
+		for _, key := range b.sortKeys(c) {
+			keys = append(keys, key+c.direction())
+		}
 	}
 
 	// Each target is a column of the result and, unless it is pinned, the next key.
@@ -113,6 +129,39 @@ func (b *selectBuilder) rootByDepth(c *Condition, group targetSet) string {
 	return alias + "._depth" + c.direction()
 }
 
+// rootByField starts a group from the table that it is sorted by, if SQLite can then read that in the order of an index.
+func (b *selectBuilder) rootByField(c *Condition, group targetSet) {
+	if _, seeded := b.seed(group); seeded || !c.field().Index || c.bothWays() || c.ends.single() && c.Kind == KindRelation {
+		return
+	}
+	for i := range b.conds {
+		if &b.conds[i] == c {
+			b.joinTable(i)
+			b.checkBound()
+		}
+	}
+}
+
+// sortKeys returns what an ordering term sorts by.
+func (b *selectBuilder) sortKeys(c *Condition) []string {
+	switch {
+	case c.Traversal.ByField():
+		return value.SortKeys(c.field(), b.column(c, c.field()))
+	case c.Nearest != nil:
+		return []string{b.ancestors(c, b.at[c.From])}
+	}
+	return []string{fmt.Sprintf("(SELECT _depth FROM %s WHERE _id = %s)", b.treeCTE(c), b.at[c.depthTarget()])}
+}
+
+// column returns the SQL for a field of a condition's row, whose targets are bound.
+func (b *selectBuilder) column(c *Condition, f *schema.Field) string {
+	if alias, ok := b.joined[c]; ok {
+		return alias + "." + names.Quote(f.Name)
+	}
+	alias := b.alias()
+	return "(" + selectWhere(alias+"."+names.Quote(f.Name), c.tableSQL(), alias, b.keys(c, alias)) + ")"
+}
+
 // matches returns a SELECT of what one target may be, going by the terms of its own group.
 func (s *statement) matches(group targetSet, target int) string {
 	b := s.newSelect()
@@ -146,20 +195,11 @@ func (b *selectBuilder) fields() []string {
 			continue
 		}
 		seen[head] = true
-		alias, joined := b.joined[c]
-		if !joined {
-			alias = b.alias()
-		}
-		if !joined && 0 < len(b.from) && len(b.from) < maxTables {
-			b.from = append(b.from, fmt.Sprintf("LEFT JOIN %s AS %s ON %s", c.tableSQL(), alias, allOf(b.keys(c, alias))))
-			joined = true
+		if _, joined := b.joined[c]; !joined && 0 < len(b.from) && len(b.from) < maxTables {
+			b.leftJoin(c, b.alias())
 		}
 		for _, f := range c.def.Fields {
-			column := alias + "." + names.Quote(f.Name)
-			if !joined {
-				column = "(" + subquery(column, c.tableSQL(), alias, b.keys(c, alias)) + ")"
-			}
-			columns = append(columns, column+" AS "+names.Quote(head+"."+f.Name))
+			columns = append(columns, b.column(c, &f)+" AS "+names.Quote(head+"."+f.Name))
 		}
 	}
 	return columns
@@ -181,7 +221,7 @@ func heading(c *Condition) string {
 }
 
 func (c *Condition) direction() string {
-	if c.Traversal == Up {
+	if c.Traversal.falls() {
 		return " DESC"
 	}
 	return ""

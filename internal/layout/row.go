@@ -63,6 +63,15 @@ func (l *Layout) Forget(row raw.Ptr) {
 // Get returns field i of a row.
 func (l *Layout) Get(row raw.Ptr, i int) value.Value { return l.fields[i].get(row) }
 
+// Float returns a number field of a row as the nearest float64, and null as NaN.
+func (l *Layout) Float(row raw.Ptr, i int) float64 {
+	f := &l.fields[i]
+	if f.form == asFloat64 {
+		return *raw.As[float64](row.Add(f.offset))
+	}
+	return f.get(row).Approx()
+}
+
 // Set writes a value of field i into a row. It fails only if the field's Go type cannot hold the value.
 func (l *Layout) Set(row raw.Ptr, i int, v value.Value) error {
 	return l.fields[i].wrapError(l.fields[i].set(row, v))

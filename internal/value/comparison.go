@@ -23,6 +23,7 @@ const (
 	IsNull  Op = "is null"
 	NotNull Op = "is not null"
 	Always  Op = "is a value" // neither null nor NaN
+	Missing Op = "is missing" // null or NaN
 	Never   Op = "never"
 )
 
@@ -41,7 +42,7 @@ func NewTest(f *schema.Field, op Op, operand Value) Test {
 		return Test{Op: IsNull}
 	case operand.IsNull() && op == Ne:
 		return Test{Op: NotNull}
-	case operand.IsNull() || operand.IsNaN():
+	case operand.IsMissing():
 		return Test{Op: Never}
 	case operand.kind == KindText || operand.kind == KindBlob:
 		return Test{op, operand}
@@ -72,9 +73,9 @@ func NewTest(f *schema.Field, op Op, operand Value) Test {
 func nearest(t schema.FieldType, v Value) Value {
 	switch t {
 	case schema.Float64:
-		return Float(v.approx())
+		return Float(v.Approx())
 	case schema.Float32:
-		return Float(float64(float32(v.approx())))
+		return Float(float64(float32(v.Approx())))
 	case schema.Uint64:
 		n, _ := v.exact().Uint64()
 		return Uint(n)
@@ -86,7 +87,7 @@ func nearest(t schema.FieldType, v Value) Value {
 // printsAs reports whether a float32 is shown as the operand, so that "= 0.1" finds the value shown as 0.1.
 func printsAs(narrow, operand Value) bool {
 	shown, err := strconv.ParseFloat(strconv.FormatFloat(narrow.Float(), 'g', -1, 32), 64)
-	return err == nil && shown == operand.approx()
+	return err == nil && shown == operand.Approx()
 }
 
 func (v Value) exact() *big.Float {
@@ -104,10 +105,17 @@ func (t Test) Holds(v Value) bool {
 	switch {
 	case t.Op == IsNull || t.Op == NotNull:
 		return v.IsNull() == (t.Op == IsNull)
-	case t.Op == Never || v.IsNull() || v.IsNaN():
+	case t.Op == Missing:
+		return v.IsMissing()
+	case t.Op == Never || v.IsMissing():
 		return false
 	}
-	switch order := Compare(v, t.Operand); t.Op {
+	return t.Op.Accepts(Compare(v, t.Operand))
+}
+
+// Accepts reports whether a comparison holds of two things, given their order as cmp.Compare does.
+func (op Op) Accepts(order int) bool {
+	switch op {
 	case Eq:
 		return order == 0
 	case Ne:
@@ -133,7 +141,9 @@ func (t Test) SQL(f *schema.Field, column, operand string) string {
 	switch {
 	case t.Op == Never:
 		return "0"
-	case t.Op == IsNull:
+	case t.Op == Missing && textNaN:
+		return fmt.Sprintf("(%[1]s IS NULL OR %[1]s = '%[2]s')", column, nanText)
+	case t.Op == IsNull || t.Op == Missing:
 		return column + " IS NULL"
 	case t.Op == NotNull && !HoldsNull(f):
 		return "1"

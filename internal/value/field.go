@@ -144,7 +144,7 @@ func checkSize(n int) error {
 // It rounds only on the way to a float, and refuses whatever else would change.
 func FitNumber(f *schema.Field, v Value) (Value, error) {
 	if IsFloat(f.Type) {
-		x := v.approx()
+		x := v.Approx()
 		if f.Type == schema.Float64 {
 			return Float(x), nil
 		}
@@ -166,8 +166,11 @@ func FitNumber(f *schema.Field, v Value) (Value, error) {
 }
 
 // approx returns the float nearest to a number.
-func (v Value) approx() float64 {
+// Approx returns the float64 that is nearest to a number, and NaN for null.
+func (v Value) Approx() float64 {
 	switch v.kind {
+	case KindNull:
+		return math.NaN()
 	case KindInt:
 		return float64(v.Int())
 	case KindUint:

@@ -68,6 +68,33 @@ func FromSQL(f *schema.Field, v Value) (Value, error) {
 	return Null, fmt.Errorf("%v is not a valid %s", v, f.Type)
 }
 
+// SortKeys returns the terms of an ORDER BY that sort a field's column as its values compare, after null and NaN.
+func SortKeys(f *schema.Field, column string) []string {
+	if f.Type == schema.Uint64 { // whose upper half is stored as negative numbers
+		return []string{column + " < 0", column}
+	}
+	return []string{NullForNaN(f, column)}
+}
+
+// ApproxSQL returns the SQL for [Value.Approx] of a number field's column. It gives NULL in place of NaN.
+func ApproxSQL(f *schema.Field, column string) string {
+	switch {
+	case IsFloat(f.Type):
+		return NullForNaN(f, column)
+	case f.Type == schema.Uint64: // each half is exact, so the sum is rounded only once
+		return fmt.Sprintf("((%[1]s >> 32 & 4294967295) * 4294967296.0 + (%[1]s & 4294967295))", column)
+	}
+	return "CAST(" + column + " AS REAL)"
+}
+
+// NullForNaN returns the SQL for a field's column, with NULL in place of NaN.
+func NullForNaN(f *schema.Field, column string) string {
+	if IsFloat(f.Type) && f.Null {
+		return fmt.Sprintf("nullif(%s, '%s')", column, nanText)
+	}
+	return column
+}
+
 // Literal returns a column's value as an SQL expression that every version of SQLite reads back exactly.
 // It holds no control characters.
 func Literal(v Value) string {

@@ -98,6 +98,9 @@ func (v Value) IsNull() bool { return v.kind == KindNull }
 // IsNaN reports whether v is the float that is not a number.
 func (v Value) IsNaN() bool { return v.kind == KindFloat && math.IsNaN(v.Float()) }
 
+// IsMissing reports whether v is null or NaN, which fail every comparison with a value.
+func (v Value) IsMissing() bool { return v.IsNull() || v.IsNaN() }
+
 // Compare orders two values of one field: null, then NaN, then the rest by value or by bytes.
 func Compare(a, b Value) int {
 	switch {

@@ -210,7 +210,7 @@ func (c *copier) copyRow(pair *tablePair, original, copied Key) {
 	if source.IsNil() {
 		return
 	}
-	row := c.to.scratchRow(pair.to)
+	row := c.to.ScratchRow(pair.to)
 	if err := pair.convert(row, source); err != nil {
 		c.fail(fmt.Errorf("%s: %w", pair.from.Place(original), err))
 		return

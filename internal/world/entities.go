@@ -125,7 +125,7 @@ func (tx *Tx) Clone(e Entity) Entity {
 		}
 		for _, to := range ends {
 			if original := tx.Row(t, Key{e, to}); !original.IsNil() {
-				row := tx.scratchRow(t)
+				row := tx.ScratchRow(t)
 				t.Layout.Copy(row, original, 1)
 				tx.resetUndeclaredUnique(t, row)
 				tx.Put(t, Key{clone, to}, row)
@@ -173,7 +173,7 @@ func (tx *Tx) SetName(e Entity, name string) {
 	switch {
 	case !tx.Writable():
 	case name != "":
-		row := tx.scratchRow(nameTable)
+		row := tx.ScratchRow(nameTable)
 		*raw.As[string](row) = name
 		tx.Put(nameTable, k, row)
 	case tx.alive(e):

@@ -18,6 +18,7 @@ type Frozen struct {
 	stop  *int
 	loop  Loop
 	void  bool // the Try that took it was undone
+	grids heldGrids
 }
 
 // Attach ties a loop to its frozen state. A failure of the transaction sets *end to 0, so that the loop need test
@@ -44,6 +45,7 @@ func (tx *Tx) Freeze() *Frozen {
 // Release ends the frozen state.
 func (s *Frozen) Release() {
 	tx := s.tx
+	s.grids.release()
 	if i := slices.Index(tx.frozen, s); i >= 0 {
 		tx.frozen = slices.Delete(tx.frozen, i, i+1)
 		if tx.writable {
@@ -69,9 +71,25 @@ func (s *Frozen) Lookup(name string) (Entity, bool) {
 }
 
 // Search returns, in order, the keys of the rows whose indexed field passes a test, without a scan.
-// It gives up if there may be more than limit. It must be called before the transaction writes again.
+// It gives up if there may be more than limit, or if the indexes cannot be used.
 func (s *Frozen) Search(t *Table, field int, test value.Test, limit int) (keys []Key, ok bool) {
+	if !s.CanSearch() {
+		return nil, false
+	}
 	return s.tx.search(&s.tables[t.slot], field, test, limit)
+}
+
+// CanSearch reports whether the indexes can be used. Once the transaction has written again, the file's may be ahead of
+// the frozen state.
+func (s *Frozen) CanSearch() bool { return s.tx.changed == s.changed && s.tx.types == s.types }
+
+// ValueAtRank returns a value of an indexed field that about rank rows come before, counting from the least value or
+// from the greatest. It is a guess, which no row need have. It fails if it finds too few rows.
+func (s *Frozen) ValueAtRank(t *Table, field, rank int, descending bool) (value.Value, bool) {
+	if !s.CanSearch() || s.tx.past != nil {
+		return value.Null, false
+	}
+	return s.tx.valueAtRank(&s.tables[t.slot], field, rank, descending)
 }
 
 // Entities returns the column of living entities, whose rows have no fields.

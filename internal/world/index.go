@@ -45,7 +45,7 @@ func (tx *Tx) index(en *entry, k Key, row raw.Ptr) {
 	for _, field := range en.indexed {
 		v := en.Layout.Get(row, field)
 		en.recent.Set(&tx.access, indexed{v, k, field, tx.access.Gen()}, indexedLess)
-		if !en.Fields[field].Unique || v.IsNull() || v.IsNaN() {
+		if !en.Fields[field].Unique || v.IsMissing() {
 			continue
 		}
 		if keys, _ := tx.search(en, field, value.Test{Op: value.Eq, Operand: v}, 2); len(keys) != 1 {
@@ -168,7 +168,7 @@ func (t *Table) passes(r *column.Record, field int, test value.Test) bool {
 // candidates returns the keys that the two indexes have for a test. It may stop once it has more than limit.
 func (tx *Tx) candidates(en *entry, field int, test value.Test, limit int) (keys []Key) {
 	start := indexed{field: field}
-	bounded := test.Op == value.IsNull
+	bounded := test.Op == value.IsNull || test.Op == value.Missing
 	switch test.Op {
 	case value.Eq:
 		start.value = test.Operand
@@ -179,7 +179,8 @@ func (tx *Tx) candidates(en *entry, field int, test value.Test, limit int) (keys
 		bounded = true
 	}
 	for item := range en.recent.From(start) {
-		if item.field != field || bounded && value.Compare(item.value, test.Operand) > 0 || len(keys) > limit {
+		beyond := bounded && !item.value.IsMissing() && value.Compare(item.value, test.Operand) > 0
+		if item.field != field || beyond || len(keys) > limit {
 			break
 		}
 		if test.Holds(item.value) {
@@ -212,4 +213,52 @@ func (tx *Tx) searchFile(en *entry, field int, test value.Test, limit int, keys 
 		tx.abort(fmt.Errorf("search table %q: %w", en.Name, err))
 	}
 	return keys
+}
+
+// valueAtRank asks both indexes, and takes the answer that comes first.
+func (tx *Tx) valueAtRank(en *entry, field, rank int, descending bool) (value.Value, bool) {
+	recent, hasRecent := en.recent.valueAtRank(field, rank, descending)
+	if !tx.inFile(en) {
+		return recent, hasRecent
+	}
+	stored, hasStored := tx.storedValueAtRank(en, field, rank, descending)
+	if !hasStored || hasRecent && value.Compare(recent, stored) < 0 != descending {
+		return recent, hasRecent
+	}
+	return stored, true
+}
+
+func (r *recentIndex) valueAtRank(field, rank int, descending bool) (value.Value, bool) {
+	items := r.From(indexed{field: field})
+	if descending {
+		items = r.Before(indexed{field: field + 1})
+	}
+	for item := range items {
+		switch {
+		case item.field != field:
+			return value.Null, false
+		case item.value.IsMissing():
+		case rank == 0:
+			return item.value, true
+		default:
+			rank--
+		}
+	}
+	return value.Null, false
+}
+
+func (tx *Tx) storedValueAtRank(en *entry, field, rank int, descending bool) (v value.Value, ok bool) {
+	f := &en.Fields[field]
+	err := (*owner)(tx).Read(func(c *sqlite.Conn) error {
+		return c.Each(en.sql().valueAtRank(field, descending), []value.Value{value.Int(int64(rank))}, func(row *sqlite.Stmt) error {
+			var damage error
+			v, damage = value.FromSQL(f, row.Column(0))
+			ok = damage == nil && !v.IsMissing()
+			return nil
+		})
+	})
+	if err != nil {
+		tx.abort(fmt.Errorf("search table %q: %w", en.Name, err))
+	}
+	return v, ok
 }

@@ -53,7 +53,7 @@ func (tx *Tx) storeOpenLoops(depth int) {
 // Edited compares a value with the row original that it was copied out of. It returns that row with the value laid
 // over it, and whether the two differ.
 func (tx *Tx) Edited(t *Table, part *layout.Projection, k Key, edited, original raw.Ptr) (raw.Ptr, bool) {
-	row := tx.scratchRow(t)
+	row := tx.ScratchRow(t)
 	if !part.Whole {
 		t.Layout.Copy(row, original, 1)
 	}

@@ -107,7 +107,7 @@ func (tx *Tx) PutPart(t *Table, k Key, p *Part) {
 		row, damage = tx.scratchCopy(t, k)
 		damage = slices.DeleteFunc(damage, func(d column.Damage) bool { return p.gives(t.Layout, d.Field) })
 	} else {
-		row = tx.scratchRow(t)
+		row = tx.ScratchRow(t)
 	}
 	if err := p.Overlay(t.Layout, row); err != nil {
 		tx.failAt(t, k, err)

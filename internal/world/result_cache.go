@@ -28,10 +28,8 @@ func (s *Frozen) Recall(query string, proof []int64) ([]Entity, bool) {
 	if i < 0 || !slices.Equal(kept.results[i].proof, proof) {
 		return nil, false
 	}
-	found := kept.results[i]
-	copy(kept.results[1:], kept.results[:i])
-	kept.results[0] = found
-	return found.rows, true
+	moveToFront(kept.results, i)
+	return kept.results[0].rows, true
 }
 
 // Keep remembers the rows of a query, if there is room. The caller must not change them afterwards.

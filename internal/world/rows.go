@@ -50,6 +50,9 @@ func (en *entry) record(a *column.Access, k Key) column.Record {
 	return en.rows.Record(a, k.From, k.To)
 }
 
+// SameKey reports whether two keys are those of one row. A symmetric edge has two.
+func (t *Table) SameKey(a, b Key) bool { return t.canonical(a) == t.canonical(b) }
+
 // Place names a row for an error.
 func (t *Table) Place(k Key) string {
 	switch {

@@ -30,15 +30,15 @@ func (tx *Tx) newScratch(t *Table) *scratch {
 	return &tx.scratch[t.slot]
 }
 
-// scratchRow returns a row of any content, in which to put together a write.
-func (tx *Tx) scratchRow(t *Table) raw.Ptr {
+// ScratchRow returns a row of any content, in which to put together a write.
+func (tx *Tx) ScratchRow(t *Table) raw.Ptr {
 	if tx.held&t.mask != 0 {
 		tx.settle() // now, since it uses the same row
 	}
 	return tx.scratchFor(t).row
 }
 
-// scratchCopy is scratchRow with a copy of the live row in it, or else the defaults. It returns the row's damage too.
+// scratchCopy is ScratchRow with a copy of the live row in it, or else the defaults. It returns the row's damage too.
 func (tx *Tx) scratchCopy(t *Table, k Key) (row raw.Ptr, damage []column.Damage) {
 	var live raw.Ptr
 	if en := tx.read(t); en != nil {

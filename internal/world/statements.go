@@ -84,6 +84,18 @@ func (s *tableSQL) search(field int, test value.Test) string {
 	return s.searchFrom + test.SQL(f, names.Quote(f.Name), "?1")
 }
 
+// valueAtRank returns the query for the value of a field that as many come before as its one parameter says.
+func (s *tableSQL) valueAtRank(field int, descending bool) string {
+	f := &s.table.Fields[field]
+	name := names.Quote(f.Name)
+	order := name
+	if descending {
+		order += " DESC"
+	}
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT 1 OFFSET ?",
+		name, names.Quote(s.table.Name), value.Test{Op: value.Always}.SQL(f, name, ""), order)
+}
+
 // manyRows is one statement in a few sizes. Many rows to a statement is several times faster than one,
 // and a few fixed sizes keep the number of statements to compile small.
 type manyRows struct {

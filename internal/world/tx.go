@@ -46,6 +46,11 @@ type Tx struct {
 	lent    *atomic.Bool   // not nil while Parallel runs; set if the transaction is used all the same
 	worker  bool           // it is the view of one of Parallel's goroutines
 
+	// What it keeps to make the next search quicker.
+	grids          heldGrids
+	neighbourhoods []*Neighbourhood
+	prepared       []prepared
+
 	// Writes.
 	scratch     []scratch         // by slot
 	single      [1]Entity         // a list of one entity that needs no allocation
@@ -252,6 +257,7 @@ func (tx *Tx) finish() {
 	tx.tables = nil
 	tx.WatchDrafts(nil, nil)
 	tx.stopLoops(0)
+	tx.dropAids()
 }
 
 // owner is a Tx as the cache sees it.

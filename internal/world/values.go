@@ -174,7 +174,7 @@ func Set[T any](tx *Tx, ref *catalog.Ref, k Key, v T) {
 		*raw.As[T](row) = v
 		tx.putDamaged(t, k, row, slices.DeleteFunc(damage, func(d column.Damage) bool { return t.Layout.InHead(d.Field) }))
 	default:
-		row := tx.scratchRow(t)
+		row := tx.ScratchRow(t)
 		*raw.As[T](row) = v
 		tx.Put(t, k, row)
 	}

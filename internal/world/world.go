@@ -47,6 +47,7 @@ type World struct {
 	// These have locks of their own.
 	cache    column.Cache
 	results  keptResults
+	grids    worldGrids
 	recorded committedRecords
 
 	// closing lets one Close run at a time. It guards tasks, which Close stops and may start again.

@@ -25,7 +25,7 @@ var library = []string{"jsonl", "batch", "query", "relations", "store", "migrati
 var layers = []string{
 	"jsonl", "batch", "query", "relations", "store",
 	"internal/transfer/lines", "internal/transfer/ingest", "internal/transfer/jsonwalk", "internal/transfer/input",
-	"internal/engine", "internal/world", "internal/dbfile", "internal/column", "internal/layout",
+	"internal/engine", "internal/world", "internal/dbfile", "internal/spatial", "internal/column", "internal/layout",
 	"internal/verify", "migrations", "internal/fileformat", "internal/history", "internal/ddl", "internal/catalog", "internal/sqlite",
 	"internal/value", "schema", "internal/structs", "internal/names", "internal/raw", "internal/fault",
 }

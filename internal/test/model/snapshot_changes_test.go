@@ -88,6 +88,11 @@ func (r *run) someQuery(m *model) query.Query {
 		query.Related(likes, 0, query.Any), query.Unrelated(allies, 0, query.Any), query.Related(likes, query.Any, 0),
 		query.Related(allies, 0, name), query.Related(likes, name, 0),
 		query.Path(childOf, 0, r.entity(m)), query.Path(follows, 0, name), query.NoPath(likes, r.entity(m), 0),
+		query.CompareTargets(0, query.Equal, name), query.OptionalEdge(likes, 0, 1), query.Descending(items, 0, "a"),
+		query.Path(childOf, 0, r.entity(m)).OrSelf(), query.Path(follows, 0, query.Any).Nearest(tags),
+		query.NotExists(query.Related(likes, 0, 1), query.Compare(positions, 1, "b", query.Less, 2)),
+		query.Exists(query.CompareTargets(0, query.Less, 1)),
+		plane.NearPoint(0, pair{r.Int64N(300), 0}, 50), ring.NearEntity(0, r.entity(m), 50), plane.NearNamed(0, string(name), 50),
 	}
 	q := query.New(query.Entity(0), pick(r, terms))
 	if both := q.Where(pick(r, terms)); r.oneIn(2) && both.Err() == nil {

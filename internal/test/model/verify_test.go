@@ -25,6 +25,9 @@ func (r *run) verify(tx *store.Tx, m *model, oneIn int) {
 	if r.oneIn(oneIn) {
 		r.verifyIndexes(tx, m)
 	}
+	if r.oneIn(oneIn) {
+		r.verifySearches(tx, m)
+	}
 	for _, t := range m.list(all) {
 		if r.oneIn(oneIn) {
 			r.verifyTable(tx, m, t)

@@ -57,10 +57,11 @@ func Query(tx *store.Tx, q query.Query) (*Rows, error) {
 		return nil, tx.Err()
 	}
 	r := &Rows{tx: tx, query: q, targets: []string{"entity"}}
-	for _, term := range q.Terms() {
-		for last := slices.Max(append(term.Targets(), 0)); len(r.targets) <= last; {
-			r.targets = append(r.targets, fmt.Sprintf("entity(%d)", len(r.targets)))
-		}
+	terms := q.Terms()
+	for target := 1; target < terms.RowTargets(); target++ {
+		r.targets = append(r.targets, fmt.Sprintf("entity(%d)", target))
+	}
+	for _, term := range terms {
 		if !term.GivesValue() {
 			continue
 		}
@@ -68,7 +69,12 @@ func Query(tx *store.Tx, q query.Query) (*Rows, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.add(part{Table: t, key: keyOf(t.Name, term.Targets()), targets: term.Targets(), optional: term.Optional()})
+		from, to := term.Ends()
+		targets := []int{from.Target}
+		if term.Kind() == query.KindRelation {
+			targets = append(targets, to.Target)
+		}
+		r.add(part{Table: t, key: keyOf(t.Name, targets), targets: targets, optional: term.Optional()})
 	}
 	return r, nil
 }
@@ -113,7 +119,7 @@ func (r *Rows) Columns() []Column {
 
 // A Row is one result of a query. It is valid until its loop moves on.
 type Row struct {
-	Entities []store.Entity // one for each target
+	Entities []store.Entity // one for each target; 0 where it is absent
 	Name     string         // of target 0
 
 	of     *Rows
@@ -171,7 +177,7 @@ func edgeKey(t *world.Table, from, to store.Entity) world.Key {
 func (r *Row) AppendCells(cells []value.Value) []value.Value {
 	cells = append(cells, value.Int(int64(r.Entities[0])), value.Text(r.Name))
 	for _, e := range r.Entities[1:] {
-		cells = append(cells, value.Int(int64(e)))
+		cells = append(cells, idOrNull(e))
 	}
 	for i, row := range r.values {
 		p := &r.of.parts[i]
@@ -189,11 +195,23 @@ func (r *Row) AppendCells(cells []value.Value) []value.Value {
 	return cells
 }
 
+func idOrNull(e store.Entity) value.Value {
+	if e == 0 {
+		return value.Null
+	}
+	return value.Int(int64(e))
+}
+
 // AppendJSON appends the row as one JSON object.
 func (r *Row) AppendJSON(b []byte) []byte {
 	b = append(b, '{')
 	for target, e := range r.Entities {
-		b = strconv.AppendInt(appendKey(b, r.of.targets[target]), int64(e), 10)
+		b = appendKey(b, r.of.targets[target])
+		if e == 0 {
+			b = append(b, "null"...)
+		} else {
+			b = strconv.AppendInt(b, int64(e), 10)
+		}
 		if target == 0 && r.Name != "" {
 			b = value.AppendQuoted(appendKey(b, sheet.NameHeading), r.Name)
 		}

@@ -1,0 +1,55 @@
+package query
+
+import (
+	"fmt"
+
+	"github.com/sqlecs/sqlecs/internal/engine"
+	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+// Matches reports whether some row has e as its target 0. It asks the cache, whatever the query's engine.
+func (q core) Matches(tx *store.Tx, e store.Entity) bool {
+	t := inner(tx)
+	if len(q.pins) > 0 || q.spec == nil || q.engine > SQL || q.spec.targets > 1 || q.spec.hasNames && t.Mutable() {
+		return q.hasRow(t, e)
+	}
+	p, _ := t.Prepared(q.spec).(*engine.Plan)
+	if p == nil {
+		p = q.prepare(t)
+		if p == nil {
+			return false
+		}
+	}
+	p.Reuse(q.since, t.Mutable())
+	return p.Matches(e) && !t.Failed()
+}
+
+// prepare returns a plan of the live world, which the transaction keeps for later calls. On a failure it returns nil.
+func (q core) prepare(tx *world.Tx) *engine.Plan {
+	if err := q.Err(); err != nil {
+		tx.Fail(err)
+	}
+	p, _ := tx.Prepare(q.spec, func(live *world.Frozen) (any, []*world.Table) {
+		conds, err := bindTerms(binder{Frozen: live}, q.spec.terms)
+		if err != nil {
+			tx.Fail(fmt.Errorf("query: %w", err))
+			return nil, nil
+		}
+		p := engine.NewPlan(live, conds, nil, q.since)
+		return p, p.Tables()
+	}).(*engine.Plan)
+	return p
+}
+
+func (q core) hasRow(tx *world.Tx, e store.Entity) bool {
+	p := q.plan(tx)
+	if p == nil {
+		return false
+	}
+	p.DropSorting()
+	var m engine.Matcher
+	m.OpenOn(p, []store.Entity{e})
+	defer m.Close()
+	return m.NextRow() != nil && !tx.Failed()
+}
