@@ -42,8 +42,10 @@ function remember(/** @type {string} */ step) {
 export function restoreSpot(/** @type {boolean} */ loading) {
   if (!wanted) return;
   const { scrolls, focus } = wanted;
-  if (!loading) wanted = undefined;
-  if (focus) elementAt(focus)?.focus({ preventScroll: true });
+  const target = focus && elementAt(focus);
+  // The focus is given once, or it would be taken back from wherever it has gone since.
+  wanted = loading ? { scrolls, focus: target ? undefined : focus } : undefined;
+  target?.focus({ preventScroll: true });
   for (const { path, top, left } of scrolls) elementAt(path)?.scrollTo(left, top);
 }
 
