@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -163,7 +164,7 @@ func (r Reader) Rows(first, last int64, visit func(Row) error) error {
 		}
 		return visit(next)
 	}
-	err = r.conn.Each(r.sql.live, r.args(first, last)[:2], func(live *sqlite.Stmt) error {
+	visitLive := func(live *sqlite.Stmt) error {
 		key := r.keyOf(live)
 		for len(records) > 0 && compareKeys(records[0].key, key) < 0 { // rows that have gone since
 			if err := visitNextRecord(); err != nil {
@@ -174,12 +175,22 @@ func (r Reader) Rows(first, last int64, visit func(Row) error) error {
 			return visitNextRecord()
 		}
 		return visit(live)
-	})
+	}
+	if !r.coverRange(records, first, last) {
+		err = r.conn.Each(r.sql.live, r.args(first, last)[:2], visitLive)
+	}
 	for err == nil && len(records) > 0 {
 		err = visitNextRecord()
 	}
 	return err
 }
+
+// coverRange reports whether every id of a range has its record. Later records and live rows can then add nothing.
+func (r Reader) coverRange(records []record, first, last int64) bool {
+	return !r.sql.edges && int64(len(records)) > last-max(first, 1)
+}
+
+var errAllFound = errors.New("every id has a record")
 
 // firstRecords returns the first record, from the snapshot on, of each key in a range. They are in the order of keys.
 func (r Reader) firstRecords(first, last int64) ([]record, error) {
@@ -198,8 +209,14 @@ func (r Reader) firstRecords(first, last int64) ([]record, error) {
 			}
 		}
 		records = append(records, next)
+		if r.coverRange(records, first, last) {
+			return errAllFound
+		}
 		return nil
 	})
+	if errors.Is(err, errAllFound) {
+		err = nil
+	}
 	slices.SortFunc(records, func(a, b record) int { return compareKeys(a.key, b.key) })
 	return records, err
 }
