@@ -159,6 +159,44 @@ func browseCompletion(t *testing.T, b browser) {
 	p.keys(kb.ArrowDown + kb.ArrowDown + "\t\r")
 	p.sees("#query", "position, child_of(0, @north_pier)")
 	p.sees(".tally", "2 rows")
+
+	// The bar is the caret.
+	for text, want := range map[string]string{
+		"child_of|":                                   "child_of child_of+ child_of*",
+		"health, ?al|":                                "allied health",
+		"!(allied(0, 1), he|":                         "health",
+		"(moored | (ca|":                              "cargo",
+		"allied(0, 2), 0 != |":                        "1 2 @ #",
+		"0|":                                          "0 != 1",
+		"0 < @\"north g|ate\"":                        `"north gate"`,
+		"child_of*(0, 1) |":                           "nearest down up",
+		"child_of+(0, 1) nearest p|":                  "position",
+		"child_of+ nearest health |":                  "down up",
+		"health(0).hp de|":                            "desc",
+		"allied.trust a|":                             "asc",
+		"position(0) |":                               "within",
+		"position(0)[x, |":                            "x y",
+		"position(0) within 2.5 |":                    "of",
+		"position(0)[x, y] within 5 of (1, 2) |":      "wrap",
+		"position within 5 of 1 wrap (100, 100), mo|": "moored",
+		`cargo.goods = "a, he|`:                       "",
+		"child_of(0, |":                               "",
+	} {
+		caret := strings.LastIndex(text, "|")
+		if got := p.offers(text[:caret]+text[caret+1:], caret); got != want {
+			t.Errorf("at %s the offers are %q, want %q", text, got, want)
+		}
+	}
+}
+
+// offers returns the words that complete a text at a caret.
+func (p tab) offers(text string, caret int) string {
+	p.Helper()
+	p.eval(fmt.Sprintf(`(window.offers = undefined, Promise.all([import("./completion.js"), fetch("api/world").then((r) => r.json())])
+		.then(([{ complete }, { types }]) => (window.offers = complete(%q, %d, types, () => ["north gate", "tern"]).offers)))`,
+		text, caret))
+	p.until("Array.isArray(window.offers)")
+	return p.eval(`window.offers.map(({ word }) => word).join(" ")`)
 }
 
 func browseColours(t *testing.T, b browser) {

@@ -19,7 +19,7 @@ func TestInBrowser(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, browser){
 		"query": browseQuery, "history": browseHistory, "odd values": browseOddValues, "tree": browseTree,
 		"plot": browsePlot, "editing": browseEditing, "following": browseFollowing, "cancel": browseCancel,
-		"token": browseWithToken,
+		"token": browseWithToken, "sorting": browseSorting,
 
 		"timeline": browseTimeline, "play": browsePlay, "changes": browseChanges, "charts": browseCharts,
 		"save and revert": browseSaveAndRevert, "odd past": browseOddPast,
@@ -50,6 +50,20 @@ func browseQuery(t *testing.T, b browser) {
 	p.until(`document.querySelector("mark").textContent === "mored"`)
 	p.keys(kb.Backspace)
 	p.lacks("mark")
+}
+
+func browseSorting(t *testing.T, b browser) {
+	p := b.open(t, serve(t, readOnly, crowd(120)).URL+"#query?skip=50&q="+url.QueryEscape("position, ?child_of(0, 1)"))
+	const first = ".results tbody tr:first-child"
+	p.press(`.sort[name="position.x"]`)
+	p.sees(".pager", "1–50")
+	p.sees(".results td", "absent")
+	p.keys("\r") // the heading has kept the focus
+	p.sees(`[aria-sort="descending"]`, "position.x")
+	p.sees("pre", "DESC")
+	p.until(`document.querySelector(%q).cells[2].textContent >= 119`, first)
+	p.keys("\r")
+	p.sees(first, "#1 harborabsent")
 }
 
 func browseHistory(t *testing.T, b browser) {

@@ -31,8 +31,8 @@ func allNames(tx *world.Tx) iter.Seq[string] {
 			return
 		}
 		defer state.Release()
-		column := state.Names()
-		for record := range column.Records() {
+		rows := state.Names()
+		for record := range rows.Records() {
 			if !yield(*raw.As[string](record.Value)) {
 				return
 			}

@@ -113,6 +113,41 @@ func TestEdgesArePagedInOrder(t *testing.T) {
 	}
 }
 
+func TestSorting(t *testing.T) {
+	s := serve(t, readOnly, "")
+	type page struct {
+		Columns []struct {
+			Name     string
+			Sortable bool
+		}
+		Rows []struct{ Cells []struct{ Text string } }
+	}
+	for _, c := range []struct{ q, sort, sql string }{
+		{"position, health", "health.hp", "hp FROM health ORDER BY 1"},
+		{"position.x desc, health", "health.hp&order=desc", "hp FROM health ORDER BY 1 DESC"},
+		{"child_of(0, 1) down, position(1)", "position(1).y", "y FROM child_of JOIN position ON entity = target ORDER BY 1"},
+		{"allied(0, 1) once", "allied.trust&order=desc", "trust FROM allied ORDER BY 1 DESC"},
+	} {
+		plain := decode[page](t, s.get("rows?q="+c.q))
+		sorted := decode[page](t, s.get("rows?q="+c.q+"&sort="+c.sort))
+		if !slices.Equal(sorted.Columns, plain.Columns) {
+			t.Errorf("%s: sorting made the columns %v", c.q, sorted.Columns)
+		}
+		var last []string
+		for _, row := range sorted.Rows {
+			last = append(last, row.Cells[len(row.Cells)-1].Text)
+		}
+		want := strings.ReplaceAll(testkit.Shell(t, s.path, "SELECT "+c.sql), ".0", "")
+		if got := strings.Join(last, "\n"); got != want {
+			t.Errorf("%s by %s: got %q, want %q", c.q, c.sort, got, want)
+		}
+	}
+	optional := decode[page](t, s.get("rows?q=position, ?health&sort=health.hp"))
+	if len(optional.Rows) != 30 || optional.Columns[3].Sortable {
+		t.Errorf("sorting by an optional value left %d rows, and the columns are %v", len(optional.Rows), optional.Columns)
+	}
+}
+
 func TestLongValuesAreCut(t *testing.T) {
 	s := serve(t, readOnly, oddities+`{"entity":41,"components":{"odd":{"text":"`+strings.Repeat("€", 30_000)+`"}}}`)
 	s.get("rows?q=odd").want(t, http.StatusOK, `{"text":"`+strings.Repeat("€", 256/3)+`","cut":true}`)

@@ -28,11 +28,16 @@ func queryOf(tx *world.Tx, params url.Values) (query.Query, error) {
 
 type page struct {
 	SQL     string    `json:"sql"`
-	Columns []field   `json:"columns"`
+	Columns []column  `json:"columns"`
 	Skip    int64     `json:"skip"`
 	Rows    []row     `json:"rows"`
 	More    bool      `json:"more"`
 	Names   nameIndex `json:"names"`
+}
+
+type column struct {
+	field
+	Sortable bool `json:"sortable"`
 }
 
 type row struct {
@@ -40,6 +45,7 @@ type row struct {
 	Components []string `json:"components,omitempty"` // if the query gives nothing but one entity
 }
 
+// readRows gives a page of the query "q", sorted by the column that "sort" names if it can be.
 func readRows(tx *world.Tx, params url.Values) (p page, err error) {
 	q, err := queryOf(tx, params)
 	if err != nil {
@@ -49,6 +55,7 @@ func readRows(tx *world.Tx, params url.Values) (p page, err error) {
 	if err != nil {
 		return p, err
 	}
+	q = rows.SortBy(params.Get("sort"), params.Get("order") == "desc")
 	p = page{SQL: q.SQL((*store.Tx)(tx)), Rows: []row{}, Names: nameIndex{}}
 	if isPast(params) {
 		p.SQL, err = render.PastSQL((*store.Tx)(tx), params.Get("at"), p.SQL)
@@ -61,7 +68,7 @@ func readRows(tx *world.Tx, params url.Values) (p page, err error) {
 	}
 	columns := slices.Delete(rows.Columns(), nameColumn, nameColumn+1)
 	for _, c := range columns {
-		p.Columns = append(p.Columns, fieldOf(c.Heading, c.Field))
+		p.Columns = append(p.Columns, column{fieldOf(c.Heading, c.Field), rows.Sortable(c.Heading)})
 	}
 	var values []value.Value
 	skip := p.Skip

@@ -44,15 +44,15 @@ func (in *Inspector) readSeries(tx *world.Tx, params url.Values) (series, error)
 	}
 
 	s := series{Snapshots: timeline.Snapshots(), Fields: map[string][]*cell{}}
-	for column, values := range timeline.ByColumn() {
-		if !value.IsNumber(column.Field.Type) {
+	for c, values := range timeline.ByColumn() {
+		if !value.IsNumber(c.Field.Type) {
 			continue
 		}
 		cells := make([]*cell, len(values))
 		for i, v := range values {
-			cells[i] = cellOf(column.Field, v, briefText)
+			cells[i] = cellOf(c.Field, v, briefText)
 		}
-		s.Fields[column.Heading] = cells
+		s.Fields[c.Heading] = cells
 	}
 	return s, nil
 }

@@ -25,12 +25,13 @@ func startBrowser(t *testing.T) browser {
 	t.Helper()
 	options := []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(testkit.Program(t, "chromium")), chromedp.WindowSize(1280, 800),
-		chromedp.Flag("disable-features", "BackForwardCache"), // a page that is left must hang up
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0),        // Chromium refuses to run as root otherwise
+		// A page that is left must hang up. The other features only start processes.
+		chromedp.Flag("disable-features", "BackForwardCache,SpareRendererForSitePerProcess,RenderDocument"),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium refuses to run as root otherwise
 	}
 	for _, flag := range []string{
 		"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync", "disable-dev-shm-usage",
-		"disable-background-networking", "disable-component-update",
+		"disable-background-networking", "disable-component-update", "disable-site-isolation-trials",
 	} {
 		options = append(options, chromedp.Flag(flag, true))
 	}

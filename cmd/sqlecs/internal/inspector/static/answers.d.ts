@@ -3,6 +3,7 @@
 export interface Field {
   name: string; type: string; null: boolean; numeric: boolean; index: boolean; unique: boolean;
 }
+export interface Column extends Field { sortable: boolean }
 export interface Definition { name: string; kind: string; rules: string[]; fields: Field[] }
 export type Cell = { text: string; cut?: boolean } | null;
 /** An entity that is not alive has null. */
@@ -14,7 +15,7 @@ export type Shade = number | string | null;
 
 export interface World { name: string; write: boolean; entities: number; types: (Definition & { rows: number })[] }
 export interface Page {
-  sql: string; columns: Field[]; skip: number; rows: { cells: Cell[]; components?: string[] }[]; more: boolean;
+  sql: string; columns: Column[]; skip: number; rows: { cells: Cell[]; components?: string[] }[]; more: boolean;
   names: Names;
 }
 export interface Edges { type: Definition; skip: number; total: number; ends: End[]; names: Names }

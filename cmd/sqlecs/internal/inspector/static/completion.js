@@ -139,10 +139,7 @@ function afterDot(type, rest) {
   const [, name, operator, operand] = pattern(String.raw`^\.\s*(${letter}*)\s*([!=<>]*)\s*([^]*)$`).exec(rest) ?? [];
   if (!name) return fieldsOf(type.fields);
   if (operand) return type.kind === 'relation' && operator && /\s$/.test(operand) ? traversals(type, false) : [];
-  if (!operator) {
-    const orders = type.kind === 'component' ? offersOf({ asc: 'sort, least first', desc: 'sort, greatest first' }) : [];
-    return [...orders, ...operators];
-  }
+  if (!operator) return [...offersOf({ asc: 'sort, least first', desc: 'sort, greatest first' }), ...operators];
   const field = type.fields.find((f) => f.name.toLowerCase() === name.toLowerCase());
   return [
     ...(field?.type === 'bool' ? offersOf({ true: 'value', false: 'value' }) : []),

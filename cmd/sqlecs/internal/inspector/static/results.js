@@ -1,4 +1,4 @@
-/** @import { Page, World } from './answers.js' */
+/** @import { Cell, Column, Names, Page, World } from './answers.js' */
 import { h } from './dom.js';
 import { watch } from './feed.js';
 import { chips, empty, pager, plural, progress, value } from './parts.js';
@@ -27,11 +27,17 @@ export function queryView(/** @type {World} */ { types }) {
     h('div.toolbar', {},
       h('strong.tally', {}, tally ? [tally.more && 'More than ', plural(tally.rows, 'row')] : uncounted),
       count ? progress(rows, count) : progress(rows),
-      pager(list, (to) => adjust({ skip: to })),
+      pager(list, (to) => rearrange({ skip: to })),
       h('button.sql', { 'aria-pressed': showSQL, onclick: () => amend({ sql: showSQL ? 'off' : 'on' }) }, 'SQL')),
     showSQL && h('pre.card', { tabindex: 0, 'aria-label': 'SQL' }, page.sql),
     page.rows.length > 0 ? table(page) : empty(whole ? 'Nothing matches.' : 'This page is past the last row.'),
   ];
+}
+
+/** Shows another page or order from its top. The table stays, and with it the focus and the columns that are in sight. */
+function rearrange(/** @type {import('./place.js').Settings} */ changes) {
+  adjust(changes);
+  document.getElementById('results')?.scrollTo({ top: 0 });
 }
 
 function example(/** @type {World['types']} */ types) {
@@ -39,16 +45,36 @@ function example(/** @type {World['types']} */ types) {
   return terms.length > 0 ? `Every entity, or try: ${terms.join(', ')}` : 'Every entity';
 }
 
-function table(/** @type {Page} */ { skip, columns, rows, names }) {
-  const { q } = here().settings;
+function table(/** @type {Page} */ { columns, rows, names }) {
   const bare = columns.length === 1;
-  // The key starts each page at its top.
-  const region = { key: `${skip} ${q}`, tabindex: 0, role: 'region', 'aria-label': 'Results' };
+  const region = { key: here().settings.q, id: 'results', tabindex: 0, role: 'region', 'aria-label': 'Results' };
   return h('div.card.scroll', region, h('table.grid.results', {},
     h('thead', {}, h('tr', {},
-      columns.map((column) => h(column.numeric ? 'th.number' : 'th', { title: column.type }, column.name)),
+      columns.map(heading),
       h('th.rest', {}, bare && 'components'))),
     h('tbody', {}, rows.map(({ cells, components }) => h('tr', { key: cells[0]?.text },
-      columns.map((column, i) => h(column.numeric ? 'td.number' : 'td', {}, value(column, cells[i], names))),
+      columns.map((column, i) => h(column.numeric ? 'td.number' : 'td', {}, shown(column, cells[i], names))),
       h('td.rest', {}, chips(components)))))));
+}
+
+/**
+ * Returns a column's heading. A click sorts by it, a second reverses that, and a third goes back to the query's order.
+ * @param {Column} column
+ */
+function heading({ name, type, numeric, sortable }) {
+  const tag = numeric ? 'th.number' : 'th';
+  if (!sortable) return h(tag, { title: `${type}; the rows cannot be sorted by it` }, name);
+  const { sort, order } = here().settings;
+  const state = sort !== name ? 'none' : order === 'desc' ? 'descending' : 'ascending';
+  const next = {
+    none: { sort: name, order: '' }, ascending: { sort: name, order: 'desc' }, descending: { sort: '', order: '' },
+  }[state];
+  return h(tag, { 'aria-sort': state },
+    h('button.sort', { name, title: `${type}; click to sort`, onclick: () => rearrange({ ...next, skip: 0 }) }, name));
+}
+
+/** @param {Column} column @param {Cell} cell @param {Names} names */
+function shown(column, cell, names) {
+  const isTarget = /^entity\(\d+\)$/.test(column.name);
+  return isTarget && !cell ? h('span.null', {}, 'absent') : value(column, cell, names);
 }
