@@ -145,7 +145,11 @@ func (c *Change) Pairs(old, now *Shape, since Tick) iter.Seq2[Record, Record] {
 				}
 				continue
 			}
-			for to := range differingEnds(c.Old.Links(e), c.New.Links(e)) {
+			oldLinks, newLinks := c.Old.Links(e), c.New.Links(e)
+			if oldLinks.many == newLinks.many && slices.Equal(oldLinks.few, newLinks.few) { // as for most of a leaf
+				continue
+			}
+			for to := range differingEnds(oldLinks, newLinks) {
 				was, is := old.Record(c.Old, e, to), now.Record(c.New, e, to)
 				if (was.Value.IsNil() || is.Value.IsNil() || is.Changed > since) && !yield(was, is) {
 					return
