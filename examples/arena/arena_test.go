@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -77,8 +76,8 @@ func (g game) viewOf(player store.Entity) view {
 	v := view{bodies: map[store.Entity]Body{}, bag: map[store.Entity]bool{}}
 	g.read(func(tx *store.Tx) {
 		tower, _ := body.Get(tx, player)
-		for e, row := range bodies.All(tx) {
-			if b := *row.Get(); max(math.Abs(b.X-tower.X), math.Abs(b.Y-tower.Y)) <= sight {
+		for e, row := range query.New1(query.Read(body)).All(tx) {
+			if b := *row.Get(); tower.reaches(b.Vec) {
 				v.bodies[e] = b
 			}
 		}
@@ -187,7 +186,7 @@ func TestAShotIsJudgedAgainstTheFrameThatTheShooterSaw(t *testing.T) {
 		g.step()
 		inFirstFrame := g.viewOf(player).bodies[monster].Vec
 		g.step()
-		g.step(request{player: player, saw: saw, aims: []aim{{monster, inFirstFrame}}})
+		g.step(request{player: player, saw: saw, aims: []Vec{inFirstFrame}})
 		for range shotFlight {
 			g.step()
 		}

@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"github.com/sqlecs/sqlecs/internal/test/testkit"
+	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/store"
 )
 
 // BenchmarkAgedTick compares the server's tick after 10 million ids with its first ticks. The two arenas take turns,
 // so that a busy machine slows both. The clients' own work is not timed.
 //
-//	go test ./examples/arena -run '^$' -bench AgedTick -benchtime 200x
+//	go test ./examples/arena -run '^$' -bench AgedTick -benchtime 100x
 func BenchmarkAgedTick(b *testing.B) {
 	open := func() game {
 		s := small(b)
@@ -58,47 +59,67 @@ func (g game) timeTick() time.Duration {
 	return took
 }
 
-// useIDs plays until a living monster has an id above some number. Shots, deaths, loot and new monsters come frame by
-// frame as in a real game, so the living end up spread thinly among dead ids. To save time it sends no packets, puts
-// many frames in one Update, and moves the monsters once for all of those, by a long step.
+// A pace is how much happens in one frame of play, on average.
+type pace struct{ shots, kills, trades float64 }
+
+// measurePace plays a new game for a while.
+func (g game) measurePace() (p pace) {
+	const frames = 100
+	for range frames {
+		g.timeTick()
+	}
+	g.read(func(tx *store.Tx) {
+		total := score.Get(tx)
+		p.shots = float64(total.Shots) / frames
+		p.kills = float64(total.Kills) / frames
+		p.trades = float64(query.New(query.With(trade, 0)).Count(tx)) / frames
+	})
+	return p
+}
+
+// useIDs ages a new game until it has used some number of ids. Playing that long would take many minutes, so it only
+// spawns and despawns, frame by frame and at the pace of real play: shots come and go, random monsters are replaced,
+// and trades stay. That leaves the living spread thinly among dead ids, as play does.
 func (g game) useIDs(ids store.Entity) {
 	const framesPerUpdate = 100
 	ctx := g.t.Context()
+	perFrame := g.measurePace()
 	r := rand.New(rand.NewPCG(1, 1))
-	var living []store.Entity
-	for len(living) == 0 || slices.Max(living) < ids {
-		targets := map[store.Entity][]sighting{}
-		for _, c := range g.clients {
-			var p packet
-			g.read(func(tx *store.Tx) { p.addEverything(tx, g.sessions[c.player]) })
-			targets[c.player] = slices.DeleteFunc(p.bodies, func(s sighting) bool { return s.body.Look != monsterLook })
+	draw := func(average float64) int { return int(average + r.Float64()) }
+
+	var newest store.Entity
+	passFrames := func(tx, prefabs *store.Tx) {
+		living := monsters.Entities(tx)
+		var shots []store.Entity
+		for range framesPerUpdate {
+			for range draw(perFrame.shots) {
+				newest = tx.Spawn(shot.Of(Shot{}), body.Of(Body{Look: shotLook}), velocity.Of(Vec{}), expiry.Of(Expiry{}))
+				shots = append(shots, newest)
+			}
+			for range draw(perFrame.trades) {
+				tx.Spawn(trade.Of(Trade{}))
+			}
+			for range draw(perFrame.kills) {
+				tx.Despawn(living[r.IntN(len(living))])
+			}
+			spawnMonsters(tx, prefabs, g.population)
 		}
+		for _, e := range shots {
+			tx.Despawn(e)
+		}
+	}
+	for newest < ids {
 		testkit.Must(g.t, g.world.Update(ctx, func(tx *store.Tx) error {
-			for range framesPerUpdate {
-				var requests []request
-				for _, c := range g.clients {
-					target := targets[c.player][r.IntN(len(targets[c.player]))]
-					aims := aimVolley(r, target.entity, target.body.Vec)
-					requests = append(requests, request{player: c.player, saw: g.frame, aims: aims})
-				}
-				if err := g.play(ctx, tx, requests); err != nil {
-					return err
-				}
-			}
-			for _, row := range movers.All(tx) {
-				b, step := row.Get()
-				b.X = wrap(b.X + framesPerUpdate*step.X)
-				b.Y = wrap(b.Y + framesPerUpdate*step.Y)
-			}
-			living = monsters.Entities(tx)
-			return nil
+			return g.prefabs.View(ctx, func(prefabs *store.Tx) error {
+				passFrames(tx, prefabs)
+				return nil
+			})
 		}))
-		testkit.Must(g.t, g.rememberFrame(ctx))
 	}
 	testkit.Must(g.t, g.world.Sync(ctx))
-	slices.Sort(living)
 	g.read(func(tx *store.Tx) {
-		g.t.Logf("%+v; the monsters' ids have the median %d and the maximum %d",
-			score.Get(tx), living[len(living)/2], slices.Max(living))
+		living := slices.Sorted(slices.Values(monsters.Entities(tx)))
+		g.t.Logf("at %+v a frame, the monsters' ids have the quartiles %d, %d and %d",
+			perFrame, living[len(living)/4], living[len(living)/2], living[3*len(living)/4])
 	})
 }

@@ -61,7 +61,7 @@ func (c *client) act() request {
 	if len(targets) > 0 {
 		slices.Sort(targets) // the order of a map would spoil the seed
 		target := targets[c.rand.IntN(len(targets))]
-		r.aims = aimVolley(c.rand, target, v.bodies[target].Vec)
+		r.aims = aimVolley(c.rand, v.bodies[target].Vec)
 	}
 	if len(v.bag) > 0 && c.rand.IntN(100) == 0 {
 		r.sell = slices.Max(slices.Collect(maps.Keys(v.bag)))
@@ -70,10 +70,10 @@ func (c *client) act() request {
 }
 
 // aimVolley scatters shots around a monster, so that about half of them hit.
-func aimVolley(r *rand.Rand, target store.Entity, at Vec) []aim {
-	aims := make([]aim, volley)
+func aimVolley(r *rand.Rand, at Vec) []Vec {
+	aims := make([]Vec, volley)
 	for i := range aims {
-		aims[i] = aim{target, at.scatter(r, 1.25*monsterSize)}
+		aims[i] = at.scatter(r, 1.25*monsterSize)
 	}
 	return aims
 }

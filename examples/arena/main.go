@@ -5,7 +5,7 @@
 //	sqlecs serve arena.db
 //
 // Read types.go for what the world holds, protocol.go for the messages, and server.go for the order of a tick.
-// Only client.go and link.go are make-believe: replace them with your network.
+// Only client.go and link.go are make-believe: replace them with your network. docs/servers.md explains the rest.
 package main
 
 import (

@@ -8,15 +8,9 @@ const framesKept = 16
 // A request goes from a client to the server. It may be late, out of order, or lost.
 type request struct {
 	player store.Entity
-	saw    int // the newest frame that the client has, or 0; this is its acknowledgement
-	aims   []aim
+	saw    int          // the newest frame that the client has, or 0; this is its acknowledgement
+	aims   []Vec        // the point that each shot flies to
 	sell   store.Entity // an item, or 0
-}
-
-// An aim is one shot: the monster that it is meant for, and the point that it flies to.
-type aim struct {
-	target store.Entity
-	at     Vec
 }
 
 // A packet turns a client's view of one frame into its view of a later one. It too may be late, out of order, or lost.

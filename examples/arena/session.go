@@ -2,13 +2,12 @@ package main
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 
 	"github.com/sqlecs/sqlecs/store"
 )
 
-// sight is how far a player sees and shoots, along each axis.
+// sight is how far a player sees and shoots.
 const sight = 100
 
 // A session is what the server knows of a connected client. It is not saved.
@@ -34,9 +33,4 @@ func (s *server) join(ctx context.Context, name string) (player store.Entity, er
 		return nil
 	})
 	return player, err
-}
-
-// sees reports whether a body is in sight of a point. Nil, for no body, is not.
-func (v Vec) sees(b *Body) bool {
-	return b != nil && math.Abs(b.X-v.X) <= sight && math.Abs(b.Y-v.Y) <= sight
 }

@@ -12,19 +12,25 @@ const (
 // against then, the frame that the shooter saw.
 func fire(tx, then *store.Tx, tower Vec, r request) {
 	lands := expiry.Of(expiryAfter(tx, shotFlight))
-	for _, a := range r.aims[:min(len(r.aims), volley)] {
-		if !tower.sees(&Body{Vec: a.at}) {
+	for _, aim := range r.aims[:min(len(r.aims), volley)] {
+		if !tower.reaches(aim) {
 			continue
 		}
-		fired := Shot{Shooter: r.player}
-		target, _ := body.Get(then, a.target)
-		if target.Look == monsterLook && target.distance(a.at) <= monsterSize {
-			fired.Victim = a.target
-		}
-		step := Vec{(a.at.X - tower.X) / shotFlight, (a.at.Y - tower.Y) / shotFlight}
+		fired := Shot{Shooter: r.player, Victim: monsterAt(then, aim)}
+		step := Vec{(aim.X - tower.X) / shotFlight, (aim.Y - tower.Y) / shotFlight}
 		tx.Spawn(shot.Of(fired), body.Of(Body{tower, shotLook}), velocity.Of(step), lands)
 		score.Edit(tx, func(s *Score) { s.Shots++ })
 	}
+}
+
+// monsterAt returns the oldest monster that covers a point, or 0.
+func monsterAt(tx *store.Tx, at Vec) store.Entity {
+	for e, b := range space.Within(tx, Body{Vec: at}, monsterSize) {
+		if b.Look == monsterLook {
+			return e
+		}
+	}
+	return 0
 }
 
 // strike observes the shots that go. The victim may have died meanwhile.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/relations"
 	"github.com/sqlecs/sqlecs/schema"
 	"github.com/sqlecs/sqlecs/store"
@@ -29,6 +30,9 @@ var (
 	random = store.DefineResource[rand.PCG](types, "random")
 	score  = store.DefineResource[Score](types, "score")
 )
+
+// space finds bodies by their distance from a point.
+var space = query.NewSpace(body)
 
 type tag struct{}
 
@@ -83,7 +87,8 @@ type Clock struct{ Frame int }
 // A Score counts what has happened since the arena was made.
 type Score struct{ Shots, Hits, Kills int }
 
-func (v Vec) distance(to Vec) float64 { return math.Hypot(to.X-v.X, to.Y-v.Y) }
+// reaches reports whether a point is in sight of v. One with a NaN, which a client could send, is not.
+func (v Vec) reaches(to Vec) bool { return math.Hypot(to.X-v.X, to.Y-v.Y) <= sight }
 
 // scatter returns a random point that is within reach of v along both axes.
 func (v Vec) scatter(r *rand.Rand, reach float64) Vec {
