@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -13,13 +14,13 @@ import (
 )
 
 func readPage(t *testing.T, name string) string {
-	text, err := os.ReadFile(filepath.Join(testkit.Root(), "docs", name))
+	text, err := os.ReadFile(filepath.Join(testkit.Root(), name))
 	testkit.Must(t, err)
 	return string(text)
 }
 
 func TestManualCoversEveryVerbAndFlag(t *testing.T) {
-	manual := readPage(t, "cli.md")
+	manual := readPage(t, "docs/cli.md")
 	for _, cmd := range commands() {
 		_, section, _ := strings.Cut(manual, "\n## "+cmd.Name()+"\n")
 		section, _, _ = strings.Cut(section, "\n## ")
@@ -43,19 +44,41 @@ func TestManualCoversEveryVerbAndFlag(t *testing.T) {
 }
 
 func TestManualExamples(t *testing.T) {
-	for _, page := range []string{"cli.md", "history.md"} {
-		t.Run(page, func(t *testing.T) { runExamples(t, readPage(t, page)) })
+	for _, page := range []string{"docs/cli.md", "docs/history.md"} {
+		t.Run(page, func(t *testing.T) { runExamples(newDesk(t), readPage(t, page)) })
 	}
 }
 
-// runExamples runs the commands of a page in order, in one folder, and compares what they print.
-func runExamples(t *testing.T, page string) {
+func TestReadmeExamples(t *testing.T) {
 	d := newDesk(t)
+	d.expect(exitOK, "", "import harbor.db testdata/harbor.jsonl") // as its first block does
+	runExamples(d, readPage(t, "README.md"))
+}
+
+func TestSimulationExamples(t *testing.T) {
+	d := newDesk(t)
+	folder, err := os.Getwd()
+	testkit.Must(t, err)
+	wealth := exec.CommandContext(t.Context(), testkit.Program(t, "go"),
+		"run", "./examples/wealth", "-world", filepath.Join(folder, "wealth.db"))
+	wealth.Dir = testkit.Root()
+	wealth.Stderr = t.Output()
+	printed, err := wealth.Output()
+	testkit.Must(t, err)
+	page := readPage(t, "docs/simulations.md")
+	if !strings.Contains(page, "```text\n"+string(printed)+"```") {
+		t.Errorf("the page lacks what the example prints:\n%s", printed)
+	}
+	runExamples(d, page)
+}
+
+// runExamples runs the commands of a page in order, in one folder, and compares what they print.
+func runExamples(d *desk, page string) {
 	for _, block := range regexp.MustCompile("(?s)```console\n\\$ (.*?)```").FindAllStringSubmatch(page, -1) {
 		for example := range strings.SplitSeq(strings.ReplaceAll(block[1], "\n$ ", "\n\x00"), "\x00") {
 			line, want, _ := strings.Cut(example, "\n")
 			if got := d.shell("{ " + line + "; } 2>&1 || true"); got != want {
-				t.Errorf("$ %s\n%s\nwant:\n%s", line, got, want)
+				d.Errorf("$ %s\n%s\nwant:\n%s", line, got, want)
 			}
 		}
 	}
