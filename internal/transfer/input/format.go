@@ -12,9 +12,9 @@ import (
 )
 
 var (
-	remarks    = regexp.MustCompile("^((//|#|```).*[\r\n]\\s*)*") // the lines that people put above JSON
+	remarks    = regexp.MustCompile("^(((//|#|```).*[\r\n]|/\\*(?s:.*?)\\*/)\\s*)*") // what people put above JSON
 	arkStart   = regexp.MustCompile(`^\{\s*"(World|Types|Components|Resources)"\s*:`)
-	arrayStart = regexp.MustCompile(`^\[\s*([{\]]|null\s*[,\]]|//)`)
+	arrayStart = regexp.MustCompile(`^\[\s*([{\]]|null\s*[,\]]|/[/*])`)
 	worldArray = regexp.MustCompile(`^\[\s*\{\s*"sqlecs"\s*:`)
 	worldLater = regexp.MustCompile(`[\r\n]\{"(sqlecs|entity|component|relation|resource)":`) // as after a log line
 	jsonName   = regexp.MustCompile(`(?i)\.json(\.gz)?$`)

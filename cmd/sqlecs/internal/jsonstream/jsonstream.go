@@ -21,8 +21,9 @@ const End = -1
 var (
 	// ErrCutShort reports text that ends inside a value.
 	ErrCutShort = errors.New("not valid JSON: the file is cut short")
-	// ErrComment reports a comment, which JSON does not allow.
+	// ErrComment and ErrComma report what JSON does not allow, but [Reader.Comment] does.
 	ErrComment = errors.New("not valid JSON: it has a comment")
+	ErrComma   = errors.New("not valid JSON: a comma follows the last item")
 	// ErrLong reports a value that is longer than [input.MaxLine].
 	ErrLong = fmt.Errorf("a value is longer than the limit of %d MiB", input.MaxLine>>20)
 )
@@ -31,7 +32,8 @@ var (
 type Reader struct {
 	// Line is the line that it has reached, or after an error the line of the fault.
 	Line int
-	// Comment, if set, starts a comment that runs to the end of its line, wherever JSON allows a space.
+	// Comment, if set, starts a comment that runs to the end of its line, wherever JSON allows a space. As in other JSON
+	// with comments, /* … */ is then a comment too, and a comma may follow the last item of an array or an object.
 	Comment string
 
 	window *input.Window
@@ -91,6 +93,10 @@ func (r *Reader) skipSpace() (int, error) {
 			if err := r.skipComment(); err != nil {
 				return End, err
 			}
+		case r.Comment != "" && strings.HasPrefix(w.Rest, "/*"):
+			if err := r.skipBlockComment(); err != nil {
+				return End, err
+			}
 		default:
 			return int(w.Rest[0]), nil
 		}
@@ -108,6 +114,24 @@ func (r *Reader) skipComment() error {
 		w.Rest = ""
 		if w.Last {
 			return nil
+		}
+		if err := r.grow(); err != nil {
+			return err
+		}
+	}
+}
+
+// skipBlockComment moves past the /* … */ that comes next.
+func (r *Reader) skipBlockComment() error {
+	w := r.window
+	for {
+		if comment, rest, closed := strings.Cut(w.Rest[len("/*"):], "*/"); closed {
+			r.Line += input.CountLines(comment)
+			w.Rest = rest
+			return nil
+		}
+		if w.Last {
+			return ErrCutShort
 		}
 		if err := r.grow(); err != nil {
 			return err
@@ -154,23 +178,29 @@ func (r *Reader) list(opening, closing byte, item func() error) error {
 	if err := r.expect(opening); err != nil {
 		return err
 	}
-	for first := true; ; first = false {
+	for afterComma := false; ; afterComma = true {
 		next, err := r.Peek()
 		switch {
 		case err != nil:
 			return err
+		case next == int(closing) && afterComma && r.Comment == "":
+			return ErrComma
 		case next == int(closing):
-			r.window.Rest = r.window.Rest[1:]
-			return nil
-		case first:
-		case next == ',':
-			r.window.Rest = r.window.Rest[1:]
-		default:
-			return r.unexpected(fmt.Sprintf("',' or %q", closing))
+			return r.expect(closing)
 		}
 		if err := item(); err != nil {
 			return err
 		}
+		next, err = r.Peek()
+		switch {
+		case err != nil:
+			return err
+		case next == int(closing):
+			return r.expect(closing)
+		case next != ',':
+			return r.unexpected(fmt.Sprintf("',' or %q", closing))
+		}
+		r.window.Rest = r.window.Rest[1:]
 	}
 }
 
@@ -194,7 +224,7 @@ func (r *Reader) unexpected(wanted string) error {
 	switch {
 	case rest == "":
 		return ErrCutShort
-	case strings.HasPrefix(rest, "//"), strings.HasPrefix(rest, "#"):
+	case strings.HasPrefix(rest, "//"), strings.HasPrefix(rest, "/*"), strings.HasPrefix(rest, "#"):
 		return ErrComment
 	}
 	shown := rest[:min(len(rest), most)]

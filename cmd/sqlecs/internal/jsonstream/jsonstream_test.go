@@ -35,7 +35,7 @@ func read(t *testing.T, text, comment string) (string, int, error) {
 
 func TestErrorsHaveTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"[1,\r\n2,\r]":              `3: not valid JSON: want a value, not "]"`,
+		"[1,\r\n2,\r]":              `3: not valid JSON: a comma follows the last item`,
 		"{\n'a':1}":                 `2: not valid JSON: want a key in double quotes, not "'a':1}"`,
 		"[1\n2]":                    `2: not valid JSON: want ',' or ']', not "2]"`,
 		`{"a" 1}`:                   `1: not valid JSON: want ':', not "1}"`,

@@ -91,8 +91,8 @@ func (t *table) newStream() *jsonstream.Reader {
 
 // fail puts the place, and any advice, around an error that arose as the stream was read.
 func (t *table) fail(stream *jsonstream.Reader, err error) error {
-	if errors.Is(err, jsonstream.ErrComment) {
-		err = fmt.Errorf("%w; pass over comments with --comment // or --comment '#'", err)
+	if errors.Is(err, jsonstream.ErrComment) || errors.Is(err, jsonstream.ErrComma) {
+		err = fmt.Errorf("%w; --comment // or --comment '#' allows comments and trailing commas", err)
 	}
 	return t.file.At(stream.Line).Wrap(err)
 }

@@ -43,7 +43,7 @@ func TestLayouts(t *testing.T) {
 		{`7`, "", `t.json:1: want a table`},
 		{`[null]`, "", `t.json: the table has no rows`},
 		{"[{}]\n]", "", `t.json:2: not valid JSON: more follows`},
-		{"[{},\n// x\n{}]", "", `t.json:2: not valid JSON: it has a comment; pass over comments with --comment //`},
+		{"[{},\n// x\n{}]", "", `t.json:2: not valid JSON: it has a comment; --comment // or`},
 		{`[{"a":1},{"a":1,"a":2}]`, "", `t.json:1: row 2: column 1 ("a"): the key "a" appears twice`},
 		{`[{"a":"\ud800"}]`, "", `t.json:1: column 1 ("a"): \ud800 is half of a surrogate pair`},
 	} {
@@ -85,8 +85,8 @@ func TestOptions(t *testing.T) {
 		{"id": "#off", "hp": "x"},
 		{"id": "types", "hp": "int", "stray": 1},
 		{"hp": 1.5, "id": "rat", "drops": [1, // a comment
-			2]},
-		{"id": "bat", "hp": "NA"}, {}
+			2,]}, /* another
+		*/ {"id": "bat", "hp": "NA",}, {},
 	]`
 	o := sheet.Options{Comment: "//", Null: []string{"NA"}, Decimal: sheet.Comma, SkipLines: []sheet.LineRange{{First: 2, Last: 3}}}
 	const want = `hp:float64? id:string? drops:json? | 1.5 "rat" [1,2] | null "bat" null | null null null`

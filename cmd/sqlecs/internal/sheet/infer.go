@@ -42,7 +42,7 @@ func (s *Sheet) Infer() error {
 	}
 
 	for _, t := range v.columns {
-		if t.some&identifier == 0 && !(t.inferred && t.onlyText()) {
+		if t.some&identifier == 0 {
 			v.proven |= t.proven & t.all
 		}
 	}
@@ -124,7 +124,7 @@ func (s *Sheet) inferType(t *columnStats, proven Reading) (err error) {
 	switch {
 	case t.kinds.has(Nested), s.records && t.mixed():
 		found = schema.JSON
-	case !t.convincing, t.some&identifier != 0, t.onlyText() && !(s.records && t.all&date != 0):
+	case !t.convincing, t.some&identifier != 0, t.onlyText() && !looksISO(t.first.text):
 	case t.all&number != 0:
 		t.reading, err = s.decimalOf(t, proven&number)
 		if t.all&t.reading != 0 {

@@ -148,10 +148,13 @@ func jsonStringReadings(s string) Reading {
 	switch {
 	case isNonFiniteJSON(s):
 		return number
-	case len(s) >= len(time.DateOnly) && s[4] == '-' && s[7] == '-':
+	case looksISO(s):
 		return dateReadings(s, false)
 	}
 	return 0
 }
+
+// looksISO reports whether text starts as a date in ISO 8601 does.
+func looksISO(s string) bool { return len(s) >= len(time.DateOnly) && s[4] == '-' && s[7] == '-' }
 
 func isNonFiniteJSON(s string) bool { return s == "NaN" || s == "+Inf" || s == "-Inf" }

@@ -134,8 +134,12 @@ func (a *archive) readOutline() error {
 	a.strings = a.linkedPart(links, "sharedStrings")
 
 	a.outline = append(a.outline, book)
+	listed := map[string]bool{}
 	err = a.walkOutline(book, func(e *xml.StartElement) {
-		if l := links[attribute(e, "id")]; e.Name.Local == "sheet" && l.kind == "worksheet" {
+		id := attribute(e, "id")
+		// A part counts once, or a small file could list one large sheet many times.
+		if l := links[id]; e.Name.Local == "sheet" && l.kind == "worksheet" && !listed[partKey(l.part)] {
+			listed[partKey(l.part)] = true
 			state := attribute(e, "state")
 			a.tabs = append(a.tabs, tab{attribute(e, "name"), l.part, state != "" && state != "visible"})
 		}

@@ -1,6 +1,7 @@
 package workbook
 
 import (
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -44,8 +45,17 @@ type cellType struct {
 // A markup is the types of a sheet's cells.
 type markup struct {
 	rows   []rowTypes // those that have a value
-	width  int
 	merged []mergedCells
+
+	left, width int // the first and the last column that have a value, counted from 1
+}
+
+// columns returns how many columns the values span.
+func (m *markup) columns() int {
+	if m.width == 0 {
+		return 0
+	}
+	return m.width - m.left + 1
 }
 
 type rowTypes struct {
@@ -194,6 +204,7 @@ func (r *markupReader) endCell() error {
 	}
 	r.row = append(r.row, make([]cellType, r.column-len(r.row))...)
 	r.row[r.column-1] = c.cellType
+	r.left = min(cmp.Or(r.left, r.column), r.column)
 	return nil
 }
 

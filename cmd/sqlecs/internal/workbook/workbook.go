@@ -64,19 +64,41 @@ func (a *archive) withChoice(err error, name string, chosen tab) error {
 
 // choose returns the sheet to read, with its markup.
 func (a *archive) choose(name string) (tab, *markup, error) {
+	if name == "" {
+		return a.firstTable()
+	}
+	i := slices.IndexFunc(a.tabs, func(t tab) bool { return strings.EqualFold(t.name, name) })
+	if i < 0 {
+		return tab{}, nil, fmt.Errorf("there is no sheet %s; --sheet chooses among %s", fault.Brief(name), a.tabNames())
+	}
+	cells, err := a.readMarkup(a.tabs[i])
+	return a.tabs[i], cells, err
+}
+
+// firstTable returns the first sheet that is visible and not empty. If that has a single column and a later one has
+// more, it may well be a page of remarks, and the user must choose.
+func (a *archive) firstTable() (first tab, firstCells *markup, err error) {
 	for _, t := range a.tabs {
-		if name == "" && t.hidden || name != "" && !strings.EqualFold(t.name, name) {
+		if t.hidden {
 			continue
 		}
 		cells, err := a.readMarkup(t)
-		if err != nil || name != "" || cells.width > 0 {
-			return t, cells, err
+		switch {
+		case err != nil:
+			return tab{}, nil, err
+		case cells.columns() > 1 && firstCells == nil:
+			return t, cells, nil
+		case cells.columns() > 1:
+			return tab{}, nil, fmt.Errorf("the first sheet, %s, has one column and may not be the table; --sheet chooses "+
+				"among %s", fault.Brief(first.name), a.tabNames())
+		case cells.columns() == 1 && firstCells == nil:
+			first, firstCells = t, cells
 		}
 	}
-	if name == "" {
+	if firstCells == nil {
 		return tab{}, nil, fmt.Errorf("no visible sheet has any cells; --sheet chooses among %s", a.tabNames())
 	}
-	return tab{}, nil, fmt.Errorf("there is no sheet %s; --sheet chooses among %s", fault.Brief(name), a.tabNames())
+	return first, firstCells, nil
 }
 
 func (a *archive) tabNames() string {

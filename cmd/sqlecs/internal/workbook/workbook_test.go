@@ -83,6 +83,7 @@ func TestCells(t *testing.T) {
 		{column(`<c t="s"><v>1</v></c>`, `<c t="inlineStr"><is><t>'=x</t></is></c>`), `a:string | "007" | "'=x"`},
 		{column(`<c t="s"><v>2</v></c>`), `a:string | "12"` + "\n" + `t.xlsx:2: column "a" is text, because the workbook has "12" as text`},
 		{column(`<c t="s"><v>2</v></c>`, `<c><v>13</v></c>`), `a:int64 | 12 | 13`},
+		{column(`<c t="inlineStr"><is><t>1850-01-02</t></is></c>`), `a:time | "1850-01-02T00:00:00Z"`},
 		{column(`<c><f>6*7</f><v>42</v></c>`, `<c t="str"><f>B1</f><v>43</v></c>`), `a:int64 | 42 | 43`},
 		{column(`<c t="str"><f>B1</f><v>1.10</v></c>`, `<c t="str"><f>""</f><v></v></c>`), `a:string | "1.10"` + "\n"},
 		{column(`<c><f>6*7</f><v/></c>`), `t.xlsx:2: column 1 ("a"): the formula has no saved value`},
@@ -157,6 +158,12 @@ func TestAWorkbookAsPeopleKeepIt(t *testing.T) {
 	}
 	if _, err := open(t, stored.Bytes(), "Items", sheet.Options{}); !strings.Contains(fmt.Sprint(err), choice) {
 		t.Errorf("got %v", err)
+	}
+	testkit.Must(t, book.SetCellValue("Sheet1", "B2", "Read me"))
+	stored, err = book.WriteToBuffer()
+	testkit.Must(t, err)
+	if _, err := open(t, stored.Bytes(), "", sheet.Options{}); !strings.Contains(fmt.Sprint(err), "may not be the table; "+choice) {
+		t.Errorf("with a page of remarks first, got %v", err)
 	}
 	if left, err := os.ReadDir(temp); err != nil || len(left) > 0 {
 		t.Errorf("the temporary folder holds %v, %v", left, err)
