@@ -59,10 +59,28 @@ func (r *Reader) grow() error {
 
 // Peek passes over spaces, and returns the byte that follows them without consuming it, or [End].
 func (r *Reader) Peek() (int, error) {
-	if rest := r.window.Rest; rest != "" && rest[0] > ' ' && rest[0] != byteOrderMark[0] && r.Comment == "" {
+	if rest := r.window.Rest; rest != "" && startsToken[rest[0]] && r.Comment == "" {
 		return int(rest[0]), nil
 	}
 	return r.skipSpace()
+}
+
+// startsToken says which bytes can only be the start of a value or a mark of punctuation.
+var startsToken = func() (set [256]bool) {
+	for _, b := range `"{}[],:-0123456789tfn` {
+		set[b] = true
+	}
+	return set
+}()
+
+// take consumes a mark of punctuation if that comes next, with no space before it.
+func (r *Reader) take(mark byte) bool {
+	rest := r.window.Rest
+	if rest == "" || rest[0] != mark {
+		return false
+	}
+	r.window.Rest = rest[1:]
+	return true
 }
 
 // byteOrderMark counts as a space, since files that were joined end to end have one at each seam.
@@ -145,6 +163,9 @@ func (r *Reader) Array(element func() error) error { return r.list('[', ']', ele
 // Object reads an object. It calls member to consume the value of each key, and leaves it to notice a repeated key.
 func (r *Reader) Object(member func(key string) error) error {
 	return r.list('{', '}', func() error {
+		if key, ok := r.plainKey(); ok {
+			return member(key)
+		}
 		quoted, err := r.key()
 		if err != nil {
 			return err
@@ -155,6 +176,21 @@ func (r *Reader) Object(member func(key string) error) error {
 		}
 		return member(key)
 	})
+}
+
+// plainKey is the fast path for a key that has no escapes and is followed at once by its colon. It consumes both, and a
+// space after them, or else nothing.
+func (r *Reader) plainKey() (key string, ok bool) {
+	rest := r.window.Rest
+	if rest == "" || rest[0] != '"' {
+		return "", false
+	}
+	end := 1 + plainLength(rest[1:])
+	if !strings.HasPrefix(rest[end:], `":`) {
+		return "", false
+	}
+	r.window.Rest = strings.TrimPrefix(rest[end+len(`":`):], " ")
+	return rest[1:end], true
 }
 
 // key reads a key, and the colon after it.
@@ -191,30 +227,24 @@ func (r *Reader) list(opening, closing byte, item func() error) error {
 		if err := item(); err != nil {
 			return err
 		}
-		next, err = r.Peek()
-		switch {
-		case err != nil:
+		if r.take(',') {
+			continue
+		}
+		if _, err := r.Peek(); err != nil || r.take(closing) {
 			return err
-		case next == int(closing):
-			return r.expect(closing)
-		case next != ',':
+		}
+		if !r.take(',') {
 			return r.unexpected(fmt.Sprintf("',' or %q", closing))
 		}
-		r.window.Rest = r.window.Rest[1:]
 	}
 }
 
 // expect consumes a mark of punctuation.
 func (r *Reader) expect(mark byte) error {
-	next, err := r.Peek()
-	if err != nil {
+	if _, err := r.Peek(); err != nil || r.take(mark) {
 		return err
 	}
-	if next != int(mark) {
-		return r.unexpected(fmt.Sprintf("%q", mark))
-	}
-	r.window.Rest = r.window.Rest[1:]
-	return nil
+	return r.unexpected(fmt.Sprintf("%q", mark))
 }
 
 // unexpected returns the error for the text that comes next, where something else was wanted.

@@ -52,11 +52,7 @@ func (r *Reader) walk(depth int, text *strings.Builder) error {
 		}
 		separator = ","
 		if next == '{' {
-			key, err := r.key()
-			if err == nil {
-				err = write(text, string(key), ":")
-			}
-			if err != nil {
+			if err := r.copyKey(text); err != nil {
 				return err
 			}
 		}
@@ -66,6 +62,18 @@ func (r *Reader) walk(depth int, text *strings.Builder) error {
 		return err
 	}
 	return write(text, brackets[1:])
+}
+
+// copyKey consumes a key and its colon, and copies them to text unless that is nil.
+func (r *Reader) copyKey(text *strings.Builder) error {
+	if key, ok := r.plainKey(); ok {
+		return write(text, `"`, key, `":`)
+	}
+	quoted, err := r.key()
+	if err != nil {
+		return err
+	}
+	return write(text, string(quoted), ":")
 }
 
 // write appends to text unless that is nil, and refuses to let it grow past the limit.

@@ -38,25 +38,33 @@ func inWord(b byte) bool { return isDigit(b) || b|0x20-'a' < 26 || b == '.' || b
 
 func isDigit(b byte) bool { return b-'0' <= 9 }
 
+// plainLength returns the length of the text that s starts with and that a string holds without escapes.
+func plainLength(s string) int {
+	for i := range len(s) {
+		if b := s[i]; b == '"' || b == '\\' || b < ' ' {
+			return i
+		}
+	}
+	return len(s)
+}
+
 // measureString is measureScalar for text that starts with a quote.
 func measureString(s string) (n int, valid bool) {
 	const longestEscape = len(`\u0000`)
-	for n = 1; n < len(s); n++ {
-		switch b := s[n]; {
-		case b == '"':
-			return n + 1, true
-		case b < ' ':
+	for n = 1; ; n += 2 { // each turn ends at an escape, whose digits the next takes for plain text
+		n += plainLength(s[n:])
+		switch {
+		case n == len(s), s[n] < ' ':
 			return n, false
-		case b != '\\':
+		case s[n] == '"':
+			return n + 1, true
 		case n+1 < len(s) && strings.IndexByte(`"\/bfnrt`, s[n+1]) >= 0:
-			n++
 		case n+longestEscape > len(s):
 			return len(s), false
 		case s[n+1] != 'u' || strings.Trim(s[n+2:n+longestEscape], "0123456789abcdefABCDEF") != "":
 			return n, false
 		}
 	}
-	return len(s), false
 }
 
 // isNumber reports whether s is a number as JSON spells it.

@@ -6,25 +6,26 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/sqlecs/sqlecs/internal/transfer/input"
 )
 
-// The limits on a workbook. Together they keep the memory that reading one takes under 1 GiB.
+// The limits on a workbook, which bound the time and the memory that reading one takes. markup.go has those on a sheet.
 const (
 	maxUnpacked = 512 << 20 // bytes in all the parts
-	maxPacked   = maxUnpacked
 	maxParts    = 1 << 16
 	maxOutline  = 32 << 20 // bytes in a part that is decoded whole, such as the list of sheets or of styles
 	maxEntries  = 500_000  // elements in such a part
 	maxStrings  = 4_000_000
 )
 
-// The parts that are always in the same place.
+// The usual places of parts.
 const (
 	rootLinksPart = "_rels/.rels"
 	stylesPart    = "xl/styles.xml"
@@ -38,8 +39,8 @@ type archive struct {
 	outline []string             // the parts that lead to the sheets
 	tabs    []tab
 
-	styles, strings string // the parts that the sheets share, or "" for one that the workbook lacks
-	stringCount     int
+	styles, strings string  // the parts that the sheets share, or "" for one that the workbook lacks
+	stringSizes     []int32 // the length of each shared string
 }
 
 // A tab is one of a workbook's sheets.
@@ -52,7 +53,7 @@ type tab struct {
 // openArchive checks the size of a workbook, and lists its sheets.
 func openArchive(f *input.File) (*archive, error) {
 	stored := f.Bytes()
-	if stored.Size() > maxPacked {
+	if stored.Size() > maxUnpacked {
 		return nil, errTooLarge
 	}
 	packed, err := zip.NewReader(stored, stored.Size())
@@ -102,14 +103,17 @@ func (a *archive) readLinks(part, dir string) (map[string]link, error) {
 	return links, err
 }
 
-// linkedPart returns the part that a link of some kind leads to, or "" if there is no such part.
-func (a *archive) linkedPart(links map[string]link, kind string) string {
-	for _, l := range links {
-		if l.kind == kind && a.parts[partKey(l.part)] != nil {
+// linkedPart returns the part that a link of some kind leads to, or else the part in the usual place, or else "".
+func (a *archive) linkedPart(links map[string]link, kind, usual string) string {
+	for _, id := range slices.Sorted(maps.Keys(links)) {
+		if l := links[id]; l.kind == kind && a.parts[partKey(l.part)] != nil {
 			return l.part
 		}
 	}
-	return ""
+	if a.parts[partKey(usual)] == nil {
+		return ""
+	}
+	return usual
 }
 
 // readOutline follows the links from the root of the archive to the list of sheets, and on to the sheets.
@@ -122,7 +126,7 @@ func (a *archive) readOutline() error {
 	if err != nil {
 		return err
 	}
-	book := a.linkedPart(links, "officeDocument")
+	book := a.linkedPart(links, "officeDocument", "")
 	if path.Ext(book) != ".xml" {
 		return notWorkbook
 	}
@@ -130,8 +134,8 @@ func (a *archive) readOutline() error {
 	if links, err = a.readLinks(path.Join(dir, "_rels", path.Base(book)+".rels"), dir); err != nil {
 		return err
 	}
-	a.styles = a.linkedPart(links, "styles")
-	a.strings = a.linkedPart(links, "sharedStrings")
+	a.styles = a.linkedPart(links, "styles", stylesPart)
+	a.strings = a.linkedPart(links, "sharedStrings", stringsPart)
 
 	a.outline = append(a.outline, book)
 	listed := map[string]bool{}
@@ -150,7 +154,7 @@ func (a *archive) readOutline() error {
 	return err
 }
 
-// checkShared checks the styles and the strings, and counts the strings.
+// checkShared checks the styles and the strings, and measures the strings.
 func (a *archive) checkShared() error {
 	if a.styles != "" {
 		if err := a.walkOutline(a.styles, func(*xml.StartElement) {}); err != nil {
@@ -162,10 +166,17 @@ func (a *archive) checkShared() error {
 	}
 	const stringDepth = 2 // sst, si
 	return a.walk(a.strings, stringDepth, func(token xml.Token) error {
-		if e, ok := token.(xml.StartElement); ok && e.Name.Local == "si" {
-			a.stringCount++
+		switch token := token.(type) {
+		case xml.StartElement:
+			if token.Name.Local == "si" {
+				a.stringSizes = append(a.stringSizes, 0)
+			}
+		case xml.CharData:
+			if last := len(a.stringSizes) - 1; last >= 0 {
+				a.stringSizes[last] += int32(len(token))
+			}
 		}
-		if a.stringCount > maxStrings {
+		if len(a.stringSizes) > maxStrings {
 			return fmt.Errorf("the workbook has more than the limit of %d different texts; save the sheet as CSV", maxStrings)
 		}
 		return nil

@@ -2,22 +2,16 @@ package workbook
 
 import (
 	"encoding/binary"
-	"fmt"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
 	"github.com/sqlecs/sqlecs/internal/transfer/input"
 )
-
-// maxText is the most text in a sheet's cells. The size of the file does not bound that, since every cell may refer to
-// one long shared string.
-const maxText = 256 << 20
 
 // A grid holds a sheet's rows in little memory.
 type grid struct {
 	file  *input.File
 	rows  []packedRow
 	width int
-	size  int
 
 	buffer []byte // in which a row is packed
 }
@@ -28,24 +22,16 @@ type packedRow struct {
 	cells string
 }
 
-func (g *grid) add(line int, cells []sheet.Cell) error {
+func (g *grid) add(line int, cells []sheet.Cell) {
 	packed := g.buffer[:0]
 	for _, c := range cells {
 		packed = append(packed, byte(c.Kind))
 		packed = binary.AppendUvarint(packed, uint64(len(c.Text)))
 		packed = append(packed, c.Text...)
-		if len(packed) > input.MaxLine {
-			return fmt.Errorf("the row is longer than the limit of %d MiB", input.MaxLine>>20)
-		}
 	}
 	g.buffer = packed
-	g.size += len(packed)
-	if g.size > maxText {
-		return fmt.Errorf("the sheet's cells unpack to more than the limit of %d MiB; save it as CSV", maxText>>20)
-	}
 	g.rows = append(g.rows, packedRow{line, string(packed)})
 	g.width = max(g.width, len(cells))
-	return nil
 }
 
 // scan is the grid's [sheet.Scan]. It fills each row up to the width of the widest.

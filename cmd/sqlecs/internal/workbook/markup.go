@@ -13,11 +13,15 @@ import (
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
 	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/transfer/input"
 )
 
 const (
 	// maxArea is the most cells in the rectangle that a sheet's values span, leaving out empty rows.
 	maxArea = 50_000_000
+	// maxText is the most text in a sheet's cells. The size of the file does not bound that, since every cell may refer to
+	// one long shared string.
+	maxText = 256 << 20
 	// maxMerged is how many merged ranges are remembered, for a note about the first below the headings.
 	maxMerged = 1000
 )
@@ -78,12 +82,14 @@ type mergedCells struct {
 // A row or a cell without an r follows the one before it.
 type markupReader struct {
 	markup
-	stringCount int
+	stringSizes []int32
+	size        int // of the text in the rows before this one
 
-	line   int
-	column int        // counted from 1
-	row    []cellType // so far
-	cell   openCell
+	line    int
+	column  int        // counted from 1
+	row     []cellType // so far
+	rowSize int
+	cell    openCell
 }
 
 // An openCell is what has been read of the current cell.
@@ -93,21 +99,19 @@ type openCell struct {
 	formula bool
 	inline  bool   // it has text of its own
 	saved   bool   // it has a v, which may be empty
-	value   string // what is in that
+	value   []byte // what is in that
 	inValue bool
 }
 
 func (a *archive) readMarkup(t tab) (*markup, error) {
 	const cellDepth = 4 // worksheet, sheetData, row, c
-	r := &markupReader{stringCount: a.stringCount}
+	r := &markupReader{stringSizes: a.stringSizes}
 	err := a.walk(t.part, cellDepth, func(token xml.Token) error {
 		switch token := token.(type) {
 		case xml.StartElement:
 			return r.start(&token)
 		case xml.CharData:
-			if r.cell.inValue {
-				r.cell.value += string(token)
-			}
+			r.addText(token)
 		case xml.EndElement:
 			return r.end(token.Name.Local)
 		}
@@ -129,11 +133,19 @@ func (r *markupReader) start(e *xml.StartElement) error {
 	case "v":
 		r.cell.saved = true
 		r.cell.inValue = true
-		r.cell.value = ""
+		r.cell.value = r.cell.value[:0]
 	case "mergeCell":
 		r.addMerged(attribute(e, "ref"))
 	}
 	return nil
+}
+
+func (r *markupReader) addText(text []byte) {
+	if r.cell.inValue {
+		r.cell.value = append(r.cell.value, text...)
+	} else if r.cell.inline {
+		r.rowSize += len(text)
+	}
 }
 
 func (r *markupReader) end(name string) error {
@@ -173,7 +185,7 @@ func (r *markupReader) startCell(e *xml.StartElement) error {
 		return damaged(fmt.Errorf("the cell %s is out of order or past the limit of %d cells", fault.Brief(ref), sheet.MaxCells))
 	}
 	r.column = column
-	r.cell = openCell{shared: attribute(e, "t") == "s"}
+	r.cell = openCell{shared: attribute(e, "t") == "s", value: r.cell.value[:0]}
 	r.cell.storage = storages[attribute(e, "t")]
 	if text := attribute(e, "s"); text != "" {
 		style, err := strconv.ParseUint(text, 10, 16)
@@ -187,17 +199,27 @@ func (r *markupReader) startCell(e *xml.StartElement) error {
 
 func (r *markupReader) endCell() error {
 	c := r.cell
+	r.cell.inline = false
 	switch {
-	case c.value != "" || c.inline:
+	case len(c.value) > 0 || c.inline:
 	case c.formula && !(c.saved && c.storage == asResult): // only text can be an empty result
 		c.storage = asUnsaved
 	default:
 		return nil
 	}
-	if c.shared && c.value != "" {
-		if i, err := strconv.Atoi(strings.TrimSpace(c.value)); err != nil || i < 0 || i >= r.stringCount {
+	r.rowSize += len(c.value)
+	if c.shared && len(c.value) > 0 {
+		i, err := strconv.Atoi(strings.TrimSpace(string(c.value)))
+		if err != nil || i < 0 || i >= len(r.stringSizes) {
 			return damaged(fmt.Errorf("column %d refers to a text that the workbook lacks", r.column))
 		}
+		r.rowSize += int(r.stringSizes[i])
+	}
+	switch {
+	case r.rowSize > input.MaxLine:
+		return fmt.Errorf("the row is longer than the limit of %d MiB", input.MaxLine>>20)
+	case r.size+r.rowSize > maxText:
+		return fmt.Errorf("the sheet's cells unpack to more than the limit of %d MiB; save it as CSV", maxText>>20)
 	}
 	if r.column <= len(r.row) {
 		return damaged(errors.New("a cell is inside another"))
@@ -215,6 +237,8 @@ func (r *markupReader) endRow() error {
 	r.rows = append(r.rows, rowTypes{r.line, slices.Clone(r.row)})
 	r.width = max(r.width, len(r.row))
 	r.row = r.row[:0]
+	r.size += r.rowSize
+	r.rowSize = 0
 	if len(r.rows) > maxArea/r.width {
 		return fmt.Errorf("the sheet's values span %d columns, and more than the limit of %d cells", r.width, maxArea)
 	}

@@ -174,9 +174,7 @@ func (a *archive) readValues(book *excelize.File, t tab, cells *markup) (*grid, 
 			return nil, a.file.At(line).Wrap(damaged(err))
 		}
 		row = convert.appendRow(row[:0], texts, types.cells)
-		if err := g.add(line, row); err != nil {
-			return nil, a.file.At(line).Wrap(err)
-		}
+		g.add(line, row)
 	}
 	return g, nil
 }

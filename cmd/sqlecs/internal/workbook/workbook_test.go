@@ -181,14 +181,18 @@ func TestBadArchives(t *testing.T) {
 		testkit.Must(t, errors.Join(err, archive.Close()))
 		return out.Bytes()
 	}
+	long := map[string]string{"xl/texts.xml": "<sst><si><t>" + strings.Repeat("x", 1<<20) + "</t></si></sst>"}
+	const cell = `<c t="s"><v>0</v></c>`
 	good := pack(t, column(`<c><v>1</v></c>`), nil)
 	for want, stored := range map[string][]byte{
-		"unpacks to more than the limit of 512 MiB": stating("xl/media/a.png", 1<<40),
-		"larger than the limit of 32 MiB":           stating("_rels/.rels", 100<<20),
-		"damaged: _rels/.rels: zip":                 stating("_rels/.rels", 3),
-		"not an .xlsx workbook":                     stating("content.xml", 8),
-		"is cut short":                              good[:len(good)/2],
-		"checksum error":                            bytes.Replace(good, []byte("<v>1<"), []byte("<v>2<"), 1),
+		"unpacks to more than the limit of 512 MiB":      stating("xl/media/a.png", 1<<40),
+		"larger than the limit of 32 MiB":                stating("_rels/.rels", 100<<20),
+		"damaged: _rels/.rels: zip":                      stating("_rels/.rels", 3),
+		"not an .xlsx workbook":                          stating("content.xml", 8),
+		"t.xlsx:1: the row is longer than the limit":     pack(t, "<row>"+strings.Repeat(cell, 65)+"</row>", long),
+		"cells unpack to more than the limit of 256 MiB": pack(t, strings.Repeat("<row>"+cell+"</row>", 257), long),
+		"is cut short":   good[:len(good)/2],
+		"checksum error": bytes.Replace(good, []byte("<v>1<"), []byte("<v>2<"), 1),
 	} {
 		if _, err := open(t, stored, "", sheet.Options{}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
