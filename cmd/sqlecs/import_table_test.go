@@ -103,6 +103,9 @@ func TestAQuerysCSVImportsBack(t *testing.T) {
 	d.expect(exitOK, `with --split, "health.hp" goes to the component health`, "import w.db - --component flat --dry-run")
 	d.expect(exitFailure, "--split", "import w.db - --component cargo")
 	d.expect(exitFailure, "--split", "import w.db -")
+	d.stdin = "entity,health.hp,label.text\n1,3,\n"
+	d.expect(exitOK, "--component label gives it to every row", "import w.db - --split")
+	d.expect(exitOK, "1 added", "import w.db - --split --component label")
 	d.stdin = "entity,entity(1)\n1,2\n"
 	d.expect(exitFailure, "--ignore 'entity(1)'", "import w.db - --split")
 }

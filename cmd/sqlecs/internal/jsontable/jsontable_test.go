@@ -33,6 +33,7 @@ func TestLayouts(t *testing.T) {
 		{`{"$schema":"x","rat":{"hp":3},"bat":{"hp":4}}`, "", keyed + "\nt.json: the keys that hold no object, such as \"$schema\""},
 		{`{"v":1,"meta":{"by":"x"},"all":[{"hp":3},{"hp":4}]}`, "", rows + "\nt.json: the table is the one under \"all\", and the keys"},
 		{`{"v":1,"data":{"rat":{"hp":3},"bat":{"hp":4}}}`, "", keyed + "\nt.json: the table is the one under \"data\""},
+		{`{"a":{"b":{}},"c":{"b":{}}}`, "", `_name:string b:json | "a" {} | "c" {}` + "\nt.json: \"a\" was read as one row"},
 		{`{"a":{"b.c":[{"hp":3},{"hp":4}]},"d":[{}]}`, "a.b.c", rows},
 		{`{"hp":3,"at":{"x":1},"to":{"x":2}}`, "", `hp:int64 at:json to:json | 3 {"x":1} {"x":2}`},
 		{`{"hp":3,"drops":[{"id":1}]}`, ".", `hp:int64 drops:json | 3 [{"id":1}]`},

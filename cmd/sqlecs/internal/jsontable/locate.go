@@ -80,6 +80,10 @@ func (t *table) chooseLayout(o *outline) {
 		return
 	}
 	t.layout = keyed
+	if t.options.Path == "" && len(o.maps) > 0 && o.members < fewMembers {
+		t.notes = append(t.notes, fmt.Sprintf("%s was read as one row; if it is the table, use %s",
+			fault.Brief(o.maps[0]), t.sheetFlag(o.maps[0])))
+	}
 	if o.others > 0 {
 		t.notes = append(t.notes, fmt.Sprintf("the keys that hold no object, such as %s, are not rows and were passed over; "+
 			"there are %d", fault.Brief(o.firstOther), o.others))
@@ -101,7 +105,7 @@ type outline struct {
 	maps   []string // the keys of the first few that are objects of objects
 }
 
-// fewMembers is how many tables an error lists.
+// fewMembers is how many tables an error lists, and more than a wrapper is likely to have.
 const fewMembers = 12
 
 // holdsRows reports whether the object is a table of its own: all of its members are objects, or nearly all.
@@ -121,11 +125,15 @@ func (o *outline) tables() []string {
 func (t *table) severalTablesError(keys []string) error {
 	var choices []string
 	for _, key := range keys {
-		path := append(slices.Clone(t.path), key)
-		choices = append(choices, "--sheet "+sheet.ShellWord(strings.Join(path, ".")))
+		choices = append(choices, t.sheetFlag(key))
 	}
 	return t.file.At(0).Errorf("it holds several tables; choose one with %s (--sheet %s reads the whole file as a row)",
 		strings.Join(choices, ", "), wholeFile)
+}
+
+// sheetFlag spells the flag that chooses a member of the object that the path leads to.
+func (t *table) sheetFlag(key string) string {
+	return "--sheet " + sheet.ShellWord(strings.Join(append(slices.Clone(t.path), key), "."))
 }
 
 // errOutlined ends the reading of a file once its outline is known.

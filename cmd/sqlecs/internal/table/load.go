@@ -3,6 +3,7 @@ package table
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
@@ -120,7 +121,9 @@ func (l *loader) load() error {
 		if l.options.Prune {
 			l.im.Prune(l.name.prefix, &l.seen)
 		}
-		return l.sheet.Rows(l.entity)
+		err := l.sheet.Rows(l.entity)
+		l.noteAbsent()
+		return err
 	}
 	r, err := l.sheet.SingleRow()
 	if err == nil {
@@ -130,6 +133,17 @@ func (l *loader) load() error {
 		err = l.im.Put(catalog.ResourceKey, &l.own.patch)
 	}
 	return l.im.At.Wrap(err)
+}
+
+// noteAbsent tells of the rows that were taken to lack a component, if they could as well have it with empty values.
+func (l *loader) noteAbsent() {
+	needsValue := func(f fieldColumn) bool { return !value.HoldsNull(f.Field) && f.Field.Type != schema.String }
+	for _, t := range l.targets {
+		if t.absent > 0 && t.group != nil && t.presence == nil && !slices.ContainsFunc(t.fields, needsValue) {
+			l.im.Note(fmt.Sprintf("%s: the rows that are empty in every column of %v were not given it; there are %d, and "+
+				"--component %s gives it to every row", l.file.Name, t.def, t.absent, t.def.Name))
+		}
+	}
 }
 
 // fillPatch puts a row's fields into a target's patch.
@@ -246,6 +260,7 @@ func (l *loader) entity(r *sheet.Row) error {
 // put gives an entity one of its row's components.
 func (l *loader) put(t *target, e schema.EntityID, r *sheet.Row) error {
 	if present, err := t.presentIn(r); !present {
+		t.absent++
 		return err
 	}
 	if err := l.fillPatch(t, r); err != nil {

@@ -29,8 +29,9 @@ type target struct {
 	group    *sheet.Group  // the columns of another component; a row that is empty in all of them lacks it
 	presence *sheet.Column // for a component without fields, the column that says whether a row has it
 
-	table *ingest.Table
-	patch ingest.Patch
+	table  *ingest.Table
+	patch  ingest.Patch
+	absent int // rows that lack the component
 }
 
 // A fieldColumn is a column that fills a field.
@@ -127,8 +128,10 @@ func (l *loader) planFields() error {
 		}
 		l.sheet.Note(l.sheet.Header, "column %s is the field %s; %s", fault.Brief(c.Heading), c.Field.Name, splitAdvice(c.Column))
 	}
-	if l.options.Split && len(l.targets) > 1 && l.options.Component == "" {
-		l.own.group = groupOf(l.own.fields) // the file happens to be named after one of the components
+	// A file that happens to be named after one of the components in its headings may lack that one in some rows too.
+	isSplit := func(f fieldColumn) bool { return l.options.Split && splitHeading.MatchString(f.Heading) }
+	if len(l.targets) > 1 && l.options.Component == "" && slices.ContainsFunc(l.own.fields, isSplit) {
+		l.own.group = groupOf(l.own.fields)
 	}
 	return l.file.At(0).Wrap(l.own.nameErr)
 }
