@@ -169,7 +169,7 @@ func browseCompletion(t *testing.T, b browser) {
 		"allied(0, 2), 0 != |":                        "1 2 @ #",
 		"0|":                                          "0 != 1",
 		"0 < @\"north g|ate\"":                        `"north gate"`,
-		"child_of*(0, 1) |":                           "nearest down up",
+		"child_of*(0, 1) |":                           "nearest",
 		"child_of+(0, 1) nearest p|":                  "position",
 		"child_of+ nearest health |":                  "down up",
 		"health(0).hp de|":                            "desc",

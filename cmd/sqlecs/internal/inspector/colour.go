@@ -3,6 +3,7 @@ package inspector
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"net/url"
@@ -85,7 +86,7 @@ func suggestColour(tx *world.Tx, params url.Values) (string, error) {
 
 	best := ""
 	bestScore := 0.0
-	for _, candidate := range groupings(tx.Schema()) {
+	for candidate, weight := range colourings(tx.Schema()) {
 		if names.Equal(candidate, params.Get("x")) || names.Equal(candidate, params.Get("y")) {
 			continue // the axes show that already
 		}
@@ -93,7 +94,7 @@ func suggestColour(tx *world.Tx, params url.Values) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if score := scoreColouring(sampled, shade); score > bestScore {
+		if score := weight * scoreColouring(sampled, shade); score > bestScore {
 			best = candidate
 			bestScore = score
 		}
@@ -101,24 +102,32 @@ func suggestColour(tx *world.Tx, params url.Values) (string, error) {
 	return best, nil
 }
 
-// groupings returns the colourings that may stand for groups. Floats are left out, since they are measurements.
-func groupings(s *schema.Schema) (list []string) {
-	for _, t := range s.Types() {
-		if t.Is(schema.Tree) || t.Kind == schema.Component {
-			list = append(list, t.Name)
-		}
-		if t.Kind != schema.Component {
-			continue
-		}
-		for _, f := range t.Fields {
-			switch f.Type {
-			case schema.Float32, schema.Float64, schema.Bytes, schema.Time, schema.JSON, schema.Entities:
-			default:
-				list = append(list, t.Name+"."+f.Name)
+// colourings yields the colourings that the page offers, each with a weight for its score. A float is seldom the name of
+// a group, so it wins only for want of anything better.
+func colourings(s *schema.Schema) iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) {
+		for _, t := range s.Types() {
+			isComponent := t.Kind == schema.Component
+			if (isComponent || t.Is(schema.Tree)) && !yield(t.Name, 1) {
+				return
+			}
+			for _, f := range t.Fields {
+				if weight := weightOf(f.Type); isComponent && weight > 0 && !yield(t.Name+"."+f.Name, weight) {
+					return
+				}
 			}
 		}
 	}
-	return list
+}
+
+func weightOf(t schema.FieldType) float64 {
+	switch t {
+	case schema.Bytes, schema.Time, schema.JSON, schema.Entities:
+		return 0
+	case schema.Float32, schema.Float64:
+		return 0.01
+	}
+	return 1
 }
 
 // scoreColouring is high if the hues tell the entities apart, and few entities are left grey. It is the entropy of the

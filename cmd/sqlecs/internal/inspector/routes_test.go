@@ -25,6 +25,9 @@ func TestAnswers(t *testing.T) {
 	for route, parts := range map[string][]string{
 		"world": {`"name":"harbor.db","write":false,"entities":152`, `"rules":["tree","cascade"],"fields":[],"rows":143`},
 
+		"colour?x=position.x&y=position.y&q=cargo":                                    {`"cargo.goods"`},
+		"colour?x=position.x&y=position.y&q=child_of(0, @lighthouse), position.y = 1": {`""`},
+
 		"resources":        {`"cells":[{"text":"12"},{"text":"rising"}]`},
 		"rows":             {`{"cells":[{"text":"1"}],"components":["position"]}`, `"more":true`},
 		"count?q=position": {`{"rows":150,"more":false}`},

@@ -1,11 +1,13 @@
 // What changed between a snapshot and the timeline's point: counts by type, and the rows of one type.
 
+/** @import { TypeChanges } from './answers.js' */
+/** @import { Feed } from './feed.js' */
 import { changeTable, countsTable, verbs } from './changetable.js';
 import { h } from './dom.js';
 import { watch, watchPresent } from './feed.js';
-import { complaint, empty, pager, progress, select } from './parts.js';
+import { complaint, empty, pager, progress, select, snapshotOptions } from './parts.js';
 import { adjust, here, linkWith } from './place.js';
-import { currentStop, snapshots, travel } from './timeline.js';
+import { currentStop, labelOf, snapshots, travel } from './timeline.js';
 
 export function changesView() {
   if (!watchPresent('snapshots').data) return null;
@@ -13,8 +15,7 @@ export function changesView() {
   const { from: chosen = '', at = '' } = here().settings;
   // Unless one is chosen, the old side follows the timeline, so that each stop shows its own changes.
   const from = chosen || snapshots()[currentStop() - 1]?.name;
-  /** @type {[string, string][]} */
-  const options = snapshots().map(({ name }) => [name, name]);
+  const options = snapshotOptions(snapshots());
   const counts = from ? watch('diff', { from }) : undefined;
   return [
     h('div.toolbar', {},
@@ -25,7 +26,7 @@ export function changesView() {
   ];
 }
 
-/** @param {import('./feed.js').Feed<import('./answers.js').TypeChanges[]>} counts @param {string} from @param {string} at */
+/** @param {Feed<TypeChanges[]>} counts @param {string} from @param {string} at */
 function comparison(counts, from, at) {
   if (!counts.data || counts.problem) return complaint(counts.problem?.message);
   if (counts.data.length === 0) return empty('Nothing differs.');
@@ -37,16 +38,13 @@ function comparison(counts, from, at) {
     changedRows(type, counts.data.find((row) => row.type === type), from, at));
 }
 
-/**
- * @param {string} type @param {import('./answers.js').TypeChanges | undefined} counts
- * @param {string} from @param {string} at
- */
+/** @param {string} type @param {TypeChanges | undefined} counts @param {string} from @param {string} at */
 function changedRows(type, counts, from, at) {
   const { only = '', skip } = here().settings;
   const feed = watch('changes', { from, type, only, skip });
   const page = feed.problem ? undefined : feed.data;
   const total = verbs.filter((verb) => !only || verb === only).reduce((sum, verb) => sum + (counts?.[verb] ?? 0), 0);
-  const versions = { old: { label: `Old: ${from}`, at: from }, new: { label: `New: ${at || 'now'}`, at } };
+  const versions = { old: { label: `Old: ${labelOf(from)}`, at: from }, new: { label: `New: ${labelOf(at)}`, at } };
   /** @type {[string, string][]} */
   const filters = verbs.map((verb) => [verb, verb]);
   return h('section.card.changed', {},

@@ -6,7 +6,7 @@ import { h, redraw } from './dom.js';
 import { watchPresent } from './feed.js';
 import { here } from './place.js';
 import { extent, figure, share } from './scale.js';
-import { snapshots, travel } from './timeline.js';
+import { labelOf, snapshots, travel } from './timeline.js';
 
 /** @type {{field: string, point: number} | undefined} What the pointer is over. */
 let hovered;
@@ -47,7 +47,7 @@ export function chart(series, field) {
   const shown = series.snapshots.indexOf(here().settings.at ?? '');
   const caption = pointed === undefined
     ? describe(range)
-    : `${series.snapshots[pointed] || 'now'}: ${cells[pointed]?.text ?? 'no value'}`;
+    : `${cells[pointed]?.text ?? 'no value'} · ${labelOf(series.snapshots[pointed])}`;
   return h('figure.chart', { 'data-field': field },
     h('svg', {
       viewBox: `0 0 ${last} 1`, preserveAspectRatio: 'none', role: 'img',

@@ -113,6 +113,7 @@ function candidates(context, word, types) {
   if (/^\d+\s*[!=<>]+\s*$/.test(term)) return otherEnds(context, name);
   if (!type) return [];
   if (rest.startsWith('.')) return afterDot(type, rest);
+  if (/^[!?]/.test(term) && type.kind === 'relation') return [];
   return type.kind === 'component' ? afterComponent(type, rest) : afterRelation(type, path !== '', rest, types);
 }
 
@@ -165,7 +166,7 @@ function afterRelation(type, isPath, rest, types) {
 
 /** @param {Definition} relation @param {boolean} isPath */
 function traversals({ rules }, isPath) {
+  if (isPath) return rules.includes('tree') ? offersOf({ nearest: 'ancestor with a component' }) : [];
   if (rules.includes('symmetric')) return offersOf({ once: 'each edge one way only' });
-  if (!rules.includes('tree')) return [];
-  return isPath ? [...offersOf({ nearest: 'ancestor with a component' }), ...depthOrders] : depthOrders;
+  return rules.includes('tree') ? depthOrders : [];
 }

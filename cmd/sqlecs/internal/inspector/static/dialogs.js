@@ -4,7 +4,7 @@
 /** @import { Content } from './dom.js' */
 import { changeTable, countsTable } from './changetable.js';
 import { h, patch, redraw } from './dom.js';
-import { amount, complaint, select } from './parts.js';
+import { amount, complaint, select, snapshotOptions } from './parts.js';
 import { amend, onStep } from './place.js';
 import { Writer } from './write.js';
 
@@ -103,7 +103,7 @@ export function openRevertDialog(entity, snapshots, snapshot) {
   ];
   const drawQuestion = () => [
     title(`Revert #${entity}`),
-    select('To the snapshot', snapshot, snapshots.map(({ name }) => [name, name]), preview),
+    select('To the snapshot', snapshot, snapshotOptions(snapshots), preview),
     complaint(writer.problem ?? warning),
     report ? whatWillChange(report) : writer.busy && h('p.note', {}, 'Finding what would change…'),
     h('div.actions', {},

@@ -135,6 +135,10 @@ function feedOf(clock, route, settings) {
 /** Whether anything on screen is still waiting for its first answer. */
 export const loading = () => [...feeds.values()].some((feed) => !feed.answered && !feed.cancelled);
 
+/** Whether some answer on screen is that of an earlier request, and has been so for a while. */
+export const outdated = () =>
+  [...feeds.values()].some((feed) => feed.data && !feed.answered && (feed.slow || feed.cancelled));
+
 /** Ends the feeds that nothing has watched since the last sweep. */
 export function sweep() {
   for (const [list, feed] of feeds) {

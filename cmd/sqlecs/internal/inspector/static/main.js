@@ -6,7 +6,7 @@ import { dialogIsOpen, drawDialog } from './dialogs.js';
 import { focus, h, patch, redraw, start } from './dom.js';
 import { strayForms } from './editor.js';
 import { entityView, resourcesView } from './entity.js';
-import { connection, loading, refresh, sweep, watch, watchPresent } from './feed.js';
+import { connection, loading, outdated, refresh, sweep, watch, watchPresent } from './feed.js';
 import { amount, complaint, empty, notice } from './parts.js';
 import { entityLink, go, here, inPast, link, linkWith } from './place.js';
 import { plotView } from './plot.js';
@@ -68,7 +68,7 @@ function findBox() {
   const spelt = (/** @type {string} */ name) => (/^[\s@]|^#?\d+$|\s$/.test(name) ? `@${JSON.stringify(name)}` : name);
   return [
     h('input', {
-      id: 'find', placeholder: 'Go to id or name', 'aria-label': 'Go to an entity', autocomplete: 'off',
+      id: 'find', placeholder: 'Id or name', 'aria-label': 'Go to an entity', autocomplete: 'off',
       list: 'found', oninput, onkeydown,
     }),
     h('datalist', { id: 'found' }, names.map((name) => h('option', { key: name, value: spelt(name) }))),
@@ -139,6 +139,7 @@ start(() => {
   const subject = app.querySelector('main h1')?.textContent?.trim() ?? views.get(view)?.title;
   document.title = [subject, settings.at, world?.name, 'sqlecs'].filter(Boolean).join(' · ');
   sweep();
+  app.querySelector('main')?.setAttribute('aria-busy', String(outdated()));
   restoreSpot(loading());
 });
 

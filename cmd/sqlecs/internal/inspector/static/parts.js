@@ -1,6 +1,6 @@
 // The small pieces that several views share.
 
-/** @import { Cell, Field, Names } from './answers.js' */
+/** @import { Cell, Field, Names, Snapshot } from './answers.js' */
 /** @import { Content } from './dom.js' */
 /** @import { Feed } from './feed.js' */
 import { h, redraw } from './dom.js';
@@ -27,12 +27,24 @@ export const complaint = (/** @type {string | undefined} */ message) =>
 export const notice = (/** @type {string | undefined} */ message) =>
   message && h('p.problem.notice', { role: 'alert' }, message);
 
+const timeAlone = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
+const dateAndTime = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'medium' });
+
 /** Returns the time of day of an RFC 3339 time, with its date unless that is today. */
 export function clockTime(/** @type {string} */ text) {
   const time = new Date(text);
-  const today = time.toDateString() === new Date().toDateString();
-  return time.toLocaleString('en-GB', { dateStyle: today ? undefined : 'medium', timeStyle: 'medium' });
+  return (time.toDateString() === new Date().toDateString() ? timeAlone : dateAndTime).format(time);
 }
+
+export const isAutomatic = (/** @type {Snapshot} */ { name }) => name.startsWith('auto-');
+
+/** Returns what a snapshot is called on the page. The name of an automatic one only spells its time at length. */
+export const snapshotLabel = (/** @type {Snapshot} */ snapshot) =>
+  isAutomatic(snapshot) ? clockTime(snapshot.time) : snapshot.name;
+
+/** @returns {[string, string][]} the options of a list of snapshots */
+export const snapshotOptions = (/** @type {Snapshot[]} */ snapshots) =>
+  snapshots.map((snapshot) => [snapshot.name, snapshotLabel(snapshot)]);
 
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
 const secondsIn = [['day', 86400], ['hour', 3600], ['minute', 60]];

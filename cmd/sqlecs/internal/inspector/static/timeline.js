@@ -4,7 +4,7 @@
 import { openSaveDialog } from './dialogs.js';
 import { h, redraw } from './dom.js';
 import { loading, watchPresent } from './feed.js';
-import { ago, clockTime, plural } from './parts.js';
+import { ago, clockTime, isAutomatic, plural, snapshotLabel } from './parts.js';
 import { adjust, amendOften, here, inPast, onStep } from './place.js';
 
 /** The least time for which Play shows a snapshot, in milliseconds. It also waits until the snapshot has been drawn. */
@@ -20,6 +20,12 @@ let player;
 let mover;
 
 export const snapshots = () => watchPresent('snapshots').data ?? [];
+
+/** Returns what the page calls the snapshot of that name, or for "" the present. */
+export function labelOf(/** @type {string} */ at) {
+  const snapshot = snapshots().find(({ name }) => name === at);
+  return snapshot ? snapshotLabel(snapshot) : at || 'now';
+}
 
 /** Whether the user has stopped moving through time, so that what is costly to show is worth asking for. */
 export const resting = () => player === undefined && mover === undefined;
@@ -130,11 +136,9 @@ function moment(/** @type {Snapshot | undefined} */ snapshot) {
   const { at } = here().settings;
   if (!at) return h('div.moment', {}, h('strong', {}, 'Now'), h('span.note', {}, span()));
   if (!snapshot) return h('div.moment', {}, h('strong', {}, 'Past: ', h('bdi', {}, at)));
-  // The name of an automatic snapshot only repeats its time.
-  const automatic = at.startsWith('auto-');
   return h('div.moment', { title: `${at}\n${snapshot.time}` },
-    h('strong', {}, 'Past: ', h('bdi', {}, automatic ? clockTime(snapshot.time) : at)),
-    h('span.note', {}, ago(snapshot.time), ' · ', automatic ? 'automatic' : clockTime(snapshot.time)));
+    h('strong', {}, 'Past: ', h('bdi', {}, snapshotLabel(snapshot))),
+    h('span.note', {}, ago(snapshot.time), ' · ', isAutomatic(snapshot) ? 'automatic' : clockTime(snapshot.time)));
 }
 
 /** Says how far back the timeline goes. */
