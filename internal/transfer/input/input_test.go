@@ -100,7 +100,7 @@ func TestATableOrAWorld(t *testing.T) {
 			`{"rat":{"story":"` + strings.Repeat("x", 1<<17) + `"}}`,
 		},
 		input.JSONL: {
-			`{"nmae":"x"}`, `{"name":"x","componets":{"a":{}}}`, `{"entity":1,"extra":{}}`, "{\"a\":{}}\n{\"a\":{}}",
+			`{"nam":"x"}`, `{"name":"x","componets":{"a":{}}}`, `{"entity":1,"extra":{}}`, "{\"a\":{}}\n{\"a\":{}}",
 			"{\n\"name\": \"x\",\n\"components\": {}\n}", "{\"name\":\"x\"\n{\"name\":\"y\"}", `[{"sqlecs":1}]`,
 		},
 	} {

@@ -2,6 +2,7 @@ package ark_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -157,16 +158,27 @@ func TestRealSave(t *testing.T) {
 func FuzzSave(f *testing.F) {
 	f.Add(meadow(f))
 	f.Add(`{"World":{"Entities":[[0,9],[1,9],[2,0]],"Alive":[2]},"Components":[{"a.B":{"HP":1,"Hp":{"X":2},"Entity":null}}]}`)
+	w, err := store.Open(f.Context(), "", nil)
+	testkit.Must(f, err)
+	defer w.Close()
 	f.Fuzz(func(t *testing.T, save string) {
-		first, _, err := load(t, "", "", save)
+		file, err := input.Read(t.Context(), "save", strings.NewReader(save), input.Options{Format: input.Ark})
 		if err != nil {
-			if !strings.HasPrefix(err.Error(), "save:") {
-				t.Errorf("the error has no place: %v", err)
-			}
 			return
 		}
-		if again, _, err := load(t, "", first, save); again != first {
-			t.Errorf("the first import gave\n%sand the second\n%s%v", first, again, err)
-		}
+		defer file.Close()
+		_ = w.Update(t.Context(), func(tx *store.Tx) error {
+			if _, err := ingest.Run((*world.Tx)(tx), ingest.Options{}, ark.NewSource(file)); err != nil {
+				if !strings.HasPrefix(err.Error(), "save:") {
+					t.Errorf("the error has no place: %v", err)
+				}
+				return err
+			}
+			again, err := ingest.Run((*world.Tx)(tx), ingest.Options{}, ark.NewSource(file))
+			if err != nil || again.Added+again.Changed > 0 {
+				t.Errorf("the second import gave %+v, %v", again, err)
+			}
+			return errors.New("roll back, for the next input")
+		})
 	})
 }

@@ -21,9 +21,10 @@ const End = -1
 var (
 	// ErrCutShort reports text that ends inside a value.
 	ErrCutShort = errors.New("not valid JSON: the file is cut short")
-	// ErrComment and ErrComma report what JSON does not allow, but [Reader.Comment] does.
+	// ErrComment reports a comment, which only [Reader.Comment] allows.
 	ErrComment = errors.New("not valid JSON: it has a comment")
-	ErrComma   = errors.New("not valid JSON: a comma follows the last item")
+	// ErrComma reports a trailing comma, which only [Reader.Comment] allows.
+	ErrComma = errors.New("not valid JSON: a comma follows the last item")
 	// ErrLong reports a value that is longer than [input.MaxLine].
 	ErrLong = fmt.Errorf("a value is longer than the limit of %d MiB", input.MaxLine>>20)
 )

@@ -138,10 +138,10 @@ func (c *Column) parse(cell Cell) (value.Value, error) {
 	case schema.Bytes, schema.JSON, schema.Entities:
 		return value.Parse(f, s)
 	case schema.Bool:
-		if b, ok := lookUp(boolWords, s); ok {
+		if b, ok := lookUp(boolWords, narrow(s)); ok {
 			return value.Bool(b), nil
 		}
-		if b, ok := lookUp(weakBoolWords, s); ok {
+		if b, ok := lookUp(weakBoolWords, narrow(s)); ok {
 			return value.Bool(b), nil
 		}
 		return value.Parse(f, s)

@@ -124,6 +124,7 @@ func TestReading(t *testing.T) {
 		{"Crew, 2024\nname,hp\nAl,3\n", none, `--header-row`},
 		{"Crew list\n\nname\nAl\n", none, `crew_list:string | "name" | "Al"`},
 		{",a,b\n0,x,１２\n", none, `column_1:int64 a:string b:int64 | 0 "x" 12`},
+		{"a\nＹ\nＮ\n", none, `a:bool | true | false`},
 		{"a;b\n1.5;1,234\n", none, `--decimal`},
 		{"1,2\n3,4\n", none, `the headings seem to be missing`},
 		{"Jo,12,3\nAl,14,5\n", none, `t.csv:1: the first row holds the value "12", so the headings seem to be missing`},

@@ -29,7 +29,7 @@ type spellings struct {
 func (p *spellings) add(line int, cell Cell, ways Reading) {
 	text := cell.Text
 	if ways == boolean {
-		truth, _ := lookUp(boolWords, trim(text))
+		truth, _ := lookUp(boolWords, narrow(trim(text)))
 		p.sawTrue = p.sawTrue || truth
 		p.sawFalse = p.sawFalse || !truth
 		return

@@ -202,7 +202,7 @@ func (r *markupReader) endCell() error {
 	r.cell.inline = false
 	switch {
 	case len(c.value) > 0 || c.inline:
-	case c.formula && !(c.saved && c.storage == asResult): // only text can be an empty result
+	case c.formula && (!c.saved || c.storage != asResult): // only text can be an empty result
 		c.storage = asUnsaved
 	default:
 		return nil
