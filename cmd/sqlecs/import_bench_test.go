@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -71,29 +72,34 @@ type importJob struct {
 	rows int
 }
 
-// compareImports runs two imports in turns, and reports the ratios of their medians.
+// A cost is what one import took, by the names of its measures.
+type cost map[string]float64
+
+// compareImports runs two imports in turns. For each measure it reports the job's median, and the ratio of that to the
+// baseline's.
 func compareImports(b *testing.B, job, baseline importJob) {
-	var seconds, megabytes [2][]float64
+	var jobCosts, baselineCosts []cost
 	for b.Loop() {
-		for i, j := range []importJob{job, baseline} {
-			took, peak := j.run(b)
-			seconds[i] = append(seconds[i], took.Seconds())
-			megabytes[i] = append(megabytes[i], peak)
-		}
+		jobCosts = append(jobCosts, job.run(b))
+		baselineCosts = append(baselineCosts, baseline.run(b))
 	}
-	median := func(all []float64) float64 { return slices.Sorted(slices.Values(all))[len(all)/2] }
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(median(seconds[0]), "s")
-	b.ReportMetric(median(seconds[0])/median(seconds[1]), "time-ratio")
-	b.ReportMetric(median(megabytes[0]), "MiB")
-	b.ReportMetric(median(megabytes[0])/median(megabytes[1]), "memory-ratio")
+	for measure := range jobCosts[0] {
+		b.ReportMetric(median(jobCosts, measure), measure)
+		b.ReportMetric(median(jobCosts, measure)/median(baselineCosts, measure), measure+"-ratio")
+	}
+}
+
+func median(costs []cost, measure string) float64 {
+	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a[measure], b[measure]) })
+	return costs[len(costs)/2][measure]
 }
 
 var peakMemory = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 
-// run imports in a process of its own, and returns the time that it took and its peak memory in MiB. It reads the peak
-// from /proc while the process runs, because the figure that Wait gives includes the memory of this process.
-func (j importJob) run(b *testing.B) (took time.Duration, peak float64) {
+// run imports in a process of its own. It reads the peak of its memory from /proc while it runs, because the figure that
+// Wait gives includes the memory of this process.
+func (j importJob) run(b *testing.B) cost {
 	if _, err := os.Stat("/proc/self/status"); err != nil {
 		b.Skip("it needs /proc to measure memory")
 	}
@@ -103,6 +109,7 @@ func (j importJob) run(b *testing.B) (took time.Duration, peak float64) {
 	cmd.Stderr = &report
 	start := time.Now()
 	testkit.Must(b, cmd.Start())
+	var peak float64
 	for {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 		found := peakMemory.FindSubmatch(status)
@@ -114,11 +121,12 @@ func (j importJob) run(b *testing.B) (took time.Duration, peak float64) {
 		time.Sleep(5 * time.Millisecond)
 	}
 	err := cmd.Wait()
-	took = time.Since(start)
+	took := time.Since(start)
 	want := fmt.Sprintf("new component m: id int64, name string, kind string, hp int64, speed float64, boss bool\nrows: %d added", j.rows)
 	if err != nil || !strings.HasPrefix(report.String(), want) {
 		b.Fatalf("the import ended with %v and %s", err, &report)
 	}
 	testkit.Must(b, os.Remove(world))
-	return took, peak
+	processor := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return cost{"s": took.Seconds(), "cpu-s": processor.Seconds(), "MiB": peak}
 }

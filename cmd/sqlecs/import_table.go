@@ -68,7 +68,8 @@ func (c *tableFlags) register(cmd *cobra.Command) {
 
 	// Where the columns go.
 	f.StringArrayVar(&c.types, "type", nil, forTables.usage("a new field's type, as `COLUMN=TYPE`; repeatable"))
-	f.StringArrayVar(&c.fields, "field", nil, forTablesArk.usage("where a column goes, as `COLUMN=[COMPONENT.]FIELD`; repeatable"))
+	f.StringArrayVar(&c.fields, "field", nil,
+		forTablesArk.usage("where a column goes, as `COLUMN=[COMPONENT.]FIELD`; repeatable"))
 	f.BoolVar(&o.Split, "split", false, forTables.usage("send a heading such as health.hp to that component"))
 
 	// What to pass over.

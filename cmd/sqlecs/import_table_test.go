@@ -72,6 +72,9 @@ func TestTheKeysOfAnObjectAreNeverLost(t *testing.T) {
 	d.expectTable("b", "entity,_name,id\n2,b/rat,7\n")
 	d.expect(exitOK, "", "import w.db - --component c --key id:c")
 	d.expectTable("c", "entity,_name,key,id\n3,c/7,rat,7\n")
+	d.stdin = `{"id":1,"drops":[{"item":"tail"}]}`
+	d.expect(exitFailure, "--sheet . the whole file", "import w.db - --component c --key id:c")
+	d.expect(exitOK, "1 added", "import w.db - --component d --key id:d --sheet .")
 	d.stdin = "[]"
 	d.expect(exitOK, "the table has no rows", "import w.db - --component c")
 	d.expect(exitFailure, "the table has no rows", "import w.db - --component c --key id:c --prune")

@@ -97,9 +97,11 @@ func parseLine(text string) (object, error) {
 	v, err := jsonwalk.Parse(text)
 	switch {
 	case text[0] == '[':
-		return object{}, fault.New(ErrNotALine, "this is a JSON array, but JSON Lines has one object per line; jq -c '.[]' converts it")
+		return object{}, fault.New(ErrNotALine,
+			"this is a JSON array, but JSON Lines has one object per line; jq -c '.[]' converts it")
 	case text == "{":
-		return object{}, fault.New(ErrNotALine, "the object goes on past its line, but JSON Lines needs it on one; jq -c . converts it")
+		return object{}, fault.New(ErrNotALine,
+			"the object goes on past its line, but JSON Lines needs it on one; jq -c . converts it")
 	case err != nil:
 		return object{}, err
 	}

@@ -66,7 +66,8 @@ func (r *rules) reachInto(t *goType, path []string) bool {
 func (r *rules) unused() (notes []string) {
 	for _, rule := range r.list {
 		if !r.used[rule] {
-			notes = append(notes, fmt.Sprintf("no value has the key %s, so the flag about that does not apply", fault.Brief(rule.Key)))
+			notes = append(notes, fmt.Sprintf("no value has the key %s, so the flag about that does not apply",
+				fault.Brief(rule.Key)))
 		}
 	}
 	return notes

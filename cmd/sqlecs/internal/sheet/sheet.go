@@ -157,8 +157,8 @@ func (s *Sheet) shapeAdvice(r *Row) string {
 		skip += " or --comment " + ShellWord(prefix)
 	}
 	if s.delimiter == 0 {
-		return fmt.Sprintf("or pass over the row with %s; the headings were taken from row %d, and --header-row says where they are",
-			skip, s.Header)
+		return fmt.Sprintf("or pass over the row with %s; the headings were taken from row %d, and --header-row says "+
+			"where they are", skip, s.Header)
 	}
 	return fmt.Sprintf("or pass over the row with %s; if the headings are not those of line %d, split at %q, use "+
 		"--header-row or --delimiter", skip, s.Header, s.delimiter)

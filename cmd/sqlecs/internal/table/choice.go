@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -18,51 +19,50 @@ type choice struct {
 // wanted reports whether the user has said that the column is a field.
 func (c choice) wanted() bool { return c.typed != nil || c.sent != nil }
 
+// merge returns what two choices say together. It is not ok if they contradict or repeat each other.
+func (c choice) merge(other choice) (merged choice, ok bool) {
+	merged = choice{c.ignored || other.ignored, cmp.Or(c.typed, other.typed), cmp.Or(c.sent, other.sent)}
+	repeated := c.typed != nil && other.typed != nil || c.sent != nil && other.sent != nil
+	contradictory := merged.ignored && merged.wanted()
+	return merged, !repeated && !contradictory
+}
+
 // choices holds the choice for each column. That of a column which the user has not named is zero.
 type choices map[*sheet.Column]choice
 
 // choices finds the columns that the options name. With Options.Shared, those that the sheet lacks are no error, and
 // are returned as missing.
 func (o *Options) choices(s *sheet.Sheet) (all choices, missing []string, err error) {
-	all = choices{}
-	var failures []error
-	record := func(name string, change func(*choice) (twice bool)) {
-		c, err := s.Column(name)
-		switch {
-		case err != nil && o.Shared:
-			missing = append(missing, name)
-		case err != nil:
-			failures = append(failures, err)
-		default:
-			chosen := all[c]
-			if twice := change(&chosen); twice || chosen.ignored && chosen.wanted() {
-				failures = append(failures, c.Wrap(errors.New("the flags --type, --field and --ignore disagree about it")))
-			}
-			all[c] = chosen
-		}
+	type flag struct {
+		column string
+		choice
 	}
+	var flags []flag
 	for _, t := range o.Types {
-		record(t.Column, func(c *choice) bool {
-			twice := c.typed != nil
-			c.typed = &t
-			return twice
-		})
+		flags = append(flags, flag{t.Column, choice{typed: &t}})
 	}
 	for _, d := range o.Fields {
-		record(d.Column, func(c *choice) bool {
-			twice := c.sent != nil
-			c.sent = &d
-			return twice
-		})
+		flags = append(flags, flag{d.Column, choice{sent: &d}})
 	}
-	for _, name := range o.Ignore {
-		record(name, func(c *choice) bool {
-			c.ignored = true
-			return false
-		})
+	for _, column := range o.Ignore {
+		flags = append(flags, flag{column, choice{ignored: true}})
 	}
-	if len(failures) > 0 {
-		return nil, nil, failures[0]
+
+	all = choices{}
+	for _, f := range flags {
+		c, err := s.Column(f.column)
+		if err != nil && o.Shared {
+			missing = append(missing, f.column)
+			continue
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		merged, ok := all[c].merge(f.choice)
+		if !ok {
+			return nil, nil, c.Wrap(errors.New("the flags --type, --field and --ignore disagree about it"))
+		}
+		all[c] = merged
 	}
 	return all, missing, nil
 }
@@ -70,7 +70,9 @@ func (o *Options) choices(s *sheet.Sheet) (all choices, missing []string, err er
 // fixedColumn returns the column with a heading that has a fixed meaning, such as "entity". It returns nil if there is
 // none, or if the user has given the column another use.
 func (all choices) fixedColumn(s *sheet.Sheet, heading string) *sheet.Column {
-	i := slices.IndexFunc(s.Columns, func(c *sheet.Column) bool { return names.Equal(c.Heading, heading) && all[c] == choice{} })
+	i := slices.IndexFunc(s.Columns, func(c *sheet.Column) bool {
+		return names.Equal(c.Heading, heading) && all[c] == choice{}
+	})
 	if i < 0 {
 		return nil
 	}

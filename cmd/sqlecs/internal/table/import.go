@@ -96,7 +96,9 @@ func (s *Source) keyHeading(headings []string) string {
 	key := cmp.Or(s.options.Key.Column, s.options.From.Column, sheet.NameHeading)
 	if !has(key) {
 		if key != sheet.NameHeading {
-			s.notes = append(s.notes, fmt.Sprintf("%s: no row has %s, so that column is the rows' keys", s.file.Name, fault.Brief(key)))
+			note := fmt.Sprintf("%s: no row has %s, so the keys of the rows were read as that column",
+				s.file.Name, fault.Brief(key))
+			s.notes = append(s.notes, note)
 		}
 		return key
 	}
@@ -148,7 +150,12 @@ func (s *Source) Load(im *ingest.Import) error {
 	}
 	im.At = s.file.At(rows.Header)
 	l := &loader{im: im, file: s.file, options: s.options, sheet: rows}
+	opening := slices.Concat(s.notes, rows.Notes)
 	if err := l.plan(); err != nil {
+		// The cause may be the sheet, the headings or the encoding that was chosen, and a failed import prints no notes.
+		for _, note := range opening {
+			err = fmt.Errorf("%w\n%s", err, note)
+		}
 		return im.At.Wrap(err)
 	}
 	im.Note(s.notes...)

@@ -173,9 +173,10 @@ func (l *loader) fillPatch(t *target, r *sheet.Row) error {
 // cellAdvice says how to get past a cell that its field cannot hold.
 func (l *loader) cellAdvice(t *target, c *sheet.Column, r *sheet.Row) string {
 	cell := r.Cells[c.Index]
-	if wider := c.Wider(r); wider != nil && c.New {
+	switch wider := c.Wider(r); {
+	case wider != nil && c.New:
 		return c.Flag("type", string(wider.Type)) + " holds it"
-	} else if wider != nil {
+	case wider != nil:
 		return l.widenAdvice(t, wider)
 	}
 	advice := fmt.Sprintf("--skip-lines %d passes over the row, and %s the column", r.Line, c.Flag("ignore", ""))

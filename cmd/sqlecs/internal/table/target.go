@@ -157,17 +157,20 @@ func splitAdvice(c *sheet.Column) string {
 func (l *loader) planField(c *sheet.Column) error {
 	chosen := l.choices[c]
 	component := ""
-	spelt, name := c.Heading, c.Name // the field's name as the user or the file has it, and as a new field would
+	spelt := c.Heading // the field's name as the user or the file has it
+	name := c.Name     // and as a new field would
 	switch parts := splitHeading.FindStringSubmatch(c.Heading); {
 	case chosen.sent != nil:
 		component = chosen.sent.Component
-		spelt, name = chosen.sent.Field, chosen.sent.Field
+		spelt = chosen.sent.Field
+		name = chosen.sent.Field
 	case !l.options.Split:
 	case joinHeading.MatchString(c.Heading):
 		return fmt.Errorf("it is about another entity than the row's; pass over it with %s", c.Flag("ignore", ""))
 	case parts != nil:
 		component = l.typeName(parts[1])
-		spelt, name = parts[2], cmp.Or(sheet.FieldName(parts[2]), c.Name)
+		spelt = parts[2]
+		name = cmp.Or(sheet.FieldName(parts[2]), c.Name)
 	case !chosen.wanted() && l.isTag(c):
 		return l.planPresence(c)
 	}

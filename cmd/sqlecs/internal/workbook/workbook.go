@@ -92,7 +92,8 @@ func (a *archive) firstTable() (first tab, firstCells *markup, err error) {
 			return tab{}, nil, fmt.Errorf("the first sheet, %s, has one column and may not be the table; --sheet chooses "+
 				"among %s", fault.Brief(first.name), a.tabNames())
 		case cells.columns() == 1 && firstCells == nil:
-			first, firstCells = t, cells
+			first = t
+			firstCells = cells
 		}
 	}
 	if firstCells == nil {
