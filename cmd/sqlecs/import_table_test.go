@@ -124,6 +124,7 @@ func TestARefusalNamesAWayPast(t *testing.T) {
 		{"id\tline\nbat\t\"Eek,\" it said.\n", "", "--quote none"},
 		{"id,entity\n1,tern\n2,tern\n", "", "--field entity=entity_name"},
 		{"id,hp,hp\nrat,1,2\n", "", "--ignore column_3"},
+		{"id," + strings.Repeat("long ", 60) + "\n1,2\n", "", "--field column_2=NAME"},
 		{"id,ids\nrat,\"1,234\"\n", "", "--type ids=string"},
 	} {
 		d.stdin = c.text

@@ -190,6 +190,8 @@ func (l *loader) planField(c *sheet.Column) error {
 		return nil // the key is in the entity's name, so nothing is lost
 	case t.stored && chosen.typed == nil:
 		return l.unknownFieldError(t, c, name)
+	case len(name) > names.MaxLength:
+		return fmt.Errorf("the heading is too long for a name; give one with %s", c.Flag("field", "NAME"))
 	default:
 		c.New = true
 		c.Field = newField(t.def.Kind, name, chosen)

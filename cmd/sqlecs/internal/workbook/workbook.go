@@ -47,7 +47,8 @@ func Open(f *input.File, name string, o sheet.Options) (*sheet.Sheet, error) {
 	if name == "" && len(a.tabs) > 1 {
 		s.Note(0, "the sheet %s was read; --sheet chooses among %s", fault.Brief(chosen.name), a.tabNames())
 	}
-	if i := slices.IndexFunc(cells.merged, func(m mergedCells) bool { return m.firstRow > s.Header }); i >= 0 {
+	inData := func(m mergedCells) bool { return m.firstRow > s.Header && !o.Skips(m.firstRow) }
+	if i := slices.IndexFunc(cells.merged, inData); i >= 0 {
 		m := cells.merged[i]
 		s.Note(m.firstRow, "the cells %s are merged, so the first has the value and the others are empty", m.ref)
 	}
