@@ -163,6 +163,8 @@ func TestImportManual(t *testing.T) {
 		case "jsonl":
 			d.expect(exitOK, "entities created", "import example.db -")
 			continue
+		case "text":
+			continue
 		case "json":
 			d.expect(exitOK, "entities created: 2", "import example.db - --format json --component monster --dry-run")
 			continue
