@@ -34,6 +34,7 @@ type shape struct {
 var shapes = []shape{
 	{"all move", func(store.Entity, *rand.Rand) bool { return true }, 0},
 	{"all move and 1% are replaced", func(store.Entity, *rand.Rand) bool { return true }, benchEntities / 100},
+	{"1% move", func(_ store.Entity, r *rand.Rand) bool { return r.IntN(100) == 0 }, 0},
 	{"10% move", func(_ store.Entity, r *rand.Rand) bool { return r.IntN(10) == 0 }, 0},
 	{"every other one moves", func(e store.Entity, _ *rand.Rand) bool { return e%2 == 0 }, 0},
 }
@@ -109,28 +110,27 @@ func median(times []time.Duration) time.Duration {
 	return slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
-// BenchmarkStep steps back from the present to the oldest snapshot, so that every step is to one that has not been
-// loaded. The baseline is the plot of the present in a world that has just been opened, taken between the steps.
+// BenchmarkStep opens a world and times the plot of the present, which is the baseline. It then times the plots of
+// three snapshots, none of which has been loaded.
 func BenchmarkStep(b *testing.B) {
+	const now, newest, middle, oldest = benchSnapshots, benchSnapshots - 1, benchSnapshots / 2, 0
 	for _, s := range shapes {
 		b.Run(s.name, func(b *testing.B) {
 			path := s.build(b)
-			var presents, steps []time.Duration
+			times := map[int][]time.Duration{}
 			for b.Loop() {
 				withColdInspector(b, path, func(in http.Handler) {
-					for stop := benchSnapshots - 1; stop >= 0; stop-- {
-						withColdInspector(b, path, func(cold http.Handler) {
-							presents = append(presents, timePlot(b, cold, benchSnapshots))
-						})
-						steps = append(steps, timePlot(b, in, stop))
+					for _, stop := range []int{now, newest, middle, oldest} {
+						times[stop] = append(times[stop], timePlot(b, in, stop))
 					}
 				})
 			}
-			present := median(presents).Seconds()
+			present := median(times[now]).Seconds()
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(1000*present, "present-ms")
-			b.ReportMetric(median(steps).Seconds()/present, "median-step/present")
-			b.ReportMetric(median(steps[len(steps)-5:]).Seconds()/present, "oldest-steps/present")
+			b.ReportMetric(median(times[newest]).Seconds()/present, "newest/present")
+			b.ReportMetric(median(times[middle]).Seconds()/present, "middle/present")
+			b.ReportMetric(median(times[oldest]).Seconds()/present, "oldest/present")
 		})
 	}
 }

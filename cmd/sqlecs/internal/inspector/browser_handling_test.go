@@ -9,8 +9,11 @@ import (
 )
 
 // inSight is a condition for p.until: the element of a selector can be seen at its centre.
-const inSight = `((el) => { const box = el?.getBoundingClientRect(); return box && box.left >= 0 && box.right <= innerWidth &&
-	el.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2)) })(document.querySelector(%q))`
+const inSight = `((el) => {
+	const box = el?.getBoundingClientRect();
+	return box && box.left >= 0 && box.right <= innerWidth &&
+		el.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+})(document.querySelector(%q))`
 
 func browseRenamedAndDeleted(t *testing.T, b browser) {
 	s := serve(t, editable, oddities)
@@ -107,7 +110,7 @@ func browseNarrow(t *testing.T, b browser) {
 	p.until(inSight, ".stray")
 	p.press(".stray .cancel")
 	p.sees("pre", "SELECT")
-	p.holds(`document.querySelector(".results").parentElement.offsetHeight > 5 * document.querySelector("tbody tr").offsetHeight`)
+	p.holds(`document.querySelector("#results").offsetHeight > 5 * document.querySelector("tbody tr").offsetHeight`)
 
 	for view, content := range map[string]string{
 		"": ".types", "query?q=" + long: ".results", "tree?open=1.2": ".node .entity", "plot": ".legend span",
@@ -148,7 +151,8 @@ func browseSpots(t *testing.T, b browser) {
 func browseCompletion(t *testing.T, b browser) {
 	p := b.open(t, serve(t, readOnly, `{"entity":40,"name":"north gate"}`).URL+"#query")
 	p.sees(".tally", "31 rows")
-	p.keys("/positon" + kb.ArrowLeft + kb.ArrowLeft + "i\t")
+	p.keys("/posit")
+	p.keys("on" + kb.ArrowLeft + kb.ArrowLeft + "i\t")
 	p.holds(`document.querySelector("#query").value === "position"`)
 
 	p.keys(", child_of(0, @norht_pier)\r")
@@ -192,11 +196,14 @@ func browseCompletion(t *testing.T, b browser) {
 // offers returns the words that complete a text at a caret.
 func (p tab) offers(text string, caret int) string {
 	p.Helper()
-	p.eval(fmt.Sprintf(`(window.offers = undefined, Promise.all([import("./completion.js"), fetch("api/world").then((r) => r.json())])
-		.then(([{ complete }, { types }]) => (window.offers = complete(%q, %d, types, () => ["north gate", "tern"]).offers)))`,
-		text, caret))
-	p.until("Array.isArray(window.offers)")
-	return p.eval(`window.offers.map(({ word }) => word).join(" ")`)
+	p.eval(fmt.Sprintf(`(async () => {
+		window.offered = undefined;
+		const { complete } = await import("./completion.js");
+		const { types } = await (await fetch("api/world")).json();
+		window.offered = complete(%q, %d, types, () => ["north gate", "tern"]).offers;
+	})()`, text, caret))
+	p.until("Array.isArray(window.offered)")
+	return p.eval(`window.offered.map(({ word }) => word).join(" ")`)
 }
 
 func browseColours(t *testing.T, b browser) {

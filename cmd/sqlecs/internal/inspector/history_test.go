@@ -3,6 +3,8 @@ package inspector_test
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -68,6 +70,17 @@ func TestAnswersAboutHistory(t *testing.T) {
 	s.get("diff").want(t, http.StatusNotFound, "no snapshot named")
 	s.get("entity?entity=skua&at=monday").want(t, http.StatusNotFound, "no entity is named")
 	s.get("series?resource=health").want(t, http.StatusBadRequest, "is not a resource")
+}
+
+func TestAWorldOfTheFirstFormatHasNoPast(t *testing.T) {
+	stored, err := os.ReadFile(filepath.Join(testkit.Root(), "testdata", "format1.db"))
+	testkit.Must(t, err)
+	path := filepath.Join(t.TempDir(), "w.db")
+	testkit.Must(t, os.WriteFile(path, stored, 0o600))
+	s := serveFile(t, readOnly, path)
+	s.get("snapshots").want(t, http.StatusOK, "[]")
+	s.get("entity?entity=1").want(t, http.StatusOK, "root")
+	s.get("entity?entity=1&at=monday").want(t, http.StatusNotFound, "no snapshot")
 }
 
 func TestChangesArePaged(t *testing.T) {

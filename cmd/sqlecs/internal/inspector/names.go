@@ -59,7 +59,7 @@ func readNames(tx *world.Tx, params url.Values) ([]string, error) {
 	}
 	slices.Sort(beginning)
 	slices.Sort(containing)
-	offers := append(beginning, containing...)
+	offers := slices.Concat(beginning, containing)
 	return offers[:min(len(offers), maxOffered)], nil
 }
 

@@ -93,7 +93,12 @@ const (
 
 func serve(t *testing.T, write bool, extra string) *site {
 	t.Helper()
-	s := &site{T: t, Server: httptest.NewUnstartedServer(nil), path: harbor(t, extra), started: make(chan struct{}, 1)}
+	return serveFile(t, write, harbor(t, extra))
+}
+
+func serveFile(t *testing.T, write bool, path string) *site {
+	t.Helper()
+	s := &site{T: t, Server: httptest.NewUnstartedServer(nil), path: path, started: make(chan struct{}, 1)}
 	in := inspect(t, s.Listener.Addr(), inspector.Options{Path: s.path, Write: write})
 	s.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.down.Load() {

@@ -93,9 +93,13 @@ const openings = offersOf({
   '(': 'a group that can hold', '!(': 'a group that cannot', '0 != 1': 'compare two targets',
 });
 
-/** A term's sign and event, its type's name, the + or * of a path, its brackets, and the rest of it. */
-const termParts = pattern(
-  String.raw`^[!?]?\s*(?:(?:added|changed)\s+(?=\p{L}))?(${letter}+)\s*([+*]?)\s*(?:\([^)]*\)\s*)?(?:\[[^\]]*\]\s*)?([^]*)$`);
+/** Splits a term into its type's name, the + or * of a path, and whatever follows its brackets. */
+const termParts = pattern([
+  String.raw`^[!?]?\s*(?:(?:added|changed)\s+(?=\p{L}))?`, // a sign or an event
+  String.raw`(${letter}+)\s*([+*]?)\s*`,
+  String.raw`(?:\([^)]*\)\s*)?(?:\[[^\]]*\]\s*)?`, // targets, and the fields of a distance
+  String.raw`([^]*)$`,
+].join(''));
 
 /**
  * @param {string} context the text before the word @param {string} word @param {Definition[]} types
@@ -130,7 +134,8 @@ function subjects(/** @type {Definition[]} */ types, /** @type {string} */ word)
 
 /** Offers what a target can be compared with: the query's other targets, or one entity. */
 function otherEnds(/** @type {string} */ context, /** @type {string} */ target) {
-  const named = (context.match(/[\p{L}\p{N}+*]\([^()]*\)/gu) ?? []).flatMap((ends) => ends.match(/(?<=[(,]\s*)\d+/g) ?? []);
+  const brackets = context.match(/[\p{L}\p{N}+*]\([^()]*\)/gu) ?? [];
+  const named = brackets.flatMap((ends) => ends.match(/(?<=[(,]\s*)\d+/g) ?? []);
   const others = [...new Set(['0', '1', ...named])].filter((other) => other !== target);
   return [...others.map((word) => ({ word, detail: 'target' })), ...offersOf({ '@': 'by name', '#': 'by id' })];
 }

@@ -7,7 +7,9 @@ import { encode, here } from './place.js';
 
 /** @type {Record<string, number | undefined>} The least rest between two requests, in milliseconds. */
 const rests = {
-  plot: 80, world: 1000, count: 1000, snapshots: 1000, series: 1000, diff: 1000, changes: 1000, names: 5000, colour: 5000,
+  plot: 80,
+  world: 1000, count: 1000, snapshots: 1000, series: 1000, diff: 1000, changes: 1000,
+  names: 5000, colour: 5000,
 };
 const usualRest = 400;
 /** A snapshot changes only if it is dropped, or the types do. */
@@ -118,10 +120,13 @@ export const watch = (route, settings = {}) => feedOf('timeline', route, { ...se
  */
 export const watchPresent = (route, settings = {}) => feedOf('present', route, settings);
 
-/** @param {string} clock keeps apart the lists of watch and watchPresent @param {string} route @param {Settings} settings */
-function feedOf(clock, route, settings) {
+/**
+ * @param {'timeline' | 'present'} follows keeps the lists of watch apart from those of watchPresent
+ * @param {string} route @param {Settings} settings
+ */
+function feedOf(follows, route, settings) {
   const url = `api/${route}${encode(settings)}`;
-  const list = `${clock} ${route}${encode({ ...settings, ...withinList })}`;
+  const list = `${follows} ${route}${encode({ ...settings, ...withinList })}`;
   let feed = feeds.get(list);
   if (feed?.url !== url) {
     feed?.cancel();

@@ -86,6 +86,7 @@ function playNext() {
 }
 
 onStep(stopPlaying);
+setInterval(() => inPast() && redraw(), 30_000); // the snapshot's age goes up, even if nothing else changes
 
 export function timeline(/** @type {World} */ world) {
   const list = snapshots();
