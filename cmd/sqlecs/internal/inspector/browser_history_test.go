@@ -53,11 +53,12 @@ func browsePlay(t *testing.T, b browser) {
 	p := b.open(t, serve(t, readOnly, "").withPast().URL+"#plot?colour=-&q=health")
 	p.sees(".tally", "entities")
 	p.sees(".moment", "Now")
-	// Note the last picture of each stop.
-	p.eval(`(window.pictures = new Map(), setInterval(() => pictures.set(
-		document.querySelector(".moment strong").textContent, document.querySelector("canvas").toDataURL()), 10))`)
+	// Note the last picture of each stop. Every drawing of the page sets an attribute of main.
+	p.eval(`(window.pictures = new Map(), new MutationObserver(() => pictures.set(
+		document.querySelector(".moment strong").textContent, document.querySelector("canvas").toDataURL(),
+	)).observe(document.querySelector("main"), { attributes: true }))`)
 	p.press(`[aria-label="Play"]`)
-	p.sees(".moment", "monday")
+	p.until(`pictures.has("Past: monday")`)
 	p.sees(".moment", "Now")
 	p.holds(`[...pictures.keys()].filter((stop) => stop !== "Now").join() === "Past: monday,Past: tuesday,Past: wednesday"`)
 	p.holds(`pictures.get("Past: monday") !== pictures.get("Past: tuesday")`)

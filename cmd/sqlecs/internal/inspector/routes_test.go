@@ -69,7 +69,7 @@ func TestMistakes(t *testing.T) {
 		says   string
 	}{
 		{"rows?q=position, helth", 400, `did you mean \"health\"?","offset":10`},
-		{"count?q=(", 400, `"offset":0`},
+		{"count?q=)", 400, `"offset":0`},
 		{"rows?q=child_of(0, @nobody)", 404, `no entity is named \"nobody\"`},
 		{`rows?q=cargo.goods = "@x", child_of(0, @"tren")`, 404, `did you mean \"tern\"?","offset":32`},
 		{"rows?skip=-1", 400, "not a number of rows"},
