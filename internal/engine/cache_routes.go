@@ -17,7 +17,8 @@ const unlimited = math.MaxInt
 // A memo is what following one condition has found out, in this run.
 type memo struct {
 	pathMemo
-	holders map[world.Entity][]world.Entity // the entities whose field holds each entity
+	recentStops recentStops
+	holders     map[world.Entity][]world.Entity // the entities whose field holds each entity
 }
 
 func (c *Condition) remembered() *memo {

@@ -8,8 +8,8 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// An Entry is an entity at a finite point.
-type Entry struct {
+// An entry is an entity at a finite point.
+type entry struct {
 	Entity schema.EntityID
 	At     Point
 }
@@ -29,19 +29,19 @@ type Grid struct {
 	cell    float64 // the width of one
 	perUnit float64 // 1 / cell
 
-	entries []Entry // sorted by bucket
+	entries []entry // sorted by bucket
 	starts  []int32 // where each bucket begins in entries, and where the last one ends
 	mask    uint64  // one less than the number of buckets for cells; one more bucket has the remote entries
 
 	added []addedEntry
 	heads []int32 // for each bucket, the number of the entry that was added last, from 1; empty until one is
 
-	unsorted []Entry // what Collect has been given
+	unsorted []entry // what Collect has been given
 	buckets  []int32 // of unsorted
 }
 
 type addedEntry struct {
-	Entry
+	entry
 	next int32 // the one added to the bucket before it, as in heads
 }
 
@@ -88,7 +88,9 @@ func (g *Grid) Reset(m Metric, radius float64) {
 }
 
 // Collect gives the grid one of its first entries.
-func (g *Grid) Collect(e Entry) { g.unsorted = append(g.unsorted, e) }
+func (g *Grid) Collect(e schema.EntityID, x, y, z float64) {
+	g.unsorted = append(g.unsorted, entry{e, Point{x, y, z}})
+}
 
 // Finish makes the collected entries ready to be searched. It is a counting sort.
 func (g *Grid) Finish() {
@@ -119,7 +121,8 @@ func (g *Grid) Finish() {
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // Add gives a finished grid another entry.
-func (g *Grid) Add(e Entry) {
+func (g *Grid) Add(entity schema.EntityID, x, y, z float64) {
+	e := entry{entity, Point{x, y, z}}
 	if len(g.heads) == 0 {
 		g.heads = resized(g.heads, len(g.starts))
 		clear(g.heads)

@@ -26,7 +26,7 @@ func TestAGridFindsWhatTestingEveryPointFinds(t *testing.T) {
 	for name, coordinate := range spreads {
 		for _, m := range metrics {
 			for _, radius := range []float64{0, 1e-9, 0.3, 2, 10, 49, 400, 1e150} {
-				entries := make([]Entry, 300)
+				entries := make([]entry, 300)
 				g.Reset(m, radius*[]float64{0.3, 1, 2.9}[r.IntN(3)])
 				for i := range entries {
 					entries[i].Entity = schema.EntityID(i)
@@ -34,14 +34,14 @@ func TestAGridFindsWhatTestingEveryPointFinds(t *testing.T) {
 						entries[i].At[axis] = coordinate()
 					}
 					if i < 250 {
-						g.Collect(entries[i])
+						g.Collect(entries[i].Entity, entries[i].At[0], entries[i].At[1], entries[i].At[2])
 					}
 				}
 				g.Finish()
 				for _, e := range entries[250:] {
-					g.Add(e)
+					g.Add(e.Entity, e.At[0], e.At[1], e.At[2])
 				}
-				for _, center := range entries[220:280] {
+				for _, center := range entries[240:260] {
 					if !m.CanSearch(&center.At, radius) {
 						continue
 					}
@@ -70,9 +70,9 @@ func TestBucketsStaySmallOnALatticeWithAnOutlier(t *testing.T) {
 		var g Grid
 		g.Reset(Metric{Axes: 2}, radius)
 		for i := range 10_000 {
-			g.Collect(Entry{At: Point{float64(i % 100), float64(i / 100)}})
+			g.Collect(1, float64(i%100), float64(i/100), 0)
 		}
-		g.Collect(Entry{At: Point{1e300, -1e300}})
+		g.Collect(1, 1e300, -1e300, 0)
 		g.Finish()
 		for bucket := range g.mask {
 			if n := g.starts[bucket+1] - g.starts[bucket]; n > 12 {

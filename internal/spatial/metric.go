@@ -9,8 +9,11 @@ import "math"
 type Point [3]float64
 
 // Finite reports whether every coordinate is a number and not an infinity. Any other point is near to nothing.
-func (p *Point) Finite() bool {
-	return math.Abs(p[0]) <= math.MaxFloat64 && math.Abs(p[1]) <= math.MaxFloat64 && math.Abs(p[2]) <= math.MaxFloat64
+func (p *Point) Finite() bool { return Finite(p[0], p[1], p[2]) }
+
+// Finite is [Point.Finite] for loose coordinates.
+func Finite(x, y, z float64) bool {
+	return math.Abs(x) <= math.MaxFloat64 && math.Abs(y) <= math.MaxFloat64 && math.Abs(z) <= math.MaxFloat64
 }
 
 // A Metric is a way to measure distances.

@@ -1,6 +1,9 @@
 package spatial
 
-import "github.com/sqlecs/sqlecs/schema"
+import (
+	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/schema"
+)
 
 // A search is one call of AppendWithin.
 type search struct {
@@ -8,6 +11,11 @@ type search struct {
 	center Point
 	radius float64
 	found  []schema.EntityID
+
+	// In a large grid, nearly all the time goes in waiting for memory. So the search lists some runs of buckets, and asks
+	// for the memory of them all before it reads any.
+	runs   [16]struct{ first, end uint64 }
+	listed int
 }
 
 // A stretch is the cells from first to last along one axis.
@@ -25,14 +33,15 @@ func (g *Grid) AppendWithin(found []schema.EntityID, center *Point, radius float
 		for z := zz.first; z <= zz.last; z++ {
 			for _, yy := range ys {
 				for y := yy.first; y <= yy.last; y++ {
-					s.visitRow(xs, y, z)
+					s.listRow(xs, y, z)
 				}
 			}
 		}
 	}
 	if g.metric.Wraps() {
-		s.visitBuckets(g.mask+1, g.mask+2)
+		s.list(g.mask+1, g.mask+2)
 	}
+	s.visitListed()
 	return s.found
 }
 
@@ -59,17 +68,43 @@ func (s *search) stretches(list []stretch, axis int) []stretch {
 	return append(list, stretch{s.cellAt(low), s.cellAt(high)})
 }
 
-// visitRow searches some cells that differ only along the first axis, as many at a time as have consecutive buckets.
-func (s *search) visitRow(xs []stretch, y, z int64) {
+// listRow lists some cells that differ only along the first axis, as many at a time as have consecutive buckets.
+func (s *search) listRow(xs []stretch, y, z int64) {
 	for _, xx := range xs {
 		for x := xx.first; x <= xx.last; {
 			first := s.bucket(x, y, z)
 			lastOfRun := min(xx.last, x|(1<<runBits-1))
 			n := min(uint64(lastOfRun-x), s.mask-first) + 1
-			s.visitBuckets(first, first+n)
+			s.list(first, first+n)
 			x += int64(n)
 		}
 	}
+}
+
+func (s *search) list(first, end uint64) {
+	if s.listed == len(s.runs) {
+		s.visitListed()
+	}
+	raw.Of(&s.starts[first]).Prefetch(1)
+	if len(s.heads) > 0 {
+		raw.Of(&s.heads[first]).Prefetch(1)
+	}
+	s.runs[s.listed].first = first
+	s.runs[s.listed].end = end
+	s.listed++
+}
+
+func (s *search) visitListed() {
+	const entrySize, mostAhead = 32, 1024
+	for _, run := range s.runs[:s.listed] {
+		if first, end := s.starts[run.first], s.starts[run.end]; first < end {
+			raw.Of(&s.entries[first]).Prefetch(min(int(end-first+1)*entrySize, mostAhead))
+		}
+	}
+	for _, run := range s.runs[:s.listed] {
+		s.visitBuckets(run.first, run.end)
+	}
+	s.listed = 0
 }
 
 func (s *search) visitBuckets(first, end uint64) {
@@ -90,7 +125,7 @@ func (s *search) visitBuckets(first, end uint64) {
 
 // test keeps the entries that are within the radius. About a third are, in no pattern, so a branch would often be
 // mispredicted. Instead each is written to the list, and the list's length moves on only past those that count.
-func (s *search) test(entries []Entry) {
+func (s *search) test(entries []entry) {
 	n := len(s.found)
 	found := s.found[:cap(s.found)]
 	if len(found) < n+len(entries) {

@@ -16,14 +16,20 @@ type Space struct {
 }
 
 // PointOf returns the point of a row. A null coordinate is NaN.
-func (s *Space) PointOf(row raw.Ptr) (p spatial.Point) {
+func (s *Space) PointOf(row raw.Ptr) spatial.Point {
+	x, y, z := s.coordinates(row)
+	return spatial.Point{x, y, z}
+}
+
+// coordinates is PointOf in a form that the compiler keeps in registers, as it does no array.
+func (s *Space) coordinates(row raw.Ptr) (x, y, z float64) {
 	l := s.Table.Layout
-	p[0] = l.Float(row, s.Fields[0])
-	p[1] = l.Float(row, s.Fields[1])
+	x = l.Float(row, s.Fields[0])
+	y = l.Float(row, s.Fields[1])
 	if s.Axes == 3 {
-		p[2] = l.Float(row, s.Fields[2])
+		z = l.Float(row, s.Fields[2])
 	}
-	return p
+	return x, y, z
 }
 
 // Within appends, rising, the entities of the frozen state that are within a radius of a point.
@@ -35,8 +41,9 @@ func (s *Frozen) Within(found []Entity, space *Space, center *spatial.Point, rad
 // A Neighbourhood is the result of a search of the live world. Later writes do not show in it.
 type Neighbourhood struct {
 	Entities []Entity
-	rows     raw.Ptr // a shallow copy of the row of each
-	room     int     // in rows
+	rows     raw.Ptr   // a shallow copy of the row of each
+	places   []raw.Ptr // where those were
+	room     int       // in rows
 	table    *Table
 }
 
@@ -55,9 +62,12 @@ func (tx *Tx) Within(space *Space, center *spatial.Point, radius float64) *Neigh
 	if n.room < len(n.Entities) {
 		n.room = cap(n.Entities)
 		n.rows = t.Layout.Alloc(n.room)
+		n.places = make([]raw.Ptr, n.room)
 	}
-	for i, e := range n.Entities {
-		row := en.rows.Row(&tx.access, e, 0)
+	places := n.places[:len(n.Entities)]
+	reader := en.rows.Reader(&tx.access)
+	reader.Point(places, n.Entities, 1, 0)
+	for i, row := range places {
 		if row.IsNil() { // it is damaged or could not be loaded, and the transaction has failed
 			n.Entities = n.Entities[:0]
 			break
@@ -110,6 +120,11 @@ func (c pointColumn) within(found []Entity, held *heldGrids, center *spatial.Poi
 	slices.Sort(found[start:])
 	near := slices.Compact(found[start:])
 	if grid.stale {
+		for _, e := range near { // so that the waits for their rows overlap
+			if leaf := c.rows.Loaded(e); leaf != nil {
+				leaf.At(max(leaf.Slot(e), 0)).Prefetch(1)
+			}
+		}
 		near = slices.DeleteFunc(near, func(e Entity) bool {
 			p, ok := c.pointOf(e)
 			return !ok || !c.space.Within(center, &p, radius)
@@ -119,9 +134,9 @@ func (c pointColumn) within(found []Entity, held *heldGrids, center *spatial.Poi
 }
 
 func (c pointColumn) scanWithin(found []Entity, center spatial.Point, radius float64) []Entity {
-	c.each(column.AllIDs, func(e spatial.Entry) {
-		if c.space.Within(&center, &e.At, radius) {
-			found = append(found, e.Entity)
+	c.each(column.AllIDs, func(e Entity, x, y, z float64) {
+		if c.space.Within(&center, &spatial.Point{x, y, z}, radius) {
+			found = append(found, e)
 		}
 	})
 	return found
@@ -139,18 +154,21 @@ func (c pointColumn) pointOf(e Entity) (p spatial.Point, ok bool) {
 }
 
 // each visits the finite points of a range of ids, in order.
-func (c pointColumn) each(ids column.Range, visit func(spatial.Entry)) {
+func (c pointColumn) each(ids column.Range, visit func(e Entity, x, y, z float64)) {
 	if ids.First == ids.Last { // which must not pack the leaf, as the writer may be removing row after row from it
 		if p, ok := c.pointOf(ids.First); ok {
-			visit(spatial.Entry{Entity: ids.First, At: p})
+			visit(ids.First, p[0], p[1], p[2])
 		}
 		return
 	}
 	for leaf := range c.rows.Leaves(&c.tx.access, ids) {
 		for slot := range leaf.Len() {
-			e := spatial.Entry{Entity: leaf.Entity(slot), At: c.space.PointOf(leaf.At(slot))}
-			if ids.First <= e.Entity && e.Entity <= ids.Last && (leaf.Sound() || !c.damaged(leaf, e.Entity)) && e.At.Finite() {
-				visit(e)
+			e := leaf.Entity(slot)
+			if e < ids.First || e > ids.Last || !leaf.Sound() && c.damaged(leaf, e) {
+				continue
+			}
+			if x, y, z := c.space.coordinates(leaf.At(slot)); spatial.Finite(x, y, z) {
+				visit(e, x, y, z)
 			}
 		}
 	}
