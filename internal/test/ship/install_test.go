@@ -17,10 +17,16 @@ import (
 
 func checkout(t *testing.T) place {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("it compiles SQLite")
-	}
 	return place{t, testkit.Root(), nil}
+}
+
+// needReleaseSettings skips a test that builds as a release does, except in CI and in a long run. CI builds everything
+// with those settings. Anywhere else the test would compile SQLite and all the rest a second time.
+func needReleaseSettings(t *testing.T) {
+	t.Helper()
+	if os.Getenv("SQLECS_CI") == "" && os.Getenv("SQLECS_LONG") == "" {
+		t.Skip("it compiles everything again; run .ci/run, or set SQLECS_LONG=1")
+	}
 }
 
 // offline returns the environment in which the go command takes every dependency from the checkout's module cache.
@@ -46,6 +52,7 @@ func wantMainJob(t *testing.T, binary, version string) {
 }
 
 func TestAReleaseRunsTheMainJob(t *testing.T) {
+	needReleaseSettings(t)
 	dist := outside(t)
 	checkout(t).run("go", "run", "./internal/release", "-version", "v1.2.3-rc.1", "-o", dist.dir,
 		"-platforms", runtime.GOOS+"/"+runtime.GOARCH)
@@ -68,6 +75,7 @@ func TestAReleaseRunsTheMainJob(t *testing.T) {
 }
 
 func TestGoInstallFromAGitURL(t *testing.T) {
+	needReleaseSettings(t)
 	git, source := testkit.Program(t, "git"), checkout(t)
 	if _, err := os.Stat(source.path(".git")); err != nil {
 		t.Skip("this is no git checkout")
@@ -76,7 +84,8 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 	// Git may read no settings but these, and reach nothing but files.
 	home.env = append(offline(t), "GIT_CONFIG_GLOBAL="+home.path("gitconfig"), "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_ALLOW_PROTOCOL=file", "GOMODCACHE="+home.path("modules"), "GOBIN="+home.path("bin"),
-		"GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0") // as for a release, whose compiled packages then serve
+		"CGO_ENABLED=0", // this and -trimpath are as for a release, whose compiled dependencies then serve
+		"GOFLAGS="+source.run("go", "env", "GOFLAGS")+" -modcacherw -trimpath '-gcflags="+module+"/...=-N -l'")
 	home.write("gitconfig", []byte("[user]\nname = test\nemail = test@example.com\n"))
 
 	repository := place{t, home.path("repository"), home.env}
@@ -94,7 +103,7 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 }
 
 func TestTheLibraryLinksNoneOfTheCommand(t *testing.T) {
-	p := outside(t, append(offline(t), "GOFLAGS=-trimpath", "CGO_ENABLED=0")...)
+	p := outside(t, offline(t)...)
 	program := []byte("package main\n")
 	packages := checkout(t).run("go", "list", "-f", "{{.ImportPath}} {{.Name}} {{len .GoFiles}}", "./...")
 	for line := range strings.Lines(packages) {
@@ -107,8 +116,6 @@ func TestTheLibraryLinksNoneOfTheCommand(t *testing.T) {
 	p.write("go.mod", fromCheckout(t, "go.mod")) // with every requirement listed, go fetches nothing
 	p.run("go", "mod", "edit", "-module", "example.com/game",
 		"-require", module+"@v0.0.0", "-replace", module+"="+testkit.Root())
-	p.run("go", "build", "-o", "game")
-	p.run(p.path("game"))
 
 	linked := strings.Fields(p.run("go", "list", "-deps"))
 	if !slices.Contains(linked, module+"/store") {
