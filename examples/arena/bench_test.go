@@ -64,7 +64,7 @@ type pace struct{ shots, kills, trades float64 }
 
 // measurePace plays a new game for a while.
 func (g game) measurePace() (p pace) {
-	const frames = 100
+	const frames = 60
 	for range frames {
 		g.timeTick()
 	}
@@ -93,7 +93,8 @@ func (g game) useIDs(ids store.Entity) {
 		var shots []store.Entity
 		for range framesPerUpdate {
 			for range draw(perFrame.shots) {
-				newest = tx.Spawn(shot.Of(Shot{}), body.Of(Body{Look: shotLook}), velocity.Of(Vec{}), expiry.Of(Expiry{}))
+				// Only the components that shots share with monsters leave gaps that last.
+				newest = tx.Spawn(body.Of(Body{Look: shotLook}), velocity.Of(Vec{}))
 				shots = append(shots, newest)
 			}
 			for range draw(perFrame.trades) {
