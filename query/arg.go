@@ -55,6 +55,8 @@ func Opt[T any](source Source[T]) Arg[T] {
 }
 
 // At gives the argument its target or, for a relation, its two. Without At it finds them through [Resolve].
+//
+//go:noinline
 func (a Arg[T]) At(targets ...int) Arg[T] {
 	ends := []*End{&a.term.from, &a.term.to}
 	if a.term.kind != KindRelation {

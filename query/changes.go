@@ -70,12 +70,16 @@ func (q core) crossed(tx *world.Tx, sides *world.Comparison, way crossing) []sto
 
 // OnEnter returns an observer of the entities that come to match, as Entered gives them.
 // The query must have one target.
+//
+//go:noinline
 func (q core) OnEnter(f func(tx *store.Tx, e store.Entity)) store.Observer {
 	return q.observer(entering, f)
 }
 
 // OnLeave returns an observer of the entities that cease to match, as Left gives them. The entity may be dead.
 // The query must have one target.
+//
+//go:noinline
 func (q core) OnLeave(f func(tx *store.Tx, e store.Entity)) store.Observer {
 	return q.observer(leaving, f)
 }

@@ -44,6 +44,7 @@ func inner(tx *store.Tx) *world.Tx { return (*world.Tx)(tx).OrEnded() }
 
 var errZeroQuery = errors.New("the query is its type's zero value; make one with New")
 
+//go:noinline
 func (q core) where(terms []Term) core {
 	if q.spec != nil {
 		q.spec = newSpec(q.spec.args, slices.Concat(q.spec.where, terms))
@@ -51,6 +52,7 @@ func (q core) where(terms []Term) core {
 	return q
 }
 
+//go:noinline
 func (q core) pin(target int, e store.Entity) core {
 	q.pins = append(slices.Clip(q.pins), engine.Pin{Target: target, Entity: e})
 	return q
@@ -97,6 +99,8 @@ func (s *spec) checkTarget(target int) error {
 }
 
 // Terms returns the query's terms, those of its arguments included, with every target filled in.
+//
+//go:noinline
 func (q core) Terms() Terms {
 	if q.spec == nil {
 		return nil

@@ -72,6 +72,8 @@ func (c Component[T]) Edit(tx *Tx, e Entity, edit func(*T)) bool {
 func (c Component[T]) Remove(tx *Tx, e Entity) bool { return tx.inner().Delete(c.key(e)) }
 
 // Find returns the entities whose field equals value, in the order of their ids. The field must be indexed or unique.
+//
+//go:noinline
 func (c Component[T]) Find(tx *Tx, field string, value any) []Entity {
 	return tx.inner().Find(catalog.RefIn(c.handle), field, value)
 }
@@ -82,6 +84,8 @@ func (c Component[T]) Find(tx *Tx, field string, value any) []Entity {
 //
 // Removals are discarded once every cursor has passed them. If since is above 0 and the answer would lack one, the
 // transaction fails with [ErrPruned].
+//
+//go:noinline
 func (c Component[T]) Removed(tx *Tx, since Tick) []Entity {
 	var entities []Entity
 	for _, k := range tx.inner().Removed(catalog.RefIn(c.handle), since) {

@@ -33,6 +33,8 @@ func Observe(observers ...Observer) Option {
 func (tx *Tx) RunObservers() { tx.inner().RunObservers() }
 
 // OnAdd returns an observer of the entities that gain the component.
+//
+//go:noinline
 func (c Component[T]) OnAdd(f func(tx *Tx, e Entity, v T)) Observer {
 	call := func(report *world.RowReport, k world.Key, _, now raw.Ptr) {
 		f((*Tx)(report.Tx), k.From, world.ValueOf[T](report, now))
@@ -41,6 +43,8 @@ func (c Component[T]) OnAdd(f func(tx *Tx, e Entity, v T)) Observer {
 }
 
 // OnChange returns an observer of the entities that keep the component, and have another value in it.
+//
+//go:noinline
 func (c Component[T]) OnChange(f func(tx *Tx, e Entity, old, v T)) Observer {
 	call := func(report *world.RowReport, k world.Key, old, now raw.Ptr) {
 		f((*Tx)(report.Tx), k.From, world.ValueOf[T](report, old), world.ValueOf[T](report, now))
@@ -50,6 +54,8 @@ func (c Component[T]) OnChange(f func(tx *Tx, e Entity, old, v T)) Observer {
 
 // OnRemove returns an observer of the entities that lose the component, by a despawn too. Old is the value that the
 // observer last saw, and the entity may be dead.
+//
+//go:noinline
 func (c Component[T]) OnRemove(f func(tx *Tx, e Entity, old T)) Observer {
 	call := func(report *world.RowReport, k world.Key, old, _ raw.Ptr) {
 		f((*Tx)(report.Tx), k.From, world.ValueOf[T](report, old))

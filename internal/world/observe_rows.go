@@ -44,6 +44,8 @@ func ValueOf[T any](r *RowReport, row raw.Ptr) T {
 }
 
 // ObserveRows returns an observer of one event in the rows of a type. Err is as for [NewObserver].
+//
+//go:noinline
 func ObserveRows(ref *catalog.Ref, event RowEvent, err error, call RowFunc) Observer {
 	return NewObserver([]*catalog.Ref{ref}, err, func(tx *Tx, sides *Comparison) bool {
 		t := tx.Resolve(ref)
