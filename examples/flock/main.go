@@ -49,7 +49,7 @@ func main() {
 
 func run(stop context.Context, path string, boids, ticks int, pause time.Duration) error {
 	ctx := context.WithoutCancel(stop) // a tick that has begun is finished
-	w, err := store.Open(ctx, path, sky, store.WriteBehind(200*time.Millisecond))
+	w, err := store.Open(ctx, path, sky, store.WriteBehind(200*time.Millisecond), store.History(2*time.Second, 50))
 	if err != nil {
 		return err
 	}
