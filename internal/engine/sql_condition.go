@@ -157,7 +157,10 @@ func (b *selectBuilder) near(c *Condition, alias string) string {
 		f := &c.def.Fields[space.Fields[axis]]
 		return value.ApproxSQL(f, alias+"."+names.Quote(f.Name))
 	}
-	var squares, finite []string
+	var conditions, squares []string
+	if c.To != Center {
+		conditions = append(conditions, far+".entity = "+b.known(c, toSide))
+	}
 	for axis := range space.Axes {
 		here, there := coordinate(alias, axis), floatSQL(c.Near.Center[axis])
 		if c.To != Center {
@@ -169,14 +172,13 @@ func (b *selectBuilder) near(c *Condition, alias string) string {
 		}
 		squares = append(squares, d+" * "+d)
 		if math.IsInf(limit, 0) { // or else an infinite coordinate fails the test by itself
-			finite = append(finite, fmt.Sprintf("max(abs(%s), abs(%s)) < %s", here, there, floatSQL(limit)))
+			conditions = append(conditions, fmt.Sprintf("max(abs(%s), abs(%s)) < %s", here, there, floatSQL(limit)))
 		}
 	}
-	conditions := append(finite, strings.Join(squares, " + ")+" <= "+floatSQL(limit))
+	conditions = append(conditions, strings.Join(squares, " + ")+" <= "+floatSQL(limit))
 	if c.To == Center {
 		return allOf(conditions)
 	}
-	conditions = append([]string{far + ".entity = " + b.known(c, toSide)}, conditions...)
 	return "EXISTS (" + selectWhere("1", c.tableSQL(), far, conditions) + ")"
 }
 

@@ -26,43 +26,50 @@ func TestAGridFindsWhatTestingEveryPointFinds(t *testing.T) {
 	for name, coordinate := range spreads {
 		for _, m := range metrics {
 			for _, radius := range []float64{0, 1e-9, 0.3, 2, 10, 49, 400, 1e150} {
-				entries := make([]entry, 300)
 				g.Reset(m, radius*[]float64{0.3, 1, 2.9}[r.IntN(3)])
-				for i := range entries {
-					entries[i].Entity = schema.EntityID(i)
-					for axis := range m.Axes {
-						entries[i].At[axis] = coordinate()
-					}
-					if i < 250 {
-						g.Collect(entries[i].Entity, entries[i].At[0], entries[i].At[1], entries[i].At[2])
-					}
-				}
-				g.Finish()
-				for _, e := range entries[250:] {
-					g.Add(e.Entity, e.At[0], e.At[1], e.At[2])
-				}
-				for _, center := range entries[240:260] {
-					if !m.CanSearch(&center.At, radius) {
-						continue
-					}
-					var want []schema.EntityID
-					for _, e := range entries {
-						if m.Within(&center.At, &e.At, radius) {
-							want = append(want, e.Entity)
-						}
-					}
-					got := slices.Compact(slices.Sorted(slices.Values(g.AppendWithin(nil, &center.At, radius))))
-					if !g.Suits(radius) || !slices.Equal(got, want) {
-						t.Fatalf("%s, %v, within %v of %v:\n got %v\nwant %v", name, m, radius, center.At, got, want)
-					}
-					matches += len(want)
-				}
+				matches += searchBothWays(t, name, &g, coordinate, radius)
 			}
 		}
 	}
 	if matches == 0 {
 		t.Error("nothing was near anything")
 	}
+}
+
+// searchBothWays fills a grid that has been reset, searches it, and returns how many entries it found.
+func searchBothWays(t *testing.T, name string, g *Grid, coordinate func() float64, radius float64) (matches int) {
+	m := g.metric
+	entries := make([]entry, 300)
+	for i := range entries {
+		entries[i].Entity = schema.EntityID(i)
+		for axis := range m.Axes {
+			entries[i].At[axis] = coordinate()
+		}
+		if i < 250 {
+			g.Collect(entries[i].Entity, entries[i].At[0], entries[i].At[1], entries[i].At[2])
+		}
+	}
+	g.Finish()
+	for _, e := range entries[250:] {
+		g.Add(e.Entity, e.At[0], e.At[1], e.At[2])
+	}
+	for _, center := range entries[240:260] {
+		if !m.CanSearch(&center.At, radius) {
+			continue
+		}
+		var want []schema.EntityID
+		for _, e := range entries {
+			if m.Within(&center.At, &e.At, radius) {
+				want = append(want, e.Entity)
+			}
+		}
+		got := slices.Compact(slices.Sorted(slices.Values(g.AppendWithin(nil, &center.At, radius))))
+		if !g.Suits(radius) || !slices.Equal(got, want) {
+			t.Fatalf("%s, %v, within %v of %v:\n got %v\nwant %v", name, m, radius, center.At, got, want)
+		}
+		matches += len(want)
+	}
+	return matches
 }
 
 func TestBucketsStaySmallOnALatticeWithAnOutlier(t *testing.T) {

@@ -165,7 +165,6 @@ func FitNumber(f *schema.Field, v Value) (Value, error) {
 	return Null, fmt.Errorf("%v does not fit %s", v, f.Type)
 }
 
-// approx returns the float nearest to a number.
 // Approx returns the float64 that is nearest to a number, and NaN for null.
 func (v Value) Approx() float64 {
 	switch v.kind {
