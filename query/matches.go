@@ -21,7 +21,7 @@ func (q core) Matches(tx *store.Tx, e store.Entity) bool {
 			return false
 		}
 	}
-	p.Reuse(q.since, t.Mutable())
+	p.Reuse(q.since, t.Writes())
 	return p.Matches(e) && !t.Failed()
 }
 

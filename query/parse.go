@@ -134,6 +134,9 @@ func (p *parser) suffixes(t Term) Term {
 			return p.blame(at, t.traverse(how))
 		}
 	}
+	if at := p.at; p.keyword(string(engine.Ascending)) || p.keyword(string(engine.Descending)) {
+		p.fail(at, errors.New("asc and desc come straight after a field, in a term of their own, as in health.hp desc"))
+	}
 	return t
 }
 

@@ -199,6 +199,7 @@ func TestParseErrorsHaveTheirPlace(t *testing.T) {
 		"^?likes(0, *)":                     "takes two targets",
 		"^?likes+":                          "takes two targets",
 		"?likes(0, 1), ^?r(1, 0)":           "second optional edge",
+		"health.hp > 3 ^desc":               "a term of their own",
 		"^#1 = #2":                          "has no target",
 		"^0 < *":                            "* cannot be compared",
 		"^!0 = 1":                           "use another operator",

@@ -1,13 +1,19 @@
 package query
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Resolve merges the terms that a user wrote, base, with those that a typed query's arguments imply, other.
 // It returns the merged list, and sets the targets of other in place, so that each argument knows what it reads.
 //
 // An [Unset] target takes the last target before it, or 0; the unset second target of a term takes the one after the
-// target before it. A group does not change what Unset means after it. Nor, for the terms of other, does a term that
-// compares targets or is about the distance or the join to a second one.
+// target before it. A group does not change what Unset means after it.
+//
+// The terms of other never take their target from a comparison of targets, a distance or a join on a field. So with the
+// base "0 != 1", an other term for position is about target 0.
+//
 // Each base term that gives a value, or is an [Entity], takes up the next other term of its type, and those that
 // it skips come before it. Terms that only filter take up none. Nothing is deduplicated.
 func Resolve(base, other Terms) Terms {
@@ -34,6 +40,9 @@ func resolve(base, other Terms) (merged Terms, matched []bool) {
 		if skipped >= 0 {
 			emitUpTo(next + skipped)
 			o := &other[next]
+			if o.optional && t.traversal != "" {
+				t = t.fail(fmt.Errorf("%v needs its edge, so its argument cannot be Opt; use Read, or drop %s", t, t.traversal))
+			}
 			t.optional = o.optional
 			t = current.fill(t.withTargetsOf(*o))
 			o.from, o.to = t.from, t.to

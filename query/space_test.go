@@ -166,6 +166,18 @@ func TestSearchesBesideAWriterAndInParallel(t *testing.T) {
 	})
 }
 
+// The radius takes in most of the world, so the engine turns to the few that can match.
+func TestAWideDistanceToARareTarget(t *testing.T) {
+	openPlains(t).Write(func(tx *store.Tx) {
+		crowding.Set(tx, 1, counted{})
+		crowding.Set(tx, 2, counted{})
+		first, second := neighbours(tx, point{0, 0}, 30), neighbours(tx, point{1, 0}, 30)
+		terms := []query.Term{query.With(crowding, 1), plane.Near(0, 1, 30)}
+		worldtest.Equal(t, query.New(terms...).Count(tx), len(first)+len(second))
+		worldtest.Equal(t, query.New(query.Exists(terms...)).Entities(tx), slices.Compact(slices.Sorted(slices.Values(append(first, second...)))))
+	})
+}
+
 func TestWithinOnRecordsAndInThreeDimensions(t *testing.T) {
 	s := schema.New()
 	cells := store.Define[store.Record](s, "cell", schema.Field{Name: "x", Type: schema.Int32},

@@ -19,7 +19,8 @@ const (
 )
 
 var (
-	errNoTarget     = errors.New("only an end of a relation can be * or a fixed entity; use a target's number")
+	errNoTarget = errors.New("only an end of a relation can be * or a fixed entity here; " +
+		"use a target's number, or a comparison such as 0 = #12")
 	errTooManyTerms = fmt.Errorf("the query has more than %d terms, which is the limit", maxTerms)
 	errTooLong      = fmt.Errorf("the query is longer than %d KiB, which is the limit", maxText>>10)
 	errTooDeep      = fmt.Errorf("the groups nest more than %d deep, which is the limit", maxDepth)

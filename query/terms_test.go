@@ -140,6 +140,13 @@ func TestOneEntityInTwoMutArgumentsSuggestsACure(t *testing.T) {
 	}
 }
 
+func TestAnOptionalEdgeCannotSetTheOrder(t *testing.T) {
+	err := query.New1(query.Opt(circles)).Where(query.Related(circles, 0, 1).Down()).Err()
+	if err == nil || !strings.Contains(err.Error(), "cannot be Opt") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestInKeepsTheListsOrderAndFixesItsRows(t *testing.T) {
 	w := openSolar(t)
 	w.Write(func(tx *store.Tx) {

@@ -36,11 +36,13 @@ func (p *Plan) Matches(e world.Entity) bool {
 	return p.needsRow || p.alive(e)
 }
 
-// Reuse readies a plan for another call of Matches. If the world may have changed, the plan forgets what it has found out.
-func (p *Plan) Reuse(since world.Tick, mayHaveChanged bool) {
+// Reuse readies a plan for another call of Matches. If the transaction's count of writes has changed, the plan forgets
+// what it has found out.
+func (p *Plan) Reuse(since world.Tick, writes int64) {
 	since = max(since, 0)
-	stale := mayHaveChanged || since != p.since
+	stale := writes != p.writes || since != p.since
 	p.since = since
+	p.writes = writes
 	if stale && p.remembers {
 		p.prepare(p.conds, 1)
 	}

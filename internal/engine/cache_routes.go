@@ -18,6 +18,7 @@ const unlimited = math.MaxInt
 type memo struct {
 	pathMemo
 	recentStops recentStops
+	lookups     int                             // through the index on the field
 	holders     map[world.Entity][]world.Entity // the entities whose field holds each entity
 }
 
@@ -55,6 +56,25 @@ func (p *Plan) expand(buffer []world.Entity, r route, starts []world.Entity, lim
 	return list, true
 }
 
+// A detour decides when to try all of a target's few candidates, in place of following a route to it.
+//
+// What a distance or a path leads to cannot be counted beforehand, as edges can. So the route is followed, and if it
+// gives many times more than the candidates, it is left alone for a while. One hub among small ones thus costs a bounded
+// multiple of itself, and a radius that is always too wide costs little more than the candidates do.
+type detour struct{ turns int }
+
+// take reports whether to try the candidates this time.
+func (d *detour) take() bool {
+	d.turns--
+	return d.turns >= 0
+}
+
+// note records how many entities the route has given, and how many candidates there are.
+func (d *detour) note(given, candidates int) {
+	const turnsPerMultiple = 16
+	d.turns = turnsPerMultiple * (given/(candidates+1) - 1)
+}
+
 // appendReached appends, in ascending order, the living entities that may stand at side s of a condition that links,
 // when e stands at the other. It takes no notice of an event, or of a comparison that is not itself the link.
 func (p *Plan) appendReached(list []world.Entity, c *Condition, s side, e world.Entity) []world.Entity {
@@ -70,7 +90,9 @@ func (p *Plan) appendReached(list []world.Entity, c *Condition, s side, e world.
 		return append(list, reached...)
 	case c.Kind == KindNear:
 		center := c.pointAt(s.other(), e)
-		return p.frozen.Within(list, &c.Near.Space, &center, c.Near.Radius)
+		list = p.frozen.Within(list, &c.Near.Space, &center, c.Near.Radius)
+		p.work += len(list)
+		return list
 	case c.Kind == KindTargets:
 		return p.appendIfAlive(list, e)
 	case s == fromSide:
@@ -113,10 +135,13 @@ func (p *Plan) appendEnds(list []world.Entity, c *Condition, s side, e world.Ent
 	return column.AppendNeighbours(list, e, c.columns[toSide].Links(e), c.columns[fromSide].Links(e))
 }
 
-// appendHolders appends the entities whose field holds e. For a pin it asks the field's index, if there is one.
-// Otherwise it reads the whole column, once in a run.
+// appendHolders appends the entities whose field holds e. For a pin, or the first few times, it asks the field's
+// index if there is one. Otherwise it reads the whole column, once in a run.
 func (p *Plan) appendHolders(list []world.Entity, c *Condition, e world.Entity) []world.Entity {
-	if c.field().Index && p.constant(c, toSide) {
+	const few = 16
+	m := c.remembered()
+	m.lookups++
+	if c.field().Index && (m.lookups <= few || p.constant(c, toSide)) {
 		holdsIt := value.Test{Op: value.Eq, Operand: value.Int(int64(e))}
 		if keys, ok := p.frozen.Search(c.Table, c.Field, holdsIt, unlimited); ok {
 			for _, k := range keys {
@@ -125,7 +150,6 @@ func (p *Plan) appendHolders(list []world.Entity, c *Condition, e world.Entity) 
 			return list
 		}
 	}
-	m := c.remembered()
 	if m.holders == nil {
 		m.holders = map[world.Entity][]world.Entity{}
 		for r := range c.columns[fromSide].Records() {

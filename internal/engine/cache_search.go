@@ -36,6 +36,7 @@ type level struct {
 	list    []world.Entity // the candidates for the rows before it, from tried on
 	tried   int
 	buffer  []world.Entity
+	detour  detour
 	implied *Condition // a condition that the whole list is known to meet
 }
 
@@ -165,6 +166,9 @@ func (s *search) fill(l *level) {
 	limit := unlimited
 	if l.among.known {
 		limit = len(l.list)
+		if l.detour.take() {
+			return
+		}
 	}
 	way := l.way
 	if way == nil {
@@ -181,6 +185,9 @@ func (s *search) fill(l *level) {
 	last := way[len(way)-1]
 	if l.buffer, ok = s.expand(l.buffer, last, reached, limit); !ok {
 		return
+	}
+	if l.among.known {
+		l.detour.note(len(l.buffer), limit)
 	}
 	l.list = l.buffer
 	if c := &s.conds[last.cond]; !c.testsRows() {

@@ -18,6 +18,11 @@ type localLevel struct {
 	scan   *scan          // nil if there is a step
 	list   []world.Entity // what the step has just given, or all that the scan has so far
 	checks []*Condition
+
+	// For a step that is not along an edge, and has given many entities.
+	few    candidates // the target's own matches, if those are fewer
+	probed int        // the largest limit with which they have been sought
+	detour detour
 }
 
 // canHold reports whether the local targets can be chosen so that every condition holds. It overwrites them in row.
@@ -74,8 +79,7 @@ func (q *subquery) canBind(levels []localLevel, row *tuple) bool {
 	}
 	l := &levels[0]
 	if l.scan == nil {
-		c := &q.conds[l.step.cond]
-		l.list = q.appendReached(l.list[:0], c, l.step.side, row[c.end(l.step.side.other())])
+		q.follow(l, row)
 	}
 	for i := 0; (i < len(l.list) || l.scanOn()) && q.proceed(); i++ {
 		row[l.target] = l.list[i]
@@ -84,6 +88,30 @@ func (q *subquery) canBind(levels []localLevel, row *tuple) bool {
 		}
 	}
 	return false
+}
+
+// follow lists where a level's step leads. It may leave out entities that fail the target's own conditions.
+func (q *subquery) follow(l *localLevel, row *tuple) {
+	c := &q.conds[l.step.cond]
+	l.list = l.list[:0]
+	if l.few.known && l.detour.take() {
+		for _, e := range l.few.list {
+			row[l.target] = e
+			if q.holds(c, row) {
+				l.list = append(l.list, e)
+			}
+		}
+		return
+	}
+	l.list = q.appendReached(l.list, c, l.step.side, row[c.end(l.step.side.other())])
+	if c.edge() {
+		return
+	}
+	if given := len(l.list); !l.few.known && given > max(2*l.probed, shortWalk) {
+		l.probed = given
+		l.few.list, l.few.known = q.scan(l.target, candidates{}).collect(given)
+	}
+	l.detour.note(len(l.list), len(l.few.list))
 }
 
 // scanOn lengthens the list by the scan's next matches, and reports whether there were any.

@@ -33,10 +33,11 @@ type Plan struct {
 
 	// For Matches.
 	asked     tuple
-	needsRow  bool // only a living entity can meet the conditions
-	remembers bool // some condition has a memory
+	writes    int64 // of the transaction, at the last call
+	needsRow  bool  // only a living entity can meet the conditions
+	remembers bool  // some condition has a memory
 
-	work    int  // steps so far, as counted by proceed
+	work    int  // steps since the last look at the transaction
 	stopped bool // the transaction has failed
 }
 
@@ -178,7 +179,8 @@ func (p *Plan) Transient() bool { return p.transient }
 // proceed counts a step of work, and reports whether the transaction still wants an answer.
 func (p *Plan) proceed() bool {
 	p.work++
-	if p.work%pollEvery == 0 {
+	if p.work >= pollEvery {
+		p.work = 0
 		p.stopped = p.frozen.Err() != nil
 	}
 	return !p.stopped

@@ -28,6 +28,7 @@ type Grid struct {
 	metric  Metric
 	cell    float64 // the width of one
 	perUnit float64 // 1 / cell
+	slack   float64 // on a torus, the rounding error that searches allow for
 
 	entries []entry // sorted by bucket
 	starts  []int32 // where each bucket begins in entries, and where the last one ends
@@ -45,42 +46,34 @@ type addedEntry struct {
 	next int32 // the one added to the bucket before it, as in heads
 }
 
-const (
-	// runBits says how many cells of a row get consecutive buckets. If a whole row did, points that are spaced by a
-	// large power of two would all share one.
-	runBits = 6
-	// mostLaps is how many times round a torus a coordinate may be. Beyond that a point is remote: rounding blurs which
-	// cell it is in, so every search tests it.
-	mostLaps = 1 << 20
-)
+// runBits says how many cells of a row get consecutive buckets. If a whole row did, points that are spaced by a large
+// power of two would all share one.
+const runBits = 6
 
 // reach returns how far along one axis a point may be from another and still be within a radius. It is a little more
 // than the radius, because of rounding: a tiny difference squares to 0, and one on a torus has the error of its laps.
-func (m *Metric) reach(radius float64) float64 {
-	return radius*(1+0x1p-40) + 0x1p-500 + max(m.Wrap[0], m.Wrap[1], m.Wrap[2])*mostLaps*0x1p-48
+func (g *Grid) reach(radius float64) float64 { return radius*(1+0x1p-40) + 0x1p-500 + g.slack }
+
+// remote reports whether a point is so many times round a torus that its rounding error may pass the slack. Then its
+// cell says nothing, so every search tests it.
+func (g *Grid) remote(p *Point) bool {
+	return g.metric.Wraps() && max(math.Abs(p[0]), math.Abs(p[1]), math.Abs(p[2])) > g.slack*0x1p49
 }
 
-// CanSearch reports whether a grid can answer a search. If not, all the points must be tested.
-func (m *Metric) CanSearch(center *Point, radius float64) bool {
-	return !math.IsInf(radius*radius, 0) && !m.remote(center)
-}
+// CanIndex reports whether a grid can be made for a radius. If not, all the points must be tested.
+func CanIndex(radius float64) bool { return !math.IsInf(radius*radius, 0) }
 
-func (m *Metric) remote(p *Point) bool {
-	if !m.Wraps() {
-		return false
-	}
-	for axis := range m.Axes {
-		if math.Abs(p[axis]) > m.Wrap[axis]*mostLaps {
-			return true
-		}
-	}
-	return false
-}
+// CanSearch reports whether the grid can answer a search around a point. If not, all the points must be tested.
+func (g *Grid) CanSearch(center *Point) bool { return !g.remote(center) }
 
 // Reset empties the grid, and sizes its cells for searches of a radius. Collect and Finish then fill it.
 func (g *Grid) Reset(m Metric, radius float64) {
 	g.metric = m
-	g.cell = m.reach(radius)
+	g.slack = 0
+	if m.Wraps() {
+		g.slack = max(radius/64, max(m.Wrap[0], m.Wrap[1], m.Wrap[2])*0x1p-43)
+	}
+	g.cell = g.reach(radius)
 	g.perUnit = 1 / g.cell
 	g.unsorted = g.unsorted[:0]
 	g.added = g.added[:0]
@@ -154,7 +147,7 @@ func (g *Grid) Bytes() int64 {
 
 // Suits reports whether the cells are of a good size for a radius.
 func (g *Grid) Suits(radius float64) bool {
-	reach := g.metric.reach(radius)
+	reach := g.reach(radius)
 	return g.cell <= 3*reach && reach <= 4*g.cell
 }
 
@@ -191,7 +184,7 @@ func (g *Grid) bucketOf(p *Point) uint64 {
 	switch {
 	case !m.Wraps():
 		return g.bucket(g.cellAt(p[0]), g.cellAt(p[1]), g.cellAt(p[2]))
-	case m.remote(p):
+	case g.remote(p):
 		return g.mask + 1
 	}
 	return g.bucket(g.cellAt(m.onFirstLap(p, 0)), g.cellAt(m.onFirstLap(p, 1)), g.cellAt(m.onFirstLap(p, 2)))

@@ -20,7 +20,7 @@ func TestAGridFindsWhatTestingEveryPointFinds(t *testing.T) {
 			return extremes[r.IntN(len(extremes))]
 		},
 	}
-	metrics := []Metric{{Axes: 2}, {Axes: 3}, {2, Point{100, 0.7}}, {3, Point{100, 30, 1e6}}}
+	metrics := []Metric{{Axes: 2}, {Axes: 3}, {2, Point{100, 0.7}}, {3, Point{100, 30, 1e6}}, {2, Point{100, 1e12}}}
 	var g Grid
 	matches := 0
 	for name, coordinate := range spreads {
@@ -54,7 +54,7 @@ func searchBothWays(t *testing.T, name string, g *Grid, coordinate func() float6
 		g.Add(e.Entity, e.At[0], e.At[1], e.At[2])
 	}
 	for _, center := range entries[240:260] {
-		if !m.CanSearch(&center.At, radius) {
+		if !g.CanSearch(&center.At) {
 			continue
 		}
 		var want []schema.EntityID

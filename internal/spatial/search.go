@@ -22,7 +22,7 @@ type search struct {
 type stretch struct{ first, last int64 }
 
 // AppendWithin appends the entities that have an entry within a radius of a finite point, in no order and perhaps more
-// than once. The grid must suit the radius, and its metric must allow the search.
+// than once. The grid must suit the radius, and be able to search around the point.
 func (g *Grid) AppendWithin(found []schema.EntityID, center *Point, radius float64) []schema.EntityID {
 	s := search{Grid: g, center: *center, radius: radius, found: found}
 	var room [3][2]stretch
@@ -51,7 +51,7 @@ func (s *search) stretches(list []stretch, axis int) []stretch {
 	if axis == m.Axes {
 		return append(list, stretch{})
 	}
-	reach := m.reach(s.radius)
+	reach := s.reach(s.radius)
 	middle := m.onFirstLap(&s.center, axis)
 	low, high := middle-reach, middle+reach
 	switch size := m.Wrap[axis]; {

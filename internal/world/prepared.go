@@ -65,11 +65,14 @@ func (tx *Tx) Prepare(key any, bind func(live *Frozen) (query any, tables []*Tab
 	return p.query
 }
 
+// Writes returns a number that changes whenever the transaction writes, or undoes a write.
+func (tx *Tx) Writes() int64 { return tx.writes }
+
 // Mutable reports whether the live world may change while the transaction runs.
 func (tx *Tx) Mutable() bool { return tx.writable }
 
-// dropAids lets go of what the transaction has kept to make its searches quicker.
-func (tx *Tx) dropAids() {
+// releaseSearches lets go of the grids, the results and the prepared queries that the transaction has kept.
+func (tx *Tx) releaseSearches() {
 	tx.grids.release()
 	for _, s := range tx.frozen {
 		s.grids.release()

@@ -108,10 +108,10 @@ func (c pointColumn) within(found []Entity, held *heldGrids, center *spatial.Poi
 		return found
 	}
 	var grid *sharedGrid
-	if c.space.CanSearch(center, radius) {
+	if spatial.CanIndex(radius) {
 		grid = held.gridFor(c, radius)
 	}
-	if grid == nil {
+	if grid == nil || !grid.CanSearch(center) {
 		return c.scanWithin(found, *center, radius)
 	}
 
@@ -119,7 +119,7 @@ func (c pointColumn) within(found []Entity, held *heldGrids, center *spatial.Poi
 	found = grid.AppendWithin(found, center, radius)
 	slices.Sort(found[start:])
 	near := slices.Compact(found[start:])
-	if grid.stale {
+	if grid.hasOldEntries {
 		for _, e := range near { // so that the waits for their rows overlap
 			if leaf := c.rows.Loaded(e); leaf != nil {
 				leaf.At(max(leaf.Slot(e), 0)).Prefetch(1)

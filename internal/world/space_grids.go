@@ -26,7 +26,8 @@ import (
 const (
 	scansBeforeGrid = 4
 	gridsPerRadius  = 3 // for the writer, the readers of the last version, and an older one
-	gridsPerSpace   = 8
+	gridsForThePast = 5 // at most this many more, one for each open snapshot
+	gridsPerSpace   = 16
 	mostSpaces      = 16
 )
 
@@ -43,9 +44,9 @@ type spaceGrids struct {
 // A sharedGrid has an entry for every point of one version of a column.
 type sharedGrid struct {
 	spatial.Grid
-	version column.Version
-	stale   bool // it may have entries of other versions too
-	holders int  // guarded by the mu of its spaceGrids
+	version       column.Version
+	hasOldEntries bool // of other versions, so each match must be checked
+	holders       int  // guarded by the mu of its spaceGrids
 }
 
 // worldGrids is the grids of a world.
@@ -162,7 +163,7 @@ func (s *spaceGrids) catchUp(c pointColumn, radius float64) int {
 			c.each(ids, g.Add)
 		}
 		g.version = c.rows.Version()
-		g.stale = true
+		g.hasOldEntries = true
 		return i
 	}
 	return -1
@@ -181,7 +182,7 @@ func (s *spaceGrids) fill(c pointColumn, radius float64) int {
 			at = i
 		}
 	}
-	if at < 0 || suiting < gridsPerRadius {
+	if at < 0 || suiting < gridsPerRadius+min(c.tx.world.openSnapshotCount(), gridsForThePast) {
 		at = len(s.grids)
 		s.grids = append(s.grids, new(sharedGrid))
 	}
@@ -190,8 +191,14 @@ func (s *spaceGrids) fill(c pointColumn, radius float64) int {
 	c.each(column.AllIDs, g.Collect)
 	g.Finish()
 	g.version = c.rows.Version()
-	g.stale = false
+	g.hasOldEntries = false
 	return at
+}
+
+func (w *World) openSnapshotCount() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.snapshots.all)
 }
 
 // trim forgets the grids that were used longest ago, if there are too many. It never forgets the first.

@@ -106,6 +106,7 @@ func (tx *Tx) endTry(t *try, kept bool) {
 func (tx *Tx) undo(t *try) {
 	was := tx.state
 	tx.state = t.before
+	tx.writes++
 	tx.shared = true
 	tx.err = tx.fatal
 	tx.WatchDrafts(nil, nil)

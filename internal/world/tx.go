@@ -52,6 +52,7 @@ type Tx struct {
 	prepared       []prepared
 
 	// Writes.
+	writes      int64             // rises with each
 	scratch     []scratch         // by slot
 	single      [1]Entity         // a list of one entity that needs no allocation
 	violations  []uniqueViolation // to be checked again as a Try or the Update ends
@@ -209,6 +210,7 @@ func (tx *Tx) unshare() {
 func (tx *Tx) stamped() {
 	tx.tick = tx.access.Now
 	tx.changed = tx.access.Gen()
+	tx.writes++
 }
 
 // freezeState returns the live state as one that later writes leave alone.
@@ -257,7 +259,7 @@ func (tx *Tx) finish() {
 	tx.tables = nil
 	tx.WatchDrafts(nil, nil)
 	tx.stopLoops(0)
-	tx.dropAids()
+	tx.releaseSearches()
 }
 
 // owner is a Tx as the cache sees it.
