@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"testing"
@@ -230,6 +231,10 @@ func fileSize(t *testing.T, path string) int64 {
 
 func TestSpillFilesAreGivenBack(t *testing.T) {
 	const entities, ticks, limit = 30_000, 80, 384 << 10 // the positions alone take 469 KiB
+
+	// The collector gives the pieces of a spill file back, so the bound is for its default pace.
+	defer debug.SetGCPercent(debug.SetGCPercent(100))
+	runtime.GC()
 	path := closedWorld(t, numbered(entities))
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
