@@ -136,6 +136,12 @@ func (ld loader) divide(s span, most int) (*branch, error) {
 		if n == mostListed || n >= sampled && (last-first)/mostListed > (next-first)/Entity(n) {
 			return equalParts(first, last, 0), nil
 		}
+		if n == sampled && most == ld.shape.maxRows {
+			rest, err := ld.denseLeaves(leaves[n-1], Range{next, last})
+			if rest != nil || err != nil {
+				return newBranch(append(leaves, rest...), 0), err
+			}
+		}
 		bits := s.bits - 1
 		if n > 0 {
 			bits = bitsApart(leaves[n-1].first, next)
@@ -154,6 +160,34 @@ func (ld loader) divide(s span, most int) (*branch, error) {
 		return new(branch), nil
 	}
 	return newBranch(leaves, 0), nil
+}
+
+// denseLeaves returns cold nodes for the ids that follow a leaf, if they lie so close together that no leaf could be
+// wider than its number of rows. Otherwise it returns nil.
+//
+// A component has at most one row for each id, so such a leaf needs no counting. It looks at only a few places. If it
+// misses a gap, the leaves there are thin, which is slower but still right.
+func (ld loader) denseLeaves(before *node, r Range) ([]*node, error) {
+	most := ld.shape.maxRows
+	width := Entity(most)
+	count := (r.Last-r.First)/width + 1
+	if ld.shape.Links || Entity(1)<<before.bits != width || count < 3*sampled || count >= mostListed {
+		return nil, nil
+	}
+	for i := range Entity(sampled) {
+		from := r.First + (count-3)*(i+1)/sampled*width
+		surplus, err := ld.key(Range{from, from + 2*width - 1}, most)
+		if surplus == 0 || err != nil {
+			return nil, err
+		}
+	}
+	var leaves []*node
+	for s := spanAt(r.First, before.bits); s.first <= r.Last; s.first = s.last() + 1 {
+		leaf := coldNode(s)
+		leaf.counted = true
+		leaves = append(leaves, leaf)
+	}
+	return leaves, nil
 }
 
 // widestLeaf returns a cold node for the widest part of a span that has its first key, and no more than most records.

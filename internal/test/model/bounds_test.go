@@ -335,3 +335,19 @@ func TestTheLogOfChangesDoesNotOutgrowTheWorld(t *testing.T) {
 		})
 	})
 }
+
+// Where ids lie close together, leaves are marked out without counting their rows. A gap among them must do no harm.
+func TestADenseColumnWithGapsLoadsWhole(t *testing.T) {
+	const entities = 12_000
+	path := closedWorld(t, numbered(entities))
+	testkit.Shell(t, path, "DELETE FROM position WHERE entity BETWEEN 4150 AND 4420 OR entity % 7 = 0")
+	want := testkit.Shell(t, path, "SELECT count(*), sum(entity) FROM position")
+	update(t, open(t, path), func(tx *store.Tx) {
+		var count, sum int64
+		for e := range readPositions.All(tx) {
+			count++
+			sum += int64(e)
+		}
+		expect(t, "the rows", fmt.Sprintf("%d|%d", count, sum), want)
+	})
+}
