@@ -39,13 +39,21 @@ func (q core) plan(tx *world.Tx) *engine.Plan {
 	if frozen == nil {
 		return nil
 	}
-	conds, err := bindTerms(binder{Frozen: frozen}, q.spec.terms)
-	if err != nil {
+	p := q.planIn(tx, binder{Frozen: frozen})
+	if p == nil {
 		frozen.Release()
+	}
+	return p
+}
+
+// planIn binds the query to one state of the world. If it cannot, the transaction fails and the result is nil.
+func (q core) planIn(tx *world.Tx, b binder) *engine.Plan {
+	conds, err := bindTerms(b, q.spec.terms)
+	if err != nil {
 		tx.Fail(fmt.Errorf("query: %w", err))
 		return nil
 	}
-	return engine.NewPlan(frozen, conds, q.pins, q.since)
+	return engine.NewPlan(b.Frozen, conds, q.pins, q.since)
 }
 
 // A binder is where the names in terms are looked up.

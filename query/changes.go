@@ -2,7 +2,6 @@ package query
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
@@ -50,12 +49,11 @@ func (q core) crossed(tx *world.Tx, sides *world.Comparison, way crossing) []sto
 		if sides.Failed() {
 			return nil
 		}
-		conds, err := bindTerms(binder{Frozen: frozen, anyName: true}, q.spec.terms)
-		if err != nil {
-			tx.Fail(fmt.Errorf("query: %w", err))
+		p := q.planIn(tx, binder{Frozen: frozen, anyName: true})
+		if p == nil {
 			return nil
 		}
-		plans = append(plans, engine.NewPlan(frozen, conds, q.pins, q.since))
+		plans = append(plans, p)
 	}
 	matching, other := plans[0], plans[1]
 	if way == leaving {

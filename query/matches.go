@@ -1,8 +1,6 @@
 package query
 
 import (
-	"fmt"
-
 	"github.com/sqlecs/sqlecs/internal/engine"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
@@ -31,12 +29,10 @@ func (q core) prepare(tx *world.Tx) *engine.Plan {
 		tx.Fail(err)
 	}
 	p, _ := tx.Prepare(q.spec, func(live *world.Frozen) (any, []*world.Table) {
-		conds, err := bindTerms(binder{Frozen: live}, q.spec.terms)
-		if err != nil {
-			tx.Fail(fmt.Errorf("query: %w", err))
+		p := q.planIn(tx, binder{Frozen: live})
+		if p == nil {
 			return nil, nil
 		}
-		p := engine.NewPlan(live, conds, nil, q.since)
 		return p, p.Tables()
 	}).(*engine.Plan)
 	return p

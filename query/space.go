@@ -103,15 +103,21 @@ func (s Space[T]) Within(tx *store.Tx, center T, radius float64) iter.Seq2[store
 
 var errZeroSpace = errors.New("the space is its type's zero value; make one with NewSpace")
 
-func (s *space) clone() *space {
+// orFailed returns s or, for the zero Space, one whose every use is a mistake.
+func (s *space) orFailed() *space {
 	if s == nil {
 		return &space{component: Term{err: errZeroSpace}}
 	}
+	return s
+}
+
+func (s *space) clone() *space {
+	s = s.orFailed()
 	return &space{component: s.component, axes: s.axes}
 }
 
 func (s *space) term(target int, far End, point []float64, radius float64) Term {
-	s = s.clone()
+	s = s.orFailed()
 	t := s.component
 	from, err := targetEnd(target)
 	t.from = from
@@ -120,7 +126,7 @@ func (s *space) term(target int, far End, point []float64, radius float64) Term 
 
 // coordinates returns those of one of the component's Go values.
 func (s *space) coordinates(v raw.Ptr) ([]float64, error) {
-	s = s.clone()
+	s = s.orFailed()
 	if s.component.err != nil {
 		return nil, s.component.err
 	}
@@ -142,9 +148,7 @@ func (s *space) coordinates(v raw.Ptr) ([]float64, error) {
 
 // bind returns the axes as those of a transaction's table. After a failure it returns nil.
 func (s *space) bind(tx *world.Tx) *world.Space {
-	if s == nil {
-		s = s.clone()
-	}
+	s = s.orFailed()
 	if s.component.err != nil {
 		tx.Fail(fmt.Errorf("query: %w", s.component.err))
 		return nil

@@ -144,7 +144,7 @@ func (t table) checkUnique(ctx context.Context, f *schema.Field) error {
 		key := ddl.KeyOf(t.Kind, row)
 		stored := row.Column(len(t.keys))
 		fix := t.repairByRemoving(key)
-		if none, err := value.FromSQL(f, value.Null); err == nil && (none.IsNull() || none.IsNaN()) {
+		if none, err := value.FromSQL(f, value.Null); err == nil && none.IsMissing() {
 			fix = t.repairBySetting(key, f, stored, none)
 		}
 		t.report(key, fmt.Sprintf("field %q is unique, and an earlier row has %v", f.Name, stored), fix)

@@ -42,8 +42,7 @@ func (s *Frozen) Within(found []Entity, space *Space, center *spatial.Point, rad
 type Neighbourhood struct {
 	Entities []Entity
 	rows     raw.Ptr   // a shallow copy of the row of each
-	places   []raw.Ptr // where those were
-	room     int       // in rows
+	places   []raw.Ptr // where those were; its length is the room in rows
 	table    *Table
 }
 
@@ -59,10 +58,9 @@ func (tx *Tx) Within(space *Space, center *spatial.Point, radius float64) *Neigh
 		return n
 	}
 	n.Entities = pointColumn{tx, space, &en.rows}.within(n.Entities, &tx.grids, center, radius)
-	if n.room < len(n.Entities) {
-		n.room = cap(n.Entities)
-		n.rows = t.Layout.Alloc(n.room)
-		n.places = make([]raw.Ptr, n.room)
+	if len(n.places) < len(n.Entities) {
+		n.places = make([]raw.Ptr, cap(n.Entities))
+		n.rows = t.Layout.Alloc(len(n.places))
 	}
 	places := n.places[:len(n.Entities)]
 	reader := en.rows.Reader(&tx.access)
