@@ -104,6 +104,9 @@ func (c *importer) run(cmd *cobra.Command, args []string) error {
 		c.printReport(cmd, &report)
 	case errors.Is(err, lines.ErrNotALine):
 		err = fmt.Errorf("%w (if the file is a table of plain objects, use --format json)", err)
+	case errors.Is(err, store.ErrNoEntity) && len(tableOptions.Links) > 0:
+		err = fmt.Errorf("%w; if the cell means no link, pass it to --null, and if it lacks the name's prefix, give that "+
+			"as in --link RELATION=COLUMN:PREFIX", err)
 	}
 	return err
 }

@@ -109,8 +109,53 @@ func TestAQuerysCSVImportsBack(t *testing.T) {
 	d.stdin = "entity,health.hp,label.text\n1,3,\n"
 	d.expect(exitOK, "--component label gives it to every row", "import w.db - --split")
 	d.expect(exitOK, "1 added", "import w.db - --split --component label")
-	d.stdin = "entity,entity(1)\n1,2\n"
-	d.expect(exitFailure, "--ignore 'entity(1)'", "import w.db - --split")
+}
+
+func TestAJoinsCSVImportsBack(t *testing.T) {
+	d := newDesk(t)
+	const types = `{"sqlecs":1,"next":4}
+{"relation":"allied","symmetric":true,"fields":[{"name":"trust","type":"int64"}]}
+{"relation":"child_of","tree":true}
+{"component":"health","fields":[{"name":"hp","type":"int64"}]}
+{"component":"moored"}
+`
+	const world = types +
+		`{"entity":1,"name":"a","components":{"health":{"hp":3}},"relations":{"allied":[{"to":2,"value":{"trust":5}},` +
+		`{"to":3,"value":{"trust":6}}],"child_of":[{"to":2}]}}
+{"entity":2,"name":"b","components":{"health":{"hp":4},"moored":{}}}
+{"entity":3,"components":{"health":{"hp":5}}}
+`
+	d.stdin = world
+	d.expect(exitOK, "", "import w.db -")
+	d.stdin = types
+	d.expect(exitOK, "", "import typed.db -")
+	d.stdin = "health, allied(0, 1), health(1), ?moored(1), ?child_of(0, 1)"
+	d.write("allied.csv", d.expect(exitOK, "", "query w.db - --format csv"))
+
+	d.expect(exitOK, "0 added, 0 changed, 7 left", "import w.db allied.csv --split")
+	d.expect(exitOK, "7 added, 0 changed, 0 left", "import typed.db allied.csv --split")
+	if got := d.expect(exitOK, "", "export typed.db"); got != world {
+		t.Errorf("got %s", got)
+	}
+	d.expect(exitOK, "7 added, 0 changed, 0 left", "import typed.db allied.csv --split --append --on-conflict keep")
+	d.expect(exitFailure, `the new type "health" twice`, "import new.db allied.csv --split")
+	d.expect(exitFailure, "--ignore 'entity(1)'", "import w.db allied.csv --split --key _name --component health")
+
+	for text, want := range map[string]string{
+		"entity,entity(1),health(1).hp\n1,2,9\n3,2,4\n": `:3: column 3 ("health(1).hp"): the cell has "4", but line 2 gave`,
+		"entity,entity(1),allied.trust\n1,2,9\n2,1,5\n": "make them agree",
+		"entity,_name,entity(1)\n1,x,2\n1,a,3\n":        "make them agree",
+		"entity,entity(1),health(1).hp\n1,,9\n":         "the cell is empty, but the row has",
+		"entity,entity(1),health(2).hp\n1,2,9\n":        "needs the column entity(2)",
+	} {
+		d.stdin = text
+		d.expect(exitFailure, want, "import w.db - --split --on-conflict replace")
+	}
+	d.stdin = "entity,entity(1),health(1).hp\n,4,9\n1,4,9\n"
+	d.expect(exitOK, "no edge to it was written", "import w.db - --split")
+	d.expectTable("health", "entity,_name,hp\n1,a,3\n2,b,4\n3,,5\n4,,9\n")
+	d.stdin = "entity,entity(1),owes.gold\n1,2,9\n"
+	d.expect(exitOK, "if it is a relation, define it first", "import w.db - --split")
 }
 
 func TestARefusalNamesAWayPast(t *testing.T) {
@@ -125,6 +170,7 @@ func TestARefusalNamesAWayPast(t *testing.T) {
 		{"id,entity\n1,tern\n2,tern\n", "", "--field entity=entity_name"},
 		{"id,hp,hp\nrat,1,2\n", "", "--ignore column_3"},
 		{"id," + strings.Repeat("long ", 60) + "\n1,2\n", "", "--field column_2=NAME"},
+		{"id,drops\nrat,[1\nbat,[]\n", "--type drops=entities", "--skip-lines 2"},
 		{"id,ids\nrat,\"1,234\"\n", "", "--type ids=string"},
 	} {
 		d.stdin = c.text
@@ -132,6 +178,24 @@ func TestARefusalNamesAWayPast(t *testing.T) {
 		d.expect(exitFailure, c.way, line)
 		d.expect(exitOK, "entities created", line+" "+c.way)
 	}
+}
+
+func TestLinksToNothing(t *testing.T) {
+	d := newDesk(t)
+	d.write("m.json", `[{"id":1,"to":[2,0,null]},{"id":2,"to":0}]`)
+	d.expect(exitFailure, "name the component with --component", "import w.db m.json --key id --link m=to")
+	d.expect(exitFailure, "pass it to --null", "import w.db m.json --key id --link eats=to")
+	d.expect(exitOK, "", "import w.db m.json --key id --link eats=to --null 0")
+	d.expectTable("eats", "source,target\n1,2\n")
+	d.expect(exitFailure, "once it has a line to itself", "import w.db m.json --type to=bool")
+}
+
+func TestAFlagForAHeadingThatIsRepeated(t *testing.T) {
+	d := newDesk(t)
+	d.write("t.csv", "hp,hp\n1,x\n")
+	d.expect(exitFailure, "say which, as column_1 or column_2", "import w.db t.csv --ignore hp")
+	d.expect(exitFailure, "--ignore column_1", "import w.db t.csv --field column_2=mp --type column_1=time")
+	d.expect(exitOK, "new component t: hp string", "import w.db t.csv --ignore column_1")
 }
 
 func TestATableThatOutgrowsItsType(t *testing.T) {

@@ -108,7 +108,7 @@ type pass struct {
 
 // scan is the table's [sheet.Scan].
 func (t *table) scan(visit func(*sheet.Row) error) error {
-	p := &pass{table: t, stream: t.newStream(), visit: visit}
+	p := &pass{table: t, stream: t.newStream(), visit: visit, row: sheet.Row{Crowded: t.crowded}}
 	err := descend(p.stream, t.path, p.readRows)
 	if err == nil {
 		err = expectEnd(p.stream)
@@ -172,7 +172,7 @@ func (p *pass) refuseUnlessNull() error {
 		return err
 	}
 	return p.file.At(p.row.Line).Errorf(`%w; each row of a table is an object such as {"hp":3}, and --skip-lines %d `+
-		"passes over this line", v.Want("an object"), p.row.Line)
+		"passes over all that starts on this line", v.Want("an object"), p.row.Line)
 }
 
 // readCells reads an object, and appends a cell for each heading to the row.

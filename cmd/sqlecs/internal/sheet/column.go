@@ -27,7 +27,7 @@ type Column struct {
 	sheet    *Sheet
 	group    *Group
 	unheaded example // its first value, if the file gives it no heading
-	repeated bool    // an earlier column has the same heading
+	repeated bool    // its heading would find another column as well
 	rival    *Column // the column that has the Name that this one's heading would give
 
 	reading    Reading // the decimal mark or the date order that Infer chose

@@ -125,6 +125,7 @@ func (s *Sheet) separateNames() {
 		if twin := byHeading[names.Fold(c.Heading)]; twin != nil {
 			c.Name = twin.Name
 			c.repeated = true
+			twin.repeated = twin.repeated || twin.Heading == c.Heading
 			continue
 		}
 		byHeading[names.Fold(c.Heading)] = c
@@ -163,4 +164,14 @@ func (s *Sheet) Column(name string) (*Column, error) {
 		hint = "; the headings are " + fault.Brief(strings.Join(headings, ", "))
 	}
 	return nil, s.file.At(s.Header).Errorf("there is no column %s%s", fault.Brief(name), hint)
+}
+
+// CheckUnambiguous refuses the name by which [Sheet.Column] has found c, if a later column has the same heading.
+func (s *Sheet) CheckUnambiguous(name string, c *Column) error {
+	i := slices.IndexFunc(s.Columns, func(other *Column) bool { return other != c && other.Heading == c.Heading })
+	if i < 0 || name == positionalName(c.Index) {
+		return nil
+	}
+	return s.file.At(s.Header).Errorf("more than one column is headed %s; say which, as %s or %s",
+		fault.Brief(c.Heading), positionalName(c.Index), positionalName(s.Columns[i].Index))
 }

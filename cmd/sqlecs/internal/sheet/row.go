@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -36,6 +37,8 @@ type Cell struct {
 type Row struct {
 	Line  int // where it starts, counted from 1
 	Cells []Cell
+	// Crowded says that several rows of the file may start on one line, as in JSON without line breaks.
+	Crowded bool
 
 	breaks int // how many more lines of CSV it takes, because of line breaks in its cells
 }
@@ -43,6 +46,14 @@ type Row struct {
 // A Scan calls visit with each row of a table in turn, and puts the row's place before an error. The row is valid
 // during the call. A Scan may be called many times, even from within visit.
 type Scan func(visit func(*Row) error) error
+
+// SkipAdvice says how to pass over the row.
+func (r *Row) SkipAdvice() string {
+	if r.Crowded {
+		return "--skip-lines can pass over the row once it has a line to itself"
+	}
+	return fmt.Sprintf("--skip-lines %d passes over the row", r.Line)
+}
 
 // blank reports whether a row holds nothing. A lone "" is how a CSV file of one column says empty text, and a JSON
 // object is a row even if it has no values.

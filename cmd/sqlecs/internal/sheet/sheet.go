@@ -104,7 +104,7 @@ func (s *Sheet) SingleRow() (*Row, error) {
 		case r.blank() && only.Line != 0:
 			return nil
 		case filled:
-			return fmt.Errorf("a resource has one value, so its table has one row; --skip-lines %d passes over this one", r.Line)
+			return fmt.Errorf("a resource has one value, so its table has one row; %s", r.SkipAdvice())
 		}
 		filled = !r.blank()
 		s.options.markNulls(r)

@@ -58,6 +58,9 @@ func (o *Options) choices(s *sheet.Sheet) (all choices, missing []string, err er
 		if err != nil {
 			return nil, nil, err
 		}
+		if err := s.CheckUnambiguous(f.column, c); err != nil {
+			return nil, nil, err
+		}
 		merged, ok := all[c].merge(f.choice)
 		if !ok {
 			return nil, nil, c.Wrap(errors.New("the flags --type, --field and --ignore disagree about it"))

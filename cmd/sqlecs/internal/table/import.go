@@ -2,13 +2,15 @@
 // writes as CSV.
 //
 // [Source] imports a file. It first decides what each column is: a field of some type, the entity's id or name, a
-// [Link], or an end of an edge (plan.go). It then hands the rows to package ingest (load.go). [Write] exports a type.
+// [Link], or an end of an edge (plan.go). It then hands the rows to package ingest (load.go). A row may be about
+// several entities (join.go). [Write] exports a type.
 package table
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -125,13 +127,21 @@ func (s *Source) Highest() (highest schema.EntityID, err error) {
 	if err != nil {
 		return 0, err
 	}
-	ids := &refColumn{column: choices.fixedColumn(rows, "entity"), byID: true}
-	if ids.column == nil {
+	var ids []*refColumn
+	if j := s.options.findJoin(rows, choices); j != nil {
+		ids = slices.Collect(maps.Values(j.ids))
+	}
+	if own := choices.fixedColumn(rows, "entity"); own != nil {
+		ids = append(ids, &refColumn{column: own, byID: true})
+	}
+	if len(ids) == 0 {
 		return 0, nil
 	}
 	err = rows.Rows(func(r *sheet.Row) error {
-		ref, _ := ids.read(r) // a bad cell is for Load to report
-		highest = max(highest, ref.ID)
+		for _, c := range ids {
+			ref, _ := c.read(r) // a bad cell is for Load to report
+			highest = max(highest, ref.ID)
+		}
 		return nil
 	})
 	return highest, err
@@ -158,7 +168,6 @@ func (s *Source) Load(im *ingest.Import) error {
 		}
 		return im.At.Wrap(err)
 	}
-	im.Note(s.notes...)
-	im.Note(rows.Notes...)
+	im.Note(slices.Concat(s.notes, rows.Notes)...)
 	return l.load()
 }

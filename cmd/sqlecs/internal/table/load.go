@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
 	"github.com/sqlecs/sqlecs/internal/catalog"
@@ -32,6 +31,7 @@ type loader struct {
 	id, name   *refColumn    // of a component's entity
 	key        *sheet.Column // the column of name, if the user has chosen it; no cell of it may then be empty
 	links      []linkColumns
+	join       *join                  // nil unless a row is about several entities
 	ends       [2]*refColumn          // of an edge
 	references map[*sheet.Column]bool // those of these columns that are not fields as well
 
@@ -45,83 +45,15 @@ type linkColumns struct {
 	columns []*refColumn
 }
 
-// A refColumn is a column whose cells stand for entities. With no column, every cell is empty.
-type refColumn struct {
-	column *sheet.Column
-	prefix string
-	byID   bool
-}
-
-var idField = &schema.Field{Type: schema.Entity}
-
-// read returns the zero Ref for an empty cell.
-func (c *refColumn) read(r *sheet.Row) (ingest.Ref, error) {
-	if c == nil || c.column == nil || r.Cells[c.column.Index].Text == "" {
-		return ingest.Ref{}, nil
-	}
-	cell := r.Cells[c.column.Index]
-	text := cell.Text
-	switch {
-	case cell.Kind == sheet.Unreadable:
-		return ingest.Ref{}, c.column.Wrap(fmt.Errorf("%s; --skip-lines %d passes over the row", text, r.Line))
-	case cell.Kind == sheet.Nested:
-		return ingest.Ref{}, c.column.Wrap(fault.New(fault.ErrValue, "%s cannot name an entity; --skip-lines %d passes "+
-			"over the row", fault.Brief(text), r.Line))
-	case !c.byID:
-		return ingest.Ref{Name: c.prefix + text}, nil
-	}
-	id, err := value.Parse(idField, text)
-	if err != nil || id.IsNull() || strings.Trim(text, "0123456789") != "" && !strings.HasSuffix(text, ".0") {
-		return ingest.Ref{}, c.column.Wrap(fault.New(fault.ErrValue, "%s is no id from 1 to %d; %s",
-			fault.Brief(text), int64(value.MaxEntity), c.notIDsAdvice()))
-	}
-	return ingest.Ref{ID: schema.EntityID(id.Int())}, nil
-}
-
-// notIDsAdvice says how to import a column that has the heading of ids, but holds something else.
-func (c *refColumn) notIDsAdvice() string {
-	if c.column.Name != "entity" {
-		return "if the columns of an edge's ends hold names, pass them to --from and --to"
-	}
-	return fmt.Sprintf("keep the column as a field with %s, or if each row has a name of its own there, pass it to --key",
-		c.column.Flag("field", "entity_name"))
-}
-
-// appendAll appends the entities that a cell of a link names. A JSON array names several.
-func (c *refColumn) appendAll(refs []ingest.Ref, r *sheet.Row) ([]ingest.Ref, error) {
-	cell := r.Cells[c.column.Index]
-	if cell.Kind != sheet.Nested || cell.Text[0] != '[' {
-		ref, err := c.read(r)
-		if ref.Name != "" {
-			refs = append(refs, ref)
-		}
-		return refs, err
-	}
-	err := jsonwalk.Value(cell.Text).Elements(func(v jsonwalk.Value) (err error) {
-		name := string(v)
-		if !v.IsNumber() {
-			name, err = v.Text()
-		}
-		if name != "" {
-			refs = append(refs, ingest.Ref{Name: c.prefix + name})
-		}
-		return err
-	})
-	if err != nil {
-		return nil, c.column.Wrap(err)
-	}
-	return refs, nil
-}
-
 func (l *loader) load() error {
 	switch l.own.def.Kind {
 	case schema.Relation:
-		return l.sheet.Rows(l.edge)
+		return l.sheet.Rows(l.loadEdge)
 	case schema.Component:
 		if l.options.Prune {
 			l.im.Prune(l.name.prefix, &l.seen)
 		}
-		err := l.sheet.Rows(l.entity)
+		err := l.sheet.Rows(l.loadEntity)
 		l.noteAbsent()
 		return err
 	}
@@ -155,7 +87,7 @@ func (l *loader) fillPatch(t *target, r *sheet.Row) error {
 		holdsRefs := f.Field.Type == schema.Entity || f.Field.Type == schema.Entities
 		if holdsRefs && cell.Text != "" && cell.Kind != sheet.Unreadable {
 			if err := t.fillRefs(f, cell); err != nil {
-				return f.Wrap(err)
+				return f.Wrap(fmt.Errorf("%w; %s", err, skipAdvice(f.Column, r)))
 			}
 			continue
 		}
@@ -172,15 +104,19 @@ func (l *loader) fillPatch(t *target, r *sheet.Row) error {
 
 // cellAdvice says how to get past a cell that its field cannot hold.
 func (l *loader) cellAdvice(t *target, c *sheet.Column, r *sheet.Row) string {
-	cell := r.Cells[c.Index]
 	switch wider := c.Wider(r); {
 	case wider != nil && c.New:
 		return c.Flag("type", string(wider.Type)) + " holds it"
 	case wider != nil:
 		return l.widenAdvice(t, wider)
 	}
-	advice := fmt.Sprintf("--skip-lines %d passes over the row, and %s the column", r.Line, c.Flag("ignore", ""))
-	if cell.Kind == sheet.Unreadable {
+	return skipAdvice(c, r)
+}
+
+// skipAdvice names the flags that leave out a cell.
+func skipAdvice(c *sheet.Column, r *sheet.Row) string {
+	advice := fmt.Sprintf("%s, and %s passes over the column", r.SkipAdvice(), c.Flag("ignore", ""))
+	if r.Cells[c.Index].Kind == sheet.Unreadable {
 		return advice
 	}
 	return "--null TEXT reads a cell as null, " + advice
@@ -225,8 +161,8 @@ func (l *loader) entityRef(r *sheet.Row) (ingest.Ref, error) {
 	return ref, err
 }
 
-// entity imports a row that is an entity's components and links.
-func (l *loader) entity(r *sheet.Row) error {
+// loadEntity imports a row that is an entity's components and links.
+func (l *loader) loadEntity(r *sheet.Row) error {
 	l.im.At.Line = r.Line
 	ref, err := l.entityRef(r)
 	if err != nil {
@@ -236,8 +172,11 @@ func (l *loader) entity(r *sheet.Row) error {
 	if err != nil {
 		return err
 	}
+	if l.join != nil {
+		return l.loadJoinRow(r, ref, e)
+	}
 	if !l.seen.Add(e) {
-		return l.duplicateKeyError(r.Line, ref)
+		return l.duplicateKeyError(r, ref)
 	}
 	for _, t := range l.targets {
 		if err := l.put(t, e, r); err != nil {
@@ -247,7 +186,7 @@ func (l *loader) entity(r *sheet.Row) error {
 	for _, link := range l.links {
 		l.linked = l.linked[:0]
 		for _, c := range link.columns {
-			if l.linked, err = c.appendAll(l.linked, r); err != nil {
+			if l.linked, err = c.appendAll(l.linked, r, l.options.Null); err != nil {
 				return err
 			}
 		}
@@ -272,7 +211,7 @@ func (l *loader) put(t *target, e schema.EntityID, r *sheet.Row) error {
 
 // duplicateKeyError returns the error for a second row of one entity. It reads the sheet again to find the first, which
 // is cheaper than remembering every line.
-func (l *loader) duplicateKeyError(line int, ref ingest.Ref) error {
+func (l *loader) duplicateKeyError(second *sheet.Row, ref ingest.Ref) error {
 	first := 0
 	found := errors.New("found")
 	_ = l.sheet.Rows(func(r *sheet.Row) error { // at worst the line stays unknown
@@ -283,14 +222,13 @@ func (l *loader) duplicateKeyError(line int, ref ingest.Ref) error {
 		}
 		return nil
 	})
-	if first == 0 || first == line {
+	if first == 0 || first == second.Line {
 		return fmt.Errorf("the same key twice: the entity %v already has a row; --key chooses the column of keys", ref)
 	}
-	return fmt.Errorf("the same key twice: the entity %v already has a row, on line %d; --skip-lines %d passes over this one",
-		ref, first, line)
+	return fmt.Errorf("the same key twice: the entity %v already has a row, on line %d; %s", ref, first, second.SkipAdvice())
 }
 
-func (l *loader) edge(r *sheet.Row) (err error) {
+func (l *loader) loadEdge(r *sheet.Row) (err error) {
 	var ends [2]ingest.Ref
 	for i, c := range l.ends {
 		if ends[i], err = c.read(r); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
+	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/schema"
 )
 
@@ -22,6 +23,7 @@ func (l *loader) plan() error {
 		l.sheet.Note(0, "it has no column %s, so the flag about that does not apply here", fault.Brief(name))
 	}
 	l.choices = choices
+	l.join = l.options.findJoin(l.sheet, choices)
 	l.references = map[*sheet.Column]bool{}
 	if l.own, err = l.ownTarget(); err != nil {
 		return l.file.At(0).Wrap(err)
@@ -38,6 +40,9 @@ func (l *loader) plan() error {
 	if err := l.planFields(); err != nil {
 		return err
 	}
+	if l.join != nil {
+		l.noteJoin()
+	}
 	if err := l.sheet.Infer(); err != nil {
 		return err
 	}
@@ -52,11 +57,11 @@ func (l *loader) plan() error {
 // planEntities finds the columns that identify each row's entity, and those that link it to others.
 func (l *loader) planEntities() (err error) {
 	ids := l.choices.fixedColumn(l.sheet, "entity")
-	names := l.choices.fixedColumn(l.sheet, sheet.NameHeading)
-	l.references[names] = true
+	entityNames := l.choices.fixedColumn(l.sheet, sheet.NameHeading)
+	l.references[entityNames] = true
 	if l.options.Key.Column == "" {
 		l.id = &refColumn{column: ids, byID: true}
-		l.name = &refColumn{column: names}
+		l.name = &refColumn{column: entityNames}
 		l.references[ids] = true
 	} else {
 		if l.name, err = l.keyColumn(l.options.Key); err != nil {
@@ -69,6 +74,11 @@ func (l *loader) planEntities() (err error) {
 		// An exported table has ids as well, which the key overrules.
 		if _, err := l.own.def.FieldIndex("entity_"); err != nil && (l.own.stored || l.options.Split) {
 			l.references[ids] = true
+		}
+	}
+	if l.join != nil {
+		for _, c := range l.join.ids {
+			l.references[c.column] = true
 		}
 	}
 	for _, link := range l.options.Links {
@@ -86,6 +96,10 @@ func (l *loader) planLink(link Link) error {
 	}
 	if to.column != l.key {
 		l.references[to.column] = true
+	}
+	if names.Equal(link.Relation, l.own.def.Name) {
+		return fmt.Errorf("%q cannot be both the rows' component and the relation of --link; name the component with "+
+			"--component", link.Relation)
 	}
 	t, err := l.im.Infer(&schema.Type{Kind: schema.Relation, Name: link.Relation})
 	if err != nil {

@@ -24,6 +24,7 @@ type target struct {
 	def     *schema.Type // as the world has it, or else a new one with no fields yet
 	stored  bool
 	nameErr error // why the table's own type has no name, which matters only if the type is needed
+	slots   []int // in a join, the entity or the two ends that it is about; nil for the row's own entity
 
 	fields   []fieldColumn
 	group    *sheet.Group  // the columns of another component; a row that is empty in all of them lacks it
@@ -48,7 +49,7 @@ func (l *loader) ownTarget() (*target, error) {
 		def.Kind = schema.Relation
 	}
 	if def.Name == "" {
-		if o.Unnamed {
+		if o.Unnamed || l.join != nil {
 			return &target{def: def, nameErr: errors.New("say which type the rows are, with --component or --relation")}, nil
 		}
 		stem, _, _ := strings.Cut(filepath.Base(l.file.Name), ".")
@@ -78,24 +79,37 @@ func (l *loader) typeName(text string) string {
 	return sheet.FieldName(text)
 }
 
-// targetNamed returns the target of that name, and adds it if it is new. The empty name means the table's own type.
-func (l *loader) targetNamed(name string) (*target, error) {
-	if name == "" || names.Equal(name, l.own.def.Name) {
+// targetAt returns the target that an address is in, and adds it if it is new.
+func (l *loader) targetAt(to address) (*target, error) {
+	if err := l.join.checkSlots(to.slots); err != nil {
+		return nil, err
+	}
+	if to.typeName == "" || to.slots == nil && names.Equal(to.typeName, l.own.def.Name) {
 		return l.own, nil
 	}
-	if i := slices.IndexFunc(l.targets, func(t *target) bool { return names.Equal(t.def.Name, name) }); i >= 0 {
-		return l.targets[i], nil
+	kind := schema.Component
+	if len(to.slots) == 2 {
+		kind = schema.Relation
 	}
-	t := &target{def: l.im.Stored(name), group: &sheet.Group{}}
+	t := &target{def: l.im.Stored(to.typeName), slots: to.slots, group: &sheet.Group{}}
 	t.stored = t.def != nil
 	if !t.stored {
-		t.def = &schema.Type{Kind: schema.Component, Name: name}
+		t.def = &schema.Type{Kind: kind, Name: to.typeName}
+	}
+	for _, other := range append([]*target{l.own}, l.targets...) {
+		switch {
+		case !names.Equal(other.def.Name, to.typeName):
+		case slices.Equal(other.slots, to.slots):
+			return other, nil
+		case !t.stored: // each target would infer fields of its own
+			return nil, fmt.Errorf("the row has the new type %q twice, so it must be defined first", to.typeName)
+		}
 	}
 	switch {
 	case l.own.def.Kind != schema.Component:
-		return nil, fmt.Errorf("a row of %v cannot fill the component %q as well", l.own.def, name)
-	case t.def.Kind != schema.Component:
-		return nil, fmt.Errorf("a row is one entity, so it can fill components but not %v", t.def)
+		return nil, fmt.Errorf("a row of %v cannot fill the component %q as well", l.own.def, to.typeName)
+	case t.def.Kind != kind:
+		return nil, fmt.Errorf("the column would fill a %s, but the world has %v", kind, t.def)
 	}
 	l.targets = append(l.targets, t)
 	return t, t.def.Err()
@@ -103,20 +117,17 @@ func (l *loader) targetNamed(name string) (*target, error) {
 
 // planFields gives a field to each column that is not ignored and does not stand for entities.
 func (l *loader) planFields() error {
-	var columns []*sheet.Column
 	for _, c := range l.sheet.Columns {
-		if chosen := l.choices[c]; !chosen.ignored && (!l.references[c] || chosen.wanted()) {
-			columns = append(columns, c)
+		if chosen := l.choices[c]; chosen.ignored || l.references[c] && !chosen.wanted() {
+			continue
 		}
-	}
-	for _, c := range columns {
 		if err := l.planField(c); err != nil {
 			return c.Wrap(err)
 		}
 	}
 
 	// The table's own type is left out if every column has gone elsewhere, and the user has not named it.
-	if len(l.own.fields) == 0 && len(l.targets) > 0 && l.options.Component == "" {
+	if len(l.own.fields) == 0 && (len(l.targets) > 0 || l.join != nil) && l.options.Component == "" {
 		return nil
 	}
 	l.targets = slices.Insert(l.targets, 0, l.own)
@@ -136,12 +147,8 @@ func (l *loader) planFields() error {
 	return l.file.At(0).Wrap(l.own.nameErr)
 }
 
-var (
-	// splitHeading matches a heading such as health.hp, but not "No." or "Avg. damage".
-	splitHeading = regexp.MustCompile(`^(\pL[\pL\pM\pN_]*)\.([\pL_].*)$`)
-	// joinHeading matches the headings that a query prints for its further entities, such as entity(1) or health(1).hp.
-	joinHeading = regexp.MustCompile(`^\pL[\pL\pM\pN_]*\(\d+(, \d+)?\)(\.|$)`)
-)
+// splitHeading matches a heading such as health.hp, but not "No." or "Avg. damage".
+var splitHeading = regexp.MustCompile(`^(\pL[\pL\pM\pN_]*)\.([\pL_].*)$`)
 
 // couldSplit reports whether --split is missing, and would send a column to another component.
 func (l *loader) couldSplit(c *sheet.Column) bool {
@@ -153,34 +160,58 @@ func splitAdvice(c *sheet.Column) string {
 	return fmt.Sprintf("with --split, %s goes to the component %s", fault.Brief(c.Heading), sheet.FieldName(component))
 }
 
+// An address is where a column's heading or the flag --field sends it.
+type address struct {
+	typeName string // or "" for the table's own type
+	slots    []int  // as in [target]
+	field    string // as the user or the file spells it
+	newName  string // and as a new field would be called
+	presence bool   // the column has no field, but says whether the row has the type
+}
+
+func (l *loader) addressOf(c *sheet.Column) address {
+	chosen := l.choices[c]
+	if sent := chosen.sent; sent != nil {
+		return address{typeName: sent.Component, field: sent.Field, newName: sent.Field}
+	}
+	own := address{field: c.Heading, newName: c.Name}
+	if !l.options.Split {
+		return own
+	}
+	typeName, slots, field := parseJoinHeading(c.Heading)
+	switch parts := splitHeading.FindStringSubmatch(c.Heading); {
+	case slots != nil:
+	case parts != nil:
+		typeName = parts[1]
+		field = parts[2]
+	case !chosen.wanted() && l.isTag(c):
+		typeName = c.Heading
+	default:
+		return own
+	}
+	typeName = l.typeName(typeName)
+	if stored := l.im.Stored(typeName); slots == nil && l.join != nil && stored != nil && stored.Kind == schema.Relation {
+		slots = []int{0, 1}
+	}
+	return address{typeName, slots, field, cmp.Or(sheet.FieldName(field), c.Name), field == ""}
+}
+
 // planField finds or makes the field that a column fills.
 func (l *loader) planField(c *sheet.Column) error {
-	chosen := l.choices[c]
-	component := ""
-	spelt := c.Heading // the field's name as the user or the file has it
-	name := c.Name     // and as a new field would
-	switch parts := splitHeading.FindStringSubmatch(c.Heading); {
-	case chosen.sent != nil:
-		component = chosen.sent.Component
-		spelt = chosen.sent.Field
-		name = chosen.sent.Field
-	case !l.options.Split:
-	case joinHeading.MatchString(c.Heading):
-		return fmt.Errorf("it is about another entity than the row's; pass over it with %s", c.Flag("ignore", ""))
-	case parts != nil:
-		component = l.typeName(parts[1])
-		spelt = parts[2]
-		name = cmp.Or(sheet.FieldName(parts[2]), c.Name)
-	case !chosen.wanted() && l.isTag(c):
-		return l.planPresence(c)
-	}
-	t, err := l.targetNamed(component)
+	to := l.addressOf(c)
+	t, err := l.targetAt(to)
 	if err != nil {
 		return fmt.Errorf("%w; send the column elsewhere with %s, or pass over it with %s",
 			err, c.Flag("field", "FIELD"), c.Flag("ignore", ""))
 	}
+	if to.presence {
+		t.presence = c
+		c.Field = &schema.Field{Name: c.Name, Type: schema.Bool, Null: true}
+		return nil
+	}
 
-	if c.Field, err = storedField(t.def, spelt, name, chosen.sent != nil); err != nil {
+	chosen := l.choices[c]
+	if c.Field, err = storedField(t.def, to, chosen.sent != nil); err != nil {
 		return fmt.Errorf("%w; choose with %s", err, c.Flag("field", "FIELD"))
 	}
 	switch {
@@ -189,12 +220,12 @@ func (l *loader) planField(c *sheet.Column) error {
 	case c == l.key && !chosen.wanted() && (t.stored || t.nameErr != nil):
 		return nil // the key is in the entity's name, so nothing is lost
 	case t.stored && chosen.typed == nil:
-		return l.unknownFieldError(t, c, name)
-	case len(name) > names.MaxLength:
+		return l.unknownFieldError(t, c, to.newName)
+	case len(to.newName) > names.MaxLength:
 		return fmt.Errorf("the heading is too long for a name; give one with %s", c.Flag("field", "NAME"))
 	default:
 		c.New = true
-		c.Field = newField(t.def.Kind, name, chosen)
+		c.Field = newField(t.def.Kind, to.newName, chosen)
 	}
 	if err != nil {
 		return err
@@ -236,28 +267,21 @@ func groupOf(fields []fieldColumn) *sheet.Group {
 	return g
 }
 
-// isTag reports whether a column is headed by the name of a component without fields, as a query prints one that is
+// isTag reports whether a column is headed by the name of a type without fields, as a query prints one that is
 // optional. A field of the table's own type comes first.
 func (l *loader) isTag(c *sheet.Column) bool {
 	tag := l.im.Stored(c.Heading)
-	_, err := l.own.def.FieldIndex(c.Heading)
-	return err != nil && tag != nil && tag != l.own.def && tag.Kind == schema.Component && len(tag.Fields) == 0
-}
-
-func (l *loader) planPresence(c *sheet.Column) error {
-	t, err := l.targetNamed(c.Heading)
-	if err != nil {
-		return err
+	if tag == nil || tag == l.own.def || len(tag.Fields) > 0 {
+		return false
 	}
-	t.presence = c
-	c.Field = &schema.Field{Name: c.Name, Type: schema.Bool, Null: true}
-	return nil
+	_, err := l.own.def.FieldIndex(c.Heading)
+	return err != nil && (tag.Kind == schema.Component || tag.Kind == schema.Relation && l.join != nil)
 }
 
-// storedField finds a field in a type, or returns nil. If neither spelling of the name matches and exact is not set, it
-// ignores underscores and allows the type's name in front, so that "Health Max HP" finds health.max_hp.
-func storedField(def *schema.Type, spelt, name string, exact bool) (*schema.Field, error) {
-	for _, name := range []string{spelt, name} {
+// storedField finds an address's field in a type, or returns nil. If neither spelling of the name matches and exact is
+// not set, it ignores underscores and allows the type's name in front, so that "Health Max HP" finds health.max_hp.
+func storedField(def *schema.Type, to address, exact bool) (*schema.Field, error) {
+	for _, name := range []string{to.field, to.newName} {
 		if i := slices.IndexFunc(def.Fields, func(f schema.Field) bool { return names.Equal(f.Name, name) }); i >= 0 {
 			return &def.Fields[i], nil
 		}
@@ -268,7 +292,7 @@ func storedField(def *schema.Type, spelt, name string, exact bool) (*schema.Fiel
 	loose := func(name string) string { return strings.ReplaceAll(names.Fold(name), "_", "") }
 	var found *schema.Field
 	for i, f := range def.Fields {
-		if loose(f.Name) != loose(name) && loose(def.Name+f.Name) != loose(name) {
+		if loose(f.Name) != loose(to.newName) && loose(def.Name+f.Name) != loose(to.newName) {
 			continue
 		}
 		if found != nil {
