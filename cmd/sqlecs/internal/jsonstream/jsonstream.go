@@ -8,6 +8,7 @@ package jsonstream
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
@@ -36,6 +37,8 @@ type Reader struct {
 	// Comment, if set, starts a comment that runs to the end of its line, wherever JSON allows a space. As in other JSON
 	// with comments, /* … */ is then a comment too, and a comma may follow the last item of an array or an object.
 	Comment string
+	// Lenient says that it has passed over a comment or a trailing comma.
+	Lenient bool
 
 	window *input.Window
 	filled int64 // bytes that have entered the window
@@ -124,6 +127,7 @@ func (r *Reader) skipSpace() (int, error) {
 
 // skipComment moves to the end of the line.
 func (r *Reader) skipComment() error {
+	r.Lenient = true
 	w := r.window
 	for {
 		if i := strings.IndexAny(w.Rest, "\r\n"); i >= 0 {
@@ -142,6 +146,7 @@ func (r *Reader) skipComment() error {
 
 // skipBlockComment moves past the /* … */ that comes next.
 func (r *Reader) skipBlockComment() error {
+	r.Lenient = true
 	w := r.window
 	for {
 		if comment, rest, closed := strings.Cut(w.Rest[len("/*"):], "*/"); closed {
@@ -223,6 +228,7 @@ func (r *Reader) list(opening, closing byte, item func() error) error {
 		case next == int(closing) && afterComma && r.Comment == "":
 			return ErrComma
 		case next == int(closing):
+			r.Lenient = r.Lenient || afterComma
 			return r.expect(closing)
 		}
 		if err := item(); err != nil {
@@ -285,11 +291,15 @@ func (r *Reader) Value() (jsonwalk.Value, error) {
 		v := jsonwalk.Value(w.Rest[:n])
 		w.Rest = w.Rest[n:]
 		return v, nil
+	case slices.Contains([]string{"NaN", "Infinity", "-Infinity"}, w.Rest[:n]): // as Python writes them
+		return "", fmt.Errorf(`%w; write "NaN", "+Inf" or "-Inf" in quotes`, r.unexpected("a value"))
 	case next != '"':
 		return "", r.unexpected("a value")
 	case n == len(w.Rest):
 		return "", ErrCutShort
+	case w.Rest[n] < ' ':
+		return "", fmt.Errorf("not valid JSON: a string has the control character %q; escape it, or close the string", w.Rest[n])
 	}
 	w.Rest = w.Rest[n:]
-	return "", r.unexpected("the rest of a string, with backslashes and control characters escaped")
+	return "", r.unexpected("the rest of a string, with its backslashes doubled")
 }

@@ -47,6 +47,7 @@ type table struct {
 	columns  map[string]int // the index of each heading
 	known    bool           // the headings have all been collected
 	crowded  bool           // several rows start on one line, so a line does not tell which is meant
+	lenient  bool           // the file has comments or trailing commas
 }
 
 // Open finds the table in a file, and its headings.
@@ -76,6 +77,8 @@ func Open(f *input.File, o Options) (*sheet.Sheet, error) {
 		}
 		headings = slices.Concat([]string{heading}, headings)
 	}
+	// If the comment prefix is needed to read the file at all, it must not also drop a row such as {"url":"//cdn"}.
+	o.KeepCommentRows = t.lenient
 	s := sheet.FromRecords(f, headings, t.scan, o.Options)
 	for _, note := range t.notes {
 		s.Note(0, "%s", note)
@@ -113,6 +116,7 @@ func (t *table) scan(visit func(*sheet.Row) error) error {
 	if err == nil {
 		err = expectEnd(p.stream)
 	}
+	t.lenient = p.stream.Lenient
 	return t.fail(p.stream, err)
 }
 

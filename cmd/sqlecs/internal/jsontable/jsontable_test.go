@@ -41,6 +41,8 @@ func TestLayouts(t *testing.T) {
 		{`{"a":[{}],"b c":[{}]}`, "", `t.json: it holds several tables; choose one with --sheet a, --sheet 'b c'`},
 		{`{"a":[{}]}`, "b", `t.json:1: --sheet names the key "b", but the keys are ["a"]`},
 		{"[{},\n[1,2]]", "", `t.json:2: want an object, not "[1,2]"`},
+		{"[{\"a\":\"x\ny\"}]", "", `t.json:1: not valid JSON: a string has the control character '\n'`},
+		{`[{"a":NaN}]`, "", `t.json:1: not valid JSON: want a value, not "NaN}]"; write "NaN", "+Inf" or "-Inf" in quotes`},
 		{`7`, "", `t.json:1: want a table`},
 		{`[null]`, "", `t.json: the table has no rows`},
 		{"[{}]\n]", "", `t.json:2: not valid JSON: more follows`},
@@ -93,6 +95,19 @@ func TestOptions(t *testing.T) {
 	const want = `hp:float64? id:string? drops:json? | 1.5 "rat" [1,2] | null "bat" null | null null null`
 	if got := sheettest.Report(open(t, text, jsontable.Options{Options: o})); got != want {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestAllowingCommentsDropsNoRow(t *testing.T) {
+	o := jsontable.Options{Options: sheet.Options{Comment: "//"}}
+	for text, want := range map[string]string{
+		`[{"url":"//cdn"},{"url":"x"}] // all`: `url:string | "//cdn" | "x"`,
+		`[{"url":"//cdn"},{"url":"x"},]`:       `url:string | "//cdn" | "x"`,
+		`[{"url":"// old"},{"url":"x"}]`:       `url:string | "x"`,
+	} {
+		if got := sheettest.Report(open(t, text, o)); got != want {
+			t.Errorf("%s: got %s", text, got)
+		}
 	}
 }
 

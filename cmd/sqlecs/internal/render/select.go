@@ -14,6 +14,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/names"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/value"
+	"github.com/sqlecs/sqlecs/schema"
 )
 
 // Select returns the rows of a user's statement.
@@ -86,7 +87,7 @@ func (r *Rows) CopyToSQL(conn *sqlite.Conn) (err error) {
 	grid := r.Grid(NoLimit)
 	var columns []string
 	for _, c := range grid.columns {
-		columns = append(columns, names.Quote(c.Heading))
+		columns = append(columns, names.Quote(c.Heading)+" "+affinity(c.Field))
 	}
 	if err := conn.Exec("CREATE TEMP TABLE ecs_rows (" + strings.Join(columns, ", ") + ")"); err != nil {
 		return err
@@ -102,6 +103,18 @@ func (r *Rows) CopyToSQL(conn *sqlite.Conn) (err error) {
 		return err
 	}
 	return conn.Exec(`CREATE TEMP VIEW "rows" AS SELECT * FROM ecs_rows`)
+}
+
+// affinity returns the type of a column of "rows". With it, SQLite compares the column as it does the field's own, so
+// that hp > '50' means the same in both.
+func affinity(f *schema.Field) string {
+	switch {
+	case f.Type == schema.Uint64: // INTEGER would round the digits of a large one to a float
+		return ""
+	case value.IsFloat(f.Type):
+		return "REAL"
+	}
+	return value.ColumnType(f)
 }
 
 // forArithmetic returns a cell in the form in which SQL counts and averages it rightly.

@@ -16,10 +16,8 @@ type survey struct {
 	groups  []*Group
 	proven  Reading // what the columns of pure numbers or dates prove, as evidence for the other columns
 
-	rows        int
 	first, last Row
-	comments    int // rows that start as a comment does
-	comment     Row // the first of them
+	odd         oddRows
 }
 
 // Infer reads every row. It finds how numbers and dates are written, and completes the Field of each new column. It
@@ -29,12 +27,13 @@ func (s *Sheet) Infer() error {
 	v := s.newSurvey()
 	checked := s.options.HeaderRow == 0 && !s.records
 	err := s.Rows(func(r *Row) error {
-		if checked && v.rows > 0 {
+		if checked && v.first.Line != 0 {
 			if err := s.checkRepeat(r); err != nil {
 				return err
 			}
 		}
 		v.add(r)
+		v.odd.add(r, s.delimiter)
 		return nil
 	})
 	if err != nil {
@@ -57,7 +56,8 @@ func (s *Sheet) Infer() error {
 			return err
 		}
 	}
-	return s.explain(v)
+	s.explainRows(&v.odd)
+	return s.explainColumns(v)
 }
 
 func (s *Sheet) newSurvey() *survey {
@@ -86,18 +86,11 @@ func (v *survey) add(r *Row) {
 			t.add(r.Line, r.Cells[t.Index])
 		}
 	}
-	if v.rows == 0 {
+	if v.first.Line == 0 {
 		v.first = r.clone()
 	}
-	v.rows++
 	v.last.Line = r.Line
 	v.last.Cells = append(v.last.Cells[:0], r.Cells...)
-	if r.commentPrefix() != "" {
-		if v.comments == 0 {
-			v.comment = r.clone()
-		}
-		v.comments++
-	}
 }
 
 // decideColumn chooses a column's decimal mark or date order, and completes its field if that is new. proven is the

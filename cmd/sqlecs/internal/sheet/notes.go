@@ -14,17 +14,15 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// explain adds the notes, once every column has its type.
-func (s *Sheet) explain(v *survey) error {
-	// If every row starts alike, as with colours such as #ff0000, they are not comments.
-	if v.comments > 0 && v.comments < v.rows && s.options.Comment == "" {
-		s.Note(v.comment.Line, "the row %s was read as data; --comment %s passes over such rows, of which there are %d",
-			fault.Brief(v.comment.Cells[0].Text), ShellWord(v.comment.commentPrefix()), v.comments)
-	}
+// explainColumns adds the notes, once every column has its type.
+func (s *Sheet) explainColumns(v *survey) error {
 	var floats []*columnStats
 	for _, t := range v.columns {
 		if t.New {
 			s.explainName(t.Column)
+		}
+		if !t.New && value.IsNumber(t.Field.Type) {
+			s.explainNumber(t, v)
 		}
 		if !t.inferred {
 			continue
@@ -90,8 +88,16 @@ func (s *Sheet) noteReading(t *columnStats, cell example) {
 	if err != nil {
 		return // the import will fail at that cell
 	}
-	s.noteOn(t.Column, cell.line, "has %s, which was read as %s; %s keeps the text",
-		fault.Brief(cell.text), value.AppendText(nil, t.Field, read), t.Flag("type", "string"))
+	result := string(value.AppendText(nil, t.Field, read))
+	if result == cell.text {
+		return // as where an export has written 1e21
+	}
+	advice := t.Flag("type", "string") + " keeps the text"
+	if !t.New {
+		advice = t.Flag("field", "NAME") + " " + advice + " in a new field"
+	}
+	s.noteOn(t.Column, cell.line, "has %s, which was read as %s; %s",
+		fault.Brief(cell.text), result, advice)
 }
 
 // explainBool tells of a column that has one word only, such as "no", which could as well be a language or a country.
@@ -133,8 +139,6 @@ func (s *Sheet) explainJSON(t *columnStats) {
 
 // explainText tells why a column that might have been numbers or dates has become text.
 func (s *Sheet) explainText(t *columnStats, v *survey) {
-	word := t.firstWord
-	quoted := fault.Brief(word.text)
 	switch {
 	case t.first.line == 0 && !t.kinds.has(Text):
 		s.noteOn(t.Column, s.Header, "is empty, so it is text; %s gives it another type", t.Flag("type", "TYPE"))
@@ -142,14 +146,28 @@ func (s *Sheet) explainText(t *columnStats, v *survey) {
 		s.noteOn(t.Column, s.Header, "is text, because no int64 or float64 holds all its numbers exactly; %s chooses a type",
 			t.Flag("type", "TYPE"))
 	case s.records:
+	case t.firstDate.line != 0 && (t.kinds.has(Number) || t.hasRealWord && t.values <= t.words):
+		s.noteOn(t.Column, t.firstDate.line, "is text, but has the date %s; a spreadsheet makes a date of what is typed as "+
+			"1-2, unless the cell's format is text", fault.Brief(t.firstDate.text))
 	case t.words == 0:
 		s.explainTextWithoutWords(t)
-	case t.values > 0 && t.some&identifier == 0 && !t.manyWords && noValue.MatchString(word.text):
+	default:
+		s.explainFirstWord(t, v)
+	}
+}
+
+// explainFirstWord is explainText for a column in which some cells can only be text.
+func (s *Sheet) explainFirstWord(t *columnStats, v *survey) {
+	word := t.firstWord
+	quoted := fault.Brief(word.text)
+	hasValues := t.values > 0 && t.some&identifier == 0
+	switch {
+	case hasValues && !t.hasRealWord:
 		s.noteOn(t.Column, word.line, "is text, because of %s; --null %s reads that as null", quoted, ShellWord(word.text))
-	case t.values > t.words && t.some&identifier == 0 && word.line == v.first.Line:
+	case hasValues && t.values > t.words && word.line == v.first.Line:
 		s.noteOn(t.Column, word.line, "is text, because of %s; --skip-lines %d passes over that row, and --null TEXT reads a "+
 			"cell as null", quoted, word.line)
-	case t.values > t.words && t.some&identifier == 0:
+	case hasValues && t.values > t.words:
 		s.noteOn(t.Column, word.line, "is text, because of %s; --null TEXT reads a cell as null", quoted)
 	case dateReadings(word.text, true) != 0:
 		s.noteOn(t.Column, word.line, "is text; if %s is a date, pass --date-order", quoted)

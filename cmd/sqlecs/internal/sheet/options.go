@@ -16,6 +16,8 @@ type Options struct {
 	Null      []string // the cells that mean null
 	Decimal   Reading
 	DateOrder Reading
+
+	KeepCommentRows bool // Comment is about the file's syntax, and passes over no row
 }
 
 // A LineRange is the lines from First to Last, both included.
@@ -31,7 +33,8 @@ func (o *Options) Skips(line int) bool {
 func (o *Options) filter(scan Scan) Scan {
 	return func(visit func(*Row) error) error {
 		return scan(func(r *Row) error {
-			if o.Skips(r.Line) || o.Comment != "" && r.Line != o.HeaderRow && r.startsWith(o.Comment) {
+			isComment := o.Comment != "" && !o.KeepCommentRows && r.Line != o.HeaderRow && r.startsWith(o.Comment)
+			if isComment || o.Skips(r.Line) {
 				return nil
 			}
 			return visit(r)

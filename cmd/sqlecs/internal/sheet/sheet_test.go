@@ -200,6 +200,12 @@ func TestNotes(t *testing.T) {
 		"a,b\nx,\n":                                          `column "b" is empty, so it is text; --type b=TYPE`,
 		"a,b\nx,NA\ny,NA\nz,3\n":                             `is text, because of "NA"; --null NA reads that as null`,
 		"a,b\nname,int\nx,1\ny,2\n":                          `is text, because of "int"; --skip-lines 2`,
+		"a,b\nx,-\ny,?\nz,3\n":                               `is text, because of "-"; --null - reads that as null`,
+		"a,b\nx,1-2\ny,3\nz,4\n":                             `is text, because of "1-2"; --skip-lines 2`,
+		"id,kind\nName,Kind\nstring,String[]\nrat,beast\n":   `t.csv:3: the row has only names of types, such as "string", but was read as data; --skip-lines 3`,
+		"a\tb\nx\t5\" nail\ny\t\"Eek\"\n":                    `t.csv:3: the cell "Eek" lost its quotes, though line 2 has a quote as an ordinary character; --quote none`,
+		"a\tb\nx\t\"Well\ny\tno.\"\n":                        `t.csv:2: quotes made one cell of "Well\ny\tno."; if those lines are rows, use --quote none`,
+		"a\tb\nx\t\"5\"\" nail\"\ny\t\"two\nlines\"\n":       "",
 		"a,b\n# small,\nx,1\n":                               `t.csv:2: the row "# small" was read as data; --comment '#'`,
 		"Crew list\n\nname\nAl\n":                            `if it is a title, use --header-row 3`,
 		",a\n0,x\n":                                          `column 1 has "0" but no heading, so it is the field column_1`,
@@ -213,6 +219,22 @@ func TestNotes(t *testing.T) {
 		testkit.Must(t, err)
 		if got := strings.Join(s.Notes, "\n"); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%q:\n got %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestNotesOnKnownFields(t *testing.T) {
+	for cell, want := range map[string]string{
+		"101,102": `t.csv:3: column "a" has "101,102", which was read as 101102; --field a=NAME --type a=string keeps the text in a new field`,
+		"007":     `"007", which was read as 7`,
+		"1E5":     `"1E5", which was read as 100000`,
+		"1.50":    "",
+		"1e21":    "",
+	} {
+		s, err := open(t, "a\tb\n0.5\tx\n"+cell+"\ty\n", sheet.Options{}, schema.Field{Type: schema.Float64})
+		testkit.Must(t, err)
+		if got := strings.Join(s.Notes, "\n"); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s:\n got %s\nwant %s", cell, got, want)
 		}
 	}
 }

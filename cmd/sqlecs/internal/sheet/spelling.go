@@ -13,7 +13,7 @@ const floatDigits = 17
 type spellings struct {
 	firstGroupedForPoint example // with a thousands mark, if the decimal mark is a point: 101,102 or 64 128
 	firstGroupedForComma example // with one if it is a comma: 1.250 or 64 128
-	firstCode            example // digits around an E, which could be hexadecimal: 1234E5
+	firstCode            example // which may be a code: 1234E5, or 007 in a field that is known to be a number
 	firstTooLong         example // with more digits than a float64 keeps
 
 	// padded has the cells whose fractions end in a zero, such as 1.10, by their text without it. They matter only if
@@ -33,6 +33,9 @@ func (p *spellings) add(line int, cell Cell, ways Reading) {
 		p.sawTrue = p.sawTrue || truth
 		p.sawFalse = p.sawFalse || !truth
 		return
+	}
+	if ways&identifier != 0 {
+		p.firstCode.keepFirst(line, text)
 	}
 	if len(text) > floatDigits && significantDigits(text) > floatDigits {
 		p.firstTooLong.keepFirst(line, text)

@@ -37,11 +37,11 @@ type columnStats struct {
 	some   Reading // the readings that at least one cell has
 	proven Reading // the decimal marks and date orders that some cell allows while it rules out the other
 
-	kinds     kindSet
-	values    int  // cells that have a reading
-	words     int  // cells that can only be text
-	manyWords bool // the words are not all the same
-	empty     bool // some cell is empty
+	kinds       kindSet
+	values      int  // cells that have a reading
+	words       int  // cells that can only be text
+	hasRealWord bool // some word is not a placeholder for a missing value
+	empty       bool // some cell is empty
 
 	convincing bool // some cell is more than one repeated letter or "nan", which could as well be a name
 	letter     byte // the previous cell's first letter, in lower case, until the column is convincing
@@ -50,6 +50,7 @@ type columnStats struct {
 	firstOtherKind example // a cell whose kind is not that of the first
 	firstAmbiguous example // a cell whose value depends on the decimal mark or the date order
 	firstWord      example // a cell that can only be text
+	firstDate      example // a cell that a workbook stores as a date
 	firstComma     example // a cell that is a number only with a decimal comma
 
 	spellings // for the notes
@@ -85,7 +86,7 @@ func (t *columnStats) add(line int, cell Cell) {
 	case ways == 0:
 		t.words++
 		t.firstWord.keepFirst(line, cell.Text)
-		t.manyWords = t.manyWords || cell.Text != t.firstWord.text
+		t.hasRealWord = t.hasRealWord || !isPlaceholder(cell.Text)
 	case ways != identifier:
 		t.values++
 	}
@@ -103,14 +104,27 @@ func (t *columnStats) add(line int, cell Cell) {
 	if ways&number == Comma && strings.Contains(cell.Text, ",") {
 		t.firstComma.keepFirst(line, cell.Text)
 	}
-	if !t.convincing {
-		lone := ways == boolean && len(cell.Text) == 1 && cmp.Or(t.letter, cell.Text[0]|0x20) == cell.Text[0]|0x20
-		t.letter = cell.Text[0] | 0x20
-		t.convincing = !lone && (!isNaNOrInf(cell.Text) || cell.Text == "NaN" || cell.guarded || t.sheet.exported)
-	}
-	if t.inferred && t.all&(number|boolean) != 0 {
+	t.convincing = t.convincing || t.convinces(cell, ways)
+	if (t.inferred || !t.New) && t.all&(number|boolean) != 0 {
 		t.spellings.add(line, cell, ways)
 	}
+}
+
+// convinces reports whether a cell shows that its column is more than text. Two kinds of cell do not, since they could as
+// well be a name or a grade: y or n if the cells before it have that same letter, and a word such as "Nan" or "inf".
+func (t *columnStats) convinces(cell Cell, ways Reading) bool {
+	letter := cell.Text[0] | 0x20 // in lower case
+	previous := cmp.Or(t.letter, letter)
+	t.letter = letter
+	if ways == boolean && len(cell.Text) == 1 {
+		return letter != previous
+	}
+	return !isNaNOrInf(cell.Text) || cell.Text == "NaN" || cell.guarded || t.sheet.exported
+}
+
+// isPlaceholder reports whether a word stands for a missing value, as NA and #DIV/0! do, but not the range 1-2.
+func isPlaceholder(word string) bool {
+	return noValue.MatchString(word) && (word[0] == '#' || !strings.ContainsAny(word, decimalDigits))
 }
 
 // hasReadings reports whether a field's cells depend on a decimal mark or a date order.
@@ -122,6 +136,9 @@ func (t *columnStats) addKind(line int, cell Cell) {
 		return // it leaves a column of numbers unmixed
 	}
 	t.kinds |= 1 << cell.Kind
+	if cell.Kind == Time {
+		t.firstDate.keepFirst(line, cell.Text)
+	}
 	if t.mixed() {
 		t.firstOtherKind.keepFirst(line, cell.Text)
 	}

@@ -67,7 +67,7 @@ func (c *converter) cell(text string, t cellType) sheet.Cell {
 	days, spelt, ok := readNumber(text)
 	// Some programs call every formula's result text. It is a number if it is spelt just as one would be.
 	if !ok || t.storage == asResult && spelt != text {
-		return sheet.Cell{Kind: sheet.Text, Text: text}
+		return sheet.Cell{Kind: sheet.Text, Text: unescape(text)}
 	}
 	const daysToYear10000 = 2_958_466
 	if days >= 0 && days < daysToYear10000 {
@@ -79,6 +79,17 @@ func (c *converter) cell(text string, t cellType) sheet.Cell {
 		}
 	}
 	return sheet.Cell{Kind: sheet.Number, Text: spelt}
+}
+
+// escape matches how a workbook writes a character that XML cannot hold, such as _x000D_ for a CR.
+var escape = regexp.MustCompile(`_x[[:xdigit:]]{4}_`)
+
+// unescape decodes the result of a formula. The library does so only for other text.
+func unescape(text string) string {
+	return escape.ReplaceAllStringFunc(text, func(escaped string) string {
+		code, _ := strconv.ParseUint(strings.Trim(escaped, "_x"), 16, 16) // the pattern has checked it
+		return string(rune(code))
+	})
 }
 
 // readNumber returns a stored number, and its shortest spelling: Excel stores 1.1 as 1.1000000000000001. A whole number

@@ -86,6 +86,8 @@ func TestCells(t *testing.T) {
 		{column(`<c t="inlineStr"><is><t>1850-01-02</t></is></c>`), `a:time | "1850-01-02T00:00:00Z"`},
 		{column(`<c><f>6*7</f><v>42</v></c>`, `<c t="str"><f>B1</f><v>43</v></c>`), `a:int64 | 42 | 43`},
 		{column(`<c t="str"><f>B1</f><v>1.10</v></c>`, `<c t="str"><f>""</f><v></v></c>`), `a:string | "1.10"` + "\n"},
+		{column(`<c t="str"><f>B1</f><v>a_x000D_b_x005F_x0041_</v></c>`), `a:string | "a\rb_x0041_"`},
+		{column(`<c t="s"><v>0</v></c>`, `<c s="1"><v>45293</v></c>`), `t.xlsx:3: column "a" is text, but has the date "2024-01-02"`},
 		{column(`<c><f>6*7</f><v/></c>`), `t.xlsx:2: column 1 ("a"): the formula has no saved value`},
 		{column(`<c><v>1</v></c>`, `<c t="e"><v>#N/A</v></c>`), `t.xlsx:3: column "a" is text, because of "#N/A"; --null '#N/A'`},
 		{
