@@ -1,7 +1,6 @@
 package input
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -52,7 +51,7 @@ func (f *File) detect() error {
 			return errors.New(kind.advice)
 		}
 	}
-	f.encoding = cmp.Or(encodingByMark(head), f.encoding, encodingByZeros(head))
+	f.encoding = encodingOf(head, f.encoding)
 	if head, err = readHead(f.Text()); err != nil {
 		return err
 	}

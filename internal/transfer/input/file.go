@@ -33,8 +33,8 @@ type File struct {
 	Name   string // as errors show it
 	Format Format
 	Size   int64 // of the text
-	// Guessed is set if the file is not UTF-8, and was taken for Windows-1252. It is the first word that this affects.
-	Guessed string
+	// Guessed is set if the file is not UTF-8, and was taken for Windows-1252.
+	Guessed bool
 	// Progress, if set, is told how far into the text each reader has come.
 	Progress func(offset int64)
 

@@ -78,6 +78,7 @@ func TestContentDecides(t *testing.T) {
 		{gzipped(text)[:30], "f: the gzip data is damaged or cut short"},
 		{encoded(utf16, "a\n\ufffd"), "csv 1:a 2:\ufffd"},
 		{encoded(utf16, "a\n\ufffd") + "\x00\xd8", "f:2: "},
+		{"a\n" + strings.Repeat("語", 1<<16) + "\n\xe9", "f:3: "},
 		{"PK\x03\x04", "xlsx"},
 		{gzipped("PK\x03\x04"), "xlsx"},
 		{"\xd0\xcf\x11\xe0", "save it as a plain .xlsx"},

@@ -4,7 +4,10 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"strings"
+	"unicode"
 
+	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/transfer/input"
 )
 
@@ -14,8 +17,8 @@ var sepLine = regexp.MustCompile(`(?i)^"?sep=([[:punct:]\t ])"?[,;\t]*[\r\n]`)
 // Open finds the delimiter and the headings of a CSV file.
 func Open(f *input.File, o Options) (*Sheet, error) {
 	s := &Sheet{file: f, options: o}
-	if f.Guessed != "" {
-		s.Note(0, "it is not UTF-8, and was read as Windows-1252, which gives %q; --encoding names another", f.Guessed)
+	if f.Guessed {
+		s.noteEncoding()
 	}
 	start, err := s.sampleCSV()
 	if err != nil {
@@ -32,6 +35,21 @@ func Open(f *input.File, o Options) (*Sheet, error) {
 		}
 	}
 	return s, nil
+}
+
+// foreignWord matches a word that has a character beyond ASCII.
+var foreignWord = regexp.MustCompile(`[[:alpha:]]*[[:^ascii:]][[:alpha:][:^ascii:]]*`)
+
+// noteEncoding quotes the first word that a guessed encoding affects, so that the user can see if it is wrong.
+func (s *Sheet) noteEncoding() {
+	_ = s.file.Lines(func(_ input.Position, line string) error { // reading the rows meets any error again
+		if !strings.ContainsFunc(line, func(r rune) bool { return r > unicode.MaxASCII }) {
+			return nil
+		}
+		s.Note(0, "it is not UTF-8, and was read as Windows-1252, which gives %s; --encoding names another",
+			fault.Brief(foreignWord.FindString(line)))
+		return io.EOF
+	})
 }
 
 // scanCSV is the [Scan] of the rows below the headings.
