@@ -101,13 +101,13 @@ func (c *definer) applyToStored(tx *store.Tx, name string) error {
 		return fmt.Errorf("define %v: it exists with other rules", stored)
 	}
 	def := schema.Type{Kind: stored.Kind, Name: stored.Name, Rules: stored.Rules, Fields: slices.Clone(stored.Fields)}
-	for n, field := range slices.Concat(c.index, c.unique) {
+	for _, field := range slices.Concat(c.index, c.unique) {
 		i, err := def.FieldIndex(field)
 		if err != nil {
 			return err
 		}
 		def.Fields[i].Index = true
-		def.Fields[i].Unique = def.Fields[i].Unique || n >= len(c.index)
+		def.Fields[i].Unique = def.Fields[i].Unique || slices.Contains(c.unique, field)
 	}
 	tx.Define(def)
 	return nil

@@ -19,9 +19,9 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A scope is the formats that heed a flag.
+// A scope is the formats that a flag applies to.
 type scope struct {
-	label   string // it starts the flag's usage
+	label   string // it starts the flag's usage, which is also how checkUsed knows the flag's scope
 	formats []input.Format
 }
 
@@ -121,11 +121,12 @@ func (c *tableFlags) options() (o table.Options, err error) {
 }
 
 func (c *tableFlags) check(o *table.Options) error {
-	for name, text := range map[string]string{
-		"key": o.Key.Column, "from": o.From.Column, "to": o.To.Column, "comment": o.Comment, "sheet": o.Sheet,
+	for _, flag := range []struct{ name, text, needs string }{
+		{"key", o.Key.Column, "column"}, {"from", o.From.Column, "column"}, {"to", o.To.Column, "column"},
+		{"comment", o.Comment, "prefix"}, {"sheet", o.Sheet, "name"},
 	} {
-		if c.set.Changed(name) && text == "" {
-			return usagef("--%s needs a %s", name, strings.ToLower(placeholder(c.set.Lookup(name))))
+		if c.set.Changed(flag.name) && flag.text == "" {
+			return usagef("--%s needs a %s", flag.name, flag.needs)
 		}
 	}
 	switch {
@@ -145,14 +146,7 @@ func (c *tableFlags) check(o *table.Options) error {
 	return nil
 }
 
-// placeholder returns the word that stands for a flag's value in its usage, such as COLUMN.
-func placeholder(f *pflag.Flag) string {
-	name, _ := pflag.UnquoteUsage(f)
-	name, _, _ = strings.Cut(name, "[")
-	return name
-}
-
-// checkUsed refuses a flag that no file would heed.
+// checkUsed refuses a flag that applies to none of the files.
 func (c *tableFlags) checkUsed(files []*input.File) (err error) {
 	c.set.Visit(func(flag *pflag.Flag) {
 		i := slices.IndexFunc(scopes, func(s scope) bool { return strings.HasPrefix(flag.Usage, s.usage("")) })

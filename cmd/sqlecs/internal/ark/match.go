@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/names"
@@ -168,5 +168,5 @@ func (m *matcher) unmatchedError(path []string) error {
 	key := strings.Join(path, ".")
 	return fault.New(fault.ErrUnknownType, "%s matches no field of %v, whose fields are %s; map it with --field %s, or "+
 		"pass over it with --ignore %s", m.describe(path), m.table, fault.Brief(strings.Join(fields, ", ")),
-		sheet.ShellWord(key+"="+m.table.Name+".FIELD"), sheet.ShellWord(m.table.Name+"."+key))
+		terminal.ShellQuote(key+"="+m.table.Name+".FIELD"), terminal.ShellQuote(m.table.Name+"."+key))
 }

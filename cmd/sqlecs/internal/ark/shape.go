@@ -104,28 +104,34 @@ func (h *shape) observe(v jsonwalk.Value, depth int) error {
 		return nil
 	}
 	return v.Members(func(key string, v jsonwalk.Value) error {
-		member := h.members[key]
-		switch {
-		case h.kind != structure:
+		member := h.member(key, depth)
+		if member == nil {
 			return nil
-		case member != nil:
-		case depth == maxDepth || len(h.keys) == maxKeys:
-			h.kind = schema.JSON
-			h.keys = nil
-			h.members = nil
-			return nil
-		case h.members == nil:
-			h.members = map[string]*shape{}
-			fallthrough
-		default:
-			member = &shape{}
-			key = strings.Clone(key)
-			h.keys = append(h.keys, key)
-			h.members[key] = member
 		}
 		member.present++
 		return member.observe(v, depth+1)
 	})
+}
+
+// member returns the shape under a key of an object, and adds it if it is new. It returns nil if the object is too large
+// to track, and so is json.
+func (h *shape) member(key string, depth int) *shape {
+	if known := h.members[key]; known != nil || h.kind != structure {
+		return known
+	}
+	if depth == maxDepth || len(h.keys) == maxKeys {
+		h.kind = schema.JSON
+		h.keys = nil
+		h.members = nil
+		return nil
+	}
+	if h.members == nil {
+		h.members = map[string]*shape{}
+	}
+	key = strings.Clone(key)
+	h.keys = append(h.keys, key)
+	h.members[key] = &shape{}
+	return h.members[key]
 }
 
 func kindOf(v jsonwalk.Value) schema.FieldType {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/jsonstream"
-	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/fault"
 )
 
@@ -133,7 +133,7 @@ func (t *table) severalTablesError(keys []string) error {
 
 // sheetFlag spells the flag that chooses a member of the object that the path leads to.
 func (t *table) sheetFlag(key string) string {
-	return "--sheet " + sheet.ShellWord(strings.Join(append(slices.Clone(t.path), key), "."))
+	return "--sheet " + terminal.ShellQuote(strings.Join(append(slices.Clone(t.path), key), "."))
 }
 
 // errOutlined ends the reading of a file once its outline is known.

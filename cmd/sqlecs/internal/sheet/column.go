@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
@@ -127,7 +128,7 @@ func (c *Column) Flag(flag, setting string) string {
 	if setting != "" {
 		name += "=" + setting
 	}
-	return "--" + flag + " " + ShellWord(name)
+	return "--" + flag + " " + terminal.ShellQuote(name)
 }
 
 func (c *Column) parse(cell Cell) (value.Value, error) {

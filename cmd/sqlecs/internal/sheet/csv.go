@@ -97,7 +97,7 @@ func (s *Sheet) chooseDelimiter(delimiters []byte, first int) (*sample, error) {
 	var single *sample // the fallback, for a file of one column
 	for _, d := range delimiters {
 		next := s.readSample(d, first)
-		if single == nil || d == ',' && !single.splitsHeader() || next.splitsHeader() && !single.splitsHeader() {
+		if single == nil || !single.splitsHeader() && (d == ',' || next.splitsHeader()) {
 			single = next
 		}
 		switch {

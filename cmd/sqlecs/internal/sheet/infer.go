@@ -143,31 +143,39 @@ func (t *columnStats) numberType() schema.FieldType {
 	return schema.Float64
 }
 
-// decimalOf chooses a column's decimal mark from the option, its own cells, the other columns and the delimiter.
+// decimalOf chooses a column's decimal mark. The option comes first, and then what the column's own cells prove. If they
+// prove nothing, the delimiter and the other columns decide: elsewhere is what those prove. A file with ";" between its
+// cells is likely to have decimal commas, and one with "," is unlikely to.
+//
+// For a column whose commas seem to be no decimal marks it returns Point, under which the column is text.
 func (s *Sheet) decimalOf(t *columnStats, elsewhere Reading) (Reading, error) {
-	own := t.proven & number
-	unclear := t.firstAmbiguous
-	inferring := t.Field.Type == ""
-	switch {
-	case s.options.Decimal != 0:
+	if s.options.Decimal != 0 {
 		return s.options.Decimal, nil
-	case own == Comma && inferring && s.delimiter != ';' && elsewhere&Point != 0:
-		return Point, nil // such as the list "1,2" beside real decimals: text
-	case own == Comma && inferring && s.delimiter == ',':
-		if t.firstComma.line == 0 {
-			return Point, nil // such as the version 1.200.300: text
+	}
+	own := t.proven & number
+	if own == Comma {
+		switch {
+		case !t.inferred, s.delimiter == ';':
+			return Comma, nil
+		case elsewhere&Point != 0: // such as the list "1,2" beside real decimals
+			return Point, nil
+		case s.delimiter != ',':
+			return Comma, nil
+		case t.firstComma.line == 0: // such as the version 1.200.300
+			return Point, nil
 		}
 		return 0, s.ambiguityError(t, t.firstComma,
 			"may be a number with a decimal comma, or text; use --decimal comma or point")
-	case own == Comma:
-		return Comma, nil
-	case own != 0 || unclear.line == 0:
+	}
+
+	unclear := t.firstAmbiguous // such as 1.234 or 1,234
+	hasPoint := !strings.Contains(unclear.text, ",")
+	switch {
+	case own != 0, unclear.line == 0, s.delimiter == ',' && hasPoint:
 		return Point, nil
-	case s.delimiter == ',' && !strings.Contains(unclear.text, ","):
-		return Point, nil
-	case elsewhere == Comma, elsewhere == Point && (s.delimiter != ';' || !strings.Contains(unclear.text, ",")):
+	case elsewhere == Comma, elsewhere == Point && (s.delimiter != ';' || hasPoint):
 		return elsewhere, nil
-	case s.delimiter != ';' && elsewhere == 0 && !strings.Contains(unclear.text, ","):
+	case elsewhere == 0 && s.delimiter != ';' && hasPoint:
 		return Point, nil
 	}
 	return 0, s.ambiguityError(t, unclear,

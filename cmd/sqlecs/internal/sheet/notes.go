@@ -1,7 +1,7 @@
 package sheet
 
-// This file tells the user of each choice that inference has made and that they might not expect. A note quotes a
-// cell, says how it was read, and names the flag that says otherwise.
+// This file tells the user of each way of reading a column that they might not expect. A note quotes a cell, says how it
+// was read, and names the flag that says otherwise.
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/value"
 	"github.com/sqlecs/sqlecs/schema"
@@ -111,7 +112,7 @@ func (s *Sheet) explainBool(t *columnStats) {
 // explainMerged tells of two cells that only a zero tells apart, such as the versions 1.1 and 1.10. It reads the rows
 // again if a column could have such a pair.
 func (s *Sheet) explainMerged(floats []*columnStats) error {
-	floats = slices.DeleteFunc(floats, func(t *columnStats) bool { return len(t.padded) == 0 || !t.manyFractions })
+	floats = slices.DeleteFunc(floats, func(t *columnStats) bool { return !t.mayHaveMerged() })
 	if len(floats) == 0 {
 		return nil
 	}
@@ -163,7 +164,7 @@ func (s *Sheet) explainFirstWord(t *columnStats, v *survey) {
 	hasValues := t.values > 0 && t.some&identifier == 0
 	switch {
 	case hasValues && !t.hasRealWord:
-		s.noteOn(t.Column, word.line, "is text, because of %s; --null %s reads that as null", quoted, ShellWord(word.text))
+		s.noteOn(t.Column, word.line, "is text, because of %s; --null %s reads that as null", quoted, terminal.ShellQuote(word.text))
 	case hasValues && t.values > t.words && word.line == v.first.Line:
 		s.noteOn(t.Column, word.line, "is text, because of %s; --skip-lines %d passes over that row, and --null TEXT reads a "+
 			"cell as null", quoted, word.line)

@@ -1,10 +1,6 @@
 package sheet
 
-import (
-	"regexp"
-	"slices"
-	"strings"
-)
+import "slices"
 
 // Options say how to read a table. They are the command's flags. What a zero field would say is found from the content.
 type Options struct {
@@ -51,14 +47,4 @@ func (o *Options) markNulls(r *Row) {
 			}
 		}
 	}
-}
-
-var plainWord = regexp.MustCompile(`^[\pL\pN_=.,:/+-]+$`)
-
-// ShellWord quotes text, if a shell would need that, so that the advice in a message can be copied as it stands.
-func ShellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

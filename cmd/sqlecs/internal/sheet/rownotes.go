@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/fault"
 )
 
@@ -66,7 +67,7 @@ func (s *Sheet) explainRows(o *oddRows) {
 	// If every row starts alike, as with colours such as #ff0000, they are not comments.
 	if o.comments > 0 && o.comments < o.rows && s.options.Comment == "" {
 		s.Note(o.comment.Line, "the row %s was read as data; --comment %s passes over such rows, of which there are %d",
-			fault.Brief(o.comment.Cells[0].Text), ShellWord(o.comment.commentPrefix()), o.comments)
+			fault.Brief(o.comment.Cells[0].Text), terminal.ShellQuote(o.comment.commentPrefix()), o.comments)
 	}
 	if o.types.line != 0 && !s.records {
 		s.Note(o.types.line, "the row has only names of types, such as %s, but was read as data; --skip-lines %d passes over it",

@@ -100,7 +100,7 @@ func (s *scanner) passOver() error {
 func (s *scanner) readRow() error {
 	for s.Rest != "" || !s.Last {
 		err := s.split()
-		if err == nil || !errors.Is(err, errMore) {
+		if !errors.Is(err, errMore) {
 			return err
 		}
 		if err := s.Grow(); errors.Is(err, input.ErrLong) {
@@ -170,7 +170,7 @@ func (s *scanner) split() error {
 		s.Rest = text[i+n:]
 		s.row.Cells = cells
 		s.row.breaks = breaks
-		s.line = s.line + breaks + 1
+		s.line += breaks + 1
 		return nil
 	}
 	return fmt.Errorf("the row has more than the limit of %d cells", MaxCells)

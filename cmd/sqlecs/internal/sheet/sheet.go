@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/transfer/input"
 )
@@ -154,7 +155,7 @@ func (s *Sheet) checkShape(r *Row) error {
 func (s *Sheet) shapeAdvice(r *Row) string {
 	skip := fmt.Sprintf("--skip-lines %d", r.Line)
 	if prefix := r.commentPrefix(); prefix != "" {
-		skip += " or --comment " + ShellWord(prefix)
+		skip += " or --comment " + terminal.ShellQuote(prefix)
 	}
 	if s.delimiter == 0 {
 		return fmt.Sprintf("or pass over the row with %s; the headings were taken from row %d, and --header-row says "+

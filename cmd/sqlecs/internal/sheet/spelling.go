@@ -1,6 +1,9 @@
 package sheet
 
-import "strings"
+import (
+	"math/bits"
+	"strings"
+)
 
 // maxPadded bounds the memory that one column takes to find two cells that differ only in zeros.
 const maxPadded = 4096
@@ -18,9 +21,8 @@ type spellings struct {
 
 	// padded has the cells whose fractions end in a zero, such as 1.10, by their text without it. They matter only if
 	// fractions differ in length, since only then can another cell be the same number.
-	padded        map[string]example
-	fraction      int // the length of the previous cell's fraction, plus one
-	manyFractions bool
+	padded    map[string]example
+	fractions uint64 // a bit for each length that a fraction has had
 
 	sawTrue, sawFalse bool
 }
@@ -53,8 +55,12 @@ func (p *spellings) add(line int, cell Cell, ways Reading) {
 			p.addPadded(line, text)
 		}
 	}
-	p.manyFractions = p.manyFractions || p.fraction != 0 && p.fraction != fraction+1
-	p.fraction = fraction + 1
+	p.fractions |= 1 << min(fraction, 63)
+}
+
+// mayHaveMerged reports whether two cells could be one number that only zeros tell apart.
+func (p *spellings) mayHaveMerged() bool {
+	return len(p.padded) > 0 && bits.OnesCount64(p.fractions) > 1
 }
 
 // addMarks looks at what a number has besides digits.

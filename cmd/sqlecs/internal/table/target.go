@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/sheet"
+	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/terminal"
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/names"
@@ -334,7 +335,7 @@ func (l *loader) widenAdvice(t *target, f *schema.Field) string {
 		field += "?"
 	}
 	return fmt.Sprintf("to widen the field, run: sqlecs define %s %s %s %s --widen",
-		sheet.ShellWord(l.options.World), t.def.Kind, t.def.Name, sheet.ShellWord(field))
+		terminal.ShellQuote(l.options.World), t.def.Kind, t.def.Name, terminal.ShellQuote(field))
 }
 
 // define gives the world a target's type, or the fields that it lacks.

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-const plainInShell = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:,+@"
+const plainInShell = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:,+@="
 
 // ShellQuote returns s as one word of a POSIX shell. What a terminal would obey is left for printf to produce, so the
 // word is safe to print.
