@@ -138,6 +138,7 @@ func TestAJoinsCSVImportsBack(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	d.expect(exitOK, "7 added, 0 changed, 0 left", "import typed.db allied.csv --split --append --on-conflict keep")
+	d.expect(exitFailure, "use --split", "import new.db allied.csv")
 	d.expect(exitFailure, `the new type "health" twice`, "import new.db allied.csv --split")
 	d.expect(exitFailure, "--ignore 'entity(1)'", "import w.db allied.csv --split --key _name --component health")
 
@@ -146,6 +147,8 @@ func TestAJoinsCSVImportsBack(t *testing.T) {
 		"entity,entity(1),allied.trust\n1,2,9\n2,1,5\n": "make them agree",
 		"entity,_name,entity(1)\n1,x,2\n1,a,3\n":        "make them agree",
 		"entity,entity(1),health(1).hp\n1,,9\n":         "the cell is empty, but the row has",
+		"entity,entity(1),owes.gold\n1,2,9\n1,3,8\n":    "if it is a relation, define it first",
+		"entity,entity(1),owes\n1,2,true\n":             "define the type first",
 		"entity,entity(1),health(2).hp\n1,2,9\n":        "needs the column entity(2)",
 	} {
 		d.stdin = text

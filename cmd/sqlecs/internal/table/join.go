@@ -11,6 +11,7 @@ package table
 // an edit to one of the rows could be overwritten by the next.
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -64,17 +65,22 @@ type givenCell struct {
 	text string
 }
 
-// findJoin returns nil unless the sheet is a join: it is split, its rows are entities by id, and it has a column such as
-// entity(1) that no flag has given another use.
+// findJoin returns nil unless the sheet is a join: it is split, its rows are entities by id, and it has a heading with
+// slots that no flag has sent elsewhere.
 func (o *Options) findJoin(s *sheet.Sheet, chosen choices) *join {
 	ids := map[int]*refColumn{}
+	hasSlots := false
 	for _, c := range s.Columns {
 		name, slots, field := parseJoinHeading(c.Heading)
-		if name == "entity" && len(slots) == 1 && slots[0] > 0 && field == "" && chosen[c] == (choice{}) {
+		if slots == nil || chosen[c].ignored || chosen[c].sent != nil {
+			continue
+		}
+		hasSlots = true
+		if name == "entity" && len(slots) == 1 && slots[0] > 0 && field == "" {
 			ids[slots[0]] = &refColumn{column: c, byID: true}
 		}
 	}
-	if len(ids) == 0 || !o.Split || o.Key.Column != "" || o.Relation != "" || len(o.Links) > 0 {
+	if !hasSlots || !o.Split || o.Key.Column != "" || o.Relation != "" || len(o.Links) > 0 {
 		return nil
 	}
 	return &join{
@@ -86,9 +92,11 @@ func (o *Options) findJoin(s *sheet.Sheet, chosen choices) *join {
 // checkSlots refuses a slot that no column gives the ids of. The join may be nil.
 func (j *join) checkSlots(slots []int) error {
 	for _, slot := range slots {
-		if j == nil || slot > 0 && j.ids[slot] == nil {
-			return fmt.Errorf("it is about another entity than the row's, which needs the column entity(%d), and neither "+
-				"--key nor --link", max(slot, 1))
+		switch {
+		case j == nil:
+			return errors.New("it is a column of a join, which cannot be imported with --key, --link or --relation")
+		case slot > 0 && j.ids[slot] == nil:
+			return fmt.Errorf("it is about another entity than the row's, and so needs the column entity(%d)", slot)
 		}
 	}
 	return nil
@@ -101,8 +109,8 @@ func (l *loader) noteJoin() {
 		if t.def.Kind == schema.Relation {
 			related = append(related, t.slots...)
 		}
-		if t.slots == nil && !t.stored && t != l.own {
-			l.sheet.Note(l.sheet.Header, "%q was taken for a component; if it is a relation, define it first", t.def.Name)
+		if doubt := l.kindInDoubt(t); doubt != "" {
+			l.sheet.Note(l.sheet.Header, "%s", doubt)
 		}
 	}
 	for _, slot := range l.join.order {
@@ -111,6 +119,15 @@ func (l *loader) noteJoin() {
 				"prints a relation without fields only if it is optional, as in ?child_of(0, 1)", slot)
 		}
 	}
+}
+
+// kindInDoubt returns a warning if a target may have been meant as a relation, or else "". A heading such as allied.trust
+// does not say, so only the world can.
+func (l *loader) kindInDoubt(t *target) string {
+	if t.slots != nil || t.stored || t == l.own {
+		return ""
+	}
+	return fmt.Sprintf("%q was taken for a component; if it is a relation, define it first", t.def.Name)
 }
 
 // loadJoinRow imports a row of a join. Its own entity is e, which the row calls own.
@@ -156,7 +173,11 @@ func (l *loader) putJoined(t *target, r *sheet.Row) error {
 				t.def, r.SkipAdvice()))
 		}
 	}
-	if isNew, err := j.giveAll(t, ends, r); !isNew {
+	isNew, err := j.giveAll(t, ends, r)
+	if err != nil && l.kindInDoubt(t) != "" {
+		return fmt.Errorf("%w (%s)", err, l.kindInDoubt(t))
+	}
+	if !isNew {
 		return err
 	}
 	if err := l.fillPatch(t, r); err != nil {

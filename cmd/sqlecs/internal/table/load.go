@@ -212,6 +212,9 @@ func (l *loader) put(t *target, e schema.EntityID, r *sheet.Row) error {
 // duplicateKeyError returns the error for a second row of one entity. It reads the sheet again to find the first, which
 // is cheaper than remembering every line.
 func (l *loader) duplicateKeyError(second *sheet.Row, ref ingest.Ref) error {
+	if !l.options.Split && slices.ContainsFunc(l.sheet.Columns, func(c *sheet.Column) bool { return c.Heading == "entity(1)" }) {
+		return fmt.Errorf("the same key twice: the entity %v already has a row; if the table is a query's join, use --split", ref)
+	}
 	first := 0
 	found := errors.New("found")
 	_ = l.sheet.Rows(func(r *sheet.Row) error { // at worst the line stays unknown

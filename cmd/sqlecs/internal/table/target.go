@@ -50,7 +50,11 @@ func (l *loader) ownTarget() (*target, error) {
 		def.Kind = schema.Relation
 	}
 	if def.Name == "" {
-		if o.Unnamed || l.join != nil {
+		if l.join != nil {
+			return &target{def: def, nameErr: errors.New("a heading names no type that the world has; define the type first, " +
+				"or give such columns a component with --component")}, nil
+		}
+		if o.Unnamed {
 			return &target{def: def, nameErr: errors.New("say which type the rows are, with --component or --relation")}, nil
 		}
 		stem, _, _ := strings.Cut(filepath.Base(l.file.Name), ".")
