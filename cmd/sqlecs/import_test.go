@@ -169,9 +169,7 @@ func TestImportManual(t *testing.T) {
 			d.expect(exitOK, "entities created: 2", "import example.db - --format json --component monster --dry-run")
 			continue
 		}
-		for line := range strings.Lines(block[2]) {
-			d.expect(exitOK, "", strings.TrimPrefix(line, "sqlecs "))
-		}
+		d.shell("set -e\n" + block[2])
 	}
 	importCommand().Flags().VisitAll(func(f *pflag.Flag) {
 		if !strings.Contains(manual, "--"+f.Name) {
