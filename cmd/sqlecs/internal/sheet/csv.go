@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -40,16 +41,25 @@ func Open(f *input.File, o Options) (*Sheet, error) {
 // foreignWord matches a word that has a character beyond ASCII.
 var foreignWord = regexp.MustCompile(`[[:alpha:]]*[[:^ascii:]][[:alpha:][:^ascii:]]*`)
 
-// noteEncoding quotes the first word that a guessed encoding affects, so that the user can see if it is wrong.
+// noteEncoding quotes the first few words that a guessed encoding affects, so that the user can see if it is wrong. One
+// would not do, since code pages share many letters.
 func (s *Sheet) noteEncoding() {
+	const enough = 4
+	var words []string
 	_ = s.file.Lines(func(_ input.Position, line string) error { // reading the rows meets any error again
 		if !strings.ContainsFunc(line, func(r rune) bool { return r > unicode.MaxASCII }) {
 			return nil
 		}
-		s.Note(0, "it is not UTF-8, and was read as Windows-1252, which gives %s; --encoding names another",
-			fault.Brief(foreignWord.FindString(line)))
-		return io.EOF
+		for _, word := range foreignWord.FindAllString(line, enough-len(words)) {
+			words = append(words, fault.Brief(word))
+		}
+		if len(words) == enough {
+			return io.EOF
+		}
+		return nil
 	})
+	s.Note(0, "it is not UTF-8, and was read as Windows-1252, which gives %s; --encoding names another",
+		strings.Join(slices.Compact(words), ", "))
 }
 
 // scanCSV is the [Scan] of the rows below the headings.

@@ -210,7 +210,7 @@ func TestNotes(t *testing.T) {
 		"Crew list\n\nname\nAl\n":                            `if it is a title, use --header-row 3`,
 		",a\n0,x\n":                                          `column 1 has "0" but no heading, so it is the field column_1`,
 		"HP,HP%\n1,2\n":                                      `column "HP%" is the field hp_2, because column "HP" is hp; --field 'HP%=NAME'`,
-		"a,b\nAnton\xedn Dvo\xf8\xe1k,1\n":                   `read as Windows-1252, which gives "Antonín"; --encoding`,
+		"a,b\nAnton\xedn Dvo\xf8\xe1k,1\n":                   `read as Windows-1252, which gives "Antonín", "Dvoøák"; --encoding`,
 		"a,b,c,d\n#fff,1.50,1.5e3,yes\n#000,2.25,1.125,no\n": "",
 		"a,b,c\n007,1.0,true\nx,2.25,true\n":                 "",
 		"a;b\nx;1,5\n":                                       "",
