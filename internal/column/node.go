@@ -13,6 +13,7 @@ import (
 const (
 	maxSlotBits = 9
 	maxSlots    = 1 << maxSlotBits // of a branch
+	fewChildren = 16               // are not worth a branch of their own
 	unknownTick = math.MaxInt64    // a node's latest tick, before anyone has looked
 )
 
@@ -108,14 +109,10 @@ func (b *branch) place(child *node) bool {
 // newBranch returns the branch for some nodes, which are in order. If one branch would need too many slots to tell
 // them apart, those that lie close together go into branches of their own, of generation gen.
 func newBranch(children []*node, gen Gen) *branch {
-	first, last := children[0].first, children[len(children)-1].last()
-	var finest uint8 // the narrowest slots of which there are not too many
-	for last>>finest-first>>finest >= maxSlots {
-		finest++
-	}
+	finest := finestShift(children[0].first, children[len(children)-1].last())
 	shift := shiftFor(children)
 	if shift < finest {
-		children = groupNodes(children, groupBits(children, shift, finest), gen)
+		children = groupNodes(children, groupBits(children, shift, finest), finest, gen)
 		shift = shiftFor(children)
 	}
 	b := &branch{first: spanAt(children[0].first, shift).first, shift: shift}
@@ -124,6 +121,14 @@ func newBranch(children []*node, gen Gen) *branch {
 		b.place(child)
 	}
 	return b
+}
+
+// finestShift returns the size of the narrowest slots with which one branch can cover the ids from first to last.
+func finestShift(first, last Entity) (shift uint8) {
+	for last>>shift-first>>shift >= maxSlots {
+		shift++
+	}
+	return shift
 }
 
 // shiftFor returns the size of the widest slots that keep some nodes apart.
@@ -150,15 +155,20 @@ func groupBits(nodes []*node, shift, finest uint8) uint8 {
 	return bits
 }
 
-// groupNodes puts the nodes that share a span of a given size under one node.
-func groupNodes(nodes []*node, bits uint8, gen Gen) (groups []*node) {
+// groupNodes puts the nodes that share a span of a given size under one node, unless they are few and the finest slots
+// keep them apart.
+func groupNodes(nodes []*node, bits, finest uint8, gen Gen) (groups []*node) {
 	for len(nodes) > 0 {
 		s := spanAt(nodes[0].first, bits)
 		n := 1
 		for n < len(nodes) && s.has(nodes[n].first) {
 			n++
 		}
-		groups = append(groups, nodeOver(s, nodes[:n], gen))
+		if n <= fewChildren && shiftFor(nodes[:n]) >= finest {
+			groups = append(groups, nodes[:n]...)
+		} else {
+			groups = append(groups, nodeOver(s, nodes[:n], gen))
+		}
 		nodes = nodes[n:]
 	}
 	return groups
@@ -229,7 +239,7 @@ func (a *Access) replaceBelow(n *node, s span, nodes []*node) *node {
 		case nil:
 			nodes = nil
 		default:
-			nodes = []*node{next}
+			nodes = b.adoptable(next)
 		}
 		s = child.span
 	}
@@ -242,21 +252,35 @@ func (a *Access) replaceBelow(n *node, s span, nodes []*node) *node {
 		}
 	}
 	if removed > len(nodes) {
-		return n.collapsed()
+		return a.shrink(n)
 	}
 	return n
 }
 
-// collapsed returns the node of a branch or, if that has no more than one child, the child or nil.
-func (n *node) collapsed() *node {
-	var only *node
-	for child := range n.branch.Load().children(AllIDs) {
-		if only != nil {
-			return n
-		}
-		only = child
+// adoptable returns what a branch should take in for a new child: that child's own children if they are few and can
+// have slots here, and otherwise the child itself. This keeps the tree flat as thin leaves merge.
+func (b *branch) adoptable(child *node) []*node {
+	below := child.branch.Load()
+	last := b.first + Entity(len(b.slots))<<b.shift - 1
+	if below != nil && len(below.slots) <= fewChildren && below.shift >= finestShift(b.first, last) {
+		return slices.Collect(below.children(AllIDs))
 	}
-	return only
+	return []*node{child}
+}
+
+// shrink returns what is to stand in the place of a branch that has lost children. If only one is left it is that
+// child, and if none is, nil.
+//
+// Merged leaves are wider than those for which the slots were cut. A tick copies every branch, so one that has come to
+// have many slots for each child is cut afresh.
+func (a *Access) shrink(n *node) *node {
+	const mostSlotsForAChild = 2
+	b := n.branch.Load()
+	children := slices.AppendSeq(make([]*node, 0, maxSlots), b.children(AllIDs))
+	if len(children) <= 1 || len(b.slots) > mostSlotsForAChild*len(children) && shiftFor(children) > b.shift {
+		return nodeOver(n.span, children, a.gen)
+	}
+	return n
 }
 
 // mergeNodes adds some nodes to others, and returns all of them in order.

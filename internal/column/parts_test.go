@@ -46,6 +46,37 @@ func TestLeavesFollowTheRows(t *testing.T) {
 	}
 }
 
+// A tick copies every branch, so their slots must follow the rows too, where most entities die young.
+func TestBranchesFollowTheRows(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	a, tree := newWriter(), Empty(linkShape)
+	var young []Entity
+	for e := Entity(1); e <= 1_000_000; e++ {
+		tree.Put(a, e)
+		if random.IntN(100) > 0 {
+			young = append(young, e)
+		}
+		if e%5000 == 0 {
+			tree.Remove(a, young)
+			young = nil
+		}
+	}
+	var countSlots func(n *node) int
+	countSlots = func(n *node) (slots int) {
+		if b := n.branch.Load(); b != nil {
+			slots = len(b.slots)
+			for child := range b.children(AllIDs) {
+				slots += countSlots(child)
+			}
+		}
+		return slots
+	}
+	leaves := len(slices.Collect(tree.root.tips(AllIDs)))
+	if slots := countSlots(tree.root); slots > 4*leaves {
+		t.Errorf("%d slots for %d leaves", slots, leaves)
+	}
+}
+
 func TestKeysAgainstASortedList(t *testing.T) {
 	for name, spread := range spreads {
 		random := rand.New(rand.NewPCG(2, 2))
