@@ -49,10 +49,12 @@ func (l *loop) makeBuffers(s *world.Frozen) {
 		buf.mut = a.mut
 		buf.checked = !a.mut && l.tx.Checked()
 		part, err := a.project(buf.table)
+		buf.draft = world.Draft{Table: buf.table, Part: part, Mover: a.mover}
 		if err != nil {
 			l.tx.Fail(fmt.Errorf("query: %w", err))
+		} else if part.Value.Mover != nil {
+			buf.draft.Mover = part.Value.Mover
 		}
-		buf.draft = world.Draft{Table: buf.table, Part: part, Mover: a.mover}
 		indirect = indirect || t.optional || buf.to >= 0
 		if a.mut {
 			l.drafted = append(l.drafted, buf.table)

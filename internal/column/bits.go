@@ -136,6 +136,14 @@ var listed = func() (table [256]uint64) {
 	return table
 }()
 
+// counted has the number of set bits in each byte. Asking the CPU would first test, each time, that it can answer.
+var counted = func() (table [256]uint8) {
+	for b := range table {
+		table[b] = uint8(bits.OnesCount8(uint8(b)))
+	}
+	return table
+}()
+
 // List returns the slots, rising, in l. It takes eight at a step and has no branch to mispredict,
 // which makes it several times faster than All.
 func (b Bits) List(l *List) []uint8 {
@@ -143,7 +151,7 @@ func (b Bits) List(l *List) []uint8 {
 	for _, word := range b.q.Words() {
 		for range 8 {
 			binary.LittleEndian.PutUint64(l[uint8(n):][:8], listed[uint8(word)]+first)
-			n += bits.OnesCount8(uint8(word))
+			n += int(counted[uint8(word)])
 			word >>= 8
 			first += 0x0808080808080808
 		}

@@ -45,14 +45,16 @@ func (b *builder) at(slot int) raw.Ptr { return b.shape.Row.At(b.values.ptr, slo
 
 // addRows adds some rows of a leaf.
 func (b *builder) addRows(l *Leaf, rows Bits) {
-	start := b.n
-	for from, to := range rows.Runs() {
-		l.appendRun(b.ids[:b.n], from, to)
-		b.shape.Row.Copy(b.at(b.n), l.At(from), to-from)
-		b.n += to - from
+	var list List
+	slots := rows.List(&list)
+	if len(slots) == 0 {
+		return
 	}
-	l.added.appendTicks(b.added[:start], l.slots, rows)
-	l.changed.appendTicks(b.changed[:start], l.slots, rows)
+	l.appendSlots(b.ids[:b.n], slots)
+	b.shape.Row.Gather(b.at(b.n), l.Values(), slots)
+	l.added.gather(b.added[b.n:], rows, slots)
+	l.changed.gather(b.changed[b.n:], rows, slots)
+	b.n += len(slots)
 	for _, d := range l.damage {
 		if slot := l.find(d.From); rows.Has(uint8(slot)) {
 			b.damage = append(b.damage, d)

@@ -116,7 +116,10 @@ func (k *Keys) AppendEntities(ids []Entity, slots Bits) []Entity {
 		return k.appendRun(ids, 0, k.slots)
 	}
 	var list List
-	chosen := slots.List(&list)
+	return k.appendSlots(ids, slots.List(&list))
+}
+
+func (k *Keys) appendSlots(ids []Entity, chosen []uint8) []Entity {
 	start := len(ids)
 	ids = slices.Grow(ids, len(chosen))[:start+len(chosen)]
 	if added := ids[start:]; k.list == nil {
@@ -237,8 +240,15 @@ func (k *Keys) translate(other *Keys, slots Bits) (found Bits) {
 	if k.Same(other) {
 		return slots
 	}
+	all := slots.Is(below[other.slots])
+	if all && k.list == nil && other.list != nil {
+		for _, e := range other.list.ids[other.seek(k.first):other.seek(k.Last()+1)] {
+			found.Add(uint8(e - k.first))
+		}
+		return found
+	}
 	mine := k.within(Range{other.first, other.Last()})
-	if other.list == nil && slots.Is(below[other.slots]) {
+	if all && other.list == nil {
 		return mine
 	}
 	// The side that has fewer ids in the common range looks each of them up in the other.

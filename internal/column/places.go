@@ -23,6 +23,15 @@ type piece struct {
 	from, to int
 }
 
+// prefetch asks for all the values of the leaf, if most of its cache lines are needed. The CPU sees no pattern in rows
+// that are picked from among others, and would wait for each in turn.
+func (pc piece) prefetch() {
+	const twoLines = 128
+	if bytes := pc.leaf.slots * pc.leaf.size; bytes <= (pc.to-pc.from)*twoLines {
+		pc.leaf.Values().Prefetch(bytes)
+	}
+}
+
 // Locate finds the rows of a block, and reports whether the column has them all. Damage in one fails the transaction.
 func (r *Reader) Locate(b *Block, p *Places) bool {
 	p.pieces = p.pieces[:0]
@@ -145,9 +154,10 @@ func (p *Places) Gather(part *layout.Projection, mover raw.Mover, dst raw.Ptr) {
 		mover.Copy(dst, rows, p.n)
 		return
 	}
+	p.pieces[0].prefetch()
 	for i, pc := range p.pieces {
 		if i+1 < len(p.pieces) {
-			p.pieces[i+1].leaf.Values().Prefetch(512)
+			p.pieces[i+1].prefetch()
 		}
 		mover.Gather(dst.Add(pc.from*part.Size), pc.leaf.Values().Add(part.Offset), pc.leaf.size, p.slotsOf(pc.from, pc.to))
 	}

@@ -122,24 +122,22 @@ func (s *stamps) open(a *Access, slot, n int) {
 	}
 }
 
-// appendTicks appends the ticks of some rows of a leaf that has n slots.
-func (s *stamps) appendTicks(ticks []Tick, n int, rows Bits) []Tick {
+// gather writes down the ticks of some rows, whose slots are listed too.
+func (s *stamps) gather(ticks []Tick, rows Bits, slots []uint8) {
+	ticks = ticks[:len(slots)]
 	if rows.AndNot(s.recent).Empty() {
-		start := len(ticks)
-		ticks = ticks[:start+rows.Len()]
-		fill(ticks[start:], s.last)
-		return ticks
+		fill(ticks, s.last)
+		return
 	}
 	var all [MaxRows]Tick
-	listed := copy(all[:n], s.ticks())
-	fill(all[listed:n], s.rest)
+	listed := copy(all[:], s.ticks())
+	fill(all[listed:], s.rest)
 	for slot := range s.recent.All() {
 		all[slot] = s.last
 	}
-	for from, to := range rows.Runs() {
-		ticks = append(ticks, all[from:to]...)
+	for i, slot := range slots {
+		ticks[i] = all[slot]
 	}
-	return ticks
 }
 
 func fill[T any](values []T, v T) {

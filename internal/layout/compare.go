@@ -132,32 +132,20 @@ func (l *Layout) findHidden() {
 
 // Diff sets bit i of changed for each of the first n rows, at most 256, in which two arrays are not the Same.
 func (l *Layout) Diff(a, b raw.Ptr, n int, changed *[4]uint64) {
+	const largeRow = 64 // bytes, past which it pays to stop at a row's first difference
 	if bytes.Equal(a.Bytes(n*l.Size), b.Bytes(n*l.Size)) {
 		return
 	}
-	size := 0
-	if l.Flat && l.compare.covers(l.Size) {
-		size = l.Size
-	}
-	if size > 0 && size%8 == 0 && allDiffer(a, b, n, size) {
+	asBytes := l.Flat && l.compare.covers(l.Size)
+	switch size := l.Size; {
+	case asBytes && size%8 == 0 && allDiffer(a, b, n, size):
 		for word := 0; word*64 < n; word++ {
 			changed[word] = ^uint64(0) >> max(0, 64*(word+1)-n)
 		}
-		return
-	}
-	switch size { // the compiler compares small arrays inline
-	case 4:
-		diff[uint32](a, b, n, changed)
-	case 8:
-		diff[uint64](a, b, n, changed)
-	case 12:
-		diff[[3]uint32](a, b, n, changed)
-	case 16:
-		diff[[2]uint64](a, b, n, changed)
-	case 24:
-		diff[[3]uint64](a, b, n, changed)
-	case 32:
-		diff[[4]uint64](a, b, n, changed)
+	case asBytes && size%8 == 0 && size <= largeRow:
+		diff[uint64](a, b, n, size/8, changed)
+	case asBytes && size%4 == 0 && size <= largeRow:
+		diff[uint32](a, b, n, size/4, changed)
 	default:
 		for i := range n {
 			if !l.Same(l.At(a, i), l.At(b, i)) {
@@ -186,16 +174,21 @@ func allDiffer(a, b raw.Ptr, n, size int) bool {
 	return at >= end
 }
 
-func diff[T comparable](a, b raw.Ptr, n int, changed *[4]uint64) {
-	for word := 0; word*64 < n; word++ {
-		xs := raw.Slice[T](a, n)[word*64 : min(n, word*64+64)]
-		ys := raw.Slice[T](b, n)[word*64:][:len(xs)]
-		differ := ^uint64(0) >> (64 - len(xs))
-		for i := range xs {
-			if xs[i] == ys[i] {
-				differ &^= 1 << (i & 63)
-			}
+// diff is Diff for rows that are each some number of words. No branch in it depends on the values: where some entities
+// move and others rest, the CPU would guess wrong at every other row.
+func diff[Word uint32 | uint64](a, b raw.Ptr, n, words int, changed *[4]uint64) {
+	at := n * words
+	var rows uint64 // a bit for each, the last row's shifted furthest
+	for i := n - 1; i >= 0; i-- {
+		at -= words
+		difference := uint64(*raw.At[Word](a, at) ^ *raw.At[Word](b, at))
+		for word := at + words - 1; word > at; word-- {
+			difference |= uint64(*raw.At[Word](a, word) ^ *raw.At[Word](b, word))
 		}
-		changed[word] = differ
+		rows = rows<<1 | (difference|-difference)>>63
+		changed[i>>6&3] = rows
+		if i&63 == 0 {
+			rows = 0
+		}
 	}
 }

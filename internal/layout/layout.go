@@ -37,6 +37,8 @@ type Layout struct {
 	Deep     bool // the head points to memory that a user could change
 	Bytewise bool // any bytes are a row, and two rows are the same only if their bytes are
 
+	Mover raw.Mover // nil unless the rows are flat and of a common size
+
 	row      reflect.Type
 	fields   []field
 	checked  []*field // those that Admit must look at
@@ -58,8 +60,7 @@ func New(def, declared *schema.Type) (*Layout, error) {
 		}
 	}
 	l.layOutTail()
-	l.Size = int(l.row.Size())
-	l.Flat = flat(l.row)
+	l.measure()
 	l.chooseComparison(def)
 	l.projectWhole()
 	l.defaults = l.Alloc(1)
@@ -75,7 +76,18 @@ func New(def, declared *schema.Type) (*Layout, error) {
 func Opaque[T any]() *Layout { return opaque(reflect.TypeFor[T]()) }
 
 func opaque(t reflect.Type) *Layout {
-	return &Layout{Type: &schema.Type{}, Head: t, row: t, Size: int(t.Size()), HeadSize: int(t.Size()), Flat: flat(t)}
+	l := &Layout{Type: &schema.Type{}, Head: t, row: t, HeadSize: int(t.Size())}
+	l.measure()
+	return l
+}
+
+// measure fills in what follows from the Go type of a whole row.
+func (l *Layout) measure() {
+	l.Size = int(l.row.Size())
+	l.Flat = flat(l.row)
+	if l.Flat {
+		l.Mover = raw.MoverOfBytes(l.Size)
+	}
 }
 
 func (l *Layout) layOutHead(declared *schema.Type) error {

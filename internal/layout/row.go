@@ -44,6 +44,22 @@ func (l *Layout) Copy(dst, src raw.Ptr, n int) {
 	}
 }
 
+// Gather fills the array dst with shallow copies of some rows of another array. Their places rise.
+func (l *Layout) Gather(dst, rows raw.Ptr, places []uint8) {
+	if l.Mover != nil {
+		l.Mover.Gather(dst, rows, l.Size, places)
+		return
+	}
+	for from := 0; from < len(places); {
+		to := from + 1
+		for to < len(places) && places[to] == places[to-1]+1 {
+			to++
+		}
+		l.Copy(l.At(dst, from), l.At(rows, int(places[from])), to-from)
+		from = to
+	}
+}
+
 // CopyHead copies one Go value, shallowly.
 func (l *Layout) CopyHead(dst, src raw.Ptr) {
 	if l.Flat {

@@ -16,6 +16,15 @@ type Mover interface {
 // MoverOf returns the Mover of a type.
 func MoverOf[T any]() Mover { return mover[T]{} }
 
+// MoverOfBytes returns the Mover for values of a given size that hold no pointers, or nil if the size is a rare one.
+// It is quicker than that of a struct, which is copied a field at a time.
+func MoverOfBytes(size int) Mover { return moversOfBytes[size] }
+
+var moversOfBytes = map[int]Mover{
+	4: mover[[4]byte]{}, 8: mover[[8]byte]{}, 12: mover[[12]byte]{},
+	16: mover[[16]byte]{}, 24: mover[[24]byte]{}, 32: mover[[32]byte]{},
+}
+
 type mover[T any] struct{}
 
 func (mover[T]) Copy(dst, src Ptr, n int) {
@@ -26,10 +35,19 @@ func (mover[T]) Copy(dst, src Ptr, n int) {
 	copy(Slice[T](dst, n), Slice[T](src, n))
 }
 
+// Gather takes four values at a step, since the loop's own counting would cost as much as the copies.
 func (mover[T]) Gather(dst, rows Ptr, stride int, slots []uint8) {
 	values := Slice[T](dst, len(slots))
-	for i, slot := range slots {
-		values[i] = *As[T](rows.Add(int(slot) * stride))
+	i := 0
+	for ; i < len(slots)-3; i += 4 {
+		four, from := (*[4]T)(values[i:]), (*[4]uint8)(slots[i:])
+		four[0] = *As[T](rows.Add(int(from[0]) * stride))
+		four[1] = *As[T](rows.Add(int(from[1]) * stride))
+		four[2] = *As[T](rows.Add(int(from[2]) * stride))
+		four[3] = *As[T](rows.Add(int(from[3]) * stride))
+	}
+	for ; i < len(slots); i++ {
+		values[i] = *As[T](rows.Add(int(slots[i]) * stride))
 	}
 }
 

@@ -85,7 +85,7 @@ var loops = []loop{
 	},
 }
 
-var loopShapes = []shape{fresh, aged, mixed, excluded}
+var loopShapes = []shape{fresh, aged, mixed, excluded, resting}
 
 func eachLoop(b *testing.B, run func(b *testing.B, l loop)) {
 	for _, l := range loops {

@@ -18,6 +18,7 @@ type shape struct {
 	usedIDs    int     // the mean number of ids that were used up
 	bystanders int     // the mean number of entities with only a position
 	frozen     float64 // the share of movers that are frozen, which the loops exclude
+	resting    float64 // the share of movers whose velocity is zero, so that a tick leaves them as they are
 }
 
 var (
@@ -25,6 +26,7 @@ var (
 	aged     = shape{name: "aged", usedIDs: 200}
 	mixed    = shape{name: "mixed", bystanders: 3}
 	excluded = shape{name: "excluded", frozen: 0.1}
+	resting  = shape{name: "resting", resting: 0.5}
 
 	shapes     = []shape{fresh, aged, mixed}
 	shapeSizes = []int{60_000, 100_000, 1_000_000}
@@ -92,9 +94,13 @@ func newScene(b *testing.B, sh shape, n int) *scene {
 	update(b, s.world, func(tx *store.Tx) {
 		for i := range n {
 			sh.leaveGap(tx, rng, func() { s.bystanders = append(s.bystanders, tx.Spawn(position.Of(Vec{}))) })
-			if rng.Float64() < sh.frozen {
+			switch chance := rng.Float64(); {
+			case chance < sh.frozen:
 				frozen.Set(tx, spawnMover(tx, i), Tag{})
-			} else {
+			case chance < sh.resting:
+				s.addMover(tx)
+				s.stopLastMover(tx)
+			default:
 				s.addMover(tx)
 			}
 		}
@@ -112,6 +118,12 @@ func (s *scene) addMover(tx *store.Tx) {
 	s.movers = append(s.movers, spawnMover(tx, i))
 	s.start.positions = append(s.start.positions, positionOf(i))
 	s.start.velocities = append(s.start.velocities, velocityOf(i))
+}
+
+func (s *scene) stopLastMover(tx *store.Tx) {
+	last := len(s.movers) - 1
+	velocity.Set(tx, s.movers[last], Vec{})
+	s.start.velocities[last] = Vec{}
 }
 
 func (s *scene) save(b *testing.B) { testkit.Must(b, s.world.Sync(ctx)) }
