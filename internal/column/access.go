@@ -62,16 +62,12 @@ func (a *Access) Gen() Gen { return a.gen }
 
 func (a *Access) owns(gen Gen) bool { return gen > a.frozen }
 
-// Thaw says that no other version holds anything newer than gen. The writer may change such things in place again,
-// and those that it has replaced are free for reuse.
+// Thaw says that no other version holds anything newer than gen, which is a generation of this writer's. It may change
+// such things in place again, and those that it has replaced are free for reuse.
 func (a *Access) Thaw(gen Gen) {
 	a.frozen = gen
-	if a.Pool == nil {
-		return
-	}
-	a.Pool.recycle(&a.Pool.retiredNew, gen)
-	if gen < a.begun {
-		a.Pool.recycle(&a.Pool.retiredOld, gen)
+	if a.Pool != nil {
+		a.Pool.recycle(&a.Pool.retiredNew, gen)
 	}
 }
 

@@ -234,12 +234,13 @@ func (tr *trial) begin() {
 func (tr *trial) end() {
 	tr.live.gen = tr.access.Freeze()
 	tr.live.tick = tr.access.Now
-	seen := tr.saved.gen
-	for _, h := range tr.held {
-		seen = max(seen, h.gen)
+	if tr.pool != nil {
+		var newestHeld Gen
+		for _, h := range tr.held {
+			newestHeld = max(newestHeld, h.gen)
+		}
+		tr.pool.Recycle(tr.access.TakeRetired(tr.saved.gen), newestHeld)
 	}
-	tr.access.Thaw(seen)
-	tr.access.Revive()
 	tr.access = &Access{Owner: testOwner{tr, tr.conn}, Cache: &tr.cache}
 }
 

@@ -34,6 +34,7 @@ type Pool struct {
 	// What the present writer has replaced: things from before it began, and things that it made itself. The first can
 	// be reused no sooner than its end, and are kept apart so that the end of each loop need not look through them.
 	retiredOld, retiredNew []retiree
+	spare                  *Retired // empty, with room from its last use
 
 	// The last entry of arrays that was used, since a loop uses the same one for each leaf.
 	lastLayout *layout.Layout
@@ -62,6 +63,34 @@ type retiree struct {
 	array
 	layout *layout.Layout
 	node   *node
+}
+
+// Retired is memory that a writer has replaced, and that older versions may still have.
+type Retired struct{ list []retiree }
+
+// TakeRetired returns what the writer has replaced, but for what is as old as lasting, which is never to be reused.
+func (a *Access) TakeRetired(lasting Gen) *Retired {
+	p := a.Pool
+	r := p.spare
+	p.spare = nil
+	if r == nil {
+		r = new(Retired)
+	}
+	r.list, p.retiredOld = p.retiredOld, r.list
+	r.list = append(r.list, p.retiredNew...)
+	r.list = slices.DeleteFunc(r.list, func(old retiree) bool { return old.gen <= lasting })
+	a.Revive()
+	return r
+}
+
+// Recycle takes in the part of some retired memory that is newer than gen, and reports whether any is left.
+// If none is, r must not be used again.
+func (p *Pool) Recycle(r *Retired, gen Gen) (anyLeft bool) {
+	p.recycle(&r.list, gen)
+	if len(r.list) == 0 {
+		p.spare = r
+	}
+	return len(r.list) > 0
 }
 
 // recycle takes in the retirees that are newer than gen, and leaves the others in the list.

@@ -69,7 +69,7 @@ func newWorld(path string, program *schema.Schema, options Options) (*World, err
 		program:    program,
 		updateLock: dbfile.NewMutex(),
 		readTxs:    map[*readTx]struct{}{},
-		retained:   map[column.Gen]int{},
+		retained:   retainedStates{byGen: map[column.Gen]retention{}},
 	}
 	w.file.OnLongReadInTheWay(func(ctx context.Context) { _ = w.moveBaseRead(ctx) }) // or else the old one serves
 	w.logged.Store(recentEntries)                                                    // others may have left any number

@@ -108,6 +108,7 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 		return nil, fault.ErrClosed
 	}
 	tx := w.newTx(ctx, w.retain(w.current), p)
+	w.neverReuse(w.current)
 	saved := w.saved
 	known := w.fileVersion
 	if w.writesBehind() {

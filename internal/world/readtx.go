@@ -123,28 +123,6 @@ func (w *World) floor() column.Gen {
 	return floor
 }
 
-// retain keeps a state's leaves from being reused until release. The world's mu is held.
-func (w *World) retain(s *state) *state {
-	w.retained[s.gen]++
-	return s
-}
-
-// release undoes retain.
-func (w *World) release(s *state) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.releaseLocked(s)
-}
-
-// releaseLocked is release for a caller that holds the world's mu.
-func (w *World) releaseLocked(s *state) {
-	w.retained[s.gen]--
-	if w.retained[s.gen] == 0 {
-		delete(w.retained, s.gen)
-		w.closeCacheIfUnused()
-	}
-}
-
 // moveBaseRead replaces the base read by a new one, so that a checkpoint can get past it.
 // It does nothing if the file has outside edits that the world has yet to take in.
 func (w *World) moveBaseRead(ctx context.Context) error {

@@ -2,7 +2,6 @@ package world
 
 import (
 	"context"
-	"weak"
 
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/value"
@@ -74,17 +73,6 @@ func (w *World) beginUpdate(ctx context.Context) (*Tx, error) {
 	return tx, nil
 }
 
-// takePool returns the memory that earlier Updates have freed. Between Updates the world holds it only weakly, so a
-// world that has shrunk, or has stopped ticking, gives it back at the next collection.
-func (w *World) takePool() *column.Pool {
-	pool := w.pool.Value()
-	if pool == nil {
-		pool = new(column.Pool)
-		w.pool = weak.Make(pool)
-	}
-	return pool
-}
-
 // end lets go of all that a transaction holds, and drops what it has not committed.
 func (tx *Tx) end() {
 	w := tx.world
@@ -153,20 +141,8 @@ func (tx *Tx) publish(next *state, also func()) {
 	also()
 	tx.noteObserved(next)
 	w.queueOnSaved(tx.onSaved)
-	var seen column.Gen
-	for gen := range w.retained {
-		seen = max(seen, gen)
-	}
-	for _, stored := range next.stored {
-		seen = max(seen, stored.state.gen)
-	}
-	for _, older := range []*state{w.saved, w.observed} {
-		if older != nil && older != next {
-			seen = max(seen, older.gen)
-		}
+	if tx.access.Pool != nil && len(tx.frozen) == 0 { // a loop that was left open may still point into its leaves
+		w.reuseLeaves(&tx.access)
 	}
 	w.mu.Unlock()
-	if len(tx.frozen) == 0 { // a loop that was left open may still point into its leaves
-		tx.access.Thaw(seen)
-	}
 }

@@ -70,7 +70,7 @@ type World struct {
 	observed    *state               // what the observers have seen; nil if there are none
 	fileVersion dbfile.Version       // the version of the file that matches saved
 	readTxs     map[*readTx]struct{} // those in use, which decide what the cache may drop
-	retained    map[column.Gen]int   // how many users each state has, whose leaves must not be reused
+	retained    retainedStates       // those in use, whose leaves must not be reused
 	baseRead    *readTx              // the file as the cold leaves of saved and current have it: see readtx.go
 	behind      writeBehind
 	snapshots   openSnapshots
@@ -231,7 +231,7 @@ func (w *World) shutDown() error {
 // closeCacheIfUnused removes the spill file once the world is closed and its last View has ended. The world's mu is
 // held.
 func (w *World) closeCacheIfUnused() {
-	if w.closed && len(w.retained) == 0 {
+	if w.closed && len(w.retained.byGen) == 0 {
 		w.cache.Close()
 	}
 }

@@ -146,6 +146,9 @@ func (w *World) flush(ctx context.Context, target *state) error {
 	s := &fileTx{header: h, saved: w.saved}
 	stale := h.Version != w.fileVersion || target.merges != w.current.merges || target.gen < w.saved.gen
 	defer w.release(w.retain(target))
+	if target.changed != s.saved.changed {
+		w.neverReuse(target)
+	}
 	w.mu.Unlock()
 	switch {
 	case target.changed == s.saved.changed:

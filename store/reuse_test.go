@@ -1,0 +1,91 @@
+package store_test
+
+import (
+	"iter"
+	"math/rand/v2"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/sqlecs/sqlecs/internal/test/testkit"
+	"github.com/sqlecs/sqlecs/internal/test/worldtest"
+	"github.com/sqlecs/sqlecs/query"
+	"github.com/sqlecs/sqlecs/store"
+)
+
+func (w *town) coats(tx *store.Tx) (coats []int64) {
+	for _, row := range query.New1(query.Read(w.paint)).All(tx) {
+		coats = append(coats, *row.Get())
+	}
+	return coats
+}
+
+// holdView begins a View, and returns a function that runs f in it and ends it.
+func (w *town) holdView(f func(*store.Tx)) (end func()) {
+	resume, end := iter.Pull(func(pause func(struct{}) bool) {
+		mustRead(w.t, w.World, func(tx *store.Tx) {
+			pause(struct{}{})
+			f(tx)
+		})
+	})
+	resume()
+	return end
+}
+
+// Ticks reuse the memory of versions that have gone. That must never show in one that is still held, nor in the file.
+func TestVersionsThatEndInAnyOrderStayAsTheyWere(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection would take the memory away
+	inEachMode(t, func(t *testing.T, w *town) {
+		random := rand.New(rand.NewPCG(1, 2))
+		coats := slices.Repeat([]int64{7}, houses)
+		var held []func() // each checks a version, and ends it
+		var flushes sync.WaitGroup
+		defer flushes.Wait()
+		for range 150 {
+			first, last := random.IntN(houses), random.IntN(2*houses)
+			coat := random.Int64N(3) // few, so that a commit which compared with reused memory would miss some
+			w.write(func(tx *store.Tx) {
+				for e, row := range query.New1(query.Mut(w.paint)).All(tx) {
+					if i := int(e - 1); first <= i && i <= last {
+						*row.Get() = coat
+						coats[i] = coat
+					}
+				}
+			})
+			want := slices.Clone(coats)
+			check := func(tx *store.Tx) { worldtest.Equal(t, slices.Equal(w.coats(tx), want), true) }
+			checkBySQL := func(tx *store.Tx) { // under write-behind, this saves a version that is not the newest
+				var got []int64
+				testkit.Must(t, tx.SQL().SelectContext(t.Context(), &got, "SELECT value FROM paint ORDER BY entity"))
+				worldtest.Equal(t, slices.Equal(got, want), true)
+			}
+			switch chance := random.IntN(20); {
+			case chance < 10:
+				s := takeSnapshot(t, w.World)
+				held = append(held, func() {
+					mustRead(t, s, check)
+					testkit.Must(t, s.Close())
+				})
+			case chance < 13:
+				held = append(held, w.holdView(check))
+			case chance < 16:
+				held = append(held, w.holdView(checkBySQL))
+			case chance < 19:
+				flushes.Go(func() { worldtest.Equal(t, w.Sync(t.Context()), nil) })
+				time.Sleep(time.Microsecond) // so that the flush begins before the next tick
+			case w.path != "":
+				testkit.Shell(t, w.path, "UPDATE brick SET height = -height WHERE entity = 1")
+			}
+			for len(held) > 1+random.IntN(10) {
+				i := random.IntN(len(held))
+				held[i]()
+				held = slices.Delete(held, i, i+1)
+			}
+		}
+		for _, end := range held {
+			end()
+		}
+	})
+}
