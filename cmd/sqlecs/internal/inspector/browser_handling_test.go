@@ -47,25 +47,25 @@ func browseRenamedAndDeleted(t *testing.T, b browser) {
 func browseLocked(t *testing.T, b browser) {
 	s := serve(t, editable, "")
 	p := b.open(t, s.URL+"#entity?entity=6")
-	commit := s.lock()
+	unlock := s.lock()
 	p.press("#edit-health-6-hp")
 	p.keys("1\r")
-	<-s.started
 	p.sees(".editor", "Saving…")
+	<-s.started
 	p.press(".editor .cancel")
 	s.idle()
-	commit("SELECT 1 WHERE 0")
+	unlock()
 	s.shell("SELECT hp FROM health WHERE entity = 6", "180")
 
 	// A save that fails says so, wherever the user has gone meanwhile.
-	commit = s.lock()
-	p.press("#edit-health-6-hp")
-	p.keys("2\r")
-	<-s.started
-	p.press("#edit-position-6-x")
-	p.press(`.tabs a[href="#resources"]`)
-	p.press("#edit-clock-day")
-	commit("DELETE FROM health WHERE entity = 6")
+	s.holdWrites(func() {
+		p.press("#edit-health-6-hp")
+		p.keys("2\r")
+		p.press("#edit-position-6-x")
+		p.press(`.tabs a[href="#resources"]`)
+		p.press("#edit-clock-day")
+		s.shell("DELETE FROM health WHERE entity = 6", "")
+	})
 	p.sees(".stray .problem", "no longer there")
 	p.focused(`[aria-label="clock.day"]`)
 }

@@ -2,13 +2,14 @@ package inspector_test
 
 import (
 	"context"
-	"errors"
+	_ "embed"
 	"fmt"
 	"os"
 	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -16,7 +17,10 @@ import (
 )
 
 // patience only ends a test that would hang.
-const patience = 30 * time.Second
+const patience = time.Minute
+
+//go:embed testdata/wait.js
+var waitScript string
 
 // A browser has one tab, which tests take in turn: a new one would cost more than most of them.
 type browser struct{ ctx context.Context }
@@ -25,13 +29,17 @@ func startBrowser(t *testing.T) browser {
 	t.Helper()
 	options := []chromedp.ExecAllocatorOption{
 		chromedp.ExecPath(testkit.Program(t, "chromium")), chromedp.WindowSize(1280, 800),
-		// A page that is left must hang up. The other features only start processes.
-		chromedp.Flag("disable-features", "BackForwardCache,SpareRendererForSitePerProcess,RenderDocument"),
+		chromedp.WSURLReadTimeout(patience),
+		// A page that is left must hang up, which BackForwardCache prevents. The rest only saves processes, and so time.
+		chromedp.Flag("disable-features", "BackForwardCache,SpareRendererForSitePerProcess,RenderDocument,"+
+			"WebUIOmniboxPopup,WebUIOmniboxAimPopup"),
+		chromedp.Flag("enable-features", "NetworkServiceInProcess2"),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium refuses to run as root otherwise
 	}
 	for _, flag := range []string{
 		"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-sync", "disable-dev-shm-usage",
 		"disable-background-networking", "disable-component-update", "disable-site-isolation-trials",
+		"disable-extensions", "no-proxy-server", "incognito",
 	} {
 		options = append(options, chromedp.Flag(flag, true))
 	}
@@ -40,6 +48,9 @@ func startBrowser(t *testing.T) browser {
 	ctx, quit := chromedp.NewContext(allocator)
 	t.Cleanup(quit)
 	testkit.Must(t, chromedp.Do(ctx))
+	_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument,
+		page.AddScriptToEvaluateOnNewDocumentParams{Source: waitScript})
+	testkit.Must(t, err)
 	return browser{ctx}
 }
 
@@ -68,8 +79,15 @@ func (b browser) open(t *testing.T, url string) tab {
 	p := tab{t, ctx}
 	t.Cleanup(func() { leave(); <-done })
 	t.Cleanup(func() { p.do(chromedp.Navigate("about:blank")) })
-	p.do(chromedp.Navigate(url))
+	p.load(chromedp.Navigate(url))
 	return p
+}
+
+// load returns once a new page has its timeline, without which the arrow keys would do nothing.
+func (p tab) load(step chromedp.Action[chromedp.Void]) {
+	p.Helper()
+	p.do(step)
+	p.until(`document.querySelector(".timeline .note")?.textContent`)
 }
 
 func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -90,9 +108,10 @@ func (p tab) eval(script string) string {
 func (p tab) until(format string, args ...any) {
 	p.Helper()
 	condition := fmt.Sprintf(format, args...)
-	poll := chromedp.Poll[bool]("Boolean("+condition+")",
-		chromedp.WithPollingInterval(10*time.Millisecond), chromedp.WithPollingTimeout(patience))
-	if _, err := chromedp.Run(p.ctx, poll); err != nil {
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	wait := chromedp.Evaluate[chromedp.Void]("waitFor(() => ("+condition+"))", chromedp.EvalAwaitPromise)
+	if _, err := chromedp.Run(ctx, wait); err != nil {
 		p.Fatalf("%s: %v\nat %.1000q", condition, err, p.eval("location.hash + '\\n' + document.body.innerText"))
 	}
 }
@@ -127,10 +146,9 @@ func (p tab) visit(fragment string) {
 	p.eval(fmt.Sprintf("location.hash = %q", fragment))
 }
 
-// reload returns once the new page is there.
 func (p tab) reload() {
 	p.Helper()
-	p.do(chromedp.Reload())
+	p.load(chromedp.Reload())
 }
 
 // choose picks an option of the list that has a name.
@@ -176,15 +194,14 @@ func (p tab) press(selector string) {
 }
 
 // keys types as a keyboard does. Unlike chromedp.KeyEvent, it lets a key's handler keep the character out.
+// It sends no key's release, which the page ignores.
 func (p tab) keys(keys string) {
 	p.Helper()
 	for _, r := range keys {
 		events := kb.Encode(r)
 		down := *events[0]
-		up := *events[len(events)-1]
 		down.Text = events[1].Text
-		_, errDown := chromedp.Call(p.ctx, input.DispatchKeyEvent, down)
-		_, errUp := chromedp.Call(p.ctx, input.DispatchKeyEvent, up)
-		testkit.Must(p, errors.Join(errDown, errUp))
+		_, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, down)
+		testkit.Must(p, err)
 	}
 }

@@ -119,11 +119,15 @@ func serveFile(t *testing.T, write bool, path string) *site {
 	return s
 }
 
-// idle waits for the writes and the requests for rows to end.
-func (s *site) idle() {
+// holdWrites waits for the writes and the requests for rows to end, and keeps new ones waiting while f runs.
+func (s *site) holdWrites(f func()) {
 	s.running.Lock()
 	defer s.running.Unlock()
+	f()
 }
+
+// idle waits for the writes and the requests for rows to end.
+func (s *site) idle() { s.holdWrites(func() {}) }
 
 // program opens the file as a game would, beside the inspector.
 func (s *site) program(options ...store.Option) func(func(*store.Tx)) {
@@ -144,8 +148,8 @@ func (s *site) shell(sql, want string) {
 	}
 }
 
-// lock has the sqlite3 shell take the write lock. Commit runs some SQL under it, and lets it go.
-func (s *site) lock() (commit func(sql string)) {
+// lock has the sqlite3 shell take the write lock.
+func (s *site) lock() (unlock func()) {
 	s.Helper()
 	cmd := exec.CommandContext(s.Context(), testkit.Program(s, "sqlite3"), "-bail", "-cmd", ".timeout 5000", s.path)
 	stdin, err := cmd.StdinPipe()
@@ -157,9 +161,9 @@ func (s *site) lock() (commit func(sql string)) {
 	testkit.Must(s, err)
 	_, err = stdout.Read(make([]byte, 2))
 	testkit.Must(s, err)
-	return func(sql string) {
+	return func() {
 		s.Helper()
-		_, err := io.WriteString(stdin, sql+";COMMIT;\n")
+		_, err := io.WriteString(stdin, "COMMIT;\n")
 		testkit.Must(s, errors.Join(err, stdin.Close(), cmd.Wait()))
 	}
 }
