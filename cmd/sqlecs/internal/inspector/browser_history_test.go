@@ -2,6 +2,7 @@ package inspector_test
 
 import (
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
@@ -86,19 +87,36 @@ func browseChanges(t *testing.T, b browser) {
 }
 
 func browseCharts(t *testing.T, b browser) {
-	p := b.open(t, serve(t, readOnly, "").withPast().URL+"#entity?entity=6")
+	s := serve(t, editable, strings.ReplaceAll(oddities, oddID, "41")).withPast()
+	s.shell("UPDATE odd SET big = big + 1, real = 2.5 WHERE entity = 41", "")
+	p := b.open(t, s.URL+"#entity?entity=6")
 	const hp = `[data-field="health.hp"]`
 	p.sees(hp, "77 to 180")
 	p.holds(`/^M0 0h0L1 0\.58\d*L2 0\.58\d*L3 1$/.test(document.querySelector('%s .line').getAttribute("d"))`, hp)
+	p.keys("p")
 	p.drag(hp+" svg", 0.3)
 	p.sees(".moment", "tuesday")
+	p.holds(`document.querySelector('[aria-label="Play"]')`) // the click has stopped it
 
-	p.visit("entity?entity=10")
-	p.sees(".notice", "not alive")
-	p.sees(hp, "constant")
+	p.visit("entity?entity=41")
+	p.sees(`[data-field="odd.big"]`, "-9,223,372,036,854,775,807 to -9,223,372,036,854,775,806")
+	p.sees(`[data-field="odd.huge"]`, "constant")
+	p.sees(`[data-field="odd.real"]`, "2.5 or NaN")
+
 	p.visit("resources")
 	p.sees(`[data-field="clock.day"]`, "12 to 15")
 	p.lacks(`[data-field="clock.tide"]`)
+
+	// The page of an entity that has died leads to where it was alive, and so does its revert.
+	p.visit("entity?entity=10")
+	p.sees(".notice", "not alive")
+	p.sees(hp, "8 or no value")
+	p.sees(".alive", "monday")
+	p.press(".revert")
+	p.sees("dialog tbody", "added entities #10 puffin")
+	p.press("dialog .cancel")
+	p.press(".alive a")
+	p.sees(".past h1", "#10 puffin")
 }
 
 func browseSaveAndRevert(t *testing.T, b browser) {

@@ -64,6 +64,9 @@ func browseSorting(t *testing.T, b browser) {
 	p.until(`document.querySelector(%q).cells[2].textContent >= 119`, first)
 	p.keys("\r")
 	p.sees(first, "#1 harborabsent")
+	p.press(`.sort[name="entity"]`)
+	p.keys("\r")
+	p.sees(first, "#220")
 }
 
 func browseHistory(t *testing.T, b browser) {

@@ -1,6 +1,7 @@
 package inspector_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -117,38 +118,46 @@ func TestEdgesArePagedInOrder(t *testing.T) {
 }
 
 func TestSorting(t *testing.T) {
-	s := serve(t, readOnly, "")
+	s := serve(t, readOnly, crowd(120))
 	type page struct {
-		Columns []struct {
-			Name     string
-			Sortable bool
-		}
-		Rows []struct{ Cells []struct{ Text string } }
+		Columns []struct{ Name string }
+		Rows    []struct{ Cells []struct{ Text string } }
+		More    bool
 	}
+	const optionalHP = "hp FROM position LEFT JOIN health USING (entity) ORDER BY 1"
 	for _, c := range []struct{ q, sort, sql string }{
 		{"position, health", "health.hp", "hp FROM health ORDER BY 1"},
 		{"position.x desc, health", "health.hp&order=desc", "hp FROM health ORDER BY 1 DESC"},
 		{"child_of(0, 1) down, position(1)", "position(1).y", "y FROM child_of JOIN position ON entity = target ORDER BY 1"},
 		{"allied(0, 1) once", "allied.trust&order=desc", "trust FROM allied ORDER BY 1 DESC"},
+
+		// No term of a query can sort by these.
+		{"", "entity&order=desc", "id FROM entities ORDER BY 1 DESC"},
+		{"child_of", "entity(1)", "target FROM child_of ORDER BY 1"},
+		{"position, ?health", "health.hp", optionalHP},
+		{"position, ?health", "health.hp&order=desc", optionalHP + " DESC"},
+		{"position, ?moored", "moored&order=desc",
+			"iif(entity IN (SELECT entity FROM moored), 'true', 'false') FROM position ORDER BY 1 DESC"},
 	} {
 		plain := decode[page](t, s.get("rows?q="+c.q))
-		sorted := decode[page](t, s.get("rows?q="+c.q+"&sort="+c.sort))
-		if !slices.Equal(sorted.Columns, plain.Columns) {
-			t.Errorf("%s: sorting made the columns %v", c.q, sorted.Columns)
-		}
 		var last []string
-		for _, row := range sorted.Rows {
-			last = append(last, row.Cells[len(row.Cells)-1].Text)
+		for more := true; more; {
+			sorted := decode[page](t, s.get(fmt.Sprintf("rows?q=%s&sort=%s&skip=%d", c.q, c.sort, len(last))))
+			if !slices.Equal(sorted.Columns, plain.Columns) {
+				t.Errorf("%s: sorting made the columns %v", c.q, sorted.Columns)
+			}
+			for _, row := range sorted.Rows {
+				last = append(last, cmp.Or(row.Cells[len(row.Cells)-1].Text, "null"))
+			}
+			more = sorted.More
 		}
-		want := strings.ReplaceAll(testkit.Shell(t, s.path, "SELECT "+c.sql), ".0", "")
+		want := testkit.Shell(t, s.path, "WITH sorted(v) AS (SELECT "+c.sql+") SELECT ifnull(v, 'null') FROM sorted")
+		want = strings.ReplaceAll(want, ".0", "")
 		if got := strings.Join(last, "\n"); got != want {
 			t.Errorf("%s by %s: got %q, want %q", c.q, c.sort, got, want)
 		}
 	}
-	optional := decode[page](t, s.get("rows?q=position, ?health&sort=health.hp"))
-	if len(optional.Rows) != 30 || optional.Columns[3].Sortable {
-		t.Errorf("sorting by an optional value left %d rows, and the columns are %v", len(optional.Rows), optional.Columns)
-	}
+	s.get("rows?sort=entity&skip=999").want(t, http.StatusOK, `"rows":[]`, "then sorts these rows by entity")
 }
 
 func TestLongValuesAreCut(t *testing.T) {

@@ -20,51 +20,71 @@ const maxCharted = 100
 
 // A series has the numeric fields of an entity or a resource, at some snapshots and now.
 type series struct {
-	Snapshots []string           `json:"snapshots"` // oldest first, and then "" for the present
-	Fields    map[string][]*cell `json:"fields"`    // by names such as position.x; nil where there is no value
+	Snapshots []string           `json:"snapshots"`           // oldest first, and then "" for the present
+	LastAlive string             `json:"lastAlive,omitempty"` // the newest of those snapshots that has the entity
+	Fields    map[string][]*cell `json:"fields"`              // by names such as position.x; nil where there is no value
+}
+
+// A subject is what a series follows: a resource, or else an entity.
+type subject struct {
+	resource string
+	entity   world.Entity
+}
+
+func subjectOf(tx *world.Tx, params url.Values) (subject, error) {
+	if name := params.Get("resource"); name != "" {
+		_, err := tableOf(tx, schema.Resource, name)
+		return subject{resource: name}, err
+	}
+	id, err := operand.Entity((*store.Tx)(tx), params.Get("entity"))
+	return subject{entity: id}, err
+}
+
+func (s subject) addTo(timeline *render.Timeline, tx *world.Tx, at history.Info) error {
+	if s.resource != "" {
+		return timeline.AddResource(tx, at, s.resource)
+	}
+	return timeline.AddEntity(tx, at, s.entity)
 }
 
 func (in *Inspector) readSeries(tx *world.Tx, params url.Values) (series, error) {
-	var timeline render.Timeline
-	addRow, err := rowAdder(tx, params, &timeline)
+	subject, err := subjectOf(tx, params)
 	if err != nil {
 		return series{}, err
 	}
+	var timeline render.Timeline
+	lastAlive := ""
 	for _, info := range spread(tx.SavedSnapshots(), maxCharted) {
 		s, err := in.snapshots.load(tx.Context(), info)
 		if err == nil {
-			err = s.View(tx.Context(), func(then *world.Tx) error { return addRow(then, info) })
+			err = s.View(tx.Context(), func(then *world.Tx) error {
+				if then.Alive(subject.entity) {
+					lastAlive = info.Name
+				}
+				return subject.addTo(&timeline, then, info)
+			})
 		}
 		if err != nil && !isUnreadable(err) {
 			return series{}, err
 		}
 	}
-	if err := addRow(tx, history.Info{Time: time.Now()}); err != nil {
+	if err := subject.addTo(&timeline, tx, history.Info{Time: time.Now()}); err != nil {
 		return series{}, err
 	}
+	return series{timeline.Snapshots(), lastAlive, numericFields(&timeline)}, nil
+}
 
-	s := series{Snapshots: timeline.Snapshots(), Fields: map[string][]*cell{}}
+func numericFields(timeline *render.Timeline) map[string][]*cell {
+	fields := map[string][]*cell{}
 	for c, values := range timeline.ByColumn() {
 		if !value.IsNumber(c.Field.Type) {
 			continue
 		}
-		cells := make([]*cell, len(values))
-		for i, v := range values {
-			cells[i] = cellOf(c.Field, v, briefText)
+		for _, v := range values {
+			fields[c.Heading] = append(fields[c.Heading], cellOf(c.Field, v, briefText))
 		}
-		s.Fields[c.Heading] = cells
 	}
-	return s, nil
-}
-
-// rowAdder returns the function that adds to a timeline the entity or the resource that a request names.
-func rowAdder(tx *world.Tx, params url.Values, timeline *render.Timeline) (func(*world.Tx, history.Info) error, error) {
-	if name := params.Get("resource"); name != "" {
-		_, err := tableOf(tx, schema.Resource, name)
-		return func(tx *world.Tx, at history.Info) error { return timeline.AddResource(tx, at, name) }, err
-	}
-	id, err := operand.Entity((*store.Tx)(tx), params.Get("entity"))
-	return func(tx *world.Tx, at history.Info) error { return timeline.AddEntity(tx, at, id) }, err
+	return fields
 }
 
 // isUnreadable reports whether an error is one snapshot's own: it has just been dropped, or its rows do not fit today's

@@ -3,7 +3,6 @@
 export interface Field {
   name: string; type: string; null: boolean; numeric: boolean; index: boolean; unique: boolean;
 }
-export interface Column extends Field { sortable: boolean }
 export interface Definition { name: string; kind: string; rules: string[]; fields: Field[] }
 export type Cell = { text: string; cut?: boolean } | null;
 /** An entity that is not alive has null. */
@@ -15,7 +14,7 @@ export type Shade = number | string | null;
 
 export interface World { name: string; write: boolean; entities: number; types: (Definition & { rows: number })[] }
 export interface Page {
-  sql: string; columns: Column[]; skip: number; rows: { cells: Cell[]; components?: string[] }[]; more: boolean;
+  sql: string; columns: Field[]; skip: number; rows: { cells: Cell[]; components?: string[] }[]; more: boolean;
   names: Names;
 }
 export interface Edges { type: Definition; skip: number; total: number; ends: End[]; names: Names }
@@ -24,7 +23,7 @@ export interface Plot {
 }
 
 export interface Snapshot { name: string; time: string }
-export interface Series { snapshots: string[]; fields: Record<string, Cell[] | undefined> }
+export interface Series { snapshots: string[]; lastAlive?: string; fields: Record<string, Cell[] | undefined> }
 export interface TypeChanges { type: string; added: number; changed: number; removed: number }
 export interface Change {
   type: string; from: number; to: number; old: Cell[] | null; new: Cell[] | null; fields: string[];

@@ -1,12 +1,12 @@
 // The small chart of one numeric field over time. Its points are evenly spaced, like the timeline's stops.
 
-/** @import { Cell, Series } from './answers.js' */
+/** @import { Series } from './answers.js' */
 /** @import { Feed } from './feed.js' */
 import { h, redraw } from './dom.js';
 import { watchPresent } from './feed.js';
 import { here } from './place.js';
 import { extent, figure, share } from './scale.js';
-import { labelOf, snapshots, travel } from './timeline.js';
+import { currentStop, labelOf, snapshots, travel } from './timeline.js';
 
 /** @type {{field: string, point: number} | undefined} What the pointer is over. */
 let hovered;
@@ -17,56 +17,95 @@ let hovered;
  */
 export const watchSeries = (owner) => (snapshots().length > 0 ? watchPresent('series', owner) : undefined);
 
-const numberOf = (/** @type {Cell} */ cell) => (cell ? Number(cell.text) : NaN);
-
 /** @param {Series | undefined} series @param {string} field such as position.x */
 export function chart(series, field) {
   const cells = series?.fields[field];
   if (!series || !cells || cells.length < 2) return null;
-  const values = cells.map(numberOf);
-  const finite = values.filter(Number.isFinite);
-  if (finite.length === 0) return null;
-  const range = extent(finite);
-  const last = values.length - 1;
-  const coordinates = (/** @type {number} */ i) => `${i} ${range.low === range.high ? 0.5 : 1 - share(range, values[i])}`;
-  // A line of no length is drawn as a dot, so a value between two gaps still shows.
-  const dot = (/** @type {number} */ i) => (Number.isFinite(values[i]) ? `M${coordinates(i)}h0` : '');
-  const joined = (/** @type {number} */ i) => Number.isFinite(values[i]) && Number.isFinite(values[i - 1]);
-  const line = values.map((_, i) => (joined(i) ? `L${coordinates(i)}` : dot(i))).join('');
+  const texts = cells.map((cell) => cell?.text ?? 'no value');
+  if (!texts.some(isDrawable)) return null;
+  const constant = new Set(texts).size === 1;
+  const { heights, span } = measure(texts);
+  const summary = constant ? 'constant' : [span, ...new Set(texts.filter((text) => !isDrawable(text)))].join(' or ');
 
-  const pointAt = (/** @type {MouseEvent & {currentTarget: Element}} */ { clientX, currentTarget }) => {
-    const { left, width } = currentTarget.getBoundingClientRect();
-    return Math.min(last, Math.max(0, Math.round(((clientX - left) / width) * last)));
-  };
-  const hover = (/** @type {typeof hovered} */ over) => {
-    if (over?.field === hovered?.field && over?.point === hovered?.point) return;
-    hovered = over;
-    redraw();
-  };
+  const last = texts.length - 1;
   const pointed = hovered?.field === field ? Math.min(hovered.point, last) : undefined;
-  const shown = series.snapshots.indexOf(here().settings.at ?? '');
-  const caption = pointed === undefined
-    ? describe(range)
-    : `${cells[pointed]?.text ?? 'no value'} · ${labelOf(series.snapshots[pointed])}`;
-  return h('figure.chart', { 'data-field': field },
+  const caption = pointed === undefined ? summary : `${texts[pointed]} · ${labelOf(series.snapshots[pointed])}`;
+  const shown = shownPoint(series);
+  const ruled = pointed ?? (Number.isFinite(heights[shown]) ? undefined : shown);
+  return h('figure.chart', { 'data-field': field, 'data-constant': constant },
     h('svg', {
-      viewBox: `0 0 ${last} 1`, preserveAspectRatio: 'none', role: 'img',
-      'aria-label': `${field} over time: ${describe(range)}`,
-      onpointermove: (event) => hover({ field, point: pointAt(event) }),
+      viewBox: `0 0 ${last} 1`, preserveAspectRatio: 'none', role: 'img', 'aria-label': `${field} over time: ${summary}`,
+      onpointermove: (event) => hover({ field, point: pointAt(event, last) }),
       onpointerleave: () => hover(undefined),
-      onclick: (event) => travel(series.snapshots[pointAt(event)]),
+      onclick: (event) => travel(series.snapshots[pointAt(event, last)]),
     },
-    pointed !== undefined && h('path.rule', { d: `M${pointed} 0v1` }),
-    h('path.line', { d: line }),
-    h('path.dot', { d: dot(shown) })),
+    ruled !== undefined && h('path.rule', { d: `M${ruled} 0v1` }),
+    paths(heights, shown)),
     h('figcaption.note', { title: caption }, caption));
 }
 
-const describe = (/** @type {import('./scale.js').Range} */ { low, high }) =>
-  low === high ? 'constant' : `${brief(low, high - low)} to ${brief(high, high - low)}`;
+/** A value that is missing, NaN or infinite leaves a gap in the line. */
+const isDrawable = (/** @type {string} */ text) => Number.isFinite(Number(text));
+
+/**
+ * Returns the height of each value, from 0 to 1 or NaN for a gap, and the text that says what they range over.
+ * @param {string[]} texts of which at least one is finite
+ */
+function measure(texts) {
+  const finite = texts.filter(isDrawable);
+  // A JavaScript number would round a large integer, so integers are measured from the first of them.
+  const origin = finite.every((text) => /^-?\d+$/.test(text)) ? BigInt(finite[0]) : undefined;
+  const numberOf = (/** @type {string} */ text) => Number(origin === undefined ? text : BigInt(text) - origin);
+  const values = texts.map((text) => (isDrawable(text) ? numberOf(text) : NaN));
+  const range = extent(values.filter(Number.isFinite));
+  const { low, high } = range;
+  const exact = (/** @type {number} */ v) => texts[values.indexOf(v)];
+  const label = (/** @type {number} */ v) =>
+    origin === undefined ? rounded(v, high - low) : BigInt(exact(v)).toLocaleString('en-US');
+  const height = (/** @type {number} */ v) => (low === high ? 0.5 : share(range, v));
+  return {
+    heights: values.map((v) => (Number.isNaN(v) ? NaN : height(v))),
+    span: low === high ? exact(low) : `${label(low)} to ${label(high)}`,
+  };
+}
 
 /** Rounds a number no further than a range of that width allows. */
-function brief(/** @type {number} */ v, /** @type {number} */ width) {
+function rounded(/** @type {number} */ v, /** @type {number} */ width) {
   const digits = 3 + Math.ceil(Math.log10(Math.abs(v) / width));
   return figure(v, Number.isInteger(v) ? 15 : Math.min(15, Math.max(3, digits)));
+}
+
+/** @param {number[]} heights @param {number} shown the point that gets the large dot */
+function paths(heights, shown) {
+  const has = (/** @type {number} */ i) => Number.isFinite(heights[i]);
+  const place = (/** @type {number} */ i) => `${i} ${1 - heights[i]}`;
+  // A line of no length is drawn as a dot.
+  const dot = (/** @type {number} */ i) => (has(i) ? `M${place(i)}h0` : '');
+  const line = heights.map((_, i) => (has(i) && has(i - 1) ? `L${place(i)}` : dot(i)));
+  const betweenGaps = heights.map((_, i) => (has(i - 1) || has(i + 1) ? '' : dot(i)));
+  return [
+    h('path.line', { d: line.join('') }),
+    h('path.lone', { d: betweenGaps.join('') }),
+    h('path.dot', { d: dot(shown) }),
+  ];
+}
+
+/** Returns the point that the timeline is at. A snapshot that the series leaves out lies halfway between two points. */
+function shownPoint(/** @type {Series} */ series) {
+  const point = series.snapshots.indexOf(here().settings.at ?? '');
+  if (point >= 0) return point;
+  const earlier = new Set(snapshots().slice(0, currentStop()).map(({ name }) => name));
+  return Math.max(0, series.snapshots.filter((name) => earlier.has(name)).length - 0.5);
+}
+
+/** @param {MouseEvent & {currentTarget: Element}} event @param {number} last point of the chart */
+function pointAt({ clientX, currentTarget }, last) {
+  const { left, width } = currentTarget.getBoundingClientRect();
+  return Math.min(last, Math.max(0, Math.round(((clientX - left) / width) * last)));
+}
+
+function hover(/** @type {typeof hovered} */ over) {
+  if (over?.field === hovered?.field && over?.point === hovered?.point) return;
+  hovered = over;
+  redraw();
 }

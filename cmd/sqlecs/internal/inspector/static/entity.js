@@ -8,8 +8,8 @@ import { h } from './dom.js';
 import { editable, mayEdit } from './editor.js';
 import { watch } from './feed.js';
 import { amount, chips, complaint, edgePager, empty, entity, notice, progress } from './parts.js';
-import { amend, amendAfterDrawing, here, inPast, link } from './place.js';
-import { snapshots } from './timeline.js';
+import { amend, amendAfterDrawing, here, inPast, link, linkWith } from './place.js';
+import { labelOf, snapshots } from './timeline.js';
 import { typeLink } from './types.js';
 
 /**
@@ -20,7 +20,8 @@ import { typeLink } from './types.js';
 export function followEntity(setting) {
   const text = here().settings[setting] ?? '';
   const feed = watch('entity', { entity: text });
-  const id = /^#?[1-9]\d{0,15}$/.test(text) ? Number(text.replace('#', '')) : undefined;
+  const number = Number(/^#?(\d+)$/.exec(text)?.[1]);
+  const id = number > 0 && Number.isSafeInteger(number) ? number : undefined;
   if (!id && feed.data) amendAfterDrawing({ [setting]: feed.data.id });
   return { feed, id };
 }
@@ -29,15 +30,19 @@ export function entityView(/** @type {World} */ world) {
   const { feed, id } = followEntity('entity');
   if (!id) return [complaint(feed.problem?.message), progress(feed)];
   const series = watchSeries({ entity: id });
-  const list = snapshots();
-  const revert = () => openRevertDialog(id, list, here().settings.at || list[list.length - 1].name);
   const gone = Boolean(feed.problem);
+  const lastAlive = gone ? series?.data?.lastAlive : undefined;
+  const list = snapshots();
+  const revert = () => openRevertDialog(id, list, here().settings.at || lastAlive || list[list.length - 1].name);
+  const explanation = feed.data ? '. This is how it last was.' : inPast() ? ' here.' : '';
   return [
     h('div.toolbar', {},
       h('h1', { 'data-gone': gone }, h('span.id', {}, `#${id}`), ' ', h('bdi', {}, feed.data?.names[id])),
       progress(feed),
       world.write && list.length > 0 && h('button.revert', { onclick: revert }, 'Revert…')),
-    notice(feed.problem && feed.problem.message + (feed.data ? '. This is how it last was.' : inPast() ? ' here.' : '')),
+    notice(feed.problem && feed.problem.message + explanation),
+    lastAlive && h('p.alive', {}, 'It is alive in the snapshot ',
+      h('a', { href: linkWith({ at: lastAlive }) }, h('bdi', {}, labelOf(lastAlive))), '.'),
     feed.data && h('div.contents', { 'data-gone': gone }, contents(feed.data, mayEdit(feed), gone, series?.data)),
     feed.answered && otherTimes(series?.data, feed.data?.records ?? []),
     complaint(series?.problem && `The charts cannot be drawn: ${series.problem.message}`),

@@ -39,8 +39,11 @@ export function clockTime(/** @type {string} */ text) {
 export const isAutomatic = (/** @type {Snapshot} */ { name }) => name.startsWith('auto-');
 
 /** Returns what a snapshot is called on the page. The name of an automatic one only spells its time at length. */
-export const snapshotLabel = (/** @type {Snapshot} */ snapshot) =>
-  isAutomatic(snapshot) ? clockTime(snapshot.time) : snapshot.name;
+export function snapshotLabel(/** @type {Snapshot} */ snapshot) {
+  if (isAutomatic(snapshot)) return clockTime(snapshot.time);
+  const misleading = /^now$|^\s|\s$/i.test(snapshot.name); // it would pass for the present, or for another name
+  return misleading ? `“${snapshot.name}”` : snapshot.name;
+}
 
 /** @returns {[string, string][]} the options of a list of snapshots */
 export const snapshotOptions = (/** @type {Snapshot[]} */ snapshots) =>

@@ -1,4 +1,4 @@
-/** @import { Cell, Column, Names, Page, World } from './answers.js' */
+/** @import { Cell, Field, Names, Page, World } from './answers.js' */
 import { h } from './dom.js';
 import { watch } from './feed.js';
 import { chips, empty, pager, plural, progress, value } from './parts.js';
@@ -13,7 +13,7 @@ export function queryView(/** @type {World} */ { types }) {
   const rows = watch('rows', { q, skip, sort, order });
   const page = rows.problem ? undefined : rows.data;
   const box = queryBox({ types, problem: rows.problem, placeholder: example(types), action: 'Run' });
-  if (!page) return [box, h('div.toolbar', {}, progress(rows))];
+  if (!page) return [box, h('div.toolbar', {}, progress(rows), sort && (rows.problem || rows.cancelled) && unsortButton())];
 
   const showSQL = sql ? sql === 'on' : roomForSQL.matches;
   const whole = page.skip === 0 && !page.more;
@@ -40,6 +40,9 @@ function rearrange(/** @type {import('./place.js').Settings} */ changes) {
   document.getElementById('results')?.scrollTo({ top: 0 });
 }
 
+/** A sort can fail, or take too long. There is then no heading to click, so this ends it. */
+const unsortButton = () => h('button', { onclick: () => rearrange({ sort: '', order: '' }) }, 'Do not sort');
+
 function example(/** @type {World['types']} */ types) {
   const terms = ['component', 'relation'].flatMap((kind) => types.find((type) => type.kind === kind)?.name ?? []);
   return terms.length > 0 ? `Every entity, or try: ${terms.join(', ')}` : 'Every entity';
@@ -59,21 +62,19 @@ function table(/** @type {Page} */ { columns, rows, names }) {
 
 /**
  * Returns a column's heading. A click sorts by it, a second reverses that, and a third goes back to the query's order.
- * @param {Column} column
+ * @param {Field} column
  */
-function heading({ name, type, numeric, sortable }) {
-  const tag = numeric ? 'th.number' : 'th';
-  if (!sortable) return h(tag, { title: `${type}; the rows cannot be sorted by it` }, name);
+function heading({ name, type, numeric }) {
   const { sort, order } = here().settings;
   const state = sort !== name ? 'none' : order === 'desc' ? 'descending' : 'ascending';
   const next = {
     none: { sort: name, order: '' }, ascending: { sort: name, order: 'desc' }, descending: { sort: '', order: '' },
   }[state];
-  return h(tag, { 'aria-sort': state },
+  return h(numeric ? 'th.number' : 'th', { 'aria-sort': state },
     h('button.sort', { name, title: `${type}; click to sort`, onclick: () => rearrange({ ...next, skip: 0 }) }, name));
 }
 
-/** @param {Column} column @param {Cell} cell @param {Names} names */
+/** @param {Field} column @param {Cell} cell @param {Names} names */
 function shown(column, cell, names) {
   const isTarget = /^entity\(\d+\)$/.test(column.name);
   return isTarget && !cell ? h('span.null', {}, 'absent') : value(column, cell, names);

@@ -4,8 +4,8 @@
 
 /** @returns {Range} */
 export function extent(/** @type {number[]} */ values) {
-  let [low, high] = [Infinity, -Infinity];
-  for (const v of values) [low, high] = [Math.min(low, v), Math.max(high, v)];
+  const low = values.reduce((a, b) => Math.min(a, b), Infinity);
+  const high = values.reduce((a, b) => Math.max(a, b), -Infinity);
   return low <= high ? { low, high } : { low: 0, high: 1 };
 }
 

@@ -35,46 +35,65 @@ export function show(/** @type {Scene | undefined} */ next) {
 }
 
 function paint() {
-  const [width, height, s] = [canvas.clientWidth, canvas.clientHeight, scene];
-  [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
+  canvas.width = canvas.clientWidth * devicePixelRatio;
+  canvas.height = canvas.clientHeight * devicePixelRatio;
   const pen = canvas.getContext('2d');
-  if (!pen || !s || !width) return;
+  if (!pen || !scene || !canvas.width) return;
   pen.scale(devicePixelRatio, devicePixelRatio);
-  const style = getComputedStyle(canvas);
-  const colour = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`);
+  paintAxes(pen, scene);
+  paintDots(pen, scene);
+  paintRing(pen, scene);
+}
 
-  pen.font = `11px ${style.fontFamily}`;
+const colour = (/** @type {string} */ name) => getComputedStyle(canvas).getPropertyValue(`--${name}`);
+
+/**
+ * Paints the grid and its labels. It also sets the area of the dots, which is what the labels leave.
+ * @param {CanvasRenderingContext2D} pen @param {Scene} s
+ */
+function paintAxes(pen, s) {
+  const { clientWidth: width, clientHeight: height } = canvas;
+  pen.font = `11px ${getComputedStyle(canvas).fontFamily}`;
+  const labelWidth = (/** @type {number} */ v) => pen.measureText(figure(v)).width;
   const rows = ticks(s.y, Math.ceil(height / 80));
-  area.left = 22 + Math.max(24, ...rows.map((v) => pen.measureText(figure(v)).width));
-  [area.width, area.height] = [width - area.left - 16, height - area.top - 30];
-  const labelWidth = Math.max(...ticks(s.x, 10).map((v) => pen.measureText(figure(v)).width), 50);
-  const columns = ticks(s.x, Math.ceil(width / (2 * labelWidth + 20)));
+  area.left = 22 + Math.max(24, ...rows.map(labelWidth));
+  area.width = width - area.left - 16;
+  area.height = height - area.top - 30;
+  const widest = Math.max(50, ...ticks(s.x, 10).map(labelWidth));
+  const columns = ticks(s.x, Math.max(1, Math.ceil(area.width / (2 * widest + 20))));
+
   pen.fillStyle = colour('line');
   for (const v of columns) pen.fillRect(Math.round(across(s, v)), area.top, 1, area.height);
   for (const v of rows) pen.fillRect(area.left, Math.round(down(s, v)), area.width, 1);
   pen.fillStyle = colour('muted');
-  [pen.textAlign, pen.textBaseline] = ['center', 'middle'];
-  for (const v of columns) pen.fillText(figure(v), across(s, v), height - 16);
+  pen.textBaseline = 'middle';
+  pen.textAlign = 'center';
+  for (const v of columns) pen.fillText(figure(v), Math.min(across(s, v), width - labelWidth(v) / 2 - 2), height - 16);
   pen.textAlign = 'right';
   for (const v of rows) pen.fillText(figure(v), area.left - 8, down(s, v));
+}
 
-  paintDots(pen, s, colour);
+/** Rings the chosen dot. @param {CanvasRenderingContext2D} pen @param {Scene} s */
+function paintRing(pen, s) {
   const i = pickedIn(s.plot);
   if (i < 0) return;
-  [pen.globalAlpha, pen.lineWidth, pen.strokeStyle] = [1, 2, colour('text')];
+  pen.globalAlpha = 1;
+  pen.lineWidth = 2;
+  pen.strokeStyle = colour('text');
   pen.beginPath();
   pen.arc(across(s, s.plot.x[i]), down(s, s.plot.y[i]), 7, 0, 2 * Math.PI);
   pen.stroke();
 }
 
-/** @param {CanvasRenderingContext2D} pen @param {Scene} s @param {(name: string) => string} colour */
-function paintDots(pen, s, colour) {
+/** @param {CanvasRenderingContext2D} pen @param {Scene} s */
+function paintDots(pen, s) {
   const { ids, x, y, shades } = s.plot;
   /** @type {Map<string, number[]>} */
   const groups = new Map();
   for (let i = 0; i < ids.length; i++) {
     const name = s.palette?.colour(shades?.[i] ?? null) ?? 'hue-0';
-    groups.get(name)?.push(i) ?? groups.set(name, [i]);
+    if (!groups.has(name)) groups.set(name, []);
+    groups.get(name)?.push(i);
   }
   const radius = Math.min(4.5, Math.max(1, 160 / Math.sqrt(ids.length)));
   pen.globalAlpha = 0.85;
@@ -83,7 +102,8 @@ function paintDots(pen, s, colour) {
   for (const [name, members] of [...groups].sort((a, b) => size(b[1]) - size(a[1]) || a[0].localeCompare(b[0]))) {
     pen.fillStyle = colour(name);
     for (const i of members) {
-      const [left, top] = [across(s, x[i]), down(s, y[i])];
+      const left = across(s, x[i]);
+      const top = down(s, y[i]);
       if (radius < 1.5) {
         pen.fillRect(left - radius, top - radius, 2 * radius, 2 * radius); // far quicker, and no different at this size
       } else {
@@ -100,12 +120,19 @@ function paintDots(pen, s, colour) {
  * @param {number} left @param {number} top @param {(dx: number, dy: number) => boolean} eligible
  */
 function nearest(left, top, eligible) {
-  const s = scene;
-  let [best, least] = [0, Infinity];
-  s?.plot.ids.forEach((id, i) => {
-    const [dx, dy] = [across(s, s.plot.x[i]) - left, down(s, s.plot.y[i]) - top];
-    if (dx * dx + dy * dy < least && eligible(dx, dy)) [best, least] = [id, dx * dx + dy * dy];
-  });
+  if (!scene) return 0;
+  const { ids, x, y } = scene.plot;
+  let best = 0;
+  let least = Infinity;
+  for (let i = 0; i < ids.length; i++) {
+    const dx = across(scene, x[i]) - left;
+    const dy = down(scene, y[i]) - top;
+    const squared = dx * dx + dy * dy;
+    if (squared < least && eligible(dx, dy)) {
+      best = ids[i];
+      least = squared;
+    }
+  }
   return best;
 }
 

@@ -37,7 +37,7 @@ export function currentStop() {
 }
 
 /** Shows a snapshot, or for "" the present. Leaving the present is a step that Back undoes. */
-export function travel(/** @type {string} */ at) {
+function show(/** @type {string} */ at) {
   if (at === (here().settings.at ?? '')) return;
   clearTimeout(mover);
   mover = setTimeout(() => {
@@ -48,16 +48,19 @@ export function travel(/** @type {string} */ at) {
   else adjust({ at });
 }
 
-const travelToStop = (/** @type {number} */ stop) => travel(snapshots()[Math.max(stop, 0)]?.name ?? '');
-
-/** Moves to a stop at the user's word, which ends Play. */
-function seek(/** @type {number} */ stop) {
+/** Shows the snapshot that the user has chosen, or for "" the present, and ends Play. */
+export function travel(/** @type {string} */ at) {
   stopPlaying();
-  travelToStop(stop);
+  show(at);
   redraw();
 }
 
-export const stepBy = (/** @type {number} */ stops) => seek(currentStop() + stops);
+/** Returns the name of a stop's snapshot, or "" for the last stop and beyond. */
+const nameAt = (/** @type {number} */ stop) => snapshots()[Math.max(stop, 0)]?.name ?? '';
+
+export function stepBy(/** @type {number} */ stops) {
+  if (watchPresent('snapshots').data) travel(nameAt(currentStop() + stops));
+}
 
 function stopPlaying() {
   clearTimeout(player);
@@ -69,7 +72,7 @@ export function togglePlay() {
   if (player !== undefined) {
     stopPlaying();
   } else if (snapshots().length > 0) {
-    if (!inPast()) travelToStop(0);
+    if (!inPast()) show(nameAt(0));
     player = setTimeout(playNext, frameTime);
   }
   redraw();
@@ -82,7 +85,7 @@ function playNext() {
   }
   const next = currentStop() + 1;
   player = next < snapshots().length ? setTimeout(playNext, frameTime) : undefined;
-  travelToStop(next);
+  show(nameAt(next));
 }
 
 onStep(stopPlaying);
@@ -109,7 +112,7 @@ export function timeline(/** @type {World} */ world) {
       button('Later', icons.later, () => stepBy(1), !inPast())),
     slider(list, stop),
     moment(list[stop]),
-    save || h('button.now', { hidden: !inPast(), onclick: () => seek(list.length) }, 'Back to now'));
+    save || h('button.now', { hidden: !inPast(), onclick: () => travel('') }, 'Back to now'));
 }
 
 const icons = {
@@ -121,7 +124,7 @@ const icons = {
 
 /** @param {Snapshot[]} list @param {number} stop */
 function slider(list, stop) {
-  const oninput = (/** @type {{target: HTMLInputElement}} */ { target }) => seek(target.valueAsNumber);
+  const oninput = (/** @type {{target: HTMLInputElement}} */ { target }) => travel(nameAt(target.valueAsNumber));
   const marks = list.length > mostMarks ? '' : list.map((_, i) => `M${i} 0v1`).join('');
   return h('div.slider', {},
     h('svg.marks', { viewBox: `0 0 ${Math.max(list.length, 1)} 1`, preserveAspectRatio: 'none', 'aria-hidden': true },
