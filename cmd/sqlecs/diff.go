@@ -5,11 +5,13 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sqlecs/sqlecs/cmd/sqlecs/internal/diff"
+	"github.com/sqlecs/sqlecs/internal/history"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
 )
@@ -87,10 +89,26 @@ func compareFiles(ctx context.Context, oldPath, newPath string, use func(diff.So
 
 func (c *differ) compareMoments(ctx context.Context, path string, use func(diff.Source) error) error {
 	return withWorld(ctx, path, reading, func(w *world.World) error {
+		to, err := c.newSide(ctx, w)
+		if err != nil {
+			return err
+		}
 		return withSnapshot(ctx, w, c.from, func(from *world.Snapshot) error {
-			return viewMoment(ctx, w, c.to, func(tx *world.Tx) error { return use(diff.Since(from, tx)) })
+			return viewMoment(ctx, w, to, func(tx *world.Tx) error { return use(diff.Since(from, tx)) })
 		})
 	})
+}
+
+// newSide returns the moment of --to. There "now" is the present, unless a snapshot has that name.
+func (c *differ) newSide(ctx context.Context, w *world.World) (moment, error) {
+	if c.to != presentName {
+		return c.to, nil
+	}
+	list, err := listSnapshots(ctx, w)
+	if slices.ContainsFunc(list, func(info history.Info) bool { return info.Name == presentName }) {
+		return c.to, err
+	}
+	return "", err
 }
 
 func (c *differ) write(out io.Writer, changes diff.Source) error {

@@ -64,34 +64,14 @@ func (c *historian) run(cmd *cobra.Command, args []string) error {
 	return c.printGrid(cmd, timeline.Grid())
 }
 
-// followEntity adds an entity at each moment to a timeline. A name stands for the last entity that has had it.
+// followEntity adds an entity at each moment to a timeline.
 func followEntity(ctx context.Context, w *world.World, text string, timeline *render.Timeline) error {
-	var id store.Entity
-	find := func(tx *world.Tx, _ history.Info) error {
-		e, err := operand.Entity((*store.Tx)(tx), text)
-		if err == nil {
-			id = e
-		}
+	id, err := findLatest(ctx, w, text)
+	if err != nil {
 		return err
 	}
-	unknownNow := w.View(ctx, func(tx *world.Tx) error { return find(tx, history.Info{}) })
-	if errors.Is(unknownNow, store.ErrNoEntity) {
-		err := eachMoment(ctx, w, func(tx *world.Tx, at history.Info) error {
-			if err := find(tx, at); !errors.Is(err, store.ErrNoEntity) {
-				return err
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if id == 0 {
-		return unknownNow
-	}
-
 	everAlive := false
-	err := eachMoment(ctx, w, func(tx *world.Tx, at history.Info) error {
+	err = eachMoment(ctx, w, func(tx *world.Tx, at history.Info) error {
 		everAlive = everAlive || tx.Alive(id)
 		return timeline.AddEntity(tx, at, id)
 	})
@@ -99,6 +79,33 @@ func followEntity(ctx context.Context, w *world.World, text string, timeline *re
 		return fault.New(fault.ErrNoEntity, "there is no entity %d, now or in any snapshot", id)
 	}
 	return err
+}
+
+// findLatest reads an ENTITY. A name stands for the entity that has it now, or else in the newest snapshot that knows it.
+func findLatest(ctx context.Context, w *world.World, text string) (store.Entity, error) {
+	var id store.Entity
+	find := func(tx *world.Tx) (err error) {
+		id, err = operand.Entity((*store.Tx)(tx), text)
+		return err
+	}
+	errNow := w.View(ctx, find)
+	if !errors.Is(errNow, store.ErrNoEntity) {
+		return id, errNow
+	}
+	list, err := listSnapshots(ctx, w)
+	if err != nil {
+		return 0, err
+	}
+	for _, info := range slices.Backward(list) {
+		err := viewMoment(ctx, w, moment(info.Name), find)
+		if err == nil {
+			return id, nil
+		}
+		if !errors.Is(err, store.ErrNoEntity) && !isDropped(ctx, w, info) {
+			return 0, err
+		}
+	}
+	return 0, errNow
 }
 
 // eachMoment calls visit with each snapshot, oldest first, and then with the present, which it calls "now".
@@ -114,7 +121,7 @@ func eachMoment(ctx context.Context, w *world.World, visit func(*world.Tx, histo
 			return err
 		}
 	}
-	return w.View(ctx, func(tx *world.Tx) error { return visit(tx, history.Info{Name: "now", Time: time.Now()}) })
+	return w.View(ctx, func(tx *world.Tx) error { return visit(tx, history.Info{Name: presentName, Time: time.Now()}) })
 }
 
 func isDropped(ctx context.Context, w *world.World, snapshot history.Info) bool {

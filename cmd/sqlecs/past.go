@@ -18,6 +18,9 @@ import (
 // RFC 3339 time says. No snapshot's name reads as either. The empty moment is the present.
 type moment string
 
+// presentName is what history calls the present.
+const presentName = "now"
+
 // momentVar adds a flag that takes a moment, with its completion.
 func momentVar(cmd *cobra.Command, m *moment, name, usage string) {
 	cmd.Flags().Var(m, name, usage)

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sqlecs/sqlecs/internal/world"
+	"github.com/sqlecs/sqlecs/store"
 )
 
 func snapshotCommand() *cobra.Command {
@@ -18,15 +19,12 @@ func snapshotCommand() *cobra.Command {
 		Args:              operands,
 		ValidArgsFunction: completeOperands(completeFiles, completeSnapshot),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx := cmd.Context()
-			return withWorld(ctx, args[0], writing, func(w *world.World) error {
-				if drop {
-					return dropSnapshot(ctx, w, args[1])
-				}
-				return w.Update(ctx, func(tx *world.Tx) error {
-					tx.SaveSnapshot(args[1])
-					return nil
-				})
+			if drop {
+				return dropSnapshot(cmd.Context(), args[0], args[1])
+			}
+			return update(cmd.Context(), args[0], func(tx *store.Tx) error {
+				tx.SaveSnapshot(args[1])
+				return nil
 			})
 		},
 	}
@@ -34,13 +32,16 @@ func snapshotCommand() *cobra.Command {
 	return cmd
 }
 
-func dropSnapshot(ctx context.Context, w *world.World, name string) error {
-	s, err := w.LoadSnapshot(ctx, name) // for an unknown name, this suggests the nearest
+func dropSnapshot(ctx context.Context, path, name string) error {
+	// Look for it read-only first, since opening a world for writing upgrades its format.
+	err := withWorld(ctx, path, reading, func(w *world.World) error {
+		_, err := w.LoadSnapshot(ctx, name) // for an unknown name, this suggests the nearest
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	defer s.Close()
-	return w.Update(ctx, func(tx *world.Tx) error {
+	return update(ctx, path, func(tx *store.Tx) error {
 		tx.DropSnapshot(name)
 		return nil
 	})
