@@ -39,42 +39,42 @@ func clip(text string, limit int) (head string, cut bool) {
 // for those that are not alive, which a field may still refer to.
 type nameIndex map[world.Entity]*string
 
-func (r nameIndex) add(tx *world.Tx, e world.Entity) {
+func (index nameIndex) add(tx *world.Tx, e world.Entity) {
 	switch name, cut := clip(tx.Name(e), briefText); {
 	case cut:
-		r[e] = new(name + "…")
+		index[e] = new(name + "…")
 	case name != "":
-		r[e] = &name
+		index[e] = &name
 	case e != 0 && !tx.Alive(e):
-		r[e] = nil
+		index[e] = nil
 	}
 }
 
 // cell is cellOf, and adds the entities in the value to the index.
-func (r nameIndex) cell(tx *world.Tx, f *schema.Field, v value.Value, limit int) *cell {
+func (index nameIndex) cell(tx *world.Tx, f *schema.Field, v value.Value, limit int) *cell {
 	c := cellOf(f, v, limit)
 	switch {
 	case c == nil || c.Cut:
 	case f.Type == schema.Entity:
-		r.add(tx, world.Entity(v.Int()))
+		index.add(tx, world.Entity(v.Int()))
 	case f.Type == schema.Entities:
 		ids := v.Entities()
 		for _, e := range ids[:min(len(ids), pageSize)] {
-			r.add(tx, e)
+			index.add(tx, e)
 		}
 	}
 	return c
 }
 
 // cells returns the fields of a row. A resource that was never set has its defaults.
-func (r nameIndex) cells(tx *world.Tx, t *world.Table, k world.Key) []*cell {
+func (index nameIndex) cells(tx *world.Tx, t *world.Table, k world.Key) []*cell {
 	row := tx.Row(t, k)
 	if row.IsNil() {
 		row = t.Layout.Defaults()
 	}
 	cells := make([]*cell, len(t.Fields))
 	for i := range t.Fields {
-		cells[i] = r.cell(tx, &t.Fields[i], t.Layout.Get(row, i), fullText)
+		cells[i] = index.cell(tx, &t.Fields[i], t.Layout.Get(row, i), fullText)
 	}
 	return cells
 }

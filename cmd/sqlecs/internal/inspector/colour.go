@@ -18,7 +18,7 @@ import (
 
 const (
 	maxShade = 40 // bytes of text
-	hues     = 8  // as in scale.js
+	hues     = 8  // as in hues.js
 )
 
 // A shader returns what colours an entity's dot: a number, a string, or nil for nothing.
@@ -46,8 +46,8 @@ func shaderOf(tx *world.Tx, text string) (shader, error) {
 			return entityShade(tx, parent)
 		}, nil
 	}
-	m, err := componentFieldOf(tx, text)
-	return func(e world.Entity) any { return valueShade(tx, m.field(), m.of(tx, e)) }, err
+	f, err := componentFieldOf(tx, text)
+	return func(e world.Entity) any { return valueShade(tx, f.field(), f.of(tx, e)) }, err
 }
 
 func valueShade(tx *world.Tx, f *schema.Field, v value.Value) any {

@@ -35,11 +35,11 @@ func readResources(tx *world.Tx, _ url.Values) (records, error) {
 type entity struct {
 	ID world.Entity `json:"id"`
 	records
-	Sides []sideOf `json:"sides"`
+	Sides []edgeListName `json:"sides"`
 }
 
-// A sideOf names a list of edges that is not empty. The page asks for each by itself.
-type sideOf struct {
+// An edgeListName stands for a list of edges that is not empty. The page asks for each by itself.
+type edgeListName struct {
 	Relation string `json:"relation"`
 	Side     side   `json:"side"`
 }
@@ -49,27 +49,33 @@ func readEntity(tx *world.Tx, params url.Values) (entity, error) {
 	if err != nil {
 		return entity{}, err
 	}
-	e := entity{id, records{[]record{}, nameIndex{}}, []sideOf{}}
+	e := entity{ID: id, records: records{[]record{}, nameIndex{}}}
 	e.Names.add(tx, id)
 	for _, t := range tx.Components(id) {
 		e.add(tx, t, world.Key{From: id})
 	}
+	e.Sides, err = edgeListsOf(tx, isPast(params), id)
+	return e, err
+}
+
+func edgeListsOf(tx *world.Tx, past bool, id world.Entity) ([]edgeListName, error) {
+	lists := []edgeListName{}
 	for _, def := range tx.Schema().Types() {
 		t, err := tx.Table(def.Name)
 		if err != nil {
-			return e, err
+			return nil, err
 		}
 		for _, s := range sidesOf(def) {
-			first, err := listEnds(tx, isPast(params), t, s, id).page(0, 1)
+			first, err := listEnds(tx, past, t, s, id).page(0, 1)
 			if err != nil {
-				return e, err
+				return nil, err
 			}
 			if len(first) > 0 {
-				e.Sides = append(e.Sides, sideOf{t.Name, s})
+				lists = append(lists, edgeListName{t.Name, s})
 			}
 		}
 	}
-	return e, nil
+	return lists, nil
 }
 
 // componentsOf returns the names of an entity's components, which say what a nameless entity is.

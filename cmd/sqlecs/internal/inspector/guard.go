@@ -67,7 +67,8 @@ func (g guard) serve(w http.ResponseWriter, r *http.Request, next http.Handler) 
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cache-Control", "no-store")
-	switch err := cmp.Or(g.checkHost(r.Host), g.checkToken(r.URL.Path), checkOrigin(r)); {
+	err := cmp.Or(g.checkHost(r.Host), g.checkToken(r.URL.Path), checkOrigin(r))
+	switch {
 	case err != nil:
 		sendError(w, statusError{http.StatusForbidden, err})
 	case g.token == "":

@@ -104,30 +104,33 @@ type componentField struct {
 	index int
 }
 
-func componentFieldOf(tx *world.Tx, text string) (m componentField, err error) {
+func componentFieldOf(tx *world.Tx, text string) (componentField, error) {
 	component, name, ok := strings.Cut(text, ".")
 	if !ok {
-		return m, badRequestf("%s is not a field, such as position.x", fault.Brief(text))
+		return componentField{}, badRequestf("%s is not a field, such as position.x", fault.Brief(text))
 	}
-	if m.table, err = tableOf(tx, schema.Component, component); err == nil {
-		m.index, err = m.table.FieldIndex(name)
+	t, err := tableOf(tx, schema.Component, component)
+	if err != nil {
+		return componentField{}, err
 	}
-	return m, err
+	index, err := t.FieldIndex(name)
+	return componentField{t, index}, err
 }
 
 func axisOf(tx *world.Tx, text string) (componentField, error) {
-	m, err := componentFieldOf(tx, text)
-	if err == nil && !value.IsNumber(m.field().Type) {
+	f, err := componentFieldOf(tx, text)
+	if err == nil && !value.IsNumber(f.field().Type) {
 		err = badRequestf("%s is not numeric, so it cannot be an axis", text)
 	}
-	return m, err
+	return f, err
 }
 
-func (m componentField) field() *schema.Field { return &m.table.Fields[m.index] }
+func (f componentField) field() *schema.Field { return &f.table.Fields[f.index] }
 
-func (m componentField) of(tx *world.Tx, e world.Entity) value.Value {
-	if row := tx.Row(m.table, world.Key{From: e}); !row.IsNil() {
-		return m.table.Layout.Get(row, m.index)
+// of returns an entity's value, or null if it lacks the component.
+func (f componentField) of(tx *world.Tx, e world.Entity) value.Value {
+	if row := tx.Row(f.table, world.Key{From: e}); !row.IsNil() {
+		return f.table.Layout.Get(row, f.index)
 	}
 	return value.Null
 }

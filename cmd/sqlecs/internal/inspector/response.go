@@ -2,7 +2,6 @@ package inspector
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -12,7 +11,6 @@ import (
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 	"github.com/sqlecs/sqlecs/internal/world"
-	"github.com/sqlecs/sqlecs/query"
 )
 
 // pageSize is the number of rows, edges or children in one answer.
@@ -67,7 +65,8 @@ func (in *Inspector) etagOf(present *world.Tx, params url.Values) (string, error
 		version = fmt.Sprint(row.Int(0))
 		types = fmt.Sprintf("%d.%d.%d", row.Int(1), row.Int(2), row.Int(3))
 	})
-	switch saved := present.SavedSnapshots(); {
+	saved := present.SavedSnapshots()
+	switch {
 	case isPast(params):
 		version = snapshotTag(saved, params.Get("at")) + "." + snapshotTag(saved, params.Get("from"))
 	case len(saved) > 0: // saving or dropping one leaves the file's version alone
@@ -112,57 +111,6 @@ func wholeNumber(params url.Values, name, what string) (int64, error) {
 		return 0, badRequestf("%s is not %s", fault.Brief(params.Get(name)), what)
 	}
 	return int64(n), nil
-}
-
-// A statusError is an error that has its own HTTP status.
-type statusError struct {
-	status int
-	error
-}
-
-func (r statusError) Unwrap() error { return r.error }
-
-func statusErrorf(status int, format string, args ...any) error {
-	return statusError{status, fmt.Errorf(format, args...)}
-}
-
-func badRequestf(format string, args ...any) error {
-	return statusErrorf(http.StatusBadRequest, format, args...)
-}
-
-func statusOf(err error) int {
-	_, misspelt := errors.AsType[*query.Error](err)
-	r, refused := errors.AsType[statusError](err)
-	switch {
-	case err == nil:
-		return http.StatusOK
-	case refused:
-		return r.status
-	case errors.Is(err, fault.ErrNoEntity):
-		return http.StatusNotFound
-	case misspelt, errors.Is(err, fault.ErrUnknownType), errors.Is(err, fault.ErrValue):
-		return http.StatusBadRequest
-	case errors.Is(err, fault.ErrUnique), errors.Is(err, fault.ErrCycle), errors.Is(err, fault.ErrRestricted),
-		errors.Is(err, fault.ErrMigration):
-		return http.StatusConflict
-	case errors.Is(err, fault.ErrBusy):
-		return http.StatusServiceUnavailable
-	}
-	return http.StatusInternalServerError
-}
-
-// A problem is an error as the page shows it.
-type problem struct {
-	Message string `json:"message"`
-	Offset  *int   `json:"offset,omitempty"` // in the bytes of a query
-}
-
-func sendError(w http.ResponseWriter, err error) {
-	p := problem{Message: err.Error()}
-	if mistake, ok := errors.AsType[*query.Error](err); ok {
-		p = problem{mistake.Err.Error(), &mistake.Offset}
-	}
-	sendJSON(w, statusOf(err), p)
 }
 
 func sendJSON(w http.ResponseWriter, status int, answer any) {

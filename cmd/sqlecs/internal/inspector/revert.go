@@ -33,39 +33,38 @@ type revertReport struct {
 	Undo   string `json:"undo,omitempty"` // the snapshot that was saved first
 }
 
-var (
-	errRollBack   = errors.New("the revert was only tried")
-	errUnexpected = statusErrorf(http.StatusPreconditionFailed,
-		"the world has changed, and the revert would now touch other rows than those shown; nothing was reverted")
-)
+var errNotConfirmed = statusErrorf(http.StatusPreconditionFailed,
+	"the world has changed, and the revert would now touch other rows than those shown; nothing was reverted")
 
 func (in *Inspector) revertEntity(ctx context.Context, r revert) (any, error) {
 	if r.Entity < 1 || r.Entity > value.MaxEntity {
 		return nil, fault.New(fault.ErrNoEntity, "%d is no entity", r.Entity)
 	}
-	var report revertReport
-	attempt := func() error {
-		return in.world.Update(ctx, func(tx *world.Tx) (err error) {
-			report, err = in.applyRevert(tx, r)
-			switch {
-			case err != nil:
-				return err
-			case r.Confirm == "":
-				return errRollBack
-			case r.Confirm != report.Digest:
-				return errUnexpected
-			}
-			return nil
-		})
-	}
 	if r.Confirm == "" {
-		if err := attempt(); !errors.Is(err, errRollBack) {
-			return nil, err
+		report, err := in.commitIfConfirmed(ctx, r)
+		if errors.Is(err, errNotConfirmed) {
+			return report, nil
 		}
-		return report, nil
+		return nil, err
 	}
-	name, err := undo.SaveThen(ctx, in.world, attempt)
+	var report revertReport
+	name, err := undo.SaveThen(ctx, in.world, func() (err error) {
+		report, err = in.commitIfConfirmed(ctx, r)
+		return err
+	})
 	report.Undo = name
+	return report, err
+}
+
+// commitIfConfirmed reverts the entity. It rolls that back unless the request has the digest of what it changed.
+func (in *Inspector) commitIfConfirmed(ctx context.Context, r revert) (report revertReport, err error) {
+	err = in.world.Update(ctx, func(tx *world.Tx) (err error) {
+		report, err = in.applyRevert(tx, r)
+		if err == nil && r.Confirm != report.Digest {
+			return errNotConfirmed
+		}
+		return err
+	})
 	return report, err
 }
 

@@ -21,7 +21,8 @@ func write[Body any](in *Inspector, apply func(context.Context, Body) (any, erro
 			sendError(w, err)
 			return
 		}
-		switch answer, err := apply(r.Context(), body); {
+		answer, err := apply(r.Context(), body)
+		switch {
 		case err != nil:
 			sendError(w, err)
 		case answer == nil:

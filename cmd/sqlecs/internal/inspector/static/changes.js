@@ -5,8 +5,8 @@
 import { changeTable, countsTable, verbs } from './changetable.js';
 import { h } from './dom.js';
 import { watch, watchPresent } from './feed.js';
-import { complaint, empty, pager, progress, select, snapshotOptions } from './parts.js';
-import { adjust, here, linkWith } from './place.js';
+import { empty, errorMessage, pager, progress, select, snapshotOptions } from './parts.js';
+import { here, linkWith, pushSettings } from './place.js';
 import { currentStop, labelOf, snapshots, travel } from './timeline.js';
 
 export function changesView() {
@@ -19,7 +19,7 @@ export function changesView() {
   const counts = from ? watch('diff', { from }) : undefined;
   return [
     h('div.toolbar', {},
-      select('From', chosen, [['', 'the snapshot before'], ...options], (name) => adjust({ from: name, skip: 0 })),
+      select('From', chosen, [['', 'the snapshot before'], ...options], (name) => pushSettings({ from: name, skip: 0 })),
       select('To', at, [...options, ['', 'now']], travel),
       counts && progress(counts)),
     counts ? comparison(counts, from, at) : empty('There is no earlier snapshot. Move the timeline, or choose From.'),
@@ -28,7 +28,7 @@ export function changesView() {
 
 /** @param {Feed<TypeChanges[]>} counts @param {string} from @param {string} at */
 function comparison(counts, from, at) {
-  if (!counts.data || counts.problem) return complaint(counts.problem?.message);
+  if (!counts.data || counts.problem) return errorMessage(counts.problem?.message);
   if (counts.data.length === 0) return empty('Nothing differs.');
   const type = here().settings.type ?? counts.data[0].type;
   /** @param {string} name @param {string} [only] */
@@ -50,11 +50,11 @@ function changedRows(type, counts, from, at) {
   return h('section.card.changed', {},
     h('header', {},
       h('h3', {}, type),
-      select('Show', only, [['', 'all'], ...filters], (verb) => adjust({ type, only: verb, skip: 0 })),
+      select('Show', only, [['', 'all'], ...filters], (verb) => pushSettings({ type, only: verb, skip: 0 })),
       progress(feed),
       page && pager({ skip: page.skip, shown: page.rows.length, more: page.more, total },
-        (to) => adjust({ type, skip: to }))),
-    complaint(feed.problem?.message),
+        (to) => pushSettings({ type, skip: to }))),
+    errorMessage(feed.problem?.message),
     page && (page.rows.length === 0
       ? h('p.note', {}, 'No such rows.')
       : h('div.scroll', { key: `${type} ${only} ${skip}`, tabindex: 0 }, changeTable(page, versions))));

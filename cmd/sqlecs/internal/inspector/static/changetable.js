@@ -2,7 +2,7 @@
 
 /** @import { Cell, Change, ChangeList, Field, Names, TypeChanges } from './answers.js' */
 import { h } from './dom.js';
-import { amount, entity, value } from './parts.js';
+import { entity, formatCount, value } from './parts.js';
 
 /** @typedef {{label: string, at: string}} Version Its heading, and where on the timeline its links lead. */
 
@@ -21,7 +21,7 @@ export function countsTable(counts, choice) {
     h('tbody', {}, counts.map((row) => h('tr', { key: row.type, 'aria-current': row.type === choice?.chosen },
       h('td', {}, linked(row.type, row.type)),
       verbs.map((verb) => h('td.number', { 'data-verb': row[verb] > 0 && verb },
-        row[verb] > 0 ? linked(amount(row[verb]), row.type, verb) : h('span.note', {}, '0')))))));
+        row[verb] > 0 ? linked(formatCount(row[verb]), row.type, verb) : h('span.note', {}, '0')))))));
 }
 
 /**

@@ -5,7 +5,7 @@
 import { h, redraw } from './dom.js';
 import { watchPresent } from './feed.js';
 import { here } from './place.js';
-import { extent, figure, share } from './scale.js';
+import { extent, formatNumber, fraction } from './scale.js';
 import { currentStop, labelOf, snapshots, travel } from './timeline.js';
 
 /** @type {{field: string, point: number} | undefined} What the pointer is over. */
@@ -34,7 +34,8 @@ export function chart(series, field) {
   const ruled = pointed ?? (Number.isFinite(heights[shown]) ? undefined : shown);
   return h('figure.chart', { 'data-field': field, 'data-constant': constant },
     h('svg', {
-      viewBox: `0 0 ${last} 1`, preserveAspectRatio: 'none', role: 'img', 'aria-label': `${field} over time: ${summary}`,
+      viewBox: `0 0 ${last} 1`, preserveAspectRatio: 'none', role: 'img',
+      'aria-label': `${field} over time: ${summary}`,
       onpointermove: (event) => hover({ field, point: pointAt(event, last) }),
       onpointerleave: () => hover(undefined),
       onclick: (event) => travel(series.snapshots[pointAt(event, last)]),
@@ -62,7 +63,7 @@ function measure(texts) {
   const exact = (/** @type {number} */ v) => texts[values.indexOf(v)];
   const label = (/** @type {number} */ v) =>
     origin === undefined ? rounded(v, high - low) : BigInt(exact(v)).toLocaleString('en-US');
-  const height = (/** @type {number} */ v) => (low === high ? 0.5 : share(range, v));
+  const height = (/** @type {number} */ v) => (low === high ? 0.5 : fraction(range, v));
   return {
     heights: values.map((v) => (Number.isNaN(v) ? NaN : height(v))),
     span: low === high ? exact(low) : `${label(low)} to ${label(high)}`,
@@ -72,7 +73,7 @@ function measure(texts) {
 /** Rounds a number no further than a range of that width allows. */
 function rounded(/** @type {number} */ v, /** @type {number} */ width) {
   const digits = 3 + Math.ceil(Math.log10(Math.abs(v) / width));
-  return figure(v, Number.isInteger(v) ? 15 : Math.min(15, Math.max(3, digits)));
+  return formatNumber(v, Number.isInteger(v) ? 15 : Math.min(15, Math.max(3, digits)));
 }
 
 /** @param {number[]} heights @param {number} shown the point that gets the large dot */

@@ -4,8 +4,8 @@
 /** @import { Content } from './dom.js' */
 import { changeTable, countsTable } from './changetable.js';
 import { h, patch, redraw } from './dom.js';
-import { amount, complaint, select, snapshotOptions } from './parts.js';
-import { amend, onStep } from './place.js';
+import { errorMessage, formatCount, select, snapshotOptions } from './parts.js';
+import { onNavigate, replaceSettings } from './place.js';
 import { Writer } from './write.js';
 
 const dialog = document.createElement('dialog');
@@ -30,7 +30,7 @@ function close() {
 }
 
 dialog.addEventListener('cancel', close);
-onStep(close);
+onNavigate(close);
 
 export const dialogIsOpen = () => dialog.open;
 
@@ -58,8 +58,10 @@ export function openSaveDialog() {
     title('Save a snapshot'),
     h('p', {}, 'It keeps the world as it is now, and adds a stop to the timeline.'),
     h('label.choice', {}, 'Name', input),
-    complaint(writer.problem),
-    h('div.actions', {}, closeButton('Cancel'), h('button.primary', { onclick: save }, writer.busy ? 'Saving…' : 'Save')),
+    errorMessage(writer.problem),
+    h('div.actions', {},
+      closeButton('Cancel'),
+      h('button.primary', { onclick: save }, writer.busy ? 'Saving…' : 'Save')),
   ]);
   input.select();
 }
@@ -88,7 +90,7 @@ export function openRevertDialog(entity, snapshots, snapshot) {
     const done = await writer.send('revert', { entity, snapshot, confirm: report.digest });
     if (done) {
       report = done;
-      amend({ at: '' });
+      replaceSettings({ at: '' });
       dialog.querySelector('button')?.focus();
     } else if (writer.status === outOfDate) {
       warning = writer.problem;
@@ -104,7 +106,7 @@ export function openRevertDialog(entity, snapshots, snapshot) {
   const drawQuestion = () => [
     title(`Revert #${entity}`),
     select('To the snapshot', snapshot, snapshotOptions(snapshots), preview),
-    complaint(writer.problem ?? warning),
+    errorMessage(writer.problem ?? warning),
     report ? whatWillChange(report) : writer.busy && h('p.note', {}, 'Finding what would change…'),
     h('div.actions', {},
       closeButton('Cancel'),
@@ -123,7 +125,7 @@ function whatWillChange(/** @type {RevertReport} */ report) {
     h('div.card.scroll', {},
       total > report.rows.length && [
         countsTable(report.counts),
-        h('p.note', {}, `The first ${report.rows.length} of ${amount(total)} rows:`),
+        h('p.note', {}, `The first ${report.rows.length} of ${formatCount(total)} rows:`),
       ],
       changeTable(report, { old: { label: 'Now', at: '' }, new: { label: 'After', at: '' } })),
   ];

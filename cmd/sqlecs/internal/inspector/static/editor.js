@@ -7,7 +7,7 @@
 /** @import { Feed } from './feed.js' */
 import { focus, h, redraw } from './dom.js';
 import { watchPresent } from './feed.js';
-import { complaint, value } from './parts.js';
+import { errorMessage, value } from './parts.js';
 import { inPast } from './place.js';
 import { Writer } from './write.js';
 
@@ -89,7 +89,7 @@ class Draft {
         this.field.type === 'string' && this.wasNull && h('button', { onclick: () => this.save('') }, 'Set to empty'),
         h('button.cancel', { onclick: () => this.close() }, 'Cancel'),
         this.quoted && h('span.note', {}, 'As a JSON string')),
-      complaint(this.writer.problem));
+      errorMessage(this.writer.problem));
   }
 }
 
@@ -123,8 +123,10 @@ export function editable({ row, field, cell, names, writable }) {
 export function strayForms() {
   const strays = [];
   for (const draft of drafts.values()) {
-    if (!draft.drawn && draft.touched) strays.push(stray(draft));
-    if (!draft.drawn) drafts.delete(draft.id);
+    if (!draft.drawn) {
+      if (draft.touched) strays.push(stray(draft));
+      else drafts.delete(draft.id);
+    }
     draft.drawn = false;
   }
   return strays.length > 0 && h('div.strays', {}, strays);

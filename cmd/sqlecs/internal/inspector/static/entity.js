@@ -7,8 +7,8 @@ import { openRevertDialog } from './dialogs.js';
 import { h } from './dom.js';
 import { editable, mayEdit } from './editor.js';
 import { watch } from './feed.js';
-import { amount, chips, complaint, edgePager, empty, entity, notice, progress } from './parts.js';
-import { amend, amendAfterDrawing, here, inPast, link, linkWith } from './place.js';
+import { chips, edgePager, empty, entity, errorMessage, formatCount, notice, progress } from './parts.js';
+import { here, inPast, link, linkWith, replaceSettings, replaceSettingsAfterDrawing } from './place.js';
 import { labelOf, snapshots } from './timeline.js';
 import { typeLink } from './types.js';
 
@@ -22,13 +22,13 @@ export function followEntity(setting) {
   const feed = watch('entity', { entity: text });
   const number = Number(/^#?(\d+)$/.exec(text)?.[1]);
   const id = number > 0 && Number.isSafeInteger(number) ? number : undefined;
-  if (!id && feed.data) amendAfterDrawing({ [setting]: feed.data.id });
+  if (!id && feed.data) replaceSettingsAfterDrawing({ [setting]: feed.data.id });
   return { feed, id };
 }
 
 export function entityView(/** @type {World} */ world) {
   const { feed, id } = followEntity('entity');
-  if (!id) return [complaint(feed.problem?.message), progress(feed)];
+  if (!id) return [errorMessage(feed.problem?.message), progress(feed)];
   const series = watchSeries({ entity: id });
   const gone = Boolean(feed.problem);
   const lastAlive = gone ? series?.data?.lastAlive : undefined;
@@ -45,7 +45,7 @@ export function entityView(/** @type {World} */ world) {
       h('a', { href: linkWith({ at: lastAlive }) }, h('bdi', {}, labelOf(lastAlive))), '.'),
     feed.data && h('div.contents', { 'data-gone': gone }, contents(feed.data, mayEdit(feed), gone, series?.data)),
     feed.answered && otherTimes(series?.data, feed.data?.records ?? []),
-    complaint(series?.problem && `The charts cannot be drawn: ${series.problem.message}`),
+    errorMessage(series?.problem && `The charts cannot be drawn: ${series.problem.message}`),
   ];
 }
 
@@ -101,7 +101,7 @@ function edges(id, relation, side) {
   const feed = watch('edges', { relation, side, entity: id, skip: here().settings[setting] });
   if (!feed.data || feed.problem) {
     return h('section.card', { key: setting },
-      h('header', {}, h('h3', {}, relation), progress(feed)), complaint(feed.problem?.message));
+      h('header', {}, h('h3', {}, relation), progress(feed)), errorMessage(feed.problem?.message));
   }
   const { type, skip, total, ends, names } = feed.data;
   const tree = type.rules.includes('tree');
@@ -111,7 +111,7 @@ function edges(id, relation, side) {
   return h('section.card', { key: setting, 'data-edges': setting },
     h('header', {},
       h('h3', {}, h('a', { href: typeLink(type) }, relation)),
-      h('span.note', {}, captions[side][Number(tree)], total > 1 && ` · ${amount(total)}`),
+      h('span.note', {}, captions[side][Number(tree)], total > 1 && ` · ${formatCount(total)}`),
       tree && side === 'in' && h('a.aside', { href: link('tree', { relation, root: id }) }, 'Show as a tree')),
     h('div.scroll', { key: skip }, h('table.grid', {},
       type.fields.length > 0 &&
@@ -121,7 +121,7 @@ function edges(id, relation, side) {
         type.fields.map((field, i) =>
           h('td', {}, editable({ row: rowOf(end.id), field, cell: end.cells?.[i] ?? null, names, writable }))),
         h('td.rest', {}, chips(end.components))))))),
-    edgePager(feed.data, (to) => amend({ [setting]: to })));
+    edgePager(feed.data, (to) => replaceSettings({ [setting]: to })));
 }
 
 export function resourcesView() {

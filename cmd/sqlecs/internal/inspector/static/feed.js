@@ -5,7 +5,7 @@
 import { redraw } from './dom.js';
 import { encode, here } from './place.js';
 
-/** @type {Record<string, number | undefined>} The least rest between two requests, in milliseconds. */
+/** @type {Record<string, number | undefined>} For each route, the least rest between two requests, in milliseconds. */
 const rests = {
   plot: 80,
   world: 1000, count: 1000, snapshots: 1000, series: 1000, diff: 1000, changes: 1000,
@@ -14,11 +14,15 @@ const rests = {
 const usualRest = 400;
 /** A snapshot changes only if it is dropped, or the types do. */
 const restInPast = 2000;
+/** After so long, a request gets a spinner and a Cancel button. */
 const slowAfter = 400;
 
 export const connection = { paused: false, lost: false };
 
-/** @template T */
+/**
+ * A feed polls one URL, and holds its latest answer. It redraws the page when that changes.
+ * @template T
+ */
 export class Feed {
   /** @type {T | undefined} The last answer. It outlasts a problem, such as the death of the entity on screen. */
   data;
@@ -30,9 +34,9 @@ export class Feed {
   cancelled = false;
   #control = new AbortController();
 
-  /** @param {string} list see withinList @param {string} url @param {number} rest @param {T} [data] to show meanwhile */
-  constructor(list, url, rest, data) {
-    this.list = list;
+  /** @param {string} key @param {string} url @param {number} rest @param {T} [data] to show until the first answer */
+  constructor(key, url, rest, data) {
+    this.key = key;
     this.url = url;
     this.rest = rest;
     this.data = data;
@@ -101,8 +105,11 @@ const feeds = new Map();
 /** @type {Set<string>} */
 const watched = new Set();
 
-/** Requests that differ only in these settings are of one list. Its last answer stays on screen until the next comes. */
-const withinList = { skip: 0, around: 0, sort: '', order: '', text: '', from: '', at: '' };
+/**
+ * Requests that differ only in these settings share a key, as two pages of one query do. The newer feed then replaces
+ * the older, and shows its answer until it has its own. So paging, sorting and moving in time do not blank the view.
+ */
+const leftOutOfKey = { skip: 0, around: 0, sort: '', order: '', text: '', from: '', at: '' };
 
 /**
  * Returns the feed of a request about the timeline's point.
@@ -121,19 +128,19 @@ export const watch = (route, settings = {}) => feedOf('timeline', route, { ...se
 export const watchPresent = (route, settings = {}) => feedOf('present', route, settings);
 
 /**
- * @param {'timeline' | 'present'} follows keeps the lists of watch apart from those of watchPresent
+ * @param {'timeline' | 'present'} follows keeps the keys of watch apart from those of watchPresent
  * @param {string} route @param {Settings} settings
  */
 function feedOf(follows, route, settings) {
   const url = `api/${route}${encode(settings)}`;
-  const list = `${follows} ${route}${encode({ ...settings, ...withinList })}`;
-  let feed = feeds.get(list);
+  const key = `${follows} ${route}${encode({ ...settings, ...leftOutOfKey })}`;
+  let feed = feeds.get(key);
   if (feed?.url !== url) {
     feed?.cancel();
-    feed = new Feed(list, url, settings.at ? restInPast : (rests[route] ?? usualRest), feed?.data);
-    feeds.set(list, feed);
+    feed = new Feed(key, url, settings.at ? restInPast : (rests[route] ?? usualRest), feed?.data);
+    feeds.set(key, feed);
   }
-  watched.add(list);
+  watched.add(key);
   return feed;
 }
 
@@ -146,10 +153,10 @@ export const outdated = () =>
 
 /** Ends the feeds that nothing has watched since the last sweep. */
 export function sweep() {
-  for (const [list, feed] of feeds) {
-    if (watched.has(list)) continue;
+  for (const [key, feed] of feeds) {
+    if (watched.has(key)) continue;
     feed.cancel();
-    feeds.delete(list);
+    feeds.delete(key);
   }
   watched.clear();
 }

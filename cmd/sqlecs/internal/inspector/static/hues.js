@@ -1,7 +1,7 @@
 // How the values that colour a plot become colours. A colour is the name of a property in page.css.
 
 /** @import { Shade } from './answers.js' */
-import { extent, figure, share } from './scale.js';
+import { extent, formatNumber, fraction } from './scale.js';
 
 /** @typedef {{colour: (shade: Shade) => string, legend: {label: string, colours: string[], upTo?: string}[]}} Palette */
 
@@ -60,9 +60,9 @@ export class Hues {
 /** @param {number[]} numbers @param {Palette['legend']} none @returns {Palette} */
 function rampOver(numbers, none) {
   const range = extent(numbers);
-  const step = (/** @type {number} */ v) => Math.min(ramp.length - 1, Math.floor(share(range, v) * ramp.length));
+  const step = (/** @type {number} */ v) => Math.min(ramp.length - 1, Math.floor(fraction(range, v) * ramp.length));
   return {
     colour: (shade) => (typeof shade === 'number' ? ramp[step(shade)] : grey),
-    legend: [{ label: figure(range.low, 4), colours: ramp, upTo: figure(range.high, 4) }, ...none],
+    legend: [{ label: formatNumber(range.low, 4), colours: ramp, upTo: formatNumber(range.high, 4) }, ...none],
   };
 }

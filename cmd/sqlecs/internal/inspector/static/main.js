@@ -7,7 +7,7 @@ import { focus, h, patch, redraw, start } from './dom.js';
 import { strayForms } from './editor.js';
 import { entityView, resourcesView } from './entity.js';
 import { connection, loading, outdated, refresh, sweep, watch, watchPresent } from './feed.js';
-import { amount, complaint, empty, notice } from './parts.js';
+import { empty, errorMessage, formatCount, notice } from './parts.js';
 import { entityLink, go, here, inPast, link, linkWith } from './place.js';
 import { plotView } from './plot.js';
 import { queryView } from './results.js';
@@ -48,22 +48,22 @@ function header(/** @type {World | undefined} */ world) {
 }
 
 /** What has been typed into the box that finds an entity. */
-let sought = '';
+let findText = '';
 
 function findBox() {
   const oninput = (/** @type {{target: HTMLInputElement}} */ { target }) => {
-    sought = target.value.trim();
+    findText = target.value.trim();
     redraw();
   };
   const onkeydown = (/** @type {KeyboardEvent & {target: HTMLInputElement}} */ { key, target, isComposing }) => {
-    if (key !== 'Enter' || isComposing || !sought) return;
-    const href = entityLink(sought);
+    if (key !== 'Enter' || isComposing || !findText) return;
+    const href = entityLink(findText);
     target.value = '';
-    sought = '';
+    findText = '';
     go(href);
     redraw();
   };
-  const names = /^#?\d*$/.test(sought) ? [] : (watch('names', { text: sought }).data ?? []);
+  const names = /^#?\d*$/.test(findText) ? [] : (watch('names', { text: findText }).data ?? []);
   // These names would be read as something else, unless they are quoted.
   const spelt = (/** @type {string} */ name) => (/^[\s@]|^#?\d+$|\s$/.test(name) ? `@${JSON.stringify(name)}` : name);
   return [
@@ -94,7 +94,7 @@ function sidebar(/** @type {World} */ world) {
   /** @param {string} name @param {string} href @param {number} [rows] */
   const item = (name, href, rows) =>
     h('a', { key: name, href, 'aria-current': rows !== undefined && href === current && 'page' },
-      h('span', {}, name), rows !== undefined && h('span.note', {}, amount(rows)));
+      h('span', {}, name), rows !== undefined && h('span.note', {}, formatCount(rows)));
   const rowsOf = (/** @type {string} */ name) =>
     counted?.types.find((type) => type.name === name && type.kind !== 'resource')?.rows;
   return h('nav.side', { 'aria-label': 'Types' },
@@ -112,7 +112,7 @@ function viewContent(/** @type {World} */ world) {
   const view = views.get(here().view);
   if (!view) return empty('There is no such view.');
   const missing = currentStop() < 0 && watchPresent('snapshots').answered;
-  if (missing) return complaint(`There is no snapshot named “${here().settings.at}”. It may have been dropped.`);
+  if (missing) return errorMessage(`There is no snapshot named “${here().settings.at}”. It may have been dropped.`);
   return view.draw(world);
 }
 
@@ -145,7 +145,8 @@ start(() => {
 
 /** Gives the focus back to an element that a drawing has moved, or to the view if the element has gone. */
 function keepFocus(/** @type {Element | null} */ focused) {
-  if (!(focused instanceof HTMLElement) || focused === document.body || document.activeElement !== document.body) return;
+  const lost = focused !== document.body && document.activeElement === document.body;
+  if (!lost || !(focused instanceof HTMLElement)) return;
   if (focused.isConnected) focused.focus();
   else app.querySelector('main')?.focus({ preventScroll: true });
 }

@@ -10,20 +10,20 @@ import { here, link } from './place.js';
 /** As on the server. */
 const pageSize = 50;
 
-export const amount = (/** @type {number} */ n) => n.toLocaleString('en-US');
+export const formatCount = (/** @type {number} */ n) => n.toLocaleString('en-US');
 
 /** @param {number} n @param {string} one @param {string} [many] */
-export const plural = (n, one, many = `${one}s`) => `${amount(n)} ${n === 1 ? one : many}`;
+export const plural = (n, one, many = `${one}s`) => `${formatCount(n)} ${n === 1 ? one : many}`;
 
 export const chips = (/** @type {string[]} */ words = []) =>
   h('span.chips', {}, words.map((word) => h('span.chip', {}, word)));
 
 export const empty = (/** @type {Content[]} */ ...content) => h('p.empty', {}, content);
 
-export const complaint = (/** @type {string | undefined} */ message) =>
+export const errorMessage = (/** @type {string | undefined} */ message) =>
   message && h('p.problem', { role: 'alert' }, message);
 
-/** Is complaint for a problem with the whole view. It stays in sight however far the view is scrolled. */
+/** Shows a problem with the whole view. It stays in sight however far the view is scrolled. */
 export const notice = (/** @type {string | undefined} */ message) =>
   message && h('p.problem.notice', { role: 'alert' }, message);
 
@@ -67,7 +67,10 @@ export function entity(id, names, at = here().settings.at) {
     h('span.id', {}, `#${id}`), names[id] && [' ', h('bdi', {}, names[id])]);
 }
 
-/** @param {Field} field @param {Cell} cell @param {Names} names @param {string} [at] as for entity @returns {Content} */
+/**
+ * Shows a field's value, with a link for each entity in it.
+ * @param {Field} field @param {Cell} cell @param {Names} names @param {string} [at] as for entity @returns {Content}
+ */
 export function value(field, cell, names, at) {
   if (!cell) return h('span.null', {}, 'null');
   if (cell.cut) return h('bdi.text', {}, cell.text, h('span.null', { title: 'Too long to show in full' }, '…'));
@@ -80,7 +83,7 @@ export function value(field, cell, names, at) {
   const ids = JSON.parse(cell.text);
   return [
     ids.slice(0, pageSize).map((id, i) => [i > 0 && ', ', entity(id, names, at)]),
-    ids.length > pageSize && h('span.null', {}, ` and ${amount(ids.length - pageSize)} more`),
+    ids.length > pageSize && h('span.null', {}, ` and ${formatCount(ids.length - pageSize)} more`),
   ];
 }
 
@@ -98,7 +101,7 @@ export function pager({ skip, shown, more, total }, go) {
   return h('div.pager', {},
     button('First page', '«', 0),
     button('Previous page', '‹', Math.max(0, skip - pageSize)),
-    h('span', {}, shown > 0 ? `${amount(skip + 1)}–${amount(skip + shown)}` : 'past the end'),
+    h('span', {}, shown > 0 ? `${formatCount(skip + 1)}–${formatCount(skip + shown)}` : 'past the end'),
     button('Next page', '›', more ? skip + pageSize : skip),
     button('Last page', '»', last));
 }
@@ -132,7 +135,7 @@ export function select(label, chosen, options, choose) {
   const optionsIn = (/** @type {string | undefined} */ group) =>
     options.filter((option) => option[2] === group).map(([value, text]) => h('option', { key: value, value }, text));
   const groups = [...new Set(options.map((option) => option[2]))];
-  return h('label.choice', {}, label,
-    h('select', { name: label, value: chosen, onchange },
-      groups.map((group) => (group ? h('optgroup', { key: group, label: group }, optionsIn(group)) : optionsIn(group)))));
+  const content = groups.map((group) =>
+    group ? h('optgroup', { key: group, label: group }, optionsIn(group)) : optionsIn(group));
+  return h('label.choice', {}, label, h('select', { name: label, value: chosen, onchange }, content));
 }

@@ -1,4 +1,7 @@
-// The view and all its settings are in the URL's fragment: #plot?x=position.x&y=position.y&at=monday.
+// The place is the view and all its settings. It is the URL's fragment: #plot?x=position.x&y=position.y&at=monday.
+//
+// Settings are changed in one of two ways, as in the browser's own History API. A push adds an entry to the browser's
+// history, which Back undoes. A replace changes the current entry.
 
 import { redraw } from './dom.js';
 
@@ -11,7 +14,7 @@ function parse(/** @type {string} */ fragment) {
   return { view, settings };
 }
 
-/** What the page shows. The URL may be a moment behind: see amendOften. */
+/** What the page shows. The URL may be a moment behind: see replaceSettingsThrottled. */
 let place = parse(location.hash);
 
 export const here = () => place;
@@ -36,80 +39,79 @@ export const entityLink = (/** @type {number | string} */ entity) => link('entit
 /** Returns a link to this view with some settings changed. */
 export const linkWith = (/** @type {Settings} */ changes) => link(place.view, { ...place.settings, ...changes });
 
-/** Goes to a link, as a step that Back undoes. */
+/** Goes to a link, in a new entry of history. */
 export function go(/** @type {string} */ href) {
   writeURL();
   location.hash = href;
   arrive();
 }
 
-/** Changes some of this view's settings, as a step that Back undoes. */
-export const adjust = (/** @type {Settings} */ changes) => go(linkWith(changes));
+/** Changes some of this view's settings, in a new entry of history. */
+export const pushSettings = (/** @type {Settings} */ changes) => go(linkWith(changes));
 
-/** Whether the URL is behind the page. */
-let unwritten = false;
+let urlIsBehind = false;
 
-/** Is adjust for a change that is too small for a step of its own. */
-export function amend(/** @type {Settings} */ changes) {
-  amendOften(changes);
+/** Changes some of this view's settings, within the current entry of history. */
+export function replaceSettings(/** @type {Settings} */ changes) {
+  replaceSettingsThrottled(changes);
   writeURL();
 }
 
 /** Browsers ignore a page that changes its URL more often than this allows, in milliseconds. */
-const restBetweenWrites = 120;
-let resting = false;
+const leastTimeBetweenWrites = 120;
+let throttled = false;
 
-/** Is amend for changes that may come many times a second, as in a drag. The URL follows a moment later. */
-export function amendOften(/** @type {Settings} */ changes) {
+/** Replaces settings that may change many times a second, as in a drag. The URL follows a moment later. */
+export function replaceSettingsThrottled(/** @type {Settings} */ changes) {
   place = parse(linkWith(changes));
-  unwritten = true;
+  urlIsBehind = true;
   writeSoon();
   redraw();
 }
 
-/** Is amend for a view that is being drawn. It does nothing if the page has moved on by the time the drawing ends. */
-export function amendAfterDrawing(/** @type {Settings} */ changes) {
+/** Replaces settings once the drawing that is under way has ended, unless the page has moved on by then. */
+export function replaceSettingsAfterDrawing(/** @type {Settings} */ changes) {
   const drawn = place;
-  queueMicrotask(() => place === drawn && amend(changes));
+  queueMicrotask(() => place === drawn && replaceSettings(changes));
 }
 
 function writeSoon() {
-  if (resting || !unwritten) return;
+  if (throttled || !urlIsBehind) return;
   writeURL();
-  resting = true;
+  throttled = true;
   setTimeout(() => {
-    resting = false;
+    throttled = false;
     writeSoon();
-  }, restBetweenWrites);
+  }, leastTimeBetweenWrites);
 }
 
 function writeURL() {
-  if (unwritten && history.state === step) history.replaceState(step, '', linkWith({}));
-  unwritten = false;
+  if (urlIsBehind && history.state === entry) history.replaceState(entry, '', linkWith({}));
+  urlIsBehind = false;
 }
 
-/** Returns the name of the browser's present step of history. A new step is given one. */
-function nameStep() {
+/** Returns the id of the current entry of history. A new entry is given one. */
+function identifyEntry() {
   if (typeof history.state !== 'string') history.replaceState(Math.random().toString(36), '');
   return /** @type {string} */ (history.state);
 }
 
-let step = nameStep();
+let entry = identifyEntry();
 
-export const currentStep = () => step;
+export const currentEntry = () => entry;
 
 /** @type {((left: string) => void)[]} */
 const listeners = [];
 
-/** Has a function called when the page takes another step of history, while the document still shows the one it left. */
-export const onStep = (/** @type {(left: string) => void} */ listener) => listeners.push(listener);
+/** Has a function called when the page moves to another entry of history, before that entry is drawn. */
+export const onNavigate = (/** @type {(left: string) => void} */ listener) => listeners.push(listener);
 
 function arrive() {
-  if (history.state === step) return;
-  const left = step;
-  step = nameStep();
+  if (history.state === entry) return;
+  const left = entry;
+  entry = identifyEntry();
   place = parse(location.hash);
-  unwritten = false;
+  urlIsBehind = false;
   for (const listener of listeners) listener(left);
   redraw();
 }

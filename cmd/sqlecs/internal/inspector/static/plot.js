@@ -3,26 +3,26 @@
 import { h } from './dom.js';
 import { watch } from './feed.js';
 import { Hues } from './hues.js';
-import { amount, empty, plural, progress, select } from './parts.js';
-import { adjust, amendAfterDrawing, here } from './place.js';
+import { empty, formatCount, plural, progress, select } from './parts.js';
+import { here, pushSettings, replaceSettingsAfterDrawing } from './place.js';
 import { queryBox } from './querybox.js';
-import { figure, frame } from './scale.js';
+import { axisRange, formatNumber } from './scale.js';
 import { canvas, pickedIn, show } from './scatter.js';
 import { treesOf } from './types.js';
 
 /**
  * What keeps a plot steady from one answer to the next, and along the timeline.
- * @type {{list: string, hues: Hues, scene?: Scene}}
+ * @type {{key: string, hues: Hues, scene?: Scene}}
  */
-let memory = { list: '', hues: new Hues() };
+let memory = { key: '', hues: new Hues() };
 
-/** @param {string} list the feed's, which stands for the axes, the colour and the query @param {Plot} [plot] */
-function sceneOf(list, plot) {
-  if (memory.list !== list) memory = { list, hues: new Hues() };
+/** @param {string} key the feed's, which stands for the axes, the colour and the query @param {Plot} [plot] */
+function sceneOf(key, plot) {
+  if (memory.key !== key) memory = { key, hues: new Hues() };
   const last = memory.scene;
   if (plot === last?.plot) return last;
   memory.scene = plot && {
-    plot, x: frame(plot.x, last?.x), y: frame(plot.y, last?.y),
+    plot, x: axisRange(plot.x, last?.x), y: axisRange(plot.y, last?.y),
     palette: plot.shades && memory.hues.palette(plot.shades),
   };
   return memory.scene;
@@ -40,7 +40,7 @@ function colouring(dots) {
   if (colour) return colour;
   const suggestion = watch('colour', dots);
   if (!suggestion.answered && !suggestion.slow) return undefined;
-  if (suggestion.data) amendAfterDrawing({ colour: suggestion.data }); // so that it stays as the world changes
+  if (suggestion.data) replaceSettingsAfterDrawing({ colour: suggestion.data }); // so that it stays as the world changes
   return suggestion.data || plain;
 }
 
@@ -62,7 +62,7 @@ export function plotView(/** @type {World} */ { types }) {
   const { x = likely[0], y = likely[1], q } = here().settings;
   const colour = colouring({ x, y, q });
   const feed = colour ? watch('plot', { x, y, q, colour: colour === plain ? '' : colour }) : undefined;
-  const scene = sceneOf(feed?.list ?? '', feed?.problem ? undefined : feed?.data);
+  const scene = sceneOf(feed?.key ?? '', feed?.problem ? undefined : feed?.data);
   show(scene);
 
   /** @type {(names: string[], group?: string, before?: string) => [string, string, string?][]} */
@@ -76,9 +76,9 @@ export function plotView(/** @type {World} */ { types }) {
   ];
   return [
     h('div.controls', {},
-      select('X', x, options(axes), (to) => adjust({ x: to, y })),
-      select('Y', y, options(axes), (to) => adjust({ x, y: to })),
-      select('Colour', colour ?? plain, [[plain, 'none'], ...colours], (to) => adjust({ colour: to })),
+      select('X', x, options(axes), (to) => pushSettings({ x: to, y })),
+      select('Y', y, options(axes), (to) => pushSettings({ x, y: to })),
+      select('Colour', colour ?? plain, [[plain, 'none'], ...colours], (to) => pushSettings({ colour: to })),
       queryBox({ types, problem: feed?.problem, placeholder: 'Only those that match a query', action: 'Filter' })),
     h('figure.card.plot', {},
       h('figcaption', {},
@@ -95,8 +95,8 @@ export function plotView(/** @type {World} */ { types }) {
 const tally = (/** @type {Plot} */ { total, every, skipped, ids }) => [
   h('strong', {}, plural(total, 'entity', 'entities')),
   h('span.note', {},
-    every > 1 && ` · showing a sample of ${amount(ids.length)}, about 1 in ${amount(every)}`,
-    skipped > 0 && ` · ${amount(skipped)} left out as null, NaN or infinite`),
+    every > 1 && ` · showing a sample of ${formatCount(ids.length)}, about 1 in ${formatCount(every)}`,
+    skipped > 0 && ` · ${formatCount(skipped)} left out as null, NaN or infinite`),
 ];
 
 /** @param {Plot} plot @param {string} x @param {string} y */
@@ -108,5 +108,5 @@ function readout(plot, x, y) {
 
 function about(/** @type {number} */ v) {
   const exact = Number(v.toPrecision(6)) === v && Math.abs(v) < 2 ** 53;
-  return `${exact ? '=' : '≈'} ${figure(v, 6)}`;
+  return `${exact ? '=' : '≈'} ${formatNumber(v, 6)}`;
 }

@@ -5,8 +5,8 @@
 import { complete } from './completion.js';
 import { h, redraw } from './dom.js';
 import { refresh, watch } from './feed.js';
-import { complaint } from './parts.js';
-import { adjust, here } from './place.js';
+import { errorMessage } from './parts.js';
+import { here, pushSettings } from './place.js';
 
 const input = document.createElement('textarea');
 const attributes = {
@@ -57,7 +57,7 @@ function accept(/** @type {number} */ i) {
 function run() {
   offer('closed');
   if (input.value === (here().settings.q ?? '')) refresh();
-  else adjust({ q: input.value, skip: 0, sort: '', order: '' });
+  else pushSettings({ q: input.value, skip: 0, sort: '', order: '' });
 }
 
 input.addEventListener('input', () => offer('typed'));
@@ -126,5 +126,5 @@ export function queryBox({ problem, placeholder, action, ...world }) {
             },
           }, h('bdi', {}, word), h('span.kind', {}, detail))))),
       h('button.primary', { onclick: run }, action)),
-    complaint(problem?.message));
+    errorMessage(problem?.message));
 }

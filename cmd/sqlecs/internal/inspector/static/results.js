@@ -2,7 +2,7 @@
 import { h } from './dom.js';
 import { watch } from './feed.js';
 import { chips, empty, pager, plural, progress, value } from './parts.js';
-import { adjust, amend, here } from './place.js';
+import { here, pushSettings, replaceSettings } from './place.js';
 import { queryBox } from './querybox.js';
 
 /** On a small screen the rows come first, and the SQL waits until it is asked for. */
@@ -13,9 +13,13 @@ export function queryView(/** @type {World} */ { types }) {
   const rows = watch('rows', { q, skip, sort, order });
   const page = rows.problem ? undefined : rows.data;
   const box = queryBox({ types, problem: rows.problem, placeholder: example(types), action: 'Run' });
-  if (!page) return [box, h('div.toolbar', {}, progress(rows), sort && (rows.problem || rows.cancelled) && unsortButton())];
+  if (!page) {
+    const failed = rows.problem || rows.cancelled;
+    return [box, h('div.toolbar', {}, progress(rows), sort && failed && unsortButton())];
+  }
 
   const showSQL = sql ? sql === 'on' : roomForSQL.matches;
+  const toggleSQL = () => replaceSettings({ sql: showSQL ? 'off' : 'on' });
   const whole = page.skip === 0 && !page.more;
   const count = whole ? undefined : watch('count', { q });
   const tally = count ? count.data : { rows: page.rows.length, more: false };
@@ -28,7 +32,7 @@ export function queryView(/** @type {World} */ { types }) {
       h('strong.tally', {}, tally ? [tally.more && 'More than ', plural(tally.rows, 'row')] : uncounted),
       count ? progress(rows, count) : progress(rows),
       pager(list, (to) => rearrange({ skip: to })),
-      h('button.sql', { 'aria-pressed': showSQL, onclick: () => amend({ sql: showSQL ? 'off' : 'on' }) }, 'SQL')),
+      h('button.sql', { 'aria-pressed': showSQL, onclick: toggleSQL }, 'SQL')),
     showSQL && h('pre.card', { tabindex: 0, 'aria-label': 'SQL' }, page.sql),
     page.rows.length > 0 ? table(page) : empty(whole ? 'Nothing matches.' : 'This page is past the last row.'),
   ];
@@ -36,7 +40,7 @@ export function queryView(/** @type {World} */ { types }) {
 
 /** Shows another page or order from its top. The table stays, and with it the focus and the columns that are in sight. */
 function rearrange(/** @type {import('./place.js').Settings} */ changes) {
-  adjust(changes);
+  pushSettings(changes);
   document.getElementById('results')?.scrollTo({ top: 0 });
 }
 

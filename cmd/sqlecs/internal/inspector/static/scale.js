@@ -10,16 +10,16 @@ export function extent(/** @type {number[]} */ values) {
 }
 
 /** Returns how far along a range a value lies, from 0 to 1. Halving first keeps the largest floats from overflowing. */
-export const share = (/** @type {Range} */ { low, high }, /** @type {number} */ v) =>
+export const fraction = (/** @type {Range} */ { low, high }, /** @type {number} */ v) =>
   (v / 2 - low / 2) / (high / 2 - low / 2) || 0;
 
 /**
  * Returns the range of an axis. The last one stays while the values fit it fairly, so that only the dots move.
  * @param {number[]} values @param {Range} [last] @returns {Range}
  */
-export function frame(values, last) {
+export function axisRange(values, last) {
   const { low, high } = extent(values);
-  if (last && low >= last.low && high <= last.high && share(last, high) - share(last, low) > 0.6) return last;
+  if (last && low >= last.low && high <= last.high && fraction(last, high) - fraction(last, low) > 0.6) return last;
   const margin = high / 25 - low / 25 || Math.abs(high) / 25 || 1;
   return { low: Math.max(low - margin, -Number.MAX_VALUE), high: Math.min(high + margin, Number.MAX_VALUE) };
 }
@@ -35,7 +35,7 @@ export function ticks(/** @type {Range} */ { low, high }, /** @type {number} */ 
 }
 
 /** @param {number} v @param {number} [digits] */
-export function figure(v, digits = 15) {
+export function formatNumber(v, digits = 15) {
   const short = Number(v.toPrecision(digits));
   const size = Math.abs(v);
   return size >= 1e15 || (size > 0 && size < 1e-5)

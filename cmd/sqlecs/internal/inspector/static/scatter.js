@@ -5,7 +5,7 @@
 /** @import { Range } from './scale.js' */
 import { redraw } from './dom.js';
 import { entityLink, go } from './place.js';
-import { figure, share, ticks } from './scale.js';
+import { formatNumber, fraction, ticks } from './scale.js';
 
 /** @typedef {{plot: Plot, x: Range, y: Range, palette?: Palette}} Scene */
 
@@ -21,9 +21,9 @@ let picked = 0;
 const area = { left: 0, top: 12, width: 0, height: 0 };
 
 /** @param {Scene} s @param {number} v */
-const across = (s, v) => area.left + share(s.x, v) * area.width;
+const across = (s, v) => area.left + fraction(s.x, v) * area.width;
 /** @param {Scene} s @param {number} v */
-const down = (s, v) => area.top + (1 - share(s.y, v)) * area.height;
+const down = (s, v) => area.top + (1 - fraction(s.y, v)) * area.height;
 
 /** Returns the index of the chosen dot, or -1. */
 export const pickedIn = (/** @type {Plot} */ plot) => (picked ? plot.ids.indexOf(picked) : -1);
@@ -54,7 +54,7 @@ const colour = (/** @type {string} */ name) => getComputedStyle(canvas).getPrope
 function paintAxes(pen, s) {
   const { clientWidth: width, clientHeight: height } = canvas;
   pen.font = `11px ${getComputedStyle(canvas).fontFamily}`;
-  const labelWidth = (/** @type {number} */ v) => pen.measureText(figure(v)).width;
+  const labelWidth = (/** @type {number} */ v) => pen.measureText(formatNumber(v)).width;
   const rows = ticks(s.y, Math.ceil(height / 80));
   area.left = 22 + Math.max(24, ...rows.map(labelWidth));
   area.width = width - area.left - 16;
@@ -68,9 +68,12 @@ function paintAxes(pen, s) {
   pen.fillStyle = colour('muted');
   pen.textBaseline = 'middle';
   pen.textAlign = 'center';
-  for (const v of columns) pen.fillText(figure(v), Math.min(across(s, v), width - labelWidth(v) / 2 - 2), height - 16);
+  for (const v of columns) {
+    const rightmost = width - labelWidth(v) / 2 - 2; // or the canvas would cut the label off
+    pen.fillText(formatNumber(v), Math.min(across(s, v), rightmost), height - 16);
+  }
   pen.textAlign = 'right';
-  for (const v of rows) pen.fillText(figure(v), area.left - 8, down(s, v));
+  for (const v of rows) pen.fillText(formatNumber(v), area.left - 8, down(s, v));
 }
 
 /** Rings the chosen dot. @param {CanvasRenderingContext2D} pen @param {Scene} s */

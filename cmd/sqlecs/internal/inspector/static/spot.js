@@ -1,8 +1,8 @@
-// Each step of the browser's history remembers its spot: how far everything was scrolled, and what had the focus.
+// Each entry of the browser's history remembers its spot: how far everything was scrolled, and what had the focus.
 // The browser cannot restore these itself, because a view's content comes only after it has been asked for.
 
 import { elementAt, pathOf } from './dom.js';
-import { currentStep, onStep } from './place.js';
+import { currentEntry, onNavigate } from './place.js';
 
 /**
  * @typedef {{path: string[], top: number, left: number}} Scroll
@@ -12,11 +12,11 @@ import { currentStep, onStep } from './place.js';
 const storageKey = 'sqlecs spots';
 const mostStored = 50;
 
-/** @type {Map<string, Spot>} By step, the most recent last. */
+/** @type {Map<string, Spot>} By entry, the most recent last. */
 const spots = new Map(readStored());
 
 /** The spot that the page is on its way back to. */
-let wanted = spots.get(currentStep());
+let wanted = spots.get(currentEntry());
 
 function readStored() {
   try {
@@ -33,9 +33,9 @@ function currentSpot() {
   return { scrolls, focus: document.activeElement ? pathOf(document.activeElement) : undefined };
 }
 
-function remember(/** @type {string} */ step) {
-  spots.delete(step);
-  spots.set(step, wanted ?? currentSpot());
+function remember(/** @type {string} */ entry) {
+  spots.delete(entry);
+  spots.set(entry, wanted ?? currentSpot());
 }
 
 /** Goes as far towards the wanted spot as the page allows. It is called after each drawing. */
@@ -49,9 +49,9 @@ export function restoreSpot(/** @type {boolean} */ loading) {
   for (const { path, top, left } of scrolls) elementAt(path)?.scrollTo(left, top);
 }
 
-onStep((left) => {
+onNavigate((left) => {
   remember(left);
-  wanted = spots.get(currentStep());
+  wanted = spots.get(currentEntry());
 });
 
 for (const act of ['keydown', 'pointerdown', 'wheel']) {
@@ -59,7 +59,7 @@ for (const act of ['keydown', 'pointerdown', 'wheel']) {
 }
 
 addEventListener('pagehide', () => {
-  remember(currentStep());
+  remember(currentEntry());
   try {
     sessionStorage.setItem(storageKey, JSON.stringify([...spots].slice(-mostStored)));
   } catch {

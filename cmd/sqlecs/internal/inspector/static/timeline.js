@@ -5,7 +5,7 @@ import { openSaveDialog } from './dialogs.js';
 import { h, redraw } from './dom.js';
 import { loading, watchPresent } from './feed.js';
 import { ago, clockTime, isAutomatic, plural, snapshotLabel } from './parts.js';
-import { adjust, amendOften, here, inPast, onStep } from './place.js';
+import { here, inPast, onNavigate, pushSettings, replaceSettingsThrottled } from './place.js';
 
 /** The least time for which Play shows a snapshot, in milliseconds. It also waits until the snapshot has been drawn. */
 const frameTime = 250;
@@ -14,10 +14,10 @@ const restTime = 400;
 /** Beyond this many stops, their marks would run together. */
 const mostMarks = 200;
 
-/** @type {number | undefined} The timer of Play. */
-let player;
+/** @type {number | undefined} Runs while Play is on. */
+let playTimer;
 /** @type {number | undefined} Runs from a move until the timeline is resting. */
-let mover;
+let restTimer;
 
 export const snapshots = () => watchPresent('snapshots').data ?? [];
 
@@ -28,7 +28,7 @@ export function labelOf(/** @type {string} */ at) {
 }
 
 /** Whether the user has stopped moving through time, so that what is costly to show is worth asking for. */
-export const resting = () => player === undefined && mover === undefined;
+export const resting = () => playTimer === undefined && restTimer === undefined;
 
 /** Returns the stop that the page shows, or -1 if its snapshot has been dropped. */
 export function currentStop() {
@@ -36,16 +36,16 @@ export function currentStop() {
   return at ? snapshots().findIndex(({ name }) => name === at) : snapshots().length;
 }
 
-/** Shows a snapshot, or for "" the present. Leaving the present is a step that Back undoes. */
+/** Shows a snapshot, or for "" the present. Back undoes leaving the present, but not each move after that. */
 function show(/** @type {string} */ at) {
   if (at === (here().settings.at ?? '')) return;
-  clearTimeout(mover);
-  mover = setTimeout(() => {
-    mover = undefined;
+  clearTimeout(restTimer);
+  restTimer = setTimeout(() => {
+    restTimer = undefined;
     redraw();
   }, restTime);
-  if (inPast()) amendOften({ at });
-  else adjust({ at });
+  if (inPast()) replaceSettingsThrottled({ at });
+  else pushSettings({ at });
 }
 
 /** Shows the snapshot that the user has chosen, or for "" the present, and ends Play. */
@@ -63,32 +63,32 @@ export function stepBy(/** @type {number} */ stops) {
 }
 
 function stopPlaying() {
-  clearTimeout(player);
-  player = undefined;
+  clearTimeout(playTimer);
+  playTimer = undefined;
 }
 
 /** Plays from here to the present. In the present it starts from the oldest snapshot. */
 export function togglePlay() {
-  if (player !== undefined) {
+  if (playTimer !== undefined) {
     stopPlaying();
   } else if (snapshots().length > 0) {
     if (!inPast()) show(nameAt(0));
-    player = setTimeout(playNext, frameTime);
+    playTimer = setTimeout(playNext, frameTime);
   }
   redraw();
 }
 
 function playNext() {
   if (loading()) {
-    player = setTimeout(playNext, frameTime / 10);
+    playTimer = setTimeout(playNext, frameTime / 10);
     return;
   }
   const next = currentStop() + 1;
-  player = next < snapshots().length ? setTimeout(playNext, frameTime) : undefined;
+  playTimer = next < snapshots().length ? setTimeout(playNext, frameTime) : undefined;
   show(nameAt(next));
 }
 
-onStep(stopPlaying);
+onNavigate(stopPlaying);
 setInterval(() => inPast() && redraw(), 30_000); // the snapshot's age goes up, even if nothing else changes
 
 export function timeline(/** @type {World} */ world) {
@@ -100,7 +100,7 @@ export function timeline(/** @type {World} */ world) {
     return h('section.timeline', bar, h('span.moment.note', {}, none), save);
   }
   const stop = currentStop();
-  const playing = player !== undefined;
+  const playing = playTimer !== undefined;
   /** @param {string} label @param {string} icon @param {() => void} onclick @param {boolean} [disabled] */
   const button = (label, icon, onclick, disabled = false) =>
     h('button.icon', { 'aria-label': label, title: label, 'aria-disabled': disabled, onclick },
@@ -138,7 +138,7 @@ function slider(list, stop) {
 /** Says what the page shows. */
 function moment(/** @type {Snapshot | undefined} */ snapshot) {
   const { at } = here().settings;
-  if (!at) return h('div.moment', {}, h('strong', {}, 'Now'), h('span.note', {}, span()));
+  if (!at) return h('div.moment', {}, h('strong', {}, 'Now'), h('span.note', {}, extentOfHistory()));
   if (!snapshot) return h('div.moment', {}, h('strong', {}, 'Past: ', h('bdi', {}, at)));
   return h('div.moment', { title: `${at}\n${snapshot.time}` },
     h('strong', {}, 'Past: ', h('bdi', {}, snapshotLabel(snapshot))),
@@ -146,7 +146,7 @@ function moment(/** @type {Snapshot | undefined} */ snapshot) {
 }
 
 /** Says how far back the timeline goes. */
-function span() {
+function extentOfHistory() {
   const list = snapshots();
   return `${plural(list.length, 'snapshot')} since ${clockTime(list[0].time)}`;
 }

@@ -4,8 +4,8 @@
 import { h } from './dom.js';
 import { followEntity } from './entity.js';
 import { watch } from './feed.js';
-import { amount, chips, complaint, edgePager, empty, entity, notice, plural, progress, select } from './parts.js';
-import { amend, go, here, link } from './place.js';
+import { chips, edgePager, empty, entity, errorMessage, formatCount, notice, plural, progress, select } from './parts.js';
+import { go, here, link, replaceSettings } from './place.js';
 import { treesOf } from './types.js';
 
 export function treeView(/** @type {World} */ world) {
@@ -38,11 +38,16 @@ export function treeView(/** @type {World} */ world) {
 
 /** @param {string} relation @param {string} [id] of the parent, or none for the roots */
 function branchOf(relation, id) {
-  const { root, around, [`skip${id ?? ''}`]: skip } = here().settings;
-  const feed = watch('edges', { relation, side: id ? 'in' : 'roots', entity: id, skip, around: id === root ? around : 0 });
-  if (id === root && around && feed.answered) queueMicrotask(() => land(around, `skip${id ?? ''}`, feed.data?.skip));
+  const { settings } = here();
+  const skip = settings[skipSetting(id)];
+  const around = id === settings.root ? settings.around : undefined;
+  const feed = watch('edges', { relation, side: id ? 'in' : 'roots', entity: id, skip, around });
+  if (around && feed.answered) queueMicrotask(() => land(around, skipSetting(id), feed.data?.skip));
   return feed;
 }
+
+/** Returns the name of the setting that says which page a branch is on. */
+const skipSetting = (/** @type {string | undefined} */ id) => `skip${id ?? ''}`;
 
 /**
  * Ends a move up one level, once the page that holds the child is known. That page goes into the URL, and the child
@@ -51,7 +56,7 @@ function branchOf(relation, id) {
  */
 function land(child, setting, skip) {
   if (here().settings.around !== child) return;
-  amend({ around: '', [setting]: skip });
+  replaceSettings({ around: '', [setting]: skip });
   const anchor = document.querySelector(`[data-id="${CSS.escape(child)}"] a`);
   if (anchor instanceof HTMLElement) anchor.focus();
 }
@@ -63,8 +68,8 @@ function branch(relation, id) {
   return h('ul', {},
     data?.ends.map((end) => node(relation, end, data.names)),
     h('li.end', {},
-      data && edgePager(data, (skip) => amend({ [`skip${id ?? ''}`]: skip })),
-      complaint(feed.problem?.message),
+      data && edgePager(data, (skip) => replaceSettings({ [skipSetting(id)]: skip })),
+      errorMessage(feed.problem?.message),
       !(feed.answered && !feed.cancelled) && progress(feed)));
 }
 
@@ -74,7 +79,7 @@ function node(relation, { id, children, components }, names) {
   const others = open.split('.').filter((other) => other && other !== String(id));
   // The root comes round again only in a damaged file that has a cycle.
   const expanded = Boolean(children) && open.split('.').includes(String(id)) && String(id) !== root;
-  const toggle = () => amend({ open: (expanded ? others : [...others, id]).join('.') });
+  const toggle = () => replaceSettings({ open: (expanded ? others : [...others, id]).join('.') });
   return h('li', { key: id, 'data-id': id },
     h('div.node', {},
       children
@@ -82,7 +87,7 @@ function node(relation, { id, children, components }, names) {
         : h('span.twist'),
       entity(id, names),
       children !== undefined &&
-        h('a.children', { href: link('tree', { relation, root: id }), title: 'Show this branch' }, amount(children)),
+        h('a.children', { href: link('tree', { relation, root: id }), title: 'Show this branch' }, formatCount(children)),
       chips(components)),
     expanded && branch(relation, String(id)));
 }

@@ -1,7 +1,7 @@
 /** @import { World } from './answers.js' */
 import { h } from './dom.js';
 import { watch, watchPresent } from './feed.js';
-import { amount, chips, complaint, empty, progress } from './parts.js';
+import { chips, empty, errorMessage, formatCount, progress } from './parts.js';
 import { inPast, link } from './place.js';
 
 export const kinds = [['component', 'Components'], ['relation', 'Relations'], ['resource', 'Resources']];
@@ -21,10 +21,10 @@ export const watchCounts = () => (inPast() ? watch('world') : watchPresent('worl
 export function typesView() {
   const feed = watchCounts();
   const world = feed.data;
-  if (!world) return [inPast() && complaint(feed.problem?.message), progress(feed)];
+  if (!world) return [inPast() && errorMessage(feed.problem?.message), progress(feed)];
   const of = (/** @type {string} */ kind) => world.types.filter((type) => type.kind === kind);
   /** @param {string} label @param {number} n */
-  const figure = (label, n) => h('div.card', {}, h('dt', {}, label), h('dd', {}, amount(n)));
+  const figure = (label, n) => h('div.card', {}, h('dt', {}, label), h('dd', {}, formatCount(n)));
   return [
     h('dl.figures', {},
       figure('Entities', world.entities),
@@ -41,6 +41,6 @@ export function typesView() {
             h('td', {}, type.kind, ' ', chips(type.rules)),
             h('td', {}, h('div.signature', {}, type.fields.map((f) => h('span', {},
               f.name, ' ', h('span.kind', {}, f.type, f.unique ? ', unique' : f.index && ', indexed'))))),
-            h('td.number', {}, type.kind !== 'resource' && amount(type.rows))))))),
+            h('td.number', {}, type.kind !== 'resource' && formatCount(type.rows))))))),
   ];
 }
