@@ -1,7 +1,7 @@
 // The browser tests load this into every page, ahead of the page's own scripts.
 //
 // The page rests for up to two seconds between requests. So that a test need not sit through that, waitFor runs the
-// page's timers early for as long as its condition is false.
+// page's timers early whenever its condition is false and no request has been under way for a moment.
 
 {
   const realSetTimeout = setTimeout.bind(window);
@@ -25,11 +25,23 @@
     timers.delete(id);
   };
 
+  const realFetch = fetch.bind(window);
+  let requests = 0;
+
+  window.fetch = (...request) => {
+    requests++;
+    return realFetch(...request).finally(() => requests--);
+  };
+
   window.waitFor = async (condition) => {
-    for (let tries = 1; !condition(); tries++) {
-      await new Promise((wake) => realSetTimeout(wake, 5));
-      // Most conditions come true once a request that is under way has been answered, so give that a chance first.
-      if (tries % 10 === 0) [...timers.keys()].forEach(runTimer);
+    let idleTries = 0;
+    while (!condition()) {
+      idleTries = requests > 0 ? 0 : idleTries + 1;
+      if (idleTries > 3) {
+        idleTries = 0;
+        [...timers.keys()].forEach(runTimer);
+      }
+      await new Promise((wake) => realSetTimeout(wake, 8));
     }
   };
 }
