@@ -3,6 +3,7 @@ package column
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 
 	"github.com/sqlecs/sqlecs/internal/fault"
@@ -25,7 +26,7 @@ func (s *Shape) AsOf(past *history.Past) *Shape {
 // A pastLoader reads one column as of a stored snapshot.
 //
 // SQLite cannot count off the rows of the past as it does live ones, since they come from two tables. So the loader
-// works with their candidates, which [history.Reader] explains. A leaf that it marks out may prove thin, or empty.
+// works with [history.Reader.Candidates]. A leaf that it marks out may prove thin, or empty.
 type pastLoader struct {
 	loader
 	reader history.Reader
@@ -45,14 +46,14 @@ func (ld pastLoader) read(n *node) (*branch, *Leaf, error) {
 	most := ld.shape.maxRows
 	fitsByWidth := !ld.shape.Links && n.last()-n.first < Entity(most)
 	if divisible && !n.counted && !fitsByWidth {
-		if b, err := ld.cutIfLarge(n.span); b != nil || err != nil {
+		ids, err := ld.candidates(n.span, mostCandidates)
+		switch {
+		case errors.Is(err, history.ErrTooMany):
+			b, err := ld.cut(n.span)
 			return b, nil, err
-		}
-		ids, err := ld.candidates(n.span)
-		if err != nil {
+		case err != nil:
 			return nil, nil, err
-		}
-		if len(ids) > most {
+		case len(ids) > most:
 			return markOut(n.span, ids, most), nil, nil
 		}
 	}
@@ -60,7 +61,7 @@ func (ld pastLoader) read(n *node) (*branch, *Leaf, error) {
 	if l != nil || err != nil {
 		return nil, l, err
 	}
-	ids, err := ld.candidates(n.span)
+	ids, err := ld.candidates(n.span, math.MaxInt)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -70,19 +71,12 @@ func (ld pastLoader) read(n *node) (*branch, *Leaf, error) {
 	return markOut(n.span, ids, min(fitting, len(ids)-1)), nil, nil
 }
 
-// cutIfLarge returns a branch of equal parts if a span has too many candidates to list, and otherwise nil.
-func (ld pastLoader) cutIfLarge(s span) (*branch, error) {
-	// A component has one row for an id, however many records. Parts narrower than a leaf would gain nothing.
+// cut returns a branch of equal parts for a span that has too many candidates to list.
+func (ld pastLoader) cut(s span) (*branch, error) {
+	// A component has one row for an id, so parts narrower than a leaf would gain nothing.
 	var narrowest uint8
 	if !ld.shape.Links {
 		narrowest = uint8(bits.Len(MaxRows - 1))
-	}
-	if s.bits <= narrowest {
-		return nil, nil
-	}
-	large, err := ld.reader.Exceeds(int64(s.first), int64(s.last()), mostCandidates)
-	if err != nil || !large {
-		return nil, err
 	}
 	first, last, err := ld.reader.Bounds(int64(s.first), int64(s.last()))
 	if err != nil {
@@ -92,9 +86,9 @@ func (ld pastLoader) cutIfLarge(s span) (*branch, error) {
 }
 
 // candidates returns, rising, the ids in a span that may have had a row.
-func (ld pastLoader) candidates(s span) ([]Entity, error) {
+func (ld pastLoader) candidates(s span, most int) ([]Entity, error) {
 	var ids Set
-	err := ld.reader.Candidates(int64(s.first), int64(s.last()), func(id int64) { ids.Add(Entity(id)) })
+	err := ld.reader.Candidates(int64(s.first), int64(s.last()), most, func(id int64) { ids.Add(Entity(id)) })
 	return ids.Sorted(), err
 }
 

@@ -26,15 +26,20 @@ type Past struct {
 // Open returns a reader for as long as conn stays in its transaction. It fails if the table can no longer be read
 // exactly as it was.
 func (p *Past) Open(conn *sqlite.Conn) (Reader, error) {
-	const query = `SELECT catalog, (SELECT reason FROM ecs_unreadable WHERE type_id = ?1 AND snapshot >= ?2)
-		FROM ecs_world WHERE EXISTS (SELECT 1 FROM ecs_snapshots WHERE id = ?2)`
-	var exists bool
-	var catalogNumber int64
+	const query = `SELECT catalog, next_id,
+			(SELECT reason FROM ecs_unreadable WHERE type_id = ?1 AND snapshot >= ?2),
+			EXISTS (SELECT 1 FROM ecs_unreadable WHERE type_id = ?3 AND snapshot >= ?2)
+		FROM ecs_world, ecs_snapshots WHERE ecs_snapshots.id = ?2`
+	args := []value.Value{value.Int(p.Type.ID), value.Int(p.Snapshot), value.Int(catalog.EntitiesID)}
+	var exists, entitiesLost bool
+	var catalogNumber, nextID int64
 	var unreadable Reason
-	err := conn.Each(query, []value.Value{value.Int(p.Type.ID), value.Int(p.Snapshot)}, func(row *sqlite.Stmt) error {
+	err := conn.Each(query, args, func(row *sqlite.Stmt) error {
 		exists = true
 		catalogNumber = row.Int(0)
-		unreadable = Reason(row.Column(1).Text())
+		nextID = row.Int(1)
+		unreadable = Reason(row.Column(2).Text())
+		entitiesLost = row.Int(3) != 0
 		return nil
 	})
 	switch {
@@ -60,7 +65,12 @@ func (p *Past) Open(conn *sqlite.Conn) (Reader, error) {
 		q.catalogNumber = catalogNumber
 		p.compiled.Store(q)
 	}
-	return Reader{conn: conn, sql: q, snapshot: p.Snapshot}, nil
+	r := Reader{conn: conn, sql: q, snapshot: p.Snapshot, lastID: nextID - 1, byEntity: !q.edges && !entitiesLost}
+	if p.Type.Kind == schema.Resource {
+		r.lastID = catalog.ResourceKey
+		r.byEntity = false
+	}
+	return r, nil
 }
 
 // withStoredNames returns a type with the names that it and its fields have in the file.

@@ -184,6 +184,29 @@ func TestTheShellKeepsEverySnapshotExact(t *testing.T) {
 	}
 }
 
+// Where every row changes between all snapshots, the reader stops early. It must still find the few that are different.
+func TestRowsThatSeldomChangeAreFoundAmongBusyOnes(t *testing.T) {
+	w := ddltest.New(t, "component old: n int32")
+	w.Spawn(300)
+	w.Shell("INSERT INTO old (entity) SELECT id FROM entities WHERE id != 7")
+	rare := map[int]string{
+		1: "DELETE FROM entities WHERE id % 50 = 0",
+		3: "INSERT INTO entities DEFAULT VALUES; INSERT INTO old (entity) VALUES (last_insert_rowid())",
+		4: "INSERT INTO old (entity) VALUES (7)",
+		6: "UPDATE old SET n = -1 WHERE entity = 8",
+		7: "DELETE FROM entities WHERE id = 9",
+		9: "DELETE FROM old WHERE entity = 8",
+	}
+	copies := map[int64][]string{}
+	for round := range 12 {
+		copies[save(w, fmt.Sprint(round))] = copyOfNow(w)
+		w.Shell("UPDATE old SET n = n + 1 WHERE entity NOT IN (8, 9);" + rare[round])
+	}
+	for id, want := range copies {
+		wantCopy(w, id, want)
+	}
+}
+
 func TestHistoryFollowsChangesOfType(t *testing.T) {
 	w := ddltest.New(t, "component health: hp int16; gone string", "component spare")
 	w.Spawn(3)
@@ -261,8 +284,8 @@ func fix(w *ddltest.World, mention string) {
 
 func TestRepairsLeaveThePastExact(t *testing.T) {
 	w := ddltest.New(t, "component health: hp int8 unique", "relation friend symmetric", "resource clock: day int32")
-	w.Spawn(3)
-	testkit.Must(t, ddl.Exec(t.Context(), w.Conn, "UPDATE entities SET name = 'twin'", "DELETE FROM clock",
+	w.Spawn(10)
+	testkit.Must(t, ddl.Exec(t.Context(), w.Conn, "DELETE FROM entities WHERE id BETWEEN 4 AND 9", "UPDATE entities SET name = 'twin'", "DELETE FROM clock",
 		"INSERT INTO health VALUES (1, 5, 0, 0), (2, 5, 0, 0), (3, 6, 99, 99), (9, 1, 0, 0)",
 		"INSERT INTO friend VALUES (2, 1, 0, 0)"))
 	id := save(w, "damaged")

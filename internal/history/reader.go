@@ -17,13 +17,12 @@ import (
 
 // A Reader reads a [Past] on one connection. Its methods take a range of ids, with both ends included. A row's id is
 // the first column of its key.
-//
-// The candidates in a range are the live rows, and the records of rows that were present. They include every row that
-// the snapshot had, and are much quicker to count.
 type Reader struct {
 	conn     *sqlite.Conn
 	sql      *queries
 	snapshot int64
+	lastID   int64 // the snapshot has no row beyond it
+	byEntity bool  // the table has at most one row for each living entity, and the history of entities is whole
 }
 
 // queries is the SQL of a Reader. In each query, ?1 and ?2 are the range and ?3 is the snapshot.
@@ -32,11 +31,11 @@ type queries struct {
 	edges         bool
 	width         int // of a row
 
-	candidates string // their ids, in no order
-	bounds     string // the least and the greatest of those
-	recorded   string // the id of every record
-	live       string // the live rows, in order
-	records    string // the records, oldest first: each is a row, and then whether it was present
+	liveIDs  string // the id of every live row
+	recorded string // the id of every record
+	bounds   string // the least and the greatest of all those
+	live     string // the live rows, in order
+	records  string // the wanted records, oldest first: each is a row, and then whether it was present
 }
 
 func newQueries(t *catalog.Type, byTargets bool) *queries {
@@ -74,16 +73,20 @@ func newQueries(t *catalog.Type, byTargets bool) *queries {
 			"SELECT (SELECT %[1]s(%[2]s) FROM %[4]s WHERE %[5]s) FROM ecs_snapshots AS _snapshot WHERE _snapshot.id >= ?3))",
 			function, id, fromLive, records, ofSnapshot)
 	}
+	wanted := fmt.Sprintf("%s(%s, 0)", sqlite.Wanted, id)
+	if len(keys) == 2 {
+		wanted = fmt.Sprintf("%s(%s)", sqlite.Wanted, ddl.OfRow(keys))
+	}
 	return &queries{
-		edges:      len(keys) == 2,
-		width:      len(keys) + len(values),
-		candidates: fmt.Sprintf("SELECT %s %s UNION ALL SELECT %[1]s %[3]s AND present", id, fromLive, fromRecords),
-		bounds:     "SELECT " + bound("min") + ", " + bound("max"),
-		recorded:   fmt.Sprintf("SELECT %s %s", id, fromRecords),
+		edges:    len(keys) == 2,
+		width:    len(keys) + len(values),
+		liveIDs:  fmt.Sprintf("SELECT %s %s", id, fromLive),
+		bounds:   "SELECT " + bound("min") + ", " + bound("max"),
+		recorded: fmt.Sprintf("SELECT %s %s", id, fromRecords),
 		live: fmt.Sprintf("SELECT %s %s AND %s ORDER BY %s",
 			ddl.OfRow(slices.Concat(keys, liveValues)), fromLive, filter, strings.Join(keys, ", ")),
-		records: fmt.Sprintf("SELECT %s, present AND %s %s ORDER BY _snapshot.id",
-			ddl.OfRow(slices.Concat(keys, values)), filter, fromRecords),
+		records: fmt.Sprintf("SELECT %s, present AND %s %s AND %s ORDER BY _snapshot.id",
+			ddl.OfRow(slices.Concat(keys, values)), filter, fromRecords, wanted),
 	}
 }
 
@@ -91,15 +94,9 @@ func (r Reader) args(first, last int64) []value.Value {
 	return []value.Value{value.Int(first), value.Int(last), value.Int(r.snapshot)}
 }
 
-// Exceeds reports whether a range has more than n candidates. It counts no further than that.
-func (r Reader) Exceeds(first, last int64, n int) (bool, error) {
-	id, err := r.conn.Int(r.sql.candidates+" LIMIT 1 OFFSET ?4", append(r.args(first, last), value.Int(int64(n)))...)
-	return id != 0, err
-}
-
-// Bounds returns two ids in a range between which all its candidates lie. It must have some.
+// Bounds returns two ids in a range between which all its [Reader.Candidates] lie. It must have some.
 func (r Reader) Bounds(first, last int64) (least, greatest int64, err error) {
-	err = r.conn.Each(r.sql.bounds, r.args(first, last), func(row *sqlite.Stmt) error {
+	err = r.conn.Each(r.sql.bounds, r.args(first, min(last, r.lastID)), func(row *sqlite.Stmt) error {
 		least = row.Int(0)
 		greatest = row.Int(1)
 		return nil
@@ -107,19 +104,48 @@ func (r Reader) Bounds(first, last int64) (least, greatest int64, err error) {
 	return least, greatest, err
 }
 
-// Candidates visits the id of each candidate in a range, in no order, and some more than once.
-func (r Reader) Candidates(first, last int64, visit func(id int64)) error {
-	return r.eachID(r.sql.candidates, first, last, visit)
+// ErrTooMany says that a range has more candidates than were asked for.
+var ErrTooMany = errors.New("too many rows")
+
+// Candidates visits the id of each row in a range that the snapshot may have had, in no order, and some twice. They are
+// the live rows, and those whose first record says that they were present. If there are more than most of either, it
+// returns [ErrTooMany].
+func (r Reader) Candidates(first, last int64, most int, visit func(id int64)) error {
+	last = min(last, r.lastID)
+	// Counting off is much quicker than reading.
+	surplus, err := r.conn.Int(r.sql.liveIDs+" LIMIT 1 OFFSET ?3", value.Int(first), value.Int(last), value.Int(int64(most)))
+	if err != nil {
+		return err
+	}
+	if surplus != 0 {
+		return ErrTooMany
+	}
+	found := 0
+	complete, err := r.firstRecords(first, last, func(key ddl.Key, row *sqlite.Stmt) error {
+		if row.Int(r.sql.width) == 0 {
+			return nil
+		}
+		found++
+		if found > most {
+			return ErrTooMany
+		}
+		visit(key[0])
+		return nil
+	})
+	if complete || err != nil {
+		return err
+	}
+	return r.eachID(r.sql.liveIDs, r.args(first, last)[:2], visit)
 }
 
 // Recorded visits the id of each row in a range that has been written since the snapshot, in no order, and some more
 // than once.
 func (r Reader) Recorded(first, last int64, visit func(id int64)) error {
-	return r.eachID(r.sql.recorded, first, last, visit)
+	return r.eachID(r.sql.recorded, r.args(first, last), visit)
 }
 
-func (r Reader) eachID(query string, first, last int64, visit func(id int64)) error {
-	return r.conn.Each(query, r.args(first, last), func(row *sqlite.Stmt) error {
+func (r Reader) eachID(query string, args []value.Value, visit func(id int64)) error {
+	return r.conn.Each(query, args, func(row *sqlite.Stmt) error {
 		visit(row.Int(0))
 		return nil
 	})
@@ -152,7 +178,8 @@ func (r Reader) keyOf(row *sqlite.Stmt) ddl.Key {
 // Rows visits the rows that the snapshot had in a range, in the order of their keys, until visit returns an error.
 // It holds the range's records in memory, and merges them with the live rows.
 func (r Reader) Rows(first, last int64, visit func(Row) error) error {
-	records, err := r.firstRecords(first, last)
+	last = min(last, r.lastID)
+	records, complete, err := r.copyFirstRecords(first, last)
 	if err != nil {
 		return err
 	}
@@ -176,7 +203,7 @@ func (r Reader) Rows(first, last int64, visit func(Row) error) error {
 		}
 		return visit(live)
 	}
-	if !r.coverRange(records, first, last) {
+	if !complete {
 		err = r.conn.Each(r.sql.live, r.args(first, last)[:2], visitLive)
 	}
 	for err == nil && len(records) > 0 {
@@ -185,38 +212,26 @@ func (r Reader) Rows(first, last int64, visit func(Row) error) error {
 	return err
 }
 
-// coverRange reports whether every id of a range has its record. Later records and live rows can then add nothing.
-func (r Reader) coverRange(records []record, first, last int64) bool {
-	return !r.sql.edges && int64(len(records)) > last-max(first, 1)
-}
-
-var errAllFound = errors.New("every id has a record")
-
-// firstRecords returns the first record, from the snapshot on, of each key in a range. They are in the order of keys.
-func (r Reader) firstRecords(first, last int64) ([]record, error) {
-	var records []record
-	seen := map[ddl.Key]bool{}
-	err := r.conn.Each(r.sql.records, r.args(first, last), func(row *sqlite.Stmt) error {
-		next := record{key: r.keyOf(row)}
-		if seen[next.key] {
-			return nil
-		}
-		seen[next.key] = true
-		if row.Int(r.sql.width) != 0 {
-			next.columns = make([]value.Value, r.sql.width)
+// copyFirstRecords returns what [Reader.firstRecords] finds, in the order of keys.
+func (r Reader) copyFirstRecords(first, last int64) (records []record, complete bool, err error) {
+	const rowsInABatch = 64
+	var batch []value.Value
+	width := r.sql.width
+	complete, err = r.firstRecords(first, last, func(key ddl.Key, row *sqlite.Stmt) error {
+		next := record{key: key}
+		if present := row.Int(width) != 0; present {
+			if len(batch) == 0 {
+				batch = make([]value.Value, rowsInABatch*width)
+			}
+			next.columns = batch[:width]
+			batch = batch[width:]
 			for i := range next.columns {
 				next.columns[i] = row.Column(i)
 			}
 		}
 		records = append(records, next)
-		if r.coverRange(records, first, last) {
-			return errAllFound
-		}
 		return nil
 	})
-	if errors.Is(err, errAllFound) {
-		err = nil
-	}
 	slices.SortFunc(records, func(a, b record) int { return compareKeys(a.key, b.key) })
-	return records, err
+	return records, complete, err
 }

@@ -13,7 +13,7 @@ import (
 // progressInterval is how many instructions SQLite runs between two calls of a progress handler.
 const progressInterval = 1000
 
-// connections maps the handle of each open connection to its *connection, for the progress handler.
+// connections maps the handle of each open connection to its *connection, for the functions that SQLite calls back.
 var connections sync.Map
 
 // Stoppable calls read, and ends the statement that it is running as soon as stop returns an error, such as a context's

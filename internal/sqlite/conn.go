@@ -70,7 +70,8 @@ type connection struct {
 	closed    bool             // handle and tls have been freed
 	userSQL   bool             // a user's statement is being compiled, so authorize allows only reads
 
-	stop func() error // what the progress handler asks: see Stoppable
+	stop   func() error // what the progress handler asks: see Stoppable
+	filter Filter       // what the function Wanted asks: see EachWanted
 
 	walIndex       *[indexWords]uint32 // in shared memory; nil if there is none
 	walIndexSought bool
@@ -114,7 +115,7 @@ func Open(ctx context.Context, path string, mode Mode) (*Conn, error) {
 	}
 	connections.Store(c.handle, c.connection)
 	c.DB = sqlx.NewDb(sql.OpenDB(sharedDriver{c}), "sqlite")
-	if err := errors.Join(c.hideHandle(), c.disableTriggers(), dc.RegisterAuthorizer(c.authorize)); err != nil {
+	if err := errors.Join(c.hideHandle(), c.disableTriggers(), c.defineWanted(), dc.RegisterAuthorizer(c.authorize)); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil

@@ -29,14 +29,16 @@ type shape struct {
 	name     string
 	moves    func(store.Entity, *rand.Rand) bool
 	replaced int // how many entities die, and how many are born
+	usedIDs  int // how many ids are used up before each birth
 }
 
 var shapes = []shape{
-	{"all move", func(store.Entity, *rand.Rand) bool { return true }, 0},
-	{"all move and 1% are replaced", func(store.Entity, *rand.Rand) bool { return true }, benchEntities / 100},
-	{"1% move", func(_ store.Entity, r *rand.Rand) bool { return r.IntN(100) == 0 }, 0},
-	{"10% move", func(_ store.Entity, r *rand.Rand) bool { return r.IntN(10) == 0 }, 0},
-	{"every other one moves", func(e store.Entity, _ *rand.Rand) bool { return e%2 == 0 }, 0},
+	{"all move", func(store.Entity, *rand.Rand) bool { return true }, 0, 0},
+	{"all move and 1% are replaced", func(store.Entity, *rand.Rand) bool { return true }, benchEntities / 100, 0},
+	{"the same with ids far apart", func(store.Entity, *rand.Rand) bool { return true }, benchEntities / 100, 200},
+	{"1% move", func(_ store.Entity, r *rand.Rand) bool { return r.IntN(100) == 0 }, 0, 0},
+	{"10% move", func(_ store.Entity, r *rand.Rand) bool { return r.IntN(10) == 0 }, 0, 0},
+	{"every other one moves", func(e store.Entity, _ *rand.Rand) bool { return e%2 == 0 }, 0, 0},
 }
 
 // build returns a world of that shape. Each entity's x is the number of the last snapshot before which it moved.
@@ -52,10 +54,15 @@ func (s shape) build(b *testing.B) (path string) {
 	for n := range benchSnapshots + 1 {
 		somewhere := func() point { return point{float64(n) + random.Float64()/2, random.Float64()} }
 		testkit.Must(b, w.Update(b.Context(), func(tx *store.Tx) error {
+			spawn := func() store.Entity {
+				inner := (*world.Tx)(tx)
+				inner.SkipTo(inner.NextID() + store.Entity(s.usedIDs))
+				return tx.Spawn(position.Of(somewhere()))
+			}
 			for i, e := range living {
 				switch {
 				case e == 0:
-					living[i] = tx.Spawn(position.Of(somewhere()))
+					living[i] = spawn()
 				case s.moves(e, random):
 					position.Set(tx, e, somewhere())
 				}
@@ -63,7 +70,7 @@ func (s shape) build(b *testing.B) (path string) {
 			for range s.replaced {
 				i := random.IntN(len(living))
 				tx.Despawn(living[i])
-				living[i] = tx.Spawn(position.Of(somewhere()))
+				living[i] = spawn()
 			}
 			if n < benchSnapshots {
 				tx.SaveSnapshot(fmt.Sprint("s", n))
