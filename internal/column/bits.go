@@ -121,6 +121,22 @@ func (b Bits) open(slot int) Bits {
 // Words returns the set as four words, for a function that fills it in. The lowest bit is slot 0.
 func (b *Bits) Words() *[4]uint64 { return b.q.Words() }
 
+// marks has a 1 or a 0 for each slot. It is the quick way to make a large set, since setting one bit after another makes
+// each wait for the last.
+type marks [MaxRows]uint8
+
+// bits packs the marks, eight to a multiplication.
+func (m *marks) bits() (set Bits) {
+	for i := range set.Words() {
+		var word uint64
+		for at := 56; at >= 0; at -= 8 {
+			word = word<<8 | littleEndian.Uint64(m[64*i+at:])*0x0102040810204080>>56
+		}
+		set.Words()[i] = word
+	}
+	return set
+}
+
 // A List is room for the slots of a set, and for the eight bytes that [Bits.List] writes at a time.
 type List [MaxRows + 8]uint8
 

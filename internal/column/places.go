@@ -3,6 +3,7 @@ package column
 import (
 	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/raw"
+	"github.com/sqlecs/sqlecs/internal/value"
 )
 
 // Places says where a column keeps the rows of a block. With it a loop copies their values out, into one array that is
@@ -148,6 +149,27 @@ func (p *Places) Each(visit func(i int, row raw.Ptr)) {
 	}
 }
 
+// Passing returns those of a block's rows whose field passes a test. The column must have them all. It uses p for
+// working memory.
+func (r *Reader) Passing(b *Block, field int, test value.Test, p *Places) Bits {
+	if b.Rows.Empty() || !r.Locate(b, p) {
+		return Bits{}
+	}
+	var passed marks
+	for _, pc := range p.pieces {
+		r.tree.Shape.Row.Test(field, test, pc.leaf.Values(), p.slotsOf(pc.from, pc.to), passed[pc.from:])
+	}
+	if p.n == b.slots {
+		return passed.bits()
+	}
+	var list List
+	var bySlot marks
+	for i, slot := range b.Rows.List(&list) {
+		bySlot[slot] = passed[i]
+	}
+	return bySlot.bits()
+}
+
 // Gather copies a part of each row, which must lie in place, to the array dst. The copy is shallow.
 func (p *Places) Gather(part *layout.Projection, mover raw.Mover, dst raw.Ptr) {
 	if rows := p.Array(); part.Whole && !rows.IsNil() {
@@ -229,17 +251,9 @@ func (p *Places) inLeaf(rows Bits, from, to int) (slots Bits) {
 		}
 		return slots
 	}
-	// Setting bits one after another makes each wait for the last. So set bytes, and pack eight with a multiplication.
-	var marks [MaxRows]uint8
+	var marked marks
 	for _, slot := range p.slots[from:to] {
-		marks[slot] = 1
+		marked[slot] = 1
 	}
-	var packed [MaxRows / 8]uint8
-	for i := range packed {
-		packed[i] = uint8(littleEndian.Uint64(marks[8*i:]) * 0x0102040810204080 >> 56)
-	}
-	for i := range slots.Words() {
-		slots.Words()[i] = littleEndian.Uint64(packed[8*i:])
-	}
-	return slots
+	return marked.bits()
 }

@@ -20,6 +20,7 @@ type scan struct {
 	from   world.Entity // the first id that has not been looked at
 	block  column.Block
 	row    tuple
+	places column.Places // working memory for comparisons
 }
 
 // A guide is a column in which every match has a row, so the ids that it lacks can be skipped.
@@ -227,11 +228,7 @@ func (s *scan) rowsMeetingComponent(c *Condition, b *column.Block) (rows column.
 		rows = values.Present(b)
 	}
 	if c.Compared {
-		for slot := range rows.All() {
-			if !c.compares(values.Row(b.Entity(int(slot)))) {
-				rows.Remove(slot)
-			}
-		}
+		return values.Passing(&column.Block{Keys: b.Keys, Rows: rows}, c.Field, c.Test, &s.places)
 	}
 	return rows
 }

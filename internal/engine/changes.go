@@ -14,15 +14,25 @@ import (
 func OnlyIn(p, other *Plan, sides *world.Comparison) []world.Entity {
 	s := suspects{plan: p, sides: sides}
 	if p.targets > 1 || p.pinned != 0 || !s.addFor(p.conds, other.conds, false) || !s.addLiving() {
-		others := other.sortedEntities()
-		return slices.DeleteFunc(p.sortedEntities(), func(e world.Entity) bool {
-			_, found := slices.BinarySearch(others, e)
-			return found
-		})
+		return p.lackingIn(other)
 	}
 	var only []world.Entity
 	for _, e := range s.entities.Sorted() {
 		if p.Matches(e) && !other.Matches(e) {
+			only = append(only, e)
+		}
+	}
+	return only
+}
+
+// lackingIn is OnlyIn by running both plans in full.
+func (p *Plan) lackingIn(other *Plan) (only []world.Entity) {
+	others := other.sortedEntities()
+	for _, e := range p.sortedEntities() {
+		for len(others) > 0 && others[0] < e {
+			others = others[1:]
+		}
+		if len(others) == 0 || others[0] != e {
 			only = append(only, e)
 		}
 	}

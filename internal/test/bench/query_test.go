@@ -66,6 +66,30 @@ func BenchmarkGrowth(b *testing.B) {
 	}
 }
 
+// BenchmarkFilter counts the movers whose field, which has no index, passes a comparison. The baseline is the same over
+// a plain slice.
+func BenchmarkFilter(b *testing.B) {
+	const limit = 500
+	west := query.New(query.Compare(position, 0, "x", query.Less, limit), query.With(velocity, 0))
+	eachShape(b, shapes, func(b *testing.B, sh shape, n int) {
+		s := newScene(b, sh, n)
+		var want int
+		compare(b, n, noTarget, warmed(func() time.Duration {
+			return view(b, s.world, func(tx *store.Tx) { expect(b, west.Count(tx), want) })
+		}), warmed(func() time.Duration {
+			return timed(func() {
+				count := 0
+				for _, p := range s.start.positions {
+					if p.X < limit {
+						count++
+					}
+				}
+				want = count
+			})
+		}))
+	})
+}
+
 // BenchmarkJoin reads each child's position with its parent's, against the same in hand-written SQL through sqlx.
 func BenchmarkJoin(b *testing.B) {
 	const sql = `SELECT c.source, c.target, p.x, p.y, q.x AS px, q.y AS py FROM child_of c
