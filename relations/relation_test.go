@@ -133,3 +133,28 @@ func TestRelationsDefinedAtRunTime(t *testing.T) {
 		store.ErrDefinition, `"feeds"`)
 	wt.Fails(t, w.Attempt(func(tx *store.Tx) { relations.Lookup(tx, "feed") }), store.ErrUnknownType, `"feeds"`)
 }
+
+// The file has no copy of a transient relation, so the cache must keep its edges in both directions.
+func TestATransientRelationOutlastsTheCacheLimit(t *testing.T) {
+	const n = 2000
+	s := schema.New()
+	aimsAt := relations.Define[int](s, "aims_at", schema.Transient)
+	w := wt.Open(t, s, store.CacheLimit(1))
+	w.Write(func(tx *store.Tx) {
+		previous := tx.Spawn()
+		for range n {
+			e := tx.Spawn()
+			aimsAt.Set(tx, e, previous, 0)
+			previous = e
+		}
+	})
+	for range 3 {
+		w.Write(func(tx *store.Tx) { tx.Spawn() })
+		w.Read(func(tx *store.Tx) {
+			for e := store.Entity(1); e <= n; e += 100 {
+				wt.Entities(t, aimsAt.Sources(tx, e), e+1)
+				wt.Entities(t, aimsAt.Targets(tx, e+1), e)
+			}
+		})
+	}
+}

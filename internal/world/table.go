@@ -55,6 +55,8 @@ func newTable(slot int, t *catalog.Type, declared *schema.Type) (*Table, error) 
 	table.bytewise = table.plain && l.Bytewise && !table.Indexed()
 	if table.edges {
 		table.backShape = column.ByTargets(t.Name)
+		// The file has no table to load a transient relation from, so the cache must keep this column as it does the rows.
+		table.backShape.Fields.Type.Rules = t.Rules & schema.Transient
 	}
 	table.sql = sync.OnceValue(table.compile)
 	return table, nil
