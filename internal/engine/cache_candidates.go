@@ -27,28 +27,28 @@ func (c *candidates) has(e world.Entity) bool {
 	return found
 }
 
-// findCandidates finds candidates for the least target of a group, if some target has few, and for the targets
+// findCandidates finds candidates for the least target of an island, if some target has few, and for the targets
 // on the way between the two.
 // Nothing says beforehand which seed is small, so it tries them all within a budget, and raises the budget until one
 // fits and can be carried to the least target. It gives up once a plain scan would be as cheap.
-func (p *Plan) findCandidates(group targetSet) (lists [MaxTargets]candidates) {
-	seeds := p.seeds(group)
+func (p *Plan) findCandidates(island targetSet) (lists [MaxTargets]candidates) {
+	seeds := p.seeds(island)
 	for budget := firstBudget; ; budget *= budgetGrowth {
 		for _, r := range seeds {
 			if l := &lists[r.target]; !l.known {
 				l.list, l.known = p.seedCandidates(r, budget)
 			}
 		}
-		if p.propagate(&lists, group, budget) {
+		if p.propagate(&lists, island, budget) {
 			return lists
 		}
-		if !group.single() && budget <= longestProbe {
-			p.probe(&lists, group, budget)
-			if p.propagate(&lists, group, budget) {
+		if !island.single() && budget <= longestProbe {
+			p.probe(&lists, island, budget)
+			if p.propagate(&lists, island, budget) {
 				return lists
 			}
 		}
-		if len(seeds) == 0 && group.single() {
+		if len(seeds) == 0 && island.single() {
 			return lists
 		}
 		if budget > unlimited/budgetGrowth || !p.living[0].MayExceed(int64(budget)*scanGain) {
@@ -74,10 +74,10 @@ func (p *Plan) seedCandidates(r route, limit int) ([]world.Entity, bool) {
 	return slices.Compact(list), ok
 }
 
-// probe scans the group's targets in turn, until it finds one whose matches fit within limit.
-func (p *Plan) probe(lists *[MaxTargets]candidates, group targetSet, limit int) {
+// probe scans the island's targets in turn, until it finds one whose matches fit within limit.
+func (p *Plan) probe(lists *[MaxTargets]candidates, island targetSet, limit int) {
 	for target := range p.targets {
-		if l := &lists[target]; group.has(target) && !l.known {
+		if l := &lists[target]; island.has(target) && !l.known {
 			l.list, l.known = p.scan(target, candidates{}).collect(limit)
 			if l.known {
 				return
@@ -86,15 +86,15 @@ func (p *Plan) probe(lists *[MaxTargets]candidates, group targetSet, limit int) 
 	}
 }
 
-// propagate carries known candidates along edges to the group's least target, and reports whether they got there.
-func (p *Plan) propagate(lists *[MaxTargets]candidates, group targetSet, limit int) bool {
-	root := &lists[group.first()]
+// propagate carries known candidates along edges to the island's least target, and reports whether they got there.
+func (p *Plan) propagate(lists *[MaxTargets]candidates, island targetSet, limit int) bool {
+	root := &lists[island.first()]
 	for from := 0; from < p.targets && !root.known; from++ {
 		if !lists[from].known {
 			continue
 		}
 		at := from
-		for _, r := range p.way(1<<from, group, group.first()) {
+		for _, r := range p.way(1<<from, island, island.first()) {
 			if l := &lists[r.target]; !l.known {
 				l.list, l.known = p.expand(nil, r, p.matching(at, lists[at].list), limit)
 				if !l.known {

@@ -37,7 +37,7 @@ var missingValues = band{[]value.Test{{Op: value.Missing}}, true}
 // indexWalk returns the walk for a plan, or nil if it is better to sort all the rows.
 func (p *Plan) indexWalk() *indexWalk {
 	orders := p.orders()
-	if len(orders) == 0 || !orders[0].Traversal.ByField() || !orders[0].field().Index || p.pinned != 0 || len(p.groups()) > 1 {
+	if len(orders) == 0 || !orders[0].Traversal.ByField() || !orders[0].field().Index || p.pinned != 0 || len(p.islands()) > 1 {
 		return nil
 	}
 	w := &indexWalk{plan: p, key: orders[0], rank: firstRank, after: value.Test{Op: value.Always}}

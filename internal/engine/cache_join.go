@@ -8,37 +8,37 @@ import (
 
 // A join gives the rows of any plan, in order, without making them all first.
 //
-// Each group of targets is searched alone, once, and its rows are kept as they come, in a groupRows. The answer is the
-// product of the groups. Nested loops over the groups would give it in the wrong order, since their targets may
-// interleave: with the groups {0, 2} and {1}, target 1 must change more slowly than 2 and faster than 0.
+// Each island of targets is searched alone, once, and its rows are kept as they come, in an islandRows. The answer is the
+// product of the islands. Nested loops over the islands would give it in the wrong order, since their targets may
+// interleave: with the islands {0, 2} and {1}, target 1 must change more slowly than 2 and faster than 0.
 //
 // So the join nests its loops by column instead, like the wheels of an odometer. The columns are the keys of the
 // order: first those of the ordering terms, then the targets by number. Each column runs through the distinct values
-// that its group has there, among the rows that agree with the group's earlier columns. A group's rows are sorted by
+// that its island has there, among the rows that agree with the island's earlier columns. An island's rows are sorted by
 // its columns, so those rows lie together and their values ascend. That makes the whole come out sorted, each row once.
 //
-// A condition that spans groups, such as !likes(0, 1), is checked at the column of its last target. If it fails, all
+// A condition that spans islands, such as !likes(0, 1), is checked at the column of its last target. If it fails, all
 // the rows that begin that way are skipped together.
 type join struct {
 	*Plan
 	row     tuple
-	only    *search    // the one group, if its rows are the answer as they come
-	sorted  *groupRows // the one group, if they are the answer once they are sorted
-	taken   int        // of sorted
+	only    *search     // the one island, if its rows are the answer as they come
+	sorted  *islandRows // the one island, if they are the answer once they are sorted
+	taken   int         // of sorted
 	columns []joinColumn
 	ignored int // how many of the last columns need not move on after a row
 	started bool
 	done    bool
 }
 
-// A joinColumn is one column of a group's rows, and the value that the join has reached in it.
+// A joinColumn is one column of an island's rows, and the value that the join has reached in it.
 type joinColumn struct {
-	*groupRows
-	index     int          // within a row of the group
-	above     int          // the joinColumn before it of the same group, or -1
+	*islandRows
+	index     int          // within a row of the island
+	above     int          // the joinColumn before it of the same island, or -1
 	target    int          // or -1 for the key of an order
-	checks    []*Condition // the conditions across groups that it is the last target of
-	at        int          // the first row of the group that has the present value
+	checks    []*Condition // the conditions across islands that it is the last target of
+	at        int          // the first row of the island that has the present value
 	firstOnly bool         // its first value will do
 }
 
@@ -48,26 +48,26 @@ func (p *Plan) join() *join {
 		j.done = true
 		return j
 	}
-	groups := p.withOptionalTargets(p.groups())
+	islands := p.withOptionalTargets(p.islands())
 	orders := p.orders()
-	if len(groups) == 1 && len(orders) == 0 {
-		j.only = p.search(groups[0])
+	if len(islands) == 1 && len(orders) == 0 {
+		j.only = p.search(islands[0])
 		return j
 	}
-	var rowsOf [MaxTargets]*groupRows // the group of each target
-	for _, group := range groups {
-		g := &groupRows{search: p.search(group), last: -1}
+	var rowsOf [MaxTargets]*islandRows // the island of each target
+	for _, island := range islands {
+		rows := &islandRows{search: p.search(island), last: -1}
 		for target := range p.targets {
-			if group.has(target) {
-				rowsOf[target] = g
+			if island.has(target) {
+				rowsOf[target] = rows
 			}
 		}
 	}
 	for _, c := range orders {
-		g := rowsOf[p.keyTarget(c)]
-		g.orders = append(g.orders, c)
-		g.values = append(g.values, nil)
-		j.add(g, -1)
+		rows := rowsOf[p.keyTarget(c)]
+		rows.orders = append(rows.orders, c)
+		rows.values = append(rows.values, nil)
+		j.add(rows, -1)
 	}
 	for target := range p.targets {
 		if !p.pinned.has(target) {
@@ -75,39 +75,39 @@ func (p *Plan) join() *join {
 		}
 	}
 	j.done = slices.ContainsFunc(j.columns, func(c joinColumn) bool { return !c.has(0) })
-	if len(groups) == 1 {
-		j.sorted = j.columns[0].groupRows
+	if len(islands) == 1 {
+		j.sorted = j.columns[0].islandRows
 	}
 	return j
 }
 
-// withOptionalTargets adds each optional target to the group that its edge leads from. From a pin, it starts a group.
-func (p *Plan) withOptionalTargets(groups []targetSet) []targetSet {
+// withOptionalTargets adds each optional target to the island that its edge leads from. From a pin, it starts an island.
+func (p *Plan) withOptionalTargets(islands []targetSet) []targetSet {
 	for target := range p.targets {
 		if !p.optional.has(target) {
 			continue
 		}
 		start := p.introducer(target).ends.first()
-		if i := slices.IndexFunc(groups, func(g targetSet) bool { return g.has(start) }); i >= 0 {
-			groups[i] |= 1 << target
+		if i := slices.IndexFunc(islands, func(s targetSet) bool { return s.has(start) }); i >= 0 {
+			islands[i] |= 1 << target
 		} else {
-			groups = append(groups, 1<<target)
+			islands = append(islands, 1<<target)
 		}
 	}
-	return groups
+	return islands
 }
 
-// add appends the next column of a group: a target, or with -1 the key of an order.
-func (j *join) add(g *groupRows, target int) {
-	column := joinColumn{groupRows: g, index: g.width, above: g.last, target: target}
+// add appends the next column of an island: a target, or with -1 the key of an order.
+func (j *join) add(rows *islandRows, target int) {
+	column := joinColumn{islandRows: rows, index: rows.width, above: rows.last, target: target}
 	for i := range j.conds {
 		c := &j.conds[i]
-		if free := c.targets &^ j.pinned; free != 0 && free.last() == target && !j.within(c, g.search.group) {
+		if free := c.targets &^ j.pinned; free != 0 && free.last() == target && !j.within(c, rows.search.island) {
 			column.checks = append(column.checks, c)
 		}
 	}
-	g.width++
-	g.last = len(j.columns)
+	rows.width++
+	rows.last = len(j.columns)
 	j.columns = append(j.columns, column)
 }
 
@@ -118,7 +118,7 @@ func (j *join) focus(target int) {
 	j.ignored = len(j.columns) - 1 - k
 	tied := slices.ContainsFunc(j.columns, func(c joinColumn) bool { return len(c.checks) > 0 })
 	for i := 0; i < k && !tied; i++ {
-		j.columns[i].firstOnly = j.columns[i].groupRows != j.columns[k].groupRows
+		j.columns[i].firstOnly = j.columns[i].islandRows != j.columns[k].islandRows
 	}
 }
 
@@ -154,12 +154,12 @@ func (j *join) next() ([]world.Entity, bool) {
 }
 
 func (j *join) nextSorted() bool {
-	g := j.sorted
-	if j.taken*g.width >= len(g.cells) || !j.proceed() {
+	rows := j.sorted
+	if j.taken*rows.width >= len(rows.cells) || !j.proceed() {
 		return false
 	}
-	for i, e := range g.get(j.taken)[len(g.orders):] {
-		j.row[g.search.levels[i].target] = e
+	for i, e := range rows.get(j.taken)[len(rows.orders):] {
+		j.row[rows.search.levels[i].target] = e
 	}
 	j.taken++
 	return true

@@ -13,7 +13,7 @@ func (p *Plan) canKeep() bool {
 	needsMore := func(c *Condition) bool {
 		return c.testsRows() || c.Traversal.ByField() || c.Kind == KindNear || c.Kind == KindSubquery
 	}
-	return p.pinned == 0 && !anyOf(p.conds, needsMore) && len(p.groups()) == 1
+	return p.pinned == 0 && !anyOf(p.conds, needsMore) && len(p.islands()) == 1
 }
 
 // keptRows returns all the rows, end to end. Text is the query's.

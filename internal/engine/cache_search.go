@@ -7,11 +7,11 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A search finds the rows of one group of joined targets by backtracking. It binds them from the least to the
+// A search finds the rows of one island of joined targets by backtracking. It binds them from the least to the
 // greatest, each to rising candidates, so the rows come in order with no sort.
 type search struct {
 	*Plan
-	group  targetSet
+	island targetSet
 	root   *scan // gives the candidates of the first level
 	levels []level
 	at     int // the level to go on from
@@ -40,19 +40,19 @@ type level struct {
 	implied *Condition // a condition that the whole list is known to meet
 }
 
-func (p *Plan) search(group targetSet) *search {
+func (p *Plan) search(island targetSet) *search {
 	var lists [MaxTargets]candidates
-	first := group.first()
-	s := &search{Plan: p, group: group, row: p.pins}
+	first := island.first()
+	s := &search{Plan: p, island: island, row: p.pins}
 	if p.optional.has(first) { // and so its edge leads from a pin
 		s.root = p.scanOf(s.appendOptional(nil, p.introducer(first), first))
 	} else {
-		lists = p.findCandidates(group &^ p.optional)
+		lists = p.findCandidates(island &^ p.optional)
 		s.root = p.scan(first, lists[first])
 	}
 	s.levels = append(make([]level, 0, p.targets), level{target: first})
-	for bound := targetSet(1) << first; bound != group; {
-		target := (group &^ bound).first()
+	for bound := targetSet(1) << first; bound != island; {
+		target := (island &^ bound).first()
 		s.levels = append(s.levels, s.level(bound, target, lists[target]))
 		bound |= 1 << target
 	}
@@ -69,7 +69,7 @@ func (s *search) level(bound targetSet, target int, among candidates) level {
 	l.edges = slices.DeleteFunc(s.steps(bound, 1<<target), func(r route) bool { return !s.conds[r.cond].edge() })
 	switch {
 	case len(l.edges) == 0:
-		l.way = s.way(bound, s.group, target)
+		l.way = s.way(bound, s.island, target)
 	case len(l.edges) == 1:
 		c := &s.conds[l.edges[0].cond]
 		near := l.edges[0].side.other()

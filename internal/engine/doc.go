@@ -13,7 +13,7 @@
 // id of target 0, of target 1, and so on.
 //
 // The cache engine (cache_*.go) reads the columns in memory. It has three layers, each built on the one before. A scan
-// finds the entities of one target. A search finds the rows of one group of joined targets. A join combines the groups,
+// finds the entities of one target. A search finds the rows of one island of joined targets. A join combines the islands,
 // and sorts them. The SQL engine (sql_*.go) writes one SELECT for SQLite to run.
 //
 // # Adding a kind of term

@@ -9,17 +9,17 @@ import (
 // The planner decides how a query's targets are found. Trying every entity for every target would be right, but would
 // cost the size of the world to the power of the targets. Both engines avoid that with the same three ideas.
 //
-// A group is a set of targets that are linked: by relations, distances, or an = with a target. Groups are independent
-// but for conditions such as !likes(0, 1), which can only reject a row. So each group is solved alone, and the answer is
-// their product, less what is rejected. (What a query's text calls a group is a subquery here.)
+// An island is a set of targets that are linked: by relations, distances, or an = with a target. Islands are independent
+// but for conditions such as !likes(0, 1), which can only reject a row. So each island is solved alone, and the answer is
+// their product, less what is rejected.
 //
 // A seed is a route that needs no other target: an edge from a pinned or fixed entity, or an index on a compared field.
-// It is where a group is best started.
+// It is where an island is best started.
 //
-// A step is a route from a target that is known to one that is not, along a link. Steps reach the whole of a group
-// from any of its targets, since that is what makes it a group.
+// A step is a route from a target that is known to one that is not, along a link. Steps reach the whole of an island
+// from any of its targets, since that is what makes it an island.
 //
-// Take "likes(0, 1), child_of(1, @sol), star(2)". The groups are {0, 1} and {2}. The children of sol seed target 1,
+// Take "likes(0, 1), child_of(1, @sol), star(2)". The islands are {0, 1} and {2}. The children of sol seed target 1,
 // and a step back along likes gives target 0. Target 2 has no route, so it is scanned.
 //
 // The planner has no statistics, and ranks routes by their kind alone (see breadth). A bad choice costs time, but
@@ -36,27 +36,27 @@ type route struct {
 	indexed bool // by the index, and not along an edge
 }
 
-// groups divides the targets that are neither pinned nor optional into groups, ordered by the least target of each.
-func (p *Plan) groups() []targetSet {
-	var groups []targetSet
+// islands divides the targets that are neither pinned nor optional into islands, ordered by the least target of each.
+func (p *Plan) islands() []targetSet {
+	var islands []targetSet
 	for rest := targetSet(1<<p.targets-1) &^ p.pinned &^ p.optional; rest != 0; {
-		group := targetSet(1) << rest.first()
+		island := targetSet(1) << rest.first()
 		for {
-			step, ok := p.step(group, rest&^group)
+			step, ok := p.step(island, rest&^island)
 			if !ok {
 				break
 			}
-			group |= 1 << step.target
+			island |= 1 << step.target
 		}
-		groups = append(groups, group)
-		rest &^= group
+		islands = append(islands, island)
+		rest &^= island
 	}
-	return groups
+	return islands
 }
 
-// within reports whether a condition is about a group, and about no other.
-func (p *Plan) within(c *Condition, group targetSet) bool {
-	return c.targets&group != 0 && c.targets&^(group|p.pinned) == 0
+// within reports whether a condition is about an island, and about no other.
+func (p *Plan) within(c *Condition, island targetSet) bool {
+	return c.targets&island != 0 && c.targets&^(island|p.pinned) == 0
 }
 
 // constant reports whether one end of a condition is the same entity in every row.
@@ -131,7 +131,7 @@ func (p *Plan) breadth(r route) int {
 	return 0
 }
 
-// way returns the fewest steps that lead from some targets, through others, to one of the same group.
+// way returns the fewest steps that lead from some targets, through others, to one of the same island.
 func (p *Plan) way(from, through targetSet, to int) []route {
 	var arrival [MaxTargets]route // the step by which a breadth-first search reached each target
 	for reached := from; !reached.has(to); {

@@ -44,7 +44,7 @@ func planOf(pinned targetSet, conds ...Condition) *Plan {
 	return p
 }
 
-func TestGroupsAreTheTargetsThatRelationsJoin(t *testing.T) {
+func TestIslandsAreTheTargetsThatRelationsJoin(t *testing.T) {
 	for name, test := range map[string]struct {
 		plan *Plan
 		want []targetSet
@@ -55,8 +55,8 @@ func TestGroupsAreTheTargetsThatRelationsJoin(t *testing.T) {
 		"cut by a pin":          {planOf(0b010, edge(0, 1), edge(1, 2)), []targetSet{0b001, 0b100}},
 		"a fixed end in common": {planOf(0, edge(0, Fixed), edge(1, Fixed)), []targetSet{0b01, 0b10}},
 	} {
-		if got := test.plan.groups(); !slices.Equal(got, test.want) {
-			t.Errorf("%s: the groups are %b, want %b", name, got, test.want)
+		if got := test.plan.islands(); !slices.Equal(got, test.want) {
+			t.Errorf("%s: the islands are %b, want %b", name, got, test.want)
 		}
 	}
 }

@@ -133,7 +133,7 @@ func (b *selectBuilder) canHold(parts []*subquery) string {
 			}
 		}
 		inner.checkBound()
-		inner.bindGroup(part.locals)
+		inner.bindIsland(part.locals)
 		text := inner.text([]string{"1"}, " ")
 		if inner.depth > deepestInline {
 			name := "_group" + b.alias()

@@ -178,10 +178,10 @@ func (b *selectBuilder) checkBound() {
 	}
 }
 
-// bindGroup binds the rest of a group.
-func (b *selectBuilder) bindGroup(group targetSet) {
-	for group&^b.bound != 0 {
-		b.bindNext(group &^ b.bound)
+// bindIsland binds the rest of an island.
+func (b *selectBuilder) bindIsland(island targetSet) {
+	for island&^b.bound != 0 {
+		b.bindNext(island &^ b.bound)
 	}
 }
 

@@ -32,11 +32,11 @@ type shared struct {
 func (p *Plan) SQL(values bool) string {
 	s := &statement{Plan: p, shared: &shared{depths: map[string]string{}}}
 	b := s.newSelect()
-	groups := p.groups()
+	islands := p.islands()
 	orders := p.orders()
-	if len(orders) > 0 { // the group with the first order leads
-		i := slices.IndexFunc(groups, func(g targetSet) bool { return g.has(p.keyTarget(orders[0])) })
-		groups[0], groups[i] = groups[i], groups[0]
+	if len(orders) > 0 { // the island with the first order leads
+		i := slices.IndexFunc(islands, func(s targetSet) bool { return s.has(p.keyTarget(orders[0])) })
+		islands[0], islands[i] = islands[i], islands[0]
 	}
 
 	// A pinned entity must be alive, and meet the conditions that name no other target.
@@ -47,18 +47,18 @@ func (p *Plan) SQL(values bool) string {
 	}
 	b.checkBound()
 
-	// Bind each group in turn, and collect the keys of the ORDER BY: those of the ordering terms first.
+	// Bind each island in turn, and collect the keys of the ORDER BY: those of the ordering terms first.
 	var keys []string
-	for i, group := range groups {
+	for i, island := range islands {
 		switch {
 		case i == 0 && len(orders) > 0 && orders[0].Traversal.ByField():
-			b.rootByField(orders[0], group)
+			b.rootByField(orders[0], island)
 		case i == 0 && len(orders) > 0 && !orders[0].Reflexive:
-			keys = append(keys, b.rootByDepth(orders[0], group))
-		case len(groups) > 1:
-			b.rootInOrder(group, i > 0)
+			keys = append(keys, b.rootByDepth(orders[0], island))
+		case len(islands) > 1:
+			b.rootInOrder(island, i > 0)
 		}
-		b.bindGroup(group)
+		b.bindIsland(island)
 	}
 	for target := range p.targets {
 		if p.optional.has(target) {
@@ -100,38 +100,38 @@ func (s *statement) alias() string {
 	return fmt.Sprint("_", s.aliases)
 }
 
-// rootInOrder starts one group of a product from its least target, so that the rows need no sort and so stream.
-// What narrows the group is worked out once, rather than again for each row of the groups before it.
-func (b *selectBuilder) rootInOrder(group targetSet, inner bool) {
-	root := group.first()
+// rootInOrder starts one island of a product from its least target, so that the rows need no sort and so stream.
+// What narrows the island is worked out once, rather than again for each row of the islands before it.
+func (b *selectBuilder) rootInOrder(island targetSet, inner bool) {
+	root := island.first()
 	if inner {
-		b.where = append(b.where, "EXISTS ("+b.matches(group, root)+" LIMIT 1)")
+		b.where = append(b.where, "EXISTS ("+b.matches(island, root)+" LIMIT 1)")
 	}
-	filtered := inner && slices.ContainsFunc(b.conds, func(c Condition) bool { return c.filters() && b.within(&c, group) })
-	if seed, ok := b.seed(group); filtered || ok && seed.target != root {
-		b.bindTo(root, b.matches(group, root))
+	filtered := inner && slices.ContainsFunc(b.conds, func(c Condition) bool { return c.filters() && b.within(&c, island) })
+	if seed, ok := b.seed(island); filtered || ok && seed.target != root {
+		b.bindTo(root, b.matches(island, root))
 		return
 	}
 	b.bindNext(1 << root)
 }
 
-// rootByDepth starts a group from the depths of a tree, and returns the key to sort by. Joined any later,
+// rootByDepth starts an island from the depths of a tree, and returns the key to sort by. Joined any later,
 // they would need an automatic index, which SQLite builds only when its guess at the row count is high.
-func (b *selectBuilder) rootByDepth(c *Condition, group targetSet) string {
+func (b *selectBuilder) rootByDepth(c *Condition, island targetSet) string {
 	alias := b.alias()
 	root := c.depthTarget()
 	var on []string
-	if _, ok := b.seed(group); ok {
-		on = append(on, fmt.Sprintf("%s._id IN (%s)", alias, b.matches(group, root)))
+	if _, ok := b.seed(island); ok {
+		on = append(on, fmt.Sprintf("%s._id IN (%s)", alias, b.matches(island, root)))
 	}
 	b.addTable(b.treeCTE(c), alias, on)
 	b.bind(root, alias+"._id")
 	return alias + "._depth" + c.direction()
 }
 
-// rootByField starts a group from the table that it is sorted by, if SQLite can then read that in the order of an index.
-func (b *selectBuilder) rootByField(c *Condition, group targetSet) {
-	if _, seeded := b.seed(group); seeded || !c.field().Index || c.bothWays() || c.ends.single() && c.Kind == KindRelation {
+// rootByField starts an island from the table that it is sorted by, if SQLite can then read that in the order of an index.
+func (b *selectBuilder) rootByField(c *Condition, island targetSet) {
+	if _, seeded := b.seed(island); seeded || !c.field().Index || c.bothWays() || c.ends.single() && c.Kind == KindRelation {
 		return
 	}
 	for i := range b.conds {
@@ -162,13 +162,13 @@ func (b *selectBuilder) column(c *Condition, f *schema.Field) string {
 	return "(" + selectWhere(alias+"."+names.Quote(f.Name), c.tableSQL(), alias, b.keys(c, alias)) + ")"
 }
 
-// matches returns a SELECT of what one target may be, going by the terms of its own group.
-func (s *statement) matches(group targetSet, target int) string {
+// matches returns a SELECT of what one target may be, going by the terms of its own island.
+func (s *statement) matches(island targetSet, target int) string {
 	b := s.newSelect()
 	for i := range b.conds {
-		b.done[i] = !s.within(&b.conds[i], group)
+		b.done[i] = !s.within(&b.conds[i], island)
 	}
-	b.bindGroup(group)
+	b.bindIsland(island)
 	return b.text([]string{b.at[target]}, " ")
 }
 

@@ -17,13 +17,13 @@ func TestSortingByDepthKeepsTheOrderOfIDs(t *testing.T) {
 		up := -world.Entity(random.IntN(6))
 		rows = append(rows, []world.Entity{down, up, id})
 	}
-	g := groupRows{width: 3, cells: slices.Concat(rows...)}
-	g.sortBy(1)
-	g.sortBy(0)
+	r := islandRows{width: 3, cells: slices.Concat(rows...)}
+	r.sortBy(1)
+	r.sortBy(0)
 
 	slices.SortStableFunc(rows, func(a, b []world.Entity) int { return cmp.Or(cmp.Compare(a[0], b[0]), cmp.Compare(a[1], b[1])) })
 	for i, want := range rows {
-		if got := g.get(i); !slices.Equal(got, want) {
+		if got := r.get(i); !slices.Equal(got, want) {
 			t.Fatalf("row %d is %v, want %v", i, got, want)
 		}
 	}
