@@ -12,9 +12,9 @@ func (q core) Matches(tx *store.Tx, e store.Entity) bool {
 	if len(q.pins) > 0 || q.spec == nil || q.engine > SQL || q.spec.targets > 1 || q.spec.hasNames && t.Mutable() {
 		return q.hasRow(t, e)
 	}
-	p, _ := t.Prepared(q.spec).(*engine.Plan)
+	p, _ := t.LiveQuery(q.spec).(*engine.Plan)
 	if p == nil {
-		p = q.prepare(t)
+		p = q.livePlan(t)
 		if p == nil {
 			return false
 		}
@@ -23,12 +23,12 @@ func (q core) Matches(tx *store.Tx, e store.Entity) bool {
 	return p.Matches(e) && !t.Failed()
 }
 
-// prepare returns a plan of the live world, which the transaction keeps for later calls. On a failure it returns nil.
-func (q core) prepare(tx *world.Tx) *engine.Plan {
+// livePlan returns a plan of the live world, which the transaction keeps for later calls. On a failure it returns nil.
+func (q core) livePlan(tx *world.Tx) *engine.Plan {
 	if err := q.Err(); err != nil {
 		tx.Fail(err)
 	}
-	p, _ := tx.Prepare(q.spec, func(live *world.Frozen) (any, []*world.Table) {
+	p, _ := tx.BindLiveQuery(q.spec, func(live *world.Frozen) (any, []*world.Table) {
 		p := q.planIn(tx, binder{Frozen: live})
 		if p == nil {
 			return nil, nil

@@ -44,7 +44,7 @@ func (p *Plan) Reuse(since world.Tick, writes int64) {
 	p.since = since
 	p.writes = writes
 	if stale && p.remembers {
-		p.prepare(p.conds, 1)
+		p.fillIn(p.conds, 1)
 	}
 }
 

@@ -20,7 +20,7 @@
 //
 // Package query builds, parses, prints and binds a term. Here it needs:
 //
-//  1. its fields in [Condition], and its targets in Plan.prepare;
+//  1. its fields in [Condition], and its targets in Plan.fillIn;
 //  2. its meaning for one row, in Plan.holds (cache_check.go), and any quicker way in scan.rowsMeeting;
 //  3. its meaning in SQL, in selectBuilder.holds (sql_condition.go);
 //  4. a look at the questions in condition.go, by which the engines skip work, at Plan.canKeep and at changes.go;

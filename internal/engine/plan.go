@@ -47,7 +47,7 @@ func NewPlan(frozen *world.Frozen, conds []Condition, pins []Pin, since world.Ti
 	p := &Plan{conds: conds, since: max(since, 0), frozen: frozen}
 	p.living[0] = frozen.Entities()
 	p.targets = (ownTargets(conds) | 1).last() + 1
-	p.prepare(conds, 1)
+	p.fillIn(conds, 1)
 	for _, pin := range pins {
 		p.pins[pin.Target] = pin.Entity
 		p.pinned |= 1 << pin.Target
@@ -58,9 +58,9 @@ func NewPlan(frozen *world.Frozen, conds []Condition, pins []Pin, since world.Ti
 	return p
 }
 
-// prepare fills in the unexported fields of the conditions of a query or a subquery, given the targets that are known
+// fillIn fills in the unexported fields of the conditions of a query or a subquery, given the targets that are known
 // around them. It returns the targets that they need: those, or their own.
-func (p *Plan) prepare(conds []Condition, outer targetSet) (named targetSet) {
+func (p *Plan) fillIn(conds []Condition, outer targetSet) (named targetSet) {
 	visible := outer | ownTargets(conds)
 	for i := range conds {
 		c := &conds[i]
@@ -68,22 +68,22 @@ func (p *Plan) prepare(conds []Condition, outer targetSet) (named targetSet) {
 		c.ends = c.endTargets()
 		switch c.Kind {
 		case KindAnyOf:
-			c.targets = p.prepare(c.Terms, visible)
+			c.targets = p.fillIn(c.Terms, visible)
 		case KindSubquery:
-			c.targets = p.prepare(c.Terms, visible) & visible
+			c.targets = p.fillIn(c.Terms, visible) & visible
 			c.parts = p.split(c.Terms, visible)
 		default:
 			c.targets = ownTargets(conds[i : i+1])
 		}
 		named |= c.targets
 		if c.Table != nil {
-			p.prepareType(c)
+			p.fillInType(c)
 		}
 	}
 	return named
 }
 
-func (p *Plan) prepareType(c *Condition) {
+func (p *Plan) fillInType(c *Condition) {
 	c.def = c.Table.Def()
 	c.columns = [2]world.Column{p.frozen.Rows(c.Table), p.frozen.ByTargets(c.Table)}
 	c.path = c.Reflexive || c.Nearest != nil || c.Transitive && c.From != Any && c.To != Any

@@ -40,7 +40,7 @@ func compared(target int, op value.Op) Condition {
 
 func planOf(pinned targetSet, conds ...Condition) *Plan {
 	p := &Plan{conds: conds, pinned: pinned}
-	p.targets = p.prepare(conds, 1).last() + 1
+	p.targets = p.fillIn(conds, 1).last() + 1
 	return p
 }
 

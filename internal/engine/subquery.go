@@ -12,7 +12,8 @@ type subquery struct {
 	search *localSearch // of the cache engine; made on first use
 }
 
-// split divides some prepared conditions into subqueries. The one with no local target, if any, comes first.
+// split divides some conditions, once they are filled in, into subqueries.
+// The one with no local target, if any, comes first.
 func (p *Plan) split(conds []Condition, outer targetSet) (parts []*subquery) {
 	var locals targetSet
 	for i := range conds {

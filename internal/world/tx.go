@@ -49,7 +49,7 @@ type Tx struct {
 	// What it keeps to make the next search quicker.
 	grids          heldGrids
 	neighbourhoods []*Neighbourhood
-	prepared       []prepared
+	liveQueries    []liveQuery
 
 	// Writes.
 	writes      int64             // rises with each
