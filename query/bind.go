@@ -53,7 +53,8 @@ func (q core) planIn(tx *world.Tx, b binder) *engine.Plan {
 		tx.Fail(fmt.Errorf("query: %w", err))
 		return nil
 	}
-	return engine.NewPlan(b.Frozen, conds, q.pins, q.since)
+	targets := engine.RowTargets{Count: q.spec.targets, Optional: q.spec.optional}
+	return engine.NewPlan(b.Frozen, conds, targets, q.pins, q.since)
 }
 
 // A binder is where the names in terms are looked up.

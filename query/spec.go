@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/sqlecs/sqlecs/internal/engine"
 	"github.com/sqlecs/sqlecs/internal/names"
 )
 
@@ -14,11 +15,12 @@ type spec struct {
 	args  []argument
 	where Terms
 
-	terms    Terms // merged and resolved
-	argTerms Terms // the term of each argument, with its targets filled in
-	values   Terms // those of terms that give a value
-	targets  int   // in a row
-	hasNames bool  // some term names an entity
+	terms    Terms            // merged and resolved
+	argTerms Terms            // the term of each argument, with its targets filled in
+	values   Terms            // those of terms that give a value
+	targets  int              // in a row
+	optional engine.TargetSet // those of them that may be absent
+	hasNames bool             // some term names an entity
 	err      error
 	text     func() string // of the terms
 }
@@ -30,6 +32,7 @@ func newSpec(args []argument, where Terms) *spec {
 	if s.err == nil {
 		_, s.err = s.terms.check()
 		s.targets = s.terms.RowTargets()
+		s.optional = s.terms.optionalTargets()
 	}
 	if s.err == nil {
 		s.err = s.checkAliases()

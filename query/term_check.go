@@ -3,7 +3,6 @@ package query
 import (
 	"errors"
 	"fmt"
-	"math/bits"
 	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/engine"
@@ -28,13 +27,11 @@ var (
 
 // check returns the first mistake in resolved terms that shows without a world, and which term is at fault.
 func (ts Terms) check() (culprit int, err error) {
-	var used targetSet
-	count, text := 0, 0
+	var used engine.TargetSet
+	var count, text int
 	for i, t := range ts {
+		count += t.count()
 		for inner := range ts[i : i+1].all() {
-			if inner.kind != KindAnyOf {
-				count++
-			}
 			text += inner.textSize()
 		}
 		switch {
@@ -58,11 +55,8 @@ func (ts Terms) check() (culprit int, err error) {
 	return ts.checkOptionalTargets()
 }
 
-// A targetSet has a bit for each of some targets.
-type targetSet uint32
-
 // setOf returns the set of some targets, less any that is unset or past the limit.
-func setOf(targets []int) (set targetSet) {
+func setOf(targets []int) (set engine.TargetSet) {
 	for _, target := range targets {
 		if 0 <= target && target < maxTargets {
 			set |= 1 << target
@@ -71,14 +65,9 @@ func setOf(targets []int) (set targetSet) {
 	return set
 }
 
-func (s targetSet) last() int { return bits.Len32(uint32(s)) - 1 }
-
-// firstGap returns the least target that the set lacks.
-func (s targetSet) firstGap() int { return bits.TrailingZeros32(^uint32(s)) }
-
 // outsideGroups returns target 0 and the targets that some term names which is not in a group.
-func (ts Terms) outsideGroups() targetSet {
-	set := targetSet(1)
+func (ts Terms) outsideGroups() engine.TargetSet {
+	set := engine.TargetSet(1)
 	for _, t := range ts {
 		set |= setOf(t.ownTargets())
 		if t.kind == KindAnyOf {
@@ -89,45 +78,62 @@ func (ts Terms) outsideGroups() targetSet {
 }
 
 // checkNumbers refuses a gap among the targets, and a group's local target that is numbered among those of the rows.
-func (ts Terms) checkNumbers(used targetSet) (culprit int, err error) {
+func (ts Terms) checkNumbers(used engine.TargetSet) (culprit int, err error) {
 	inRows := ts.outsideGroups()
 	if inRows == 1 { // target 0 is in the rows even if nothing names it
 		used |= 1
 	}
-	gap := used.firstGap()
-	local := inRows.firstGap()
+	gap := used.FirstGap()
+	local := inRows.FirstGap()
 	for i, t := range ts {
-		if setOf(t.Targets()).last() > gap {
+		if setOf(t.Targets()).Last() > gap {
 			return i, fmt.Errorf("%v leaves a gap: no term has target %d; renumber, or add Entity(%[2]d)", t, gap)
 		}
 	}
 	for i, t := range ts {
-		if local < inRows.last() && slices.Contains(t.Targets(), local) {
+		if local < inRows.Last() && slices.Contains(t.Targets(), local) {
 			return i, fmt.Errorf("%v: target %d is named only inside groups, so it must be numbered above %d; "+
-				"renumber, or add Entity(%[2]d) to have it in the rows", t, local, inRows.last())
+				"renumber, or add Entity(%[2]d) to have it in the rows", t, local, inRows.Last())
 		}
 	}
 	return 0, nil
 }
 
-// checkOptionalTargets refuses a second optional edge to a target that no other kind of term names.
-func (ts Terms) checkOptionalTargets() (culprit int, err error) {
-	var needed, introduced targetSet
+// introduced returns the greater end of an optional edge between two different targets, and -1 for any other term.
+func (t Term) introduced() int {
+	if !t.optional || !t.joins() || t.from == t.to {
+		return -1
+	}
+	return max(t.from.Target, t.to.Target)
+}
+
+// optionalTargets returns the targets that may be absent: those that an optional edge introduces, and that only
+// optional terms name.
+func (ts Terms) optionalTargets() engine.TargetSet {
+	var introduced, needed engine.TargetSet
 	for _, t := range ts {
+		introduced |= setOf([]int{t.introduced()})
 		if !t.optional {
 			needed |= setOf(t.Targets())
 		}
 	}
+	return introduced &^ needed
+}
+
+// checkOptionalTargets refuses a second optional edge to an optional target.
+func (ts Terms) checkOptionalTargets() (culprit int, err error) {
+	optional := ts.optionalTargets()
+	var seen engine.TargetSet
 	for i, t := range ts {
-		if !t.optional || t.kind != KindRelation || t.from == t.to {
+		target := t.introduced()
+		if target < 0 || !optional.Has(target) {
 			continue
 		}
-		greater := setOf(t.Targets()).last()
-		if introduced>>greater&1 != 0 {
+		if seen.Has(target) {
 			return i, fmt.Errorf("%v is a second optional edge to the optional target %d; "+
-				"give it a target of its own, or require %[2]d with another term", t, greater)
+				"give it a target of its own, or require %[2]d with another term", t, target)
 		}
-		introduced |= 1 << greater &^ needed
+		seen |= 1 << target
 	}
 	return 0, nil
 }
@@ -189,15 +195,20 @@ func (t Term) checkInGroup() error {
 	return nil
 }
 
+// count returns how many terms this one counts as, with those inside it. It stops counting once past the limit.
+func (t Term) count() (count int) {
+	if t.kind != KindAnyOf {
+		count = 1
+	}
+	for i := 0; i < len(t.terms) && count <= maxTerms; i++ {
+		count += t.terms[i].count()
+	}
+	return count
+}
+
 func (t Term) checkGroupSize() error {
-	count := 0
-	for inner := range t.terms.all() {
-		if inner.kind != KindAnyOf {
-			count++
-		}
-		if count >= maxTerms {
-			return errTooManyTerms
-		}
+	if t.count() > maxTerms {
+		return errTooManyTerms
 	}
 	if t.depth() > maxDepth {
 		return errTooDeep

@@ -43,7 +43,7 @@ func (t Term) Targets() []int {
 }
 
 // RowTargets returns how many targets a row of the terms has. Those that only groups name do not count.
-func (ts Terms) RowTargets() int { return ts.outsideGroups().last() + 1 }
+func (ts Terms) RowTargets() int { return ts.outsideGroups().Last() + 1 }
 
 // Alternatives returns the terms of an [AnyOf], and nothing for any other term.
 func (t Term) Alternatives() Terms {

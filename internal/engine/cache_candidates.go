@@ -31,7 +31,7 @@ func (c *candidates) has(e world.Entity) bool {
 // on the way between the two.
 // Nothing says beforehand which seed is small, so it tries them all within a budget, and raises the budget until one
 // fits and can be carried to the least target. It gives up once a plain scan would be as cheap.
-func (p *Plan) findCandidates(island targetSet) (lists [MaxTargets]candidates) {
+func (p *Plan) findCandidates(island TargetSet) (lists [MaxTargets]candidates) {
 	seeds := p.seeds(island)
 	for budget := firstBudget; ; budget *= budgetGrowth {
 		for _, r := range seeds {
@@ -42,13 +42,13 @@ func (p *Plan) findCandidates(island targetSet) (lists [MaxTargets]candidates) {
 		if p.propagate(&lists, island, budget) {
 			return lists
 		}
-		if !island.single() && budget <= longestProbe {
+		if !island.Single() && budget <= longestProbe {
 			p.probe(&lists, island, budget)
 			if p.propagate(&lists, island, budget) {
 				return lists
 			}
 		}
-		if len(seeds) == 0 && island.single() {
+		if len(seeds) == 0 && island.Single() {
 			return lists
 		}
 		if budget > unlimited/budgetGrowth || !p.living[0].MayExceed(int64(budget)*scanGain) {
@@ -75,9 +75,9 @@ func (p *Plan) seedCandidates(r route, limit int) ([]world.Entity, bool) {
 }
 
 // probe scans the island's targets in turn, until it finds one whose matches fit within limit.
-func (p *Plan) probe(lists *[MaxTargets]candidates, island targetSet, limit int) {
+func (p *Plan) probe(lists *[MaxTargets]candidates, island TargetSet, limit int) {
 	for target := range p.targets {
-		if l := &lists[target]; island.has(target) && !l.known {
+		if l := &lists[target]; island.Has(target) && !l.known {
 			l.list, l.known = p.scan(target, candidates{}).collect(limit)
 			if l.known {
 				return
@@ -87,14 +87,14 @@ func (p *Plan) probe(lists *[MaxTargets]candidates, island targetSet, limit int)
 }
 
 // propagate carries known candidates along edges to the island's least target, and reports whether they got there.
-func (p *Plan) propagate(lists *[MaxTargets]candidates, island targetSet, limit int) bool {
-	root := &lists[island.first()]
+func (p *Plan) propagate(lists *[MaxTargets]candidates, island TargetSet, limit int) bool {
+	root := &lists[island.First()]
 	for from := 0; from < p.targets && !root.known; from++ {
 		if !lists[from].known {
 			continue
 		}
 		at := from
-		for _, r := range p.way(1<<from, island, island.first()) {
+		for _, r := range p.way(1<<from, island, island.First()) {
 			if l := &lists[r.target]; !l.known {
 				l.list, l.known = p.expand(nil, r, p.matching(at, lists[at].list), limit)
 				if !l.known {

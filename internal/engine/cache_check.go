@@ -12,7 +12,7 @@ import (
 // pinsHold reports whether the pins are alive, and meet the conditions that are about nothing else.
 func (p *Plan) pinsHold() bool {
 	for target, e := range p.pins[:p.targets] {
-		if p.pinned.has(target) && !p.alive(e) {
+		if p.pinned.Has(target) && !p.alive(e) {
 			return false
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/world"
 )
 
-// An islandRows holds the rows of one island for a join, sorted. It takes them from the search only as they are asked for.
+// An islandRows holds the rows of one island for a join, sorted. It takes them from the search only when needed.
 // A row is its keys, and then its targets. A key is a depth or the rank of a field's value, negated for up and desc so
 // that it always ascends.
 type islandRows struct {

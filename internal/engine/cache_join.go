@@ -58,7 +58,7 @@ func (p *Plan) join() *join {
 	for _, island := range islands {
 		rows := &islandRows{search: p.search(island), last: -1}
 		for target := range p.targets {
-			if island.has(target) {
+			if island.Has(target) {
 				rowsOf[target] = rows
 			}
 		}
@@ -70,7 +70,7 @@ func (p *Plan) join() *join {
 		j.add(rows, -1)
 	}
 	for target := range p.targets {
-		if !p.pinned.has(target) {
+		if !p.pinned.Has(target) {
 			j.add(rowsOf[target], target)
 		}
 	}
@@ -82,13 +82,13 @@ func (p *Plan) join() *join {
 }
 
 // withOptionalTargets adds each optional target to the island that its edge leads from. From a pin, it starts an island.
-func (p *Plan) withOptionalTargets(islands []targetSet) []targetSet {
+func (p *Plan) withOptionalTargets(islands []TargetSet) []TargetSet {
 	for target := range p.targets {
-		if !p.optional.has(target) {
+		if !p.optional.Has(target) {
 			continue
 		}
-		start := p.introducer(target).ends.first()
-		if i := slices.IndexFunc(islands, func(s targetSet) bool { return s.has(start) }); i >= 0 {
+		start := p.introducer(target).ends.First()
+		if i := slices.IndexFunc(islands, func(s TargetSet) bool { return s.Has(start) }); i >= 0 {
 			islands[i] |= 1 << target
 		} else {
 			islands = append(islands, 1<<target)
@@ -102,7 +102,7 @@ func (j *join) add(rows *islandRows, target int) {
 	column := joinColumn{islandRows: rows, index: rows.width, above: rows.last, target: target}
 	for i := range j.conds {
 		c := &j.conds[i]
-		if free := c.targets &^ j.pinned; free != 0 && free.last() == target && !j.within(c, rows.search.island) {
+		if free := c.targets &^ j.pinned; free != 0 && free.Last() == target && !j.within(c, rows.search.island) {
 			column.checks = append(column.checks, c)
 		}
 	}

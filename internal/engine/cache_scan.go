@@ -50,7 +50,7 @@ func (p *Plan) scan(target int, among candidates) *scan {
 	s := &scan{Plan: p, target: target, among: among, row: p.pins, guides: make([]guide, 0, len(p.conds))}
 	for i := range p.conds {
 		c := &p.conds[i]
-		if !c.targets.has(target) || c.alwaysHolds() {
+		if !c.targets.Has(target) || c.alwaysHolds() {
 			continue
 		}
 		s.addGuides(c)
@@ -72,7 +72,7 @@ func (s *scan) addGuides(c *Condition) {
 			s.addGuides(&c.Terms[i])
 		}
 	}
-	if !c.required() || !c.ends.has(s.target) {
+	if !c.required() || !c.ends.Has(s.target) {
 		return
 	}
 	side := c.sideOf(s.target)
@@ -184,7 +184,7 @@ func (g *guide) rows(b *column.Block) (rows column.Bits) {
 // rowsMeeting returns those of a block's rows that meet a condition.
 func (s *scan) rowsMeeting(c *Condition, b column.Block) (met column.Bits) {
 	switch {
-	case !c.targets.has(s.target): // an alternative about a pin
+	case !c.targets.Has(s.target): // an alternative about a pin
 		if s.holds(c, &s.row) {
 			return b.Rows
 		}

@@ -11,7 +11,7 @@ import (
 // greatest, each to rising candidates, so the rows come in order with no sort.
 type search struct {
 	*Plan
-	island targetSet
+	island TargetSet
 	root   *scan // gives the candidates of the first level
 	levels []level
 	at     int // the level to go on from
@@ -40,19 +40,19 @@ type level struct {
 	implied *Condition // a condition that the whole list is known to meet
 }
 
-func (p *Plan) search(island targetSet) *search {
+func (p *Plan) search(island TargetSet) *search {
 	var lists [MaxTargets]candidates
-	first := island.first()
+	first := island.First()
 	s := &search{Plan: p, island: island, row: p.pins}
-	if p.optional.has(first) { // and so its edge leads from a pin
+	if p.optional.Has(first) { // and so its edge leads from a pin
 		s.root = p.scanOf(s.appendOptional(nil, p.introducer(first), first))
 	} else {
 		lists = p.findCandidates(island &^ p.optional)
 		s.root = p.scan(first, lists[first])
 	}
 	s.levels = append(make([]level, 0, p.targets), level{target: first})
-	for bound := targetSet(1) << first; bound != island; {
-		target := (island &^ bound).first()
+	for bound := TargetSet(1) << first; bound != island; {
+		target := (island &^ bound).First()
 		s.levels = append(s.levels, s.level(bound, target, lists[target]))
 		bound |= 1 << target
 	}
@@ -60,9 +60,9 @@ func (p *Plan) search(island targetSet) *search {
 }
 
 // level works out how to find a target once those before it are bound, and what to check of it.
-func (s *search) level(bound targetSet, target int, among candidates) level {
+func (s *search) level(bound TargetSet, target int, among candidates) level {
 	l := level{target: target, among: among}
-	if s.optional.has(target) {
+	if s.optional.Has(target) {
 		l.optional = s.introducer(target)
 		return l
 	}
@@ -83,7 +83,7 @@ func (s *search) level(bound targetSet, target int, among candidates) level {
 	}
 	for i := range s.conds {
 		switch c := &s.conds[i]; {
-		case c == l.implied || c.alwaysHolds() || !c.targets.has(target) || !s.within(c, bound|1<<target):
+		case c == l.implied || c.alwaysHolds() || !c.targets.Has(target) || !s.within(c, bound|1<<target):
 		case c.Kind == KindComponent && !c.filters():
 			l.needs = append(l.needs, &c.columns[fromSide])
 		default:

@@ -50,8 +50,8 @@ func (q *subquery) planSearch() *localSearch {
 		bound |= 1 << l.target
 		for i := range q.conds {
 			c := &q.conds[i]
-			proven := l.scan == nil && i == l.step.cond && !c.testsRows() || l.scan != nil && c.targets.single()
-			if c.targets.has(l.target) && c.targets&^bound == 0 && !proven {
+			proven := l.scan == nil && i == l.step.cond && !c.testsRows() || l.scan != nil && c.targets.Single()
+			if c.targets.Has(l.target) && c.targets&^bound == 0 && !proven {
 				l.checks = append(l.checks, c)
 			}
 		}
@@ -60,12 +60,12 @@ func (q *subquery) planSearch() *localSearch {
 	return s
 }
 
-func (q *subquery) nextLevel(bound targetSet) localLevel {
+func (q *subquery) nextLevel(bound TargetSet) localLevel {
 	rest := q.locals &^ bound
 	if step, ok := q.step(bound, rest); ok {
 		return localLevel{target: step.target, step: step}
 	}
-	target := rest.first()
+	target := rest.First()
 	if seed, ok := q.seed(rest); ok {
 		target = seed.target
 	}

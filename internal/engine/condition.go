@@ -87,8 +87,8 @@ type Condition struct {
 	Near    *Nearness    // of a KindNear
 	Terms   []Condition  // the alternatives of a KindAnyOf, or the conditions of a KindSubquery
 
-	targets    targetSet       // all that must be bound before it can be checked
-	ends       targetSet       // those of them that are From or To
+	targets    TargetSet       // all that must be bound before it can be checked
+	ends       TargetSet       // those of them that are From or To
 	def        *schema.Type    // of Table
 	columns    [2]world.Column // Table's rows by each side; a component has only the first
 	stops      *world.Column   // the rows of Nearest

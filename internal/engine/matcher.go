@@ -60,7 +60,7 @@ func (m *Matcher) Open(tx *world.Tx, p *Plan, wantSQL bool, text func() string) 
 func (m *Matcher) OpenOn(p *Plan, entities []world.Entity) {
 	m.plan = p
 	entities = slices.Clone(entities)
-	if p.pinned.has(0) {
+	if p.pinned.Has(0) {
 		entities = slices.DeleteFunc(entities, func(e world.Entity) bool { return e != p.pins[0] })
 	}
 	if p.targets == 1 {

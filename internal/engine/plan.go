@@ -22,8 +22,8 @@ type Plan struct {
 	conds     []Condition
 	targets   int        // how many there are
 	pins      tuple      // the entity of each pinned target
-	pinned    targetSet  // the targets that have a pin
-	optional  targetSet  // the targets that may be absent
+	pinned    TargetSet  // the targets that have a pin
+	optional  TargetSet  // the targets that may be absent
 	since     world.Tick // events count if they are after it
 	transient bool       // some type is in memory only, so SQL cannot answer
 
@@ -41,18 +41,17 @@ type Plan struct {
 	stopped bool // the transaction has failed
 }
 
-// NewPlan returns the plan of some conditions, and takes them over. Their targets are numbered from 0 with no gap,
-// those that are local to subqueries last, and each pin is on one of the others. With no conditions, the plan has one target and matches every entity.
-func NewPlan(frozen *world.Frozen, conds []Condition, pins []Pin, since world.Tick) *Plan {
-	p := &Plan{conds: conds, since: max(since, 0), frozen: frozen}
+// NewPlan returns the plan of some conditions, and takes them over. Each pin is on one of the targets of the rows.
+// With no conditions, the plan matches every entity.
+func NewPlan(frozen *world.Frozen, conds []Condition, targets RowTargets, pins []Pin, since world.Tick) *Plan {
+	p := &Plan{conds: conds, targets: targets.Count, since: max(since, 0), frozen: frozen}
 	p.living[0] = frozen.Entities()
-	p.targets = (ownTargets(conds) | 1).last() + 1
 	p.fillIn(conds, 1)
 	for _, pin := range pins {
 		p.pins[pin.Target] = pin.Entity
 		p.pinned |= 1 << pin.Target
 	}
-	p.findOptionalTargets()
+	p.setOptionalTargets(targets.Optional)
 	p.needsRow = slices.ContainsFunc(conds, func(c Condition) bool { return c.required() && !c.Reflexive })
 	p.remembers = anyOf(conds, func(c *Condition) bool { return c.path || c.Kind == KindSubquery })
 	return p
@@ -60,7 +59,7 @@ func NewPlan(frozen *world.Frozen, conds []Condition, pins []Pin, since world.Ti
 
 // fillIn fills in the unexported fields of the conditions of a query or a subquery, given the targets that are known
 // around them. It returns the targets that they need: those, or their own.
-func (p *Plan) fillIn(conds []Condition, outer targetSet) (named targetSet) {
+func (p *Plan) fillIn(conds []Condition, outer TargetSet) (named TargetSet) {
 	visible := outer | ownTargets(conds)
 	for i := range conds {
 		c := &conds[i]
@@ -95,7 +94,7 @@ func (p *Plan) fillInType(c *Condition) {
 }
 
 // ownTargets returns the targets that some conditions name outside their subqueries.
-func ownTargets(conds []Condition) (named targetSet) {
+func ownTargets(conds []Condition) (named TargetSet) {
 	for i := range conds {
 		c := &conds[i]
 		named |= c.endTargets()
@@ -109,26 +108,21 @@ func ownTargets(conds []Condition) (named targetSet) {
 	return named
 }
 
-// findOptionalTargets finds the targets that only optional conditions name, and that are the greater end of one.
+// setOptionalTargets records which targets may be absent, and marks the edge that introduces each.
 //
 // A pin asks for its target to be there. So the edge to a pinned one is required after all, and then so is its other end.
-func (p *Plan) findOptionalTargets() {
-	needed := targetSet(1)
-	for i := range p.conds {
-		if c := &p.conds[i]; !c.Optional {
-			needed |= c.targets
-		}
-	}
+func (p *Plan) setOptionalTargets(optional TargetSet) {
 	wanted := p.pinned
-	for target := p.targets - 1; target > 0; target-- {
-		i := slices.IndexFunc(p.conds, func(c Condition) bool { return c.Optional && !c.ends.single() && c.ends.last() == target })
-		switch {
-		case i < 0 || needed.has(target):
-		case wanted.has(target):
-			p.conds[i].Optional = false
-			wanted |= p.conds[i].ends
-		default:
-			p.conds[i].introduces = true
+	for target := optional.Last(); target > 0; target-- {
+		if !optional.Has(target) {
+			continue
+		}
+		edge := p.introducer(target)
+		if wanted.Has(target) {
+			edge.Optional = false
+			wanted |= edge.ends
+		} else {
+			edge.introduces = true
 			p.optional |= 1 << target
 		}
 	}
@@ -136,7 +130,7 @@ func (p *Plan) findOptionalTargets() {
 
 // introducer returns the optional edge that finds an optional target.
 func (p *Plan) introducer(target int) *Condition {
-	i := slices.IndexFunc(p.conds, func(c Condition) bool { return c.introduces && c.ends.last() == target })
+	i := slices.IndexFunc(p.conds, func(c Condition) bool { return c.Optional && !c.ends.Single() && c.ends.Last() == target })
 	return &p.conds[i]
 }
 
@@ -152,7 +146,7 @@ func (p *Plan) DropSorting() {
 func (p *Plan) alive(e world.Entity) bool { return e > 0 && p.living[0].Has(e) }
 
 // endTargets returns the targets at the condition's ends.
-func (c *Condition) endTargets() (targets targetSet) {
+func (c *Condition) endTargets() (targets TargetSet) {
 	for _, s := range c.sides() {
 		if target := c.end(s); target >= 0 {
 			targets |= 1 << target
@@ -165,12 +159,20 @@ func (c *Condition) endTargets() (targets targetSet) {
 func (p *Plan) Frozen() *world.Frozen { return p.frozen }
 
 // Tables returns the tables that the plan reads.
-func (p *Plan) Tables() (tables []*world.Table) {
-	anyOf(p.conds, func(c *Condition) bool {
-		tables = append(tables, c.Table, c.Nearest)
-		return false
-	})
-	return slices.DeleteFunc(tables, func(t *world.Table) bool { return t == nil })
+func (p *Plan) Tables() []*world.Table { return appendTables(nil, p.conds) }
+
+func appendTables(tables []*world.Table, conds []Condition) []*world.Table {
+	for i := range conds {
+		c := &conds[i]
+		if c.Table != nil {
+			tables = append(tables, c.Table)
+		}
+		if c.Nearest != nil {
+			tables = append(tables, c.Nearest)
+		}
+		tables = appendTables(tables, c.Terms)
+	}
+	return tables
 }
 
 // Transient reports whether the plan names a type that has no table in the file, and so has no SQL.

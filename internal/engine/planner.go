@@ -37,10 +37,10 @@ type route struct {
 }
 
 // islands divides the targets that are neither pinned nor optional into islands, ordered by the least target of each.
-func (p *Plan) islands() []targetSet {
-	var islands []targetSet
-	for rest := targetSet(1<<p.targets-1) &^ p.pinned &^ p.optional; rest != 0; {
-		island := targetSet(1) << rest.first()
+func (p *Plan) islands() []TargetSet {
+	var islands []TargetSet
+	for rest := TargetSet(1<<p.targets-1) &^ p.pinned &^ p.optional; rest != 0; {
+		island := TargetSet(1) << rest.First()
 		for {
 			step, ok := p.step(island, rest&^island)
 			if !ok {
@@ -55,18 +55,18 @@ func (p *Plan) islands() []targetSet {
 }
 
 // within reports whether a condition is about an island, and about no other.
-func (p *Plan) within(c *Condition, island targetSet) bool {
+func (p *Plan) within(c *Condition, island TargetSet) bool {
 	return c.targets&island != 0 && c.targets&^(island|p.pinned) == 0
 }
 
 // constant reports whether one end of a condition is the same entity in every row.
 func (p *Plan) constant(c *Condition, s side) bool {
 	target := c.end(s)
-	return target == Fixed || target == Center || target >= 0 && p.pinned.has(target)
+	return target == Fixed || target == Center || target >= 0 && p.pinned.Has(target)
 }
 
 // steps returns the routes that lead from some targets to others.
-func (p *Plan) steps(from, among targetSet) []route {
+func (p *Plan) steps(from, among TargetSet) []route {
 	var routes []route
 	for i := range p.conds {
 		c := &p.conds[i]
@@ -74,7 +74,7 @@ func (p *Plan) steps(from, among targetSet) []route {
 			continue
 		}
 		s := fromSide
-		if from.has(c.From) {
+		if from.Has(c.From) {
 			s = toSide
 		}
 		routes = append(routes, route{cond: i, side: s, target: c.end(s)})
@@ -83,16 +83,16 @@ func (p *Plan) steps(from, among targetSet) []route {
 }
 
 // step returns the best of [Plan.steps].
-func (p *Plan) step(from, among targetSet) (route, bool) { return p.best(p.steps(from, among)) }
+func (p *Plan) step(from, among TargetSet) (route, bool) { return p.best(p.steps(from, among)) }
 
 // seeds returns the routes to some targets that need no other target bound.
-func (p *Plan) seeds(among targetSet) []route {
+func (p *Plan) seeds(among TargetSet) []route {
 	var routes []route
 	for i := range p.conds {
 		c := &p.conds[i]
 		for _, s := range c.sides() {
 			switch target := c.end(s); {
-			case target < 0 || !among.has(target):
+			case target < 0 || !among.Has(target):
 			case c.links() && p.constant(c, s.other()):
 				routes = append(routes, route{cond: i, side: s, target: target})
 			case c.indexed():
@@ -104,7 +104,7 @@ func (p *Plan) seeds(among targetSet) []route {
 }
 
 // seed returns the best of [Plan.seeds].
-func (p *Plan) seed(among targetSet) (route, bool) { return p.best(p.seeds(among)) }
+func (p *Plan) seed(among TargetSet) (route, bool) { return p.best(p.seeds(among)) }
 
 // best picks the route that is likely to give the fewest entities, and of those the one to the least target.
 func (p *Plan) best(routes []route) (route, bool) {
@@ -132,19 +132,19 @@ func (p *Plan) breadth(r route) int {
 }
 
 // way returns the fewest steps that lead from some targets, through others, to one of the same island.
-func (p *Plan) way(from, through targetSet, to int) []route {
+func (p *Plan) way(from, through TargetSet, to int) []route {
 	var arrival [MaxTargets]route // the step by which a breadth-first search reached each target
-	for reached := from; !reached.has(to); {
+	for reached := from; !reached.Has(to); {
 		frontier := p.steps(reached, through&^reached)
 		for _, r := range frontier {
-			if !reached.has(r.target) || p.breadth(r) < p.breadth(arrival[r.target]) {
+			if !reached.Has(r.target) || p.breadth(r) < p.breadth(arrival[r.target]) {
 				arrival[r.target] = r
 				reached |= 1 << r.target
 			}
 		}
 	}
 	var way []route
-	for !from.has(to) {
+	for !from.Has(to) {
 		r := arrival[to]
 		way = append(way, r)
 		to = p.conds[r.cond].end(r.side.other())
@@ -182,7 +182,7 @@ func (p *Plan) keyVaries(c *Condition) bool {
 // keyTarget returns a target, not pinned, that the key of one of the [Plan.orders] depends on.
 func (p *Plan) keyTarget(c *Condition) int {
 	if c.Traversal.ByField() {
-		return (c.ends &^ p.pinned).first()
+		return (c.ends &^ p.pinned).First()
 	}
 	return c.depthTarget()
 }

@@ -38,22 +38,22 @@ func compared(target int, op value.Op) Condition {
 	return c
 }
 
-func planOf(pinned targetSet, conds ...Condition) *Plan {
+func planOf(pinned TargetSet, conds ...Condition) *Plan {
 	p := &Plan{conds: conds, pinned: pinned}
-	p.targets = p.fillIn(conds, 1).last() + 1
+	p.targets = p.fillIn(conds, 1).Last() + 1
 	return p
 }
 
 func TestIslandsAreTheTargetsThatRelationsJoin(t *testing.T) {
 	for name, test := range map[string]struct {
 		plan *Plan
-		want []targetSet
+		want []TargetSet
 	}{
-		"a chain":               {planOf(0, edge(2, 1), path(0, 1)), []targetSet{0b111}},
-		"interleaved":           {planOf(0, edge(0, 2), component(1)), []targetSet{0b101, 0b010}},
-		"a negated edge":        {planOf(0, not(edge(0, 1))), []targetSet{0b01, 0b10}},
-		"cut by a pin":          {planOf(0b010, edge(0, 1), edge(1, 2)), []targetSet{0b001, 0b100}},
-		"a fixed end in common": {planOf(0, edge(0, Fixed), edge(1, Fixed)), []targetSet{0b01, 0b10}},
+		"a chain":               {planOf(0, edge(2, 1), path(0, 1)), []TargetSet{0b111}},
+		"interleaved":           {planOf(0, edge(0, 2), component(1)), []TargetSet{0b101, 0b010}},
+		"a negated edge":        {planOf(0, not(edge(0, 1))), []TargetSet{0b01, 0b10}},
+		"cut by a pin":          {planOf(0b010, edge(0, 1), edge(1, 2)), []TargetSet{0b001, 0b100}},
+		"a fixed end in common": {planOf(0, edge(0, Fixed), edge(1, Fixed)), []TargetSet{0b01, 0b10}},
 	} {
 		if got := test.plan.islands(); !slices.Equal(got, test.want) {
 			t.Errorf("%s: the islands are %b, want %b", name, got, test.want)

@@ -76,7 +76,7 @@ func (b *selectBuilder) conditions(c *Condition, alias string) []string {
 
 // awaitsOperand reports whether a term compares its row with a target that is not bound yet.
 func (b *selectBuilder) awaitsOperand(c *Condition) bool {
-	return c.Joined && !b.bound.has(c.Operand) || c.Kind == KindNear && c.To >= 0 && !b.bound.has(c.To)
+	return c.Joined && !b.bound.Has(c.Operand) || c.Kind == KindNear && c.To >= 0 && !b.bound.Has(c.To)
 }
 
 // holds returns the condition for a term whose targets are all bound, or none if it always holds.
@@ -128,7 +128,7 @@ func (b *selectBuilder) canHold(parts []*subquery) string {
 		inner := (&statement{Plan: part.Plan, shared: b.shared, depth: b.depth + 1}).newSelect()
 		inner.bound = part.outer
 		for target := range MaxTargets {
-			if part.outer.has(target) {
+			if part.outer.Has(target) {
 				inner.at[target] = b.at[target]
 			}
 		}

@@ -39,7 +39,7 @@ type selectBuilder struct {
 	from   []string           // the FROM clause, and each join after it
 	where  []string           // what the WHERE clause joins with AND
 	at     [MaxTargets]string // the SQL for each bound target
-	bound  targetSet
+	bound  TargetSet
 	done   []bool                // for each condition, whether it has been written
 	joined map[*Condition]string // the alias of each condition whose own table has been joined
 }
@@ -48,7 +48,7 @@ type selectBuilder struct {
 func (s *statement) newSelect() *selectBuilder {
 	b := &selectBuilder{statement: s, bound: s.pinned, done: make([]bool, len(s.conds)), joined: map[*Condition]string{}}
 	for target := range s.targets {
-		if s.pinned.has(target) {
+		if s.pinned.Has(target) {
 			b.at[target] = strconv.FormatInt(int64(s.pins[target]), 10)
 		}
 	}
@@ -104,7 +104,7 @@ func (b *selectBuilder) joinTable(i int, on ...func(alias string) string) {
 	b.addTable(c.tableSQL(), alias, conditions)
 	b.joined[c] = alias
 	for _, side := range c.keySides() {
-		if target := c.end(side); target >= 0 && !b.bound.has(target) {
+		if target := c.end(side); target >= 0 && !b.bound.Has(target) {
 			b.at[target] = c.keySQL(alias, side)
 			b.bound |= 1 << target
 		}
@@ -179,14 +179,14 @@ func (b *selectBuilder) checkBound() {
 }
 
 // bindIsland binds the rest of an island.
-func (b *selectBuilder) bindIsland(island targetSet) {
+func (b *selectBuilder) bindIsland(island TargetSet) {
 	for island&^b.bound != 0 {
 		b.bindNext(island &^ b.bound)
 	}
 }
 
 // bindNext binds one of the given targets: by an edge from one that is bound, or else from a seed, or else by a scan.
-func (b *selectBuilder) bindNext(among targetSet) {
+func (b *selectBuilder) bindNext(among TargetSet) {
 	if step, ok := b.step(b.bound&^b.pinned, among); ok {
 		b.follow(step)
 		return
@@ -198,7 +198,7 @@ func (b *selectBuilder) bindNext(among targetSet) {
 	target, rare := b.pathStart(among)
 	if !rare && b.driver(target) < 0 {
 		for i := range b.conds {
-			if c := &b.conds[i]; c.links() && c.oneWay() && c.ends.has(target) && !c.ends.single() {
+			if c := &b.conds[i]; c.links() && c.oneWay() && c.ends.Has(target) && !c.ends.Single() {
 				b.joinTable(i)
 				b.checkBound()
 				return
@@ -210,15 +210,15 @@ func (b *selectBuilder) bindNext(among targetSet) {
 
 // pathStart returns the least of some targets or, if a path joins them, one that the cache shows to be rare.
 // From the wrong end, every path would be walked in full for the few that lead anywhere.
-func (p *Plan) pathStart(among targetSet) (start int, rare bool) {
-	start = among.first()
-	walks := func(c Condition) bool { return c.path && c.links() && !c.targets.single() && c.targets&^among == 0 }
+func (p *Plan) pathStart(among TargetSet) (start int, rare bool) {
+	start = among.First()
+	walks := func(c Condition) bool { return c.path && c.links() && !c.targets.Single() && c.targets&^among == 0 }
 	if !slices.ContainsFunc(p.conds, walks) {
 		return start, false
 	}
 	fewest := fewStarts
 	for target := range p.targets {
-		if !among.has(target) {
+		if !among.Has(target) {
 			continue
 		}
 		if list, ok := p.scan(target, candidates{}).collect(longestProbe); ok && len(list) < fewest {

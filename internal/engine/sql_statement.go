@@ -35,13 +35,13 @@ func (p *Plan) SQL(values bool) string {
 	islands := p.islands()
 	orders := p.orders()
 	if len(orders) > 0 { // the island with the first order leads
-		i := slices.IndexFunc(islands, func(s targetSet) bool { return s.has(p.keyTarget(orders[0])) })
+		i := slices.IndexFunc(islands, func(s TargetSet) bool { return s.Has(p.keyTarget(orders[0])) })
 		islands[0], islands[i] = islands[i], islands[0]
 	}
 
 	// A pinned entity must be alive, and meet the conditions that name no other target.
 	for target := range p.targets {
-		if p.pinned.has(target) {
+		if p.pinned.Has(target) {
 			b.where = append(b.where, fmt.Sprintf("EXISTS (SELECT 1 FROM entities WHERE id = %s)", b.at[target]))
 		}
 	}
@@ -61,7 +61,7 @@ func (p *Plan) SQL(values bool) string {
 		b.bindIsland(island)
 	}
 	for target := range p.targets {
-		if p.optional.has(target) {
+		if p.optional.Has(target) {
 			b.bindOptional(target)
 		}
 	}
@@ -75,7 +75,7 @@ func (p *Plan) SQL(values bool) string {
 	columns := make([]string, p.targets)
 	for target := range columns {
 		columns[target] = b.at[target] + " AS " + names.Quote(heading(&Condition{From: target}))
-		if !p.pinned.has(target) {
+		if !p.pinned.Has(target) {
 			keys = append(keys, b.at[target])
 		}
 	}
@@ -102,8 +102,8 @@ func (s *statement) alias() string {
 
 // rootInOrder starts one island of a product from its least target, so that the rows need no sort and so stream.
 // What narrows the island is worked out once, rather than again for each row of the islands before it.
-func (b *selectBuilder) rootInOrder(island targetSet, inner bool) {
-	root := island.first()
+func (b *selectBuilder) rootInOrder(island TargetSet, inner bool) {
+	root := island.First()
 	if inner {
 		b.where = append(b.where, "EXISTS ("+b.matches(island, root)+" LIMIT 1)")
 	}
@@ -117,7 +117,7 @@ func (b *selectBuilder) rootInOrder(island targetSet, inner bool) {
 
 // rootByDepth starts an island from the depths of a tree, and returns the key to sort by. Joined any later,
 // they would need an automatic index, which SQLite builds only when its guess at the row count is high.
-func (b *selectBuilder) rootByDepth(c *Condition, island targetSet) string {
+func (b *selectBuilder) rootByDepth(c *Condition, island TargetSet) string {
 	alias := b.alias()
 	root := c.depthTarget()
 	var on []string
@@ -130,8 +130,8 @@ func (b *selectBuilder) rootByDepth(c *Condition, island targetSet) string {
 }
 
 // rootByField starts an island from the table that it is sorted by, if SQLite can then read that in the order of an index.
-func (b *selectBuilder) rootByField(c *Condition, island targetSet) {
-	if _, seeded := b.seed(island); seeded || !c.field().Index || c.bothWays() || c.ends.single() && c.Kind == KindRelation {
+func (b *selectBuilder) rootByField(c *Condition, island TargetSet) {
+	if _, seeded := b.seed(island); seeded || !c.field().Index || c.bothWays() || c.ends.Single() && c.Kind == KindRelation {
 		return
 	}
 	for i := range b.conds {
@@ -163,7 +163,7 @@ func (b *selectBuilder) column(c *Condition, f *schema.Field) string {
 }
 
 // matches returns a SELECT of what one target may be, going by the terms of its own island.
-func (s *statement) matches(island targetSet, target int) string {
+func (s *statement) matches(island TargetSet, target int) string {
 	b := s.newSelect()
 	for i := range b.conds {
 		b.done[i] = !s.within(&b.conds[i], island)

@@ -6,20 +6,20 @@ package engine
 // Searched together, a part that fails would be tried again for every solution of the others.
 type subquery struct {
 	*Plan            // of its conditions alone, with no pins
-	outer  targetSet // the targets that are bound before it is asked
-	locals targetSet
+	outer  TargetSet // the targets that are bound before it is asked
+	locals TargetSet
 
 	search *localSearch // of the cache engine; made on first use
 }
 
 // split divides some conditions, once they are filled in, into subqueries.
 // The one with no local target, if any, comes first.
-func (p *Plan) split(conds []Condition, outer targetSet) (parts []*subquery) {
-	var locals targetSet
+func (p *Plan) split(conds []Condition, outer TargetSet) (parts []*subquery) {
+	var locals TargetSet
 	for i := range conds {
 		locals |= conds[i].targets &^ outer
 	}
-	add := func(own targetSet) {
+	add := func(own TargetSet) {
 		part := &subquery{Plan: &Plan{targets: MaxTargets, since: p.since, frozen: p.frozen, living: p.living}, locals: own}
 		for _, c := range conds {
 			if c.targets&own != 0 || own == 0 && c.targets&locals == 0 {
@@ -33,7 +33,7 @@ func (p *Plan) split(conds []Condition, outer targetSet) (parts []*subquery) {
 	}
 	add(0)
 	for rest := locals; rest != 0; {
-		own := connected(conds, rest.first(), locals)
+		own := connected(conds, rest.First(), locals)
 		add(own)
 		rest &^= own
 	}
@@ -41,8 +41,8 @@ func (p *Plan) split(conds []Condition, outer targetSet) (parts []*subquery) {
 }
 
 // connected returns those of some targets that conditions tie to one of them, directly or through others.
-func connected(conds []Condition, start int, among targetSet) targetSet {
-	reached := targetSet(1) << start
+func connected(conds []Condition, start int, among TargetSet) TargetSet {
+	reached := TargetSet(1) << start
 	for grown := true; grown; {
 		grown = false
 		for i := range conds {
