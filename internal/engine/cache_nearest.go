@@ -14,84 +14,36 @@ func (p *Plan) nearest(c *Condition, e world.Entity) world.Entity {
 	if c.Reflexive && c.stops.Has(e) {
 		return e
 	}
-	recent := &c.remembered().recentStops
-	stop := p.stopAbove(c, e, recent)
-	recent.add(e, stop)
+	known := &c.remembered().stops
+	stop := p.stopAbove(c, e, known)
+	known.note(e, stop)
 	return stop
 }
 
 // stopAbove returns the first stop among e's ancestors, or 0.
-func (p *Plan) stopAbove(c *Condition, e world.Entity, recent *recentStops) world.Entity {
-	for range shortWalk {
+//
+// Past a short walk, it keeps the answer for each entity that it climbs through. So a deep tree is climbed only once in
+// a run, and a cycle, which only a damaged file has, ends the climb.
+func (p *Plan) stopAbove(c *Condition, e world.Entity, known *stopMemo) (stop world.Entity) {
+	var climbed []world.Entity
+	for steps := 0; ; steps++ {
 		parent, ok := p.parent(c, e)
 		if !ok || c.stops.Has(parent) {
-			return parent
+			stop = parent
+			break
 		}
-		if stop, ok := recent.above(parent); ok {
-			return stop
+		stop, ok = known.above(parent)
+		if ok {
+			break
+		}
+		if steps >= shortWalk {
+			known.keep(parent, 0) // for now, so that a cycle ends here
+			climbed = append(climbed, parent)
 		}
 		e = parent
 	}
-	return p.nearestOnLongPath(c, e)
-}
-
-// recentStops remembers the stop above some of the entities that have been asked about. A parent is usually older than
-// its child, and so was asked about before it. Each entity has one slot, which a later one may take over.
-type recentStops struct {
-	slots []recentStop
-	asked int
-}
-
-type recentStop struct{ entity, stop world.Entity }
-
-func (r *recentStops) slotOf(e world.Entity) *recentStop { return &r.slots[int(e)&(len(r.slots)-1)] }
-
-func (r *recentStops) above(e world.Entity) (stop world.Entity, ok bool) {
-	if len(r.slots) == 0 {
-		return 0, false
-	}
-	slot := r.slotOf(e)
-	return slot.stop, slot.entity == e
-}
-
-func (r *recentStops) add(e, stop world.Entity) {
-	const fewest, most = 64, 1 << 20
-	r.asked++
-	if r.asked < fewest {
-		return
-	}
-	if r.asked > len(r.slots) && len(r.slots) < most {
-		old := r.slots
-		r.slots = make([]recentStop, max(4*len(old), fewest))
-		for _, slot := range old {
-			*r.slotOf(slot.entity) = slot
-		}
-	}
-	*r.slotOf(e) = recentStop{e, stop}
-}
-
-// nearestOnLongPath returns the first stop from e upwards. It climbs each edge once in a run, and gives up on a cycle,
-// which only a damaged file has.
-func (p *Plan) nearestOnLongPath(c *Condition, e world.Entity) (stop world.Entity) {
-	m := c.remembered()
-	if m.stops == nil {
-		m.stops = map[world.Entity]world.Entity{}
-	}
-	var climbed []world.Entity
-	for more := true; more; e, more = p.parent(c, e) {
-		if known, ok := m.stops[e]; ok {
-			stop = known
-			break
-		}
-		if c.stops.Has(e) {
-			stop = e
-			break
-		}
-		m.stops[e] = 0 // for now, so that a cycle ends here
-		climbed = append(climbed, e)
-	}
 	for _, below := range climbed {
-		m.stops[below] = stop
+		known.keep(below, stop)
 	}
 	return stop
 }

@@ -18,7 +18,6 @@ type pathMemo struct {
 	start   world.Entity
 	reached []world.Entity // by paths from start, ascending
 	depths  map[world.Entity]int
-	stops   map[world.Entity]world.Entity // see nearestOnLongPath
 
 	origins map[world.Entity][]world.Entity // of the paths to some goals, ascending
 	kept    int                             // in origins

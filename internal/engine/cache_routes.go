@@ -17,9 +17,9 @@ const unlimited = math.MaxInt
 // A memo is what following one condition has found out, in this run.
 type memo struct {
 	pathMemo
-	recentStops recentStops
-	lookups     int                             // through the index on the field
-	holders     map[world.Entity][]world.Entity // the entities whose field holds each entity
+	stops   stopMemo
+	lookups int                             // through the index on the field
+	holders map[world.Entity][]world.Entity // the entities whose field holds each entity
 }
 
 func (c *Condition) remembered() *memo {
