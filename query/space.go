@@ -11,7 +11,6 @@ import (
 	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/layout"
 	"github.com/sqlecs/sqlecs/internal/raw"
-	"github.com/sqlecs/sqlecs/internal/spatial"
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
 )
@@ -79,7 +78,7 @@ func (s Space[T]) NearNamed(target int, name string, radius float64) Term {
 
 // NearPoint is Near with the coordinates of a value in place of the second target: position(0) within 5 of (10, 20).
 func (s Space[T]) NearPoint(target int, point T, radius float64) Term {
-	coordinates, err := s.coordinates(raw.Of(&point))
+	coordinates, err := s.coordinates(func(v raw.Ptr) { *raw.As[T](v) = point })
 	if err != nil {
 		return Term{err: err}
 	}
@@ -91,7 +90,7 @@ func (s Space[T]) NearPoint(target int, point T, radius float64) Term {
 // begins.
 func (s Space[T]) Within(tx *store.Tx, center T, radius float64) iter.Seq2[store.Entity, *T] {
 	return func(yield func(store.Entity, *T) bool) {
-		found := s.search(inner(tx), radius, func(row raw.Ptr) { *raw.As[T](row) = center })
+		found := s.search(inner(tx), radius, func(v raw.Ptr) { *raw.As[T](v) = center })
 		for i := 0; found.has(i); i++ {
 			if !yield(found.Entities[i], raw.As[T](found.value(i))) {
 				break
@@ -124,8 +123,23 @@ func (s *space) term(target int, far End, point []float64, radius float64) Term 
 	return t.fail(err).within(distance{s.axes, radius, point}, far)
 }
 
-// coordinates returns those of one of the component's Go values.
-func (s *space) coordinates(v raw.Ptr) ([]float64, error) {
+// A valueWriter writes one of the component's Go values to v. It stands in for the value in code that is not generic.
+type valueWriter func(v raw.Ptr)
+
+// fillRow makes a row that holds the value.
+func (write valueWriter) fillRow(row raw.Ptr, l *layout.Layout, part *layout.Projection) error {
+	if part.InPlace {
+		write(row)
+		return nil
+	}
+	record := part.Value.Alloc(1)
+	write(record)
+	l.Copy(row, l.Defaults(), 1)
+	return part.Overlay(row, record)
+}
+
+// coordinates returns those of a value. It needs no world.
+func (s *space) coordinates(point valueWriter) ([]float64, error) {
 	s = s.orFailed()
 	if s.component.err != nil {
 		return nil, s.component.err
@@ -135,15 +149,18 @@ func (s *space) coordinates(v raw.Ptr) ([]float64, error) {
 		return nil, cmp.Or(s.component.Type().Err(), fault.ErrDefinition)
 	}
 	fields, err := s.fieldsIn(l.Type)
+	if err != nil {
+		return nil, err
+	}
 	row := l.NewRow()
-	if err == nil {
-		err = world.ProjectionOf(l, s.component.ref).Overlay(row, v)
+	if err := point.fillRow(row, l, world.ProjectionOf(l, s.component.ref)); err != nil {
+		return nil, err
 	}
-	var coordinates []float64
-	for axis := 0; err == nil && axis < len(s.fields); axis++ {
-		coordinates = append(coordinates, l.Float(row, fields[axis]))
+	coordinates := make([]float64, len(s.fields))
+	for axis := range coordinates {
+		coordinates[axis] = l.Float(row, fields[axis])
 	}
-	return coordinates, err
+	return coordinates, nil
 }
 
 // bind returns the axes as those of a transaction's table. After a failure it returns nil.
@@ -177,8 +194,8 @@ type neighbours struct {
 	visited              int     // how many of the copies have been
 }
 
-// search finds the neighbours of a center. SetCenter writes that to a Go value of the component.
-func (s *space) search(tx *world.Tx, radius float64, setCenter func(raw.Ptr)) neighbours {
+// search finds the neighbours of a center.
+func (s *space) search(tx *world.Tx, radius float64, center valueWriter) neighbours {
 	if err := checkRadius(radius); err != nil {
 		tx.Fail(fmt.Errorf("query: %w", err))
 	}
@@ -187,30 +204,17 @@ func (s *space) search(tx *world.Tx, radius float64, setCenter func(raw.Ptr)) ne
 		return neighbours{}
 	}
 	n := neighbours{tx: tx, table: bound.Table, part: world.ProjectionOf(bound.Table.Layout, s.component.ref)}
-	center := n.center(bound, setCenter)
-	if tx.Failed() {
+	row := tx.ScratchRow(n.table)
+	if err := center.fillRow(row, n.table.Layout, n.part); err != nil {
+		tx.Fail(fmt.Errorf("query: the center of Within: %w", err))
 		return neighbours{}
 	}
-	n.Neighbourhood = tx.Within(bound, &center, radius)
+	point := bound.PointOf(row)
+	n.Neighbourhood = tx.Within(bound, &point, radius)
 	if !n.part.InPlace || tx.Checked() {
 		n.copies = n.part.Value.Alloc(len(n.Entities))
 	}
 	return n
-}
-
-func (n *neighbours) center(bound *world.Space, set func(raw.Ptr)) spatial.Point {
-	row := n.tx.ScratchRow(n.table)
-	if n.part.InPlace {
-		set(row)
-		return bound.PointOf(row)
-	}
-	record := n.part.Value.Alloc(1)
-	set(record)
-	n.table.Layout.Copy(row, n.table.Layout.Defaults(), 1)
-	if err := n.part.Overlay(row, record); err != nil {
-		n.tx.Fail(fmt.Errorf("query: the center of Within: %w", err))
-	}
-	return bound.PointOf(row)
 }
 
 func (n *neighbours) has(i int) bool {
