@@ -22,6 +22,9 @@ import (
 //  3. none, for the first few searches, which scan the column. Filling a grid costs several scans, and a version that is
 //     searched only once or twice would not repay that;
 //  4. a grid that is filled anew.
+//
+// Filling reads the whole column, so it is done without the space's mutex, and a reader of an old version does not hold
+// up the writer. Only those who want that very grid wait for it, as the workers of a Parallel loop do.
 
 const (
 	scansBeforeGrid = 4
@@ -37,6 +40,8 @@ type spaceGrids struct {
 
 	mu      sync.Mutex
 	grids   []*sharedGrid // the last one used comes first
+	filling []*sharedGrid // those being filled, which are not in grids meanwhile
+	filled  sync.Cond     // on mu; signals that one has left filling
 	scans   int           // since a grid was last filled
 	written []column.Range
 }
@@ -61,7 +66,9 @@ func (w *worldGrids) of(space *Space) *spaceGrids {
 	i := slices.IndexFunc(w.spaces, func(s *spaceGrids) bool { return s.space == *space })
 	if i < 0 {
 		i = min(len(w.spaces), mostSpaces-1)
-		w.spaces = append(w.spaces[:i], &spaceGrids{space: *space})
+		added := &spaceGrids{space: *space}
+		added.filled.L = &added.mu
+		w.spaces = append(w.spaces[:i], added)
 	}
 	moveToFront(w.spaces, i)
 	return w.spaces[0]
@@ -125,7 +132,11 @@ func (s *spaceGrids) exchange(old *sharedGrid, c pointColumn, radius float64) *s
 	if old != nil {
 		old.holders--
 	}
-	i := slices.IndexFunc(s.grids, func(g *sharedGrid) bool { return g.version == c.rows.Version() && g.Suits(radius) })
+	serves := func(g *sharedGrid) bool { return g.version == c.rows.Version() && g.Suits(radius) }
+	for slices.ContainsFunc(s.filling, serves) {
+		s.filled.Wait()
+	}
+	i := slices.IndexFunc(s.grids, serves)
 	if i < 0 {
 		i = s.catchUp(c, radius)
 	}
@@ -135,7 +146,9 @@ func (s *spaceGrids) exchange(old *sharedGrid, c pointColumn, radius float64) *s
 			return nil
 		}
 		s.scans = 0
-		i = s.fill(c, radius)
+		filled := s.fill(c, radius)
+		i = len(s.grids)
+		s.grids = append(s.grids, filled)
 	}
 	grid := s.grids[i]
 	if c.tx.Failed() && grid.holders == 0 { // rows may be missing from it
@@ -169,30 +182,44 @@ func (s *spaceGrids) catchUp(c pointColumn, radius float64) int {
 	return -1
 }
 
-// fill makes a grid of a column, and returns its index. If there are enough for the radius, it reuses the oldest.
-func (s *spaceGrids) fill(c pointColumn, radius float64) int {
+// fill returns a grid of a column. The caller holds mu, which fill lets go of while it reads.
+func (s *spaceGrids) fill(c pointColumn, radius float64) *sharedGrid {
+	g := s.takeSpare(radius, gridsPerRadius+min(c.tx.world.openSnapshotCount(), gridsForThePast))
+	g.Reset(c.space.Metric, radius)
+	g.version = c.rows.Version()
+	g.hasOldEntries = false
+
+	s.filling = append(s.filling, g)
+	s.mu.Unlock()
+	defer func() { // loading a row may run the program's own decoder, and so may panic
+		s.mu.Lock()
+		s.filling = slices.DeleteFunc(s.filling, func(other *sharedGrid) bool { return other == g })
+		s.filled.Broadcast()
+	}()
+	c.each(column.AllIDs, g.Collect)
+	g.Finish()
+	return g
+}
+
+// takeSpare returns a grid to fill. If enough suit the radius, it takes the oldest that no one holds out of the list.
+func (s *spaceGrids) takeSpare(radius float64, enough int) *sharedGrid {
 	suiting := 0
-	at := -1
+	oldest := -1
 	for i, g := range s.grids {
 		if !g.Suits(radius) {
 			continue
 		}
 		suiting++
 		if g.holders == 0 {
-			at = i
+			oldest = i
 		}
 	}
-	if at < 0 || suiting < gridsPerRadius+min(c.tx.world.openSnapshotCount(), gridsForThePast) {
-		at = len(s.grids)
-		s.grids = append(s.grids, new(sharedGrid))
+	if oldest < 0 || suiting < enough {
+		return new(sharedGrid)
 	}
-	g := s.grids[at]
-	g.Reset(c.space.Metric, radius)
-	c.each(column.AllIDs, g.Collect)
-	g.Finish()
-	g.version = c.rows.Version()
-	g.hasOldEntries = false
-	return at
+	g := s.grids[oldest]
+	s.grids = slices.Delete(s.grids, oldest, oldest+1)
+	return g
 }
 
 func (w *World) openSnapshotCount() int {
