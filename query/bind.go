@@ -102,8 +102,11 @@ func (t *Term) bind(b binder, c *engine.Condition) (err error) {
 		c.Terms, err = bindTerms(b, t.terms)
 	case KindTargets:
 		c.Kind = engine.KindTargets
-		c.Test.Op = value.Op(t.comparison.op)
 		err = t.bindFixed(b, c)
+		c.Test.Op = value.Op(t.comparison.op)
+		if t.from.Name != "" || t.to.Name != "" {
+			c.Test.Op = value.Op(t.comparison.op.against(c.Fixed))
+		}
 	}
 	return err
 }
@@ -185,6 +188,7 @@ func (t *Term) bindComparison(b binder, def *schema.Type, c *engine.Condition) (
 	}
 	f := &def.Fields[c.Field]
 	operand := written.operand
+	op := written.op
 	c.Operand, c.Joined = written.target()
 	if c.Joined {
 		return t.bindJoin(def, f, c)
@@ -195,11 +199,12 @@ func (t *Term) bindComparison(b binder, def *schema.Type, c *engine.Condition) (
 			return err
 		}
 		operand = literal{idForm, value.Int(int64(e))}
+		op = op.against(e)
 	} else if f.Type == written.field.Type && f.Null == written.field.Null {
 		c.Test = written.test
 		return nil
 	}
-	c.Test, err = operand.test(f, written.op)
+	c.Test, err = operand.test(f, op)
 	if err != nil {
 		return badOperand(def, f, err)
 	}
@@ -217,6 +222,15 @@ func (t *Term) bindJoin(def *schema.Type, f *schema.Field, c *engine.Condition) 
 	return nil
 }
 
+// against returns the operator to use with the entity that a name stands for. Nothing is equal to an unknown name, and
+// nothing is less or greater either.
+func (op Op) against(named world.Entity) Op {
+	if named == world.Nobody && op != NotEqual {
+		return Equal
+	}
+	return op
+}
+
 // find returns the entity at a fixed end.
 func (t *Term) find(b binder, end End) (world.Entity, error) {
 	if end.Name == "" {
@@ -224,7 +238,7 @@ func (t *Term) find(b binder, end End) (world.Entity, error) {
 	}
 	e, ok := b.Lookup(end.Name)
 	if !ok && b.anyName {
-		return value.MaxEntity, nil // an id that no world reaches
+		return world.Nobody, nil
 	}
 	if !ok {
 		return 0, fault.New(fault.ErrNoEntity, "%v: no entity is named %s", t, fault.Brief(end.Name))

@@ -60,12 +60,15 @@ func (s *Frozen) Err() error { return s.tx.Err() }
 // Table returns the table that a handle or a term names.
 func (s *Frozen) Table(ref *catalog.Ref) (*Table, error) { return s.find(s.tx.world, ref) }
 
+// Nobody stands for a name that one side of a comparison does not know. It is an id that no world reaches.
+const Nobody Entity = value.MaxEntity
+
 // Lookup returns the entity of that name.
 func (s *Frozen) Lookup(name string) (Entity, bool) {
 	e, ok := s.tx.lookupName(&s.state, name)
 	if other := s.tx.sharesNamesWith; !ok && other != nil {
 		_, ok = other.lookupName(&other.state, name)
-		return value.MaxEntity, ok // an id that no world reaches
+		return Nobody, ok
 	}
 	return e, ok
 }
