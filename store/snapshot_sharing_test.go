@@ -13,6 +13,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/test/testkit"
 	"github.com/sqlecs/sqlecs/internal/test/worldtest"
 	"github.com/sqlecs/sqlecs/query"
+	"github.com/sqlecs/sqlecs/schema"
 	"github.com/sqlecs/sqlecs/store"
 )
 
@@ -193,5 +194,28 @@ func TestTheWALStaysBoundedWhileASnapshotIsHeld(t *testing.T) {
 			}
 			mustRead(t, s, func(tx *store.Tx) { worldtest.Equal(t, worldtest.Value(text.Get(tx, 1)).Body, "first") })
 		})
+	}
+}
+
+// The flusher runs empty Updates of its own. A snapshot must not depend on whether it meets one.
+func TestASnapshotHasTheOutsideEditsThatCameBeforeIt(t *testing.T) {
+	s := schema.New()
+	day := store.DefineResource[int](s, "day")
+	w := worldtest.Open(t, s, store.WriteBehind(time.Microsecond))
+	other, err := store.Open(t.Context(), w.Path, s)
+	testkit.Must(t, err)
+	defer other.Close()
+	for today := range 1000 {
+		testkit.Must(t, other.Update(t.Context(), func(tx *store.Tx) error {
+			day.Set(tx, today)
+			return nil
+		}))
+		snapshot, err := w.Snapshot(t.Context())
+		testkit.Must(t, err)
+		testkit.Must(t, snapshot.View(t.Context(), func(tx *store.Tx) error {
+			worldtest.Equal(t, day.Get(tx), today)
+			return nil
+		}))
+		testkit.Must(t, snapshot.Close())
 	}
 }

@@ -99,6 +99,9 @@ func (w *World) txOn(ctx context.Context, s, saved *state, p *readTx) *Tx {
 	return tx
 }
 
+// unpublished is the count of merges in a state that a View has kept to itself.
+const unpublished = -1
+
 // catchUp takes in what other writers have done up to p. A View that meets them while an Update runs behind the file
 // cannot publish the result, and keeps it to itself.
 func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, error) {
@@ -142,8 +145,8 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 		saved = next
 	}
 	if !publish {
-		next.tick = tx.base.tick // whoever replays these edits for good will stamp them later than this
-		next.merges = -1         // and this state, which no other follows from, must never be flushed
+		next.tick = tx.base.tick  // whoever replays these edits for good will stamp them later than this
+		next.merges = unpublished // and this state, which no other follows from, must never be flushed
 	}
 	w.mu.Lock()
 	fresh := w.txOn(ctx, next, saved, p)

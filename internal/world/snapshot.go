@@ -62,12 +62,18 @@ var (
 		"the world's file has been restored or repaired since the snapshot was taken")
 )
 
-// Snapshot returns the world as the last Update left it. It does not wait for an Update that is running.
+// Snapshot returns the world as the last Update left it. It does not wait for an Update of the program.
+//
+// Under write-behind, a View cannot publish outside edits while the Update lock is held. The flusher takes that lock
+// briefly and at any time, so Snapshot waits it out. Otherwise it could miss an edit that was made before it was called.
 func (w *World) Snapshot(ctx context.Context) (*Snapshot, error) {
 	for {
 		s := &Snapshot{world: w}
 		err := w.View(ctx, func(tx *Tx) error { // which takes in outside edits
 			s.info = history.Info{NextID: int64(tx.NextID()), Step: tx.Version()}
+			if tx.merges == unpublished && !w.programUpdating.Load() {
+				return errFileMoved
+			}
 			return nil
 		})
 		if err == nil {
@@ -79,6 +85,7 @@ func (w *World) Snapshot(ctx context.Context) (*Snapshot, error) {
 		case !errors.Is(err, errFileMoved):
 			return nil, err
 		}
+		time.Sleep(100 * time.Microsecond)
 	}
 }
 

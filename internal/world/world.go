@@ -78,6 +78,7 @@ type World struct {
 	mirror      *mirror // the last that a world in memory made for SQL
 	closed      bool
 
+	programUpdating atomic.Bool  // the Update lock is held for the program, and not for the library's own work
 	logged          atomic.Int64 // entries in the log of changes since it was last folded
 	reads           atomic.Int64 // for Stats
 	rowsWritten     atomic.Int64 // for Stats
@@ -147,6 +148,8 @@ func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
 func (w *World) updateAndNotify(ctx context.Context, f func(*Tx) error) error {
 	var ended *Tx // whose observers may add callbacks after f has returned
 	err := w.withUpdateLock(ctx, func() error {
+		w.programUpdating.Store(true)
+		defer w.programUpdating.Store(false)
 		return w.update(ctx, func(tx *Tx) error {
 			ended = tx
 			tx.startObservation()
