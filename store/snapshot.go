@@ -50,8 +50,8 @@ func (s *Snapshot) Close() error { return s.inner().Close() }
 type Change[T any] struct{ Old, New *T }
 
 // Changes yields the entities whose component differs between a snapshot and tx, in the order of their ids. A value
-// that changed and changed back is not a change, and nor is one to a field that is not stored. The component need not
-// be tracked. The cost follows what has changed. The loop may write, and does not see those writes.
+// that changed and changed back is not a change, and nor is one to a field that is not stored or that T lacks. The
+// component need not be tracked. The cost follows what has changed. The loop may write, and does not see those writes.
 func (c Component[T]) Changes(tx *Tx, since *Snapshot) iter.Seq2[Entity, Change[T]] {
 	return func(yield func(Entity, Change[T]) bool) {
 		world.Changes(tx.inner(), catalog.RefIn(c.handle), since.inner(), func(k world.Key, old, now *T) bool {

@@ -1,6 +1,8 @@
 package store_test
 
 import (
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -138,5 +140,20 @@ func TestASnapshotThatAnotherProgramDrops(t *testing.T) {
 		})
 		worldtest.Fails(t, tryRead(t, stored, func(*store.Tx) {}), store.ErrValue, "dropped")
 		worldtest.Fails(t, tryWrite(t, w, func(tx *store.Tx) { tx.Revert(stored) }), store.ErrValue, "dropped")
+	})
+}
+
+func TestChangesPassOverAFieldThatTheGoTypeLacks(t *testing.T) {
+	inEachMode(t, func(t *testing.T, w *town) {
+		w.write(func(tx *store.Tx) { addField(tx, "brick") })
+		snapshots := w.bothKinds()
+		w.write(func(tx *store.Tx) {
+			tx.Component("brick").Set(tx, 1, store.Record{"extra": 5})
+			tx.Component("brick").Set(tx, 2, store.Record{"extra": 5, "height": 0})
+			for _, s := range snapshots {
+				worldtest.Entities(t, slices.Sorted(maps.Keys(maps.Collect(w.bricks.Changes(tx, s)))), 2)
+				worldtest.Entities(t, slices.Sorted(maps.Keys(maps.Collect(tx.Component("brick").Changes(tx, s)))), 1, 2)
+			}
+		})
 	})
 }

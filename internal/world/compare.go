@@ -213,6 +213,19 @@ func (c *Comparison) Sound(t *Table, was, is *column.Record) bool {
 	return !c.Failed()
 }
 
+// showsChange reports whether a handle's part of a row tells apart the two records of a difference.
+// The file may have fields that the handle's Go type lacks.
+func (c *Comparison) showsChange(t *Table, part *layout.Projection, was, is *column.Record) bool {
+	seesEveryField := part.Whole || !part.InPlace // the latter is a Record
+	cameOrWent := was.Value.IsNil() || is.Value.IsNil()
+	if seesEveryField || cameOrWent || len(was.Damage) > 0 || len(is.Damage) > 0 {
+		return true
+	}
+	oldValue := was.Value.Add(part.Offset)
+	_, differs := c.tx.Edited(t, part, Key{is.From, is.To}, oldValue, is.Value)
+	return differs
+}
+
 // A version is one table as one transaction has it.
 type version struct {
 	tx *Tx
@@ -287,6 +300,9 @@ func (tx *Tx) eachChange(ref *catalog.Ref, since *Snapshot, yield func(part *lay
 	part := ProjectionOf(t.Layout, ref)
 	tx.Compare(since, func(c *Comparison) {
 		for was, is := range c.Differences(t) {
+			if !c.showsChange(t, part, &was, &is) {
+				continue
+			}
 			if !c.Sound(t, &was, &is) || !yield(part, Key{is.From, is.To}, was.Value, is.Value) {
 				return
 			}

@@ -83,23 +83,11 @@ func (r *RowReport) reportChanged() {
 		}
 		for was, is := range change.Differences(shape, false) {
 			stayed := !was.Value.IsNil() && !is.Value.IsNil()
-			if stayed && r.showsChange(&was, &is) {
+			if stayed && r.sides.showsChange(r.table, r.part, &was, &is) {
 				r.report(&was, &is)
 			}
 		}
 	}
-}
-
-// showsChange reports whether the observed handle can tell apart two versions of a row that differ.
-// The file may have fields that the handle's Go type lacks.
-func (r *RowReport) showsChange(was, is *column.Record) bool {
-	seesEveryField := r.part.Whole || !r.part.InPlace // the latter is a Record
-	if seesEveryField || len(was.Damage) > 0 || len(is.Damage) > 0 {
-		return true
-	}
-	oldValue := was.Value.Add(r.part.Offset)
-	_, differs := r.Tx.Edited(r.table, r.part, Key{is.From, is.To}, oldValue, is.Value)
-	return differs
 }
 
 // report tells the observer of one row. A damaged new value fails the Update.
