@@ -35,7 +35,7 @@ type Info struct {
 	Name   string
 	Time   time.Time
 	Tick   int64 // the last tick that the world had used
-	NextID int64 // the id that it would have handed out next
+	NextID int64 // the id that it would have handed out next, which is above that of every entity
 	Step   int64 // the program's last migration step, or 0
 }
 
@@ -74,13 +74,9 @@ func Save(ctx context.Context, conn *sqlite.Conn, c catalog.Catalog, info Info) 
 	if err != nil {
 		return err
 	}
-	highest, err := conn.Int("SELECT max(id) FROM entities") // another writer's may lie beyond the caller's lease
-	if err != nil {
-		return err
-	}
 	err = conn.Exec("INSERT INTO ecs_snapshots (name, time, tick, next_id, step) VALUES (?, ?, ?, ?, ?)",
 		value.Text(info.Name), value.Text(info.Time.UTC().Format(TimeLayout)),
-		value.Int(info.Tick), value.Int(max(info.NextID, highest+1)), value.Int(info.Step))
+		value.Int(info.Tick), value.Int(info.NextID), value.Int(info.Step))
 	if err != nil || previous != 0 {
 		return err
 	}

@@ -27,7 +27,9 @@ func trySave(w *ddltest.World, info history.Info) error {
 // save stores a snapshot, and returns its id.
 func save(w *ddltest.World, name string) int64 {
 	w.T.Helper()
-	testkit.Must(w.T, trySave(w, history.Info{Name: name}))
+	highest, err := w.Conn.Int("SELECT max(id) FROM entities")
+	testkit.Must(w.T, err)
+	testkit.Must(w.T, trySave(w, history.Info{Name: name, NextID: highest + 1}))
 	id, err := history.Newest(w.Conn)
 	testkit.Must(w.T, err)
 	return id

@@ -166,11 +166,15 @@ func (w *World) saveToFile(ctx context.Context, s *state, name string, at time.T
 	if err != nil {
 		return err
 	}
+	highest, err := conn.Int("SELECT max(id) FROM entities") // another writer's may lie beyond a lease
+	if err != nil {
+		return err
+	}
 	return history.Save(ctx, conn, s.types.catalog, history.Info{
 		Name:   name,
 		Time:   at,
 		Tick:   int64(s.tick),
-		NextID: int64(s.next),
+		NextID: max(int64(s.next), highest+1),
 		Step:   step,
 	})
 }

@@ -47,7 +47,9 @@ func editHistory(t testing.TB, w *worldtest.World, edit func(*sqlite.Conn, catal
 func saveInFile(t testing.TB, w *worldtest.World, name string) int64 {
 	t.Helper()
 	return editHistory(t, w, func(conn *sqlite.Conn, c catalog.Catalog) error {
-		return history.Save(t.Context(), conn, c, history.Info{Name: name})
+		highest, err := conn.Int("SELECT max(id) FROM entities")
+		testkit.Must(t, err)
+		return history.Save(t.Context(), conn, c, history.Info{Name: name, NextID: highest + 1})
 	})
 }
 
