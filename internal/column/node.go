@@ -271,16 +271,18 @@ func (b *branch) adoptable(child *node) []*node {
 // shrink returns what is to stand in the place of a branch that has lost children. If only one is left it is that
 // child, and if none is, nil.
 //
-// Merged leaves are wider than those for which the slots were cut. A tick copies every branch, so one that has come to
-// have many slots for each child is cut afresh.
+// Merged leaves are wider than those for which the slots were cut. A tick copies every branch, so the slots are cut
+// afresh as soon as wider ones would keep the children apart.
 func (a *Access) shrink(n *node) *node {
-	const mostSlotsForAChild = 2
 	b := n.branch.Load()
-	children := slices.AppendSeq(make([]*node, 0, maxSlots), b.children(AllIDs))
-	if len(children) <= 1 || len(b.slots) > mostSlotsForAChild*len(children) && shiftFor(children) > b.shift {
-		return nodeOver(n.span, children, a.gen)
+	var before *node
+	for child := range b.children(AllIDs) {
+		if before != nil && bitsApart(before.first, child.first) == b.shift {
+			return n
+		}
+		before = child
 	}
-	return n
+	return nodeOver(n.span, slices.Collect(b.children(AllIDs)), a.gen)
 }
 
 // mergeNodes adds some nodes to others, and returns all of them in order.
