@@ -71,7 +71,7 @@ func (l *loop) makeBuffers(s *world.Frozen) {
 			l.pointers[i] = buf.pointers
 		}
 	}
-	if l.holds && !l.inBlocks && !l.tx.Checked() {
+	if l.holds && l.stride == byRows && !l.tx.Checked() {
 		l.quick = l.bytewiseHeldBuffers()
 	}
 }
@@ -91,39 +91,46 @@ func (l *loop) bytewiseHeldBuffers() (held []*argBuffer) {
 	return held
 }
 
-// stepQuickly is the short cut from one held row of a join to the next. It does what putBack and holdRun would, with a
-// third of their work, and reports whether the loop goes on. If a row is out of the ordinary it leaves that to them.
+// stepQuickly is the short cut from one held row to the next. It does what putBack and holdRun would, with a third of
+// their work, and reports whether the loop goes on. If a row is out of the ordinary it leaves that to them.
 func (l *loop) stepQuickly() bool {
-	width := l.spec.targets
-	row := l.rows[l.at*width:]
+	if first := l.quick[0]; first.values != first.copies { // the row was drafted
+		return false
+	}
+	row := int(l.order[uint8(l.at)])
 	for _, buf := range l.quick {
-		if buf.mut && !l.tx.PutBackBytes(buf.table, row[buf.from], buf.pointers[uint8(l.at)], buf.original(l.at)) {
-			l.store(buf, l.at, buf.pointers[uint8(l.at)])
+		if !buf.mut {
+			continue
+		}
+		offset := row * buf.draft.Part.Size
+		if !l.tx.PutBackBytes(buf.table, l.target(row, buf.from), buf.copies.Add(offset), buf.originals.Add(offset)) {
+			l.store(buf, row, buf.copies.Add(offset))
 		}
 	}
 	l.phase = reading
 	if l.tx.Failed() {
 		return false
 	}
-	next := l.at + 1
-	row = row[width:]
+	next := int(l.order[uint8(l.at+1)])
 	for _, buf := range l.quick {
-		live := l.tx.LiveBytes(buf.table, row[buf.from])
+		live := l.tx.LiveBytes(buf.table, l.target(next, buf.from))
 		size := buf.draft.Part.Size
 		if live.IsNil() {
 			return false
 		}
 		held := buf.copies.Add(next * size)
 		held.CopyBytes(live, size)
-		buf.pointers[uint8(next)] = held
+		if l.dense == 0 {
+			buf.pointers[uint8(next)] = held
+		}
 		if buf.mut {
 			buf.originals.Add(next*size).CopyBytes(live, size)
 		}
 	}
 	l.phase = holding
-	l.at = next
-	l.done = next + 1
-	l.end = next + 1
+	l.at++
+	l.done = l.at + 1
+	l.end = l.done
 	return true
 }
 
@@ -177,8 +184,12 @@ func (buf *argBuffer) readRows(l *loop) {
 	if !part.InPlace {
 		buf.reserve(l.n)
 	}
-	if part.InPlace && buf.to < 0 && !l.inBlocks {
-		buf.column.Point(buf.pointers[:l.n], l.rows[buf.from:], l.spec.targets, part.Offset)
+	if part.InPlace && buf.to < 0 {
+		if l.inBlocks {
+			buf.draft.Point(&buf.column, &l.block, buf.pointers[:l.n])
+		} else {
+			buf.column.Point(buf.pointers[:l.n], l.rows[buf.from:], l.spec.targets, part.Offset)
+		}
 		return
 	}
 	for i := range l.n {

@@ -358,6 +358,10 @@ func (l *loop) target(i, target int) world.Entity {
 	if !l.inBlocks {
 		return l.rows[i*l.spec.targets+target]
 	}
+	return l.entityInBlock(i)
+}
+
+func (l *loop) entityInBlock(i int) world.Entity {
 	if l.offsets.IsNil() {
 		l.listOffsets()
 	}

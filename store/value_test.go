@@ -335,6 +335,37 @@ func TestAFieldIsFoundByItsOwnGoValue(t *testing.T) {
 	})
 }
 
+func TestAnIndexFollowsALoopThatSeldomChangesItsField(t *testing.T) {
+	type soldier struct {
+		Team  int64 `ecs:",index"`
+		Steps int64
+	}
+	s := schema.New()
+	c := store.Define[soldier](s, "soldier")
+	w := wt.Open(t, s)
+	w.Write(func(tx *store.Tx) {
+		for i := range int64(600) {
+			tx.Spawn(c.Of(soldier{Team: i + 1}))
+		}
+	})
+	check := func(tx *store.Tx) {
+		wt.Entities(t, c.Find(tx, "team", 5), 5, 300)
+		wt.Entities(t, c.Find(tx, "team", 300))
+		wt.Entities(t, c.Find(tx, "team", 301), 301)
+		wt.Equal(t, wt.Value(c.Get(tx, 299)), soldier{299, 1})
+	}
+	w.Write(func(tx *store.Tx) {
+		for e, row := range query.New1(query.Mut(c)).All(tx) {
+			row.Get().Steps++
+			if e == 300 {
+				row.Get().Team = 5
+			}
+		}
+		check(tx)
+	})
+	w.Verify(check)
+}
+
 func TestALoopChecksAnArrayOfNumbers(t *testing.T) {
 	s := schema.New()
 	c := store.Define[[3]float64](s, "position")
@@ -350,6 +381,44 @@ func TestALoopChecksAnArrayOfNumbers(t *testing.T) {
 	w.Write(scale(2))
 	wt.Fails(t, w.Attempt(scale(math.NaN())), store.ErrValue, `"position" of entity 1`, "NaN")
 	w.Verify(func(tx *store.Tx) { wt.Equal(t, wt.Value(c.Get(tx, 1)), [3]float64{1, 2, 6}) })
+}
+
+// An edit to a number leaves the other fields of its row unchecked. They must still be the world's own.
+func TestAnEditToANumberSharesNothingWithTheCaller(t *testing.T) {
+	type pack struct {
+		Weight float64
+		Items  []float64
+		Bonus  *int64
+		Packed time.Time
+	}
+	s := schema.New()
+	c := store.Define[pack](s, "pack")
+	w := wt.Open(t, s)
+	packed := time.Unix(5, 0).UTC()
+	w.Write(func(tx *store.Tx) { tx.Spawn(c.Of(pack{1, []float64{0, 2}, new(int64(3)), packed})) })
+	w.Write(func(tx *store.Tx) {
+		v, _ := c.Get(tx, 1)
+		v.Weight++
+		c.Set(tx, 1, v)
+		v.Items[1] = -1
+		*v.Bonus = -1
+	})
+	w.Write(func(tx *store.Tx) {
+		for _, row := range query.New1(query.Mut(c)).All(tx) {
+			row.Get().Weight++
+			row.Get().Items[0] = math.Copysign(0, -1)
+		}
+	})
+	wt.Fails(t, w.Attempt(func(tx *store.Tx) {
+		c.Edit(tx, 1, func(v *pack) {
+			v.Weight++
+			v.Items[0] = math.NaN()
+		})
+	}), store.ErrValue, "NaN")
+	w.Verify(func(tx *store.Tx) {
+		v, _ := c.Get(tx, 1)
+		wt.Equal(t, fmt.Sprint(v.Weight, v.Items, *v.Bonus, v.Packed.Equal(packed)), "3 [-0 2] 3 true")
+	})
 }
 
 func TestARecordCannotHideInvalidTextInJSON(t *testing.T) {

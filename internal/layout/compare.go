@@ -14,6 +14,8 @@ type comparer struct {
 	spans   []span // compared bit for bit, so NaN equals itself
 	strings []int
 	others  []*field
+
+	mask raw.Ptr // for a small row that has only spans, a row in which their bits are set; otherwise nil
 }
 
 type span struct{ offset, size int }
@@ -28,6 +30,18 @@ func (c *comparer) addSpan(offset, size int) {
 
 // covers reports whether every byte of a row of that size counts.
 func (c *comparer) covers(size int) bool { return len(c.spans) == 1 && c.spans[0].size == size }
+
+// makeMask gives the comparer its mask, if it can have one.
+func (c *comparer) makeMask(size int) {
+	const largeRow = 128 // bytes, past which it pays to stop at a row's first difference
+	if size == 0 || size > largeRow || len(c.strings) > 0 || len(c.others) > 0 {
+		return
+	}
+	c.mask = raw.Words(size)
+	for _, s := range c.spans {
+		copy(c.mask.Bytes(size)[s.offset:], bytes.Repeat([]byte{0xff}, s.size))
+	}
+}
 
 func (c *comparer) addField(f *field) {
 	switch f.form {
@@ -76,9 +90,25 @@ func (l *Layout) Same(a, b raw.Ptr) bool {
 	return true
 }
 
+// identical reports whether two values of a field are the same bit for bit, or point to flat values that are.
+// It is quick, and false for many that are equal.
+func (f *field) identical(a, b raw.Ptr) bool {
+	if a.SameBytes(b, f.size) {
+		return true
+	}
+	if !f.toFlat {
+		return false
+	}
+	x, y := a.Value(f.goType), b.Value(f.goType)
+	return !x.IsNil() && !y.IsNil() && bytes.Equal(raw.Pointee(x), raw.Pointee(y))
+}
+
 func (f *field) same(a, b raw.Ptr) bool {
 	if f.form == asValue {
 		return *raw.As[value.Value](a) == *raw.As[value.Value](b)
+	}
+	if f.identical(a, b) {
+		return true
 	}
 	x, y := a.Value(f.goType), b.Value(f.goType)
 	if reflect.DeepEqual(x.Addr().Interface(), y.Addr().Interface()) {
@@ -132,58 +162,64 @@ func (l *Layout) findHidden() {
 
 // Diff sets bit i of changed for each of the first n rows, at most 256, in which two arrays are not the Same.
 func (l *Layout) Diff(a, b raw.Ptr, n int, changed *[4]uint64) {
-	const largeRow = 64 // bytes, past which it pays to stop at a row's first difference
 	if bytes.Equal(a.Bytes(n*l.Size), b.Bytes(n*l.Size)) {
 		return
 	}
-	asBytes := l.Flat && l.compare.covers(l.Size)
-	switch size := l.Size; {
-	case asBytes && size%8 == 0 && allDiffer(a, b, n, size):
-		for word := 0; word*64 < n; word++ {
-			changed[word] = ^uint64(0) >> max(0, 64*(word+1)-n)
-		}
-	case asBytes && size%8 == 0 && size <= largeRow:
-		diff[uint64](a, b, n, size/8, changed)
-	case asBytes && size%4 == 0 && size <= largeRow:
-		diff[uint32](a, b, n, size/4, changed)
-	default:
+	switch mask, size := l.compare.mask, l.Size; {
+	case mask.IsNil():
 		for i := range n {
 			if !l.Same(l.At(a, i), l.At(b, i)) {
 				changed[i>>6] |= 1 << (i & 63)
 			}
 		}
+	case size%8 == 0:
+		diff[uint64](a, b, n, raw.Slice[uint64](mask, size/8), changed)
+	case size%4 == 0:
+		diff[uint32](a, b, n, raw.Slice[uint32](mask, size/4), changed)
+	default:
+		diff[uint8](a, b, n, mask.Bytes(size), changed)
 	}
 }
 
+// A word is a unit in which rows are compared.
+type word interface{ uint8 | uint32 | uint64 }
+
 // allDiffer reports whether the word in which the first row differs does so in every row, as it usually does in a tick.
-func allDiffer(a, b raw.Ptr, n, size int) bool {
-	same := func(at int) bool { return *raw.As[uint64](a.Add(at)) == *raw.As[uint64](b.Add(at)) }
-	at, end := 0, n*size
-	for at < size && same(at) {
-		at += 8
+func allDiffer[W word](a, b raw.Ptr, n int, mask []W) bool {
+	at := 0
+	for at < len(mask) && (*raw.At[W](a, at)^*raw.At[W](b, at))&mask[at] == 0 {
+		at++
 	}
-	if at == size {
+	if at == len(mask) {
 		return false
 	}
-	for at+3*size < end && !same(at) && !same(at+size) && !same(at+2*size) && !same(at+3*size) {
-		at += 4 * size
+	counts := mask[at]
+	differs := func(at int) bool { return (*raw.At[W](a, at)^*raw.At[W](b, at))&counts != 0 }
+	step, end := len(mask), n*len(mask)
+	for at+3*step < end && differs(at) && differs(at+step) && differs(at+2*step) && differs(at+3*step) {
+		at += 4 * step
 	}
-	for at < end && !same(at) {
-		at += size
+	for at < end && differs(at) {
+		at += step
 	}
 	return at >= end
 }
 
-// diff is Diff for rows that are each some number of words. No branch in it depends on the values: where some entities
-// move and others rest, the CPU would guess wrong at every other row.
-func diff[Word uint32 | uint64](a, b raw.Ptr, n, words int, changed *[4]uint64) {
-	at := n * words
+// diff is Diff for rows that have a mask. No branch in its loop depends on the values: where some entities move and
+// others rest, the CPU would guess wrong at every other row.
+func diff[W word](a, b raw.Ptr, n int, mask []W, changed *[4]uint64) {
+	if allDiffer(a, b, n, mask) {
+		for i := 0; i*64 < n; i++ {
+			changed[i] = ^uint64(0) >> max(0, 64*(i+1)-n)
+		}
+		return
+	}
 	var rows uint64 // a bit for each, the last row's shifted furthest
 	for i := n - 1; i >= 0; i-- {
-		at -= words
-		difference := uint64(*raw.At[Word](a, at) ^ *raw.At[Word](b, at))
-		for word := at + words - 1; word > at; word-- {
-			difference |= uint64(*raw.At[Word](a, word) ^ *raw.At[Word](b, word))
+		var difference uint64
+		for w, counts := range mask {
+			at := i*len(mask) + w
+			difference |= uint64((*raw.At[W](a, at) ^ *raw.At[W](b, at)) & counts)
 		}
 		rows = rows<<1 | (difference|-difference)>>63
 		changed[i>>6&3] = rows

@@ -46,9 +46,11 @@ type field struct {
 	def    *schema.Field
 	goType reflect.Type
 	offset int
+	size   int // of the Go value
 	form   form
 	text   bool // it marshals itself as text
 	binary bool // it marshals itself as bytes
+	toFlat bool // it is a slice of values that hold no pointers, or a pointer to one
 
 	number reflect.Kind // of the elements, for asNumbers
 }
@@ -61,7 +63,10 @@ func tailType(f *schema.Field) reflect.Type {
 }
 
 func newField(def *schema.Field, goType reflect.Type, offset int) field {
-	f := field{def: def, goType: goType, offset: offset}
+	f := field{def: def, goType: goType, offset: offset, size: int(goType.Size())}
+	if kind := goType.Kind(); kind == reflect.Slice || kind == reflect.Pointer {
+		f.toFlat = flat(goType.Elem()) && goType.Elem().Size() > 0
+	}
 	if goType == reflect.TypeFor[value.Value]() {
 		f.form = asValue
 		return f
@@ -183,12 +188,11 @@ func (f *field) admit(row raw.Ptr) (stored int, err error) {
 		}
 		return 0, nil
 	case asNumbers:
-		size := int(f.goType.Size())
-		if f.number == reflect.Float32 && !finite(raw.Slice[float32](p, size/4)) ||
-			f.number == reflect.Float64 && !finite(raw.Slice[float64](p, size/8)) {
+		if f.number == reflect.Float32 && !finite(raw.Slice[float32](p, f.size/4)) ||
+			f.number == reflect.Float64 && !finite(raw.Slice[float64](p, f.size/8)) {
 			return 0, errors.New("an array is stored as JSON, which has no NaN and no infinity; use a struct")
 		}
-		return size * jsonPerByte, nil
+		return f.size * jsonPerByte, nil
 	}
 	v, err := f.admitRich(p.Value(f.goType))
 	return len(v.Text()), err

@@ -149,6 +149,9 @@ func (l *Layout) chooseComparison(def *schema.Type) {
 	} else {
 		l.classifyFields()
 	}
+	if l.Flat {
+		l.compare.makeMask(l.Size)
+	}
 	l.Bytewise = l.Flat && !l.Checks() && !l.Hidden && (l.Size == 0 || l.compare.covers(l.Size))
 }
 

@@ -127,6 +127,26 @@ func (l *Layout) Admit(row raw.Ptr) error {
 	return nil
 }
 
+// AdmitEdit is Admit for a row that is to replace one in the cache. Most edits change only numbers. If all the other
+// fields are as they were, the row takes over the old one's, and nothing is encoded or copied.
+func (l *Layout) AdmitEdit(row, old raw.Ptr) error {
+	for _, f := range l.checked {
+		if f.form == asEntity || f.form == asNumbers {
+			if _, err := f.admit(row); err != nil {
+				return f.wrapError(err)
+			}
+		} else if !f.identical(row.Add(f.offset), old.Add(f.offset)) {
+			return l.Admit(row)
+		}
+	}
+	for _, f := range l.checked {
+		if f.toFlat {
+			row.Add(f.offset).Value(f.goType).Set(old.Add(f.offset).Value(f.goType))
+		}
+	}
+	return nil
+}
+
 // Detach turns a shallow copy of a head into one that shares no changeable memory with the cache.
 func (l *Layout) Detach(head raw.Ptr) {
 	if !l.Deep {

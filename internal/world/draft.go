@@ -21,6 +21,7 @@ type Draft struct {
 	originals raw.Ptr       // what the values were, if they are to be stored in bulk
 	copies    column.Buffer // of the originals, unless a leaf has them as an array
 	changed   column.Bits
+	oneByOne  bool // the values cannot be stored in bulk, and each takes a [Tx.Put]
 }
 
 // Reserve gives the draft memory for n values. Read and Copy do that by themselves, but cannot draw on another
@@ -36,6 +37,23 @@ func (d *Draft) Read(tx *Tx, c *Column, b *column.Block) raw.Ptr {
 		return rows.Add(d.Part.Offset)
 	}
 	return d.gather(tx)
+}
+
+// Point sets a pointer for each row of a block: to its value in the cache, or to nil if the column lacks the row.
+// The values must lie in place.
+func (d *Draft) Point(c *Column, b *column.Block, pointers []raw.Ptr) {
+	clear(pointers)
+	present := column.Block{Keys: b.Keys, Rows: c.Present(b)}
+	if present.Rows.Empty() || !c.Locate(&present, &d.places) {
+		return
+	}
+	var list column.List
+	var pointerOf [column.MaxRows]uint8 // by slot
+	for i, slot := range b.Rows.List(&list) {
+		pointerOf[slot] = uint8(i)
+	}
+	slots := present.Rows.List(&list)
+	d.places.Each(func(i int, row raw.Ptr) { pointers[pointerOf[slots[i]]] = row.Add(d.Part.Offset) })
 }
 
 func (d *Draft) gather(tx *Tx) raw.Ptr {
@@ -60,7 +78,7 @@ func (d *Draft) Copy(tx *Tx, c *Column, b *column.Block) raw.Ptr {
 		for i := range n {
 			d.Part.Value.Detach(d.Part.At(values, i))
 		}
-	case !d.inBulk(tx):
+	case !d.mayGoInBulk(tx):
 	case d.Part.Whole && !d.places.Array().IsNil():
 		d.originals = d.places.Array()
 	default:
@@ -81,28 +99,35 @@ func (d *Draft) CopyLive(tx *Tx, b *column.Block) raw.Ptr {
 	return d.Copy(tx, &live, b)
 }
 
-// inBulk reports whether the values can be stored without a [Tx.Put] for each. They cannot if they have to be
-// converted, indexed, copied deeply, or counted against the cache's limit.
-func (d *Draft) inBulk(tx *Tx) bool {
+// mayGoInBulk reports whether the values may be fit to store without a [Tx.Put] for each. They are not if they have to
+// be converted, copied deeply, or counted against the cache's limit, nor if they are parts of rows that have an index.
+func (d *Draft) mayGoInBulk(tx *Tx) bool {
 	part := d.Part
-	indexed := d.Table.Indexed() && (part.Field < 0 || d.Table.Fields[part.Field].Index)
+	indexed := !part.Whole && d.Table.Indexed() && (part.Field < 0 || d.Table.Fields[part.Field].Index)
 	weighed := !part.Value.Flat && !part.Whole || !d.Table.Layout.Flat && tx.access.Cache.Limited()
 	return part.InPlace && !part.Value.Deep && !indexed && !weighed
 }
 
 // Compare finds which of the first n copies of a block have been edited. One that cannot be stored fails tx.
 func (d *Draft) Compare(tx *Tx, b *column.Block, n int) {
-	if !d.inBulk(tx) {
+	d.oneByOne = !d.mayGoInBulk(tx)
+	if d.oneByOne {
 		return
 	}
 	l, values := d.Part.Value, d.buffer.Values()
 	d.changed = column.Bits{}
 	l.Diff(d.originals, values, n, d.changed.Words())
-	if !l.Checks() {
+	indexed := d.Part.Whole && d.Table.Indexed()
+	if !l.Checks() && !indexed {
 		return
 	}
 	for i := range d.changed.All() {
-		if err := l.Admit(l.At(values, int(i))); err != nil {
+		edited, original := l.At(values, int(i)), l.At(d.originals, int(i))
+		if indexed && !d.Table.sameInIndexes(edited, original) {
+			d.oneByOne = true
+			return
+		}
+		if err := l.AdmitEdit(edited, original); err != nil {
 			tx.failAt(d.Table, Key{From: b.AppendEntities(nil, b.Rows)[i]}, err)
 			return
 		}
@@ -116,7 +141,7 @@ func (d *Draft) Store(tx *Tx, b *column.Block, n int, handOver bool) {
 	if en == nil {
 		return
 	}
-	if d.inBulk(tx) {
+	if !d.oneByOne {
 		en.rows.Store(&tx.access, &d.places, d.Part, d.Mover, &d.buffer, n, d.changed, handOver)
 		if !d.changed.Empty() {
 			tx.stamped()

@@ -64,6 +64,17 @@ func (tx *Tx) unindex(en *entry, k Key, row raw.Ptr) {
 	}
 }
 
+// sameInIndexes reports whether two rows agree in every indexed field. An edit that leaves those alone need not tell
+// the indexes: whichever of them found the row before still does.
+func (t *Table) sameInIndexes(a, b raw.Ptr) bool {
+	for _, field := range t.indexed {
+		if t.Layout.Get(a, field) != t.Layout.Get(b, field) {
+			return false
+		}
+	}
+	return true
+}
+
 // tidyIndexes forgets the recent rows that the transaction's connection has too.
 func (tx *Tx) tidyIndexes() {
 	for slot := range tx.tables {

@@ -99,7 +99,8 @@ func (r *replayer) takeAsItIs(e *edit) bool {
 	}
 	now := max(tx.access.Now, header.Tick+1)
 	tx.access.Now = e.now.Changed
-	tx.store(en, e.key, live.Value, e.now.Value, true) // the file's own index will find it
+	tx.unindex(en, e.key, live.Value)
+	tx.store(en, e.key, e.now.Value, true) // the file's own index will find it
 	tx.access.Now = now
 	tx.stamped()
 	return true
@@ -258,7 +259,7 @@ func (r *replayer) restamp(t *Table, k Key) {
 	switch live := en.record(&tx.access, k); {
 	case !live.Value.IsNil() && live.Changed != tx.access.Now:
 		row := r.copyRecord(t, k).Value
-		tx.store(en, k, row, row, true)
+		tx.store(en, k, row, true)
 		tx.index(en, k, row)
 	case live.Value.IsNil() && t.edges && en.rows.Links(&tx.access, k.From).Len() > 0:
 		en.rows.Put(&tx.access, k.From) // a commit looks for edges to delete only under sources that have changed

@@ -88,11 +88,16 @@ func (tx *Tx) putDamaged(t *Table, k Key, row raw.Ptr, damage []column.Damage) b
 	if same && l.SameHidden(old, row) {
 		return false
 	}
+	edits := !old.IsNil() && sound
 	var err error
 	if old.IsNil() {
 		err = tx.checkNew(en, k)
 	}
-	if err == nil && l.Checks() {
+	switch {
+	case err != nil || !l.Checks():
+	case edits:
+		err = l.AdmitEdit(row, old)
+	default:
 		err = l.Admit(row)
 	}
 	if err != nil {
@@ -103,14 +108,16 @@ func (tx *Tx) putDamaged(t *Table, k Key, row raw.Ptr, damage []column.Damage) b
 	if len(oldDamage) > 0 { // first, or a spill would take the new value for the old one's stand-in
 		en.rows.SetDamage(&tx.access, k.From, k.To, nil)
 	}
-	tx.store(en, k, old, row, !same)
+	reindex := en.Indexed() && !(edits && t.sameInIndexes(old, row))
+	if reindex {
+		tx.unindex(en, k, old)
+	}
+	tx.store(en, k, row, !same)
 	if len(damage) > 0 {
 		en.rows.SetDamage(&tx.access, k.From, k.To, damage)
 	}
-	if en.Indexed() {
-		if !same {
-			tx.index(en, k, row)
-		}
+	if reindex {
+		tx.index(en, k, row)
 		tx.fileRecent(en)
 	}
 	return !same
@@ -133,12 +140,11 @@ func (tx *Tx) checkNew(en *entry, k Key) error {
 	return nil
 }
 
-// store writes a row that has passed every check in the place of old, which may be nil. The caller is to index it.
+// store writes a row that has passed every check. The indexes are the caller's business.
 // Without stamp it is no change: only what the file lacks differs.
-func (tx *Tx) store(en *entry, k Key, old, row raw.Ptr, stamp bool) {
+func (tx *Tx) store(en *entry, k Key, row raw.Ptr, stamp bool) {
 	l, a := en.Layout, &tx.access
 	if stamp {
-		tx.unindex(en, k, old)
 		tx.stamped()
 	}
 	switch {

@@ -46,11 +46,11 @@ func (a *actor) crowd() {
 		a.born(e)
 		a.record(a.m.tables["position"], key{From: e}, v)
 		switch kind := a.IntN(10); {
-		case kind < 4:
-			a.put(a.m.tables[[]string{"wide", "bag", "memo", "stats"}[kind]], key{From: e}, v)
-		case kind == 4 && i > 0:
+		case kind < 5:
+			a.put(a.m.tables[[]string{"wide", "bag", "memo", "stats", "unit"}[kind]], key{From: e}, v)
+		case kind == 5 && i > 0:
 			a.put(a.m.tables["child_of"], key{e, pick(a.run, crowd)}, v)
-		case kind < 8 && i > 0:
+		case kind < 9 && i > 0:
 			a.put(a.m.tables["likes"], key{e, crowd[0]}, v)
 		}
 		crowd = append(crowd, e)

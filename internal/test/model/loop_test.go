@@ -12,7 +12,7 @@ import (
 func (a *actor) loop() {
 	a.looping = true
 	defer func() { a.looping = false }()
-	switch a.IntN(10) {
+	switch a.IntN(12) {
 	case 2:
 		mutate(a, "wide", wides, wideCodec)
 	case 3:
@@ -22,11 +22,14 @@ func (a *actor) loop() {
 	case 5:
 		pick(a.run, []func(){
 			func() { mutateInParallel(a, "wide", wides, wideCodec) },
+			func() { mutateInParallel(a, "unit", units, unitCodec) },
 			func() { mutateInParallel(a, "bag", bags, bagCodec) },
 			func() { mutateInParallel(a, "memo", memos, memoCodec) },
 		})()
 	case 6:
 		a.loopDown()
+	case 7, 8:
+		mutate(a, "unit", units, unitCodec)
 	case 0:
 		mutate(a, "bag", bags, bagCodec)
 	case 1:
@@ -39,7 +42,8 @@ func (a *actor) loop() {
 func mutate[T any](a *actor, name string, h store.Component[T], c codec[T]) {
 	q, keys, byChunks := query.New1(query.Mut(h)), a.m.tables[name].where(nil), a.oneIn(2)
 	every, busy := 1+a.IntN(3), a.oneIn(2)
-	a.note("loop over %s, by chunks %v {", name, byChunks)
+	field := min(a.IntN(3), 1)
+	a.note("loop over field %d of %s, by chunks %v {", field, name, byChunks)
 	defer a.note("}")
 	// hand gives the body some rows. It either edits them or does something else, since both could conflict.
 	hand := func(entities []entity, at func(int) *T) bool {
@@ -52,8 +56,9 @@ func mutate[T any](a *actor, name string, h store.Component[T], c codec[T]) {
 				a.same("the loop's value", t.inFile(c.read(*at(i))), t.inFile(r.values))
 			}
 			if !other && int(e)%every == 0 {
-				r.values[1] = a.values(t)[1]
-				if c.write(at(i), 1, r.values[1]); live {
+				r.values[field] = a.values(t)[field]
+				c.write(at(i), field, r.values[field])
+				if live {
 					a.record(t, k, r.values)
 				}
 			}

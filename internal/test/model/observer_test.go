@@ -137,6 +137,7 @@ func (r *mirroredRun) observers() []store.Option {
 		mirrorType(r, "item", items, componentKey, itemCodec),
 		mirrorType(r, "bag", bags, componentKey, bagCodec),
 		mirrorType(r, "memo", memos, componentKey, storedMemo),
+		mirrorType(r, "unit", units, componentKey, unitCodec),
 		mirrorType(r, "wide", wides, componentKey, wideCodec),
 		mirrorType(r, "aura", auras, componentKey, pairs[pair]()),
 		mirrorType(r, "stats", stats, componentKey, recordCodec([2]string{"a", "b"})),

@@ -24,6 +24,12 @@ type (
 		A int64 `ecs:",index"`
 		B int64 `ecs:",unique"`
 	}
+	// A unit can be edited with or without a change to its index. It has padding, too.
+	unit struct {
+		A     int64 `ecs:",index"`
+		B     int64
+		Ready bool
+	}
 	bag struct {
 		A string
 		B []int64
@@ -45,6 +51,7 @@ var (
 	positions = store.Define[pair](program, "position", schema.Tracked)
 	tags      = store.Define[struct{}](program, "tag")
 	items     = store.Define[item](program, "item")
+	units     = store.Define[unit](program, "unit")
 	bags      = store.Define[bag](program, "bag", schema.Tracked)
 	memos     = store.Define[memo](program, "memo")
 	wides     = store.Define[wide](program, "wide")
@@ -99,6 +106,10 @@ var (
 	itemCodec = codec[item]{
 		func(v item) values { return values{v.A, v.B} },
 		func(v *item, field int, n int64) { *[]*int64{&v.A, &v.B}[field] = n },
+	}
+	unitCodec = codec[unit]{
+		func(v unit) values { return values{v.A, v.B} },
+		func(v *unit, field int, n int64) { *[]*int64{&v.A, &v.B}[field] = n },
 	}
 	wideCodec = codec[wide]{
 		func(v wide) values { return values{v.A, v.B} },
@@ -199,6 +210,7 @@ var typed = map[string]access{
 	"memo": component(memos, memoCodec), "aura": component(auras, pairs[pair]()),
 	"likes": relation(likes), "allies": relation(allies), "child_of": relation(childOf),
 	"follows": relation(follows), "owns": relation(owns), "wide": component(wides, wideCodec),
+	"unit": component(units, unitCodec),
 }
 
 // via returns the way to a table: its typed handle, or else one on Records.

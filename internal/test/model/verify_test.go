@@ -65,15 +65,17 @@ func (r *run) verifyIndexes(tx *store.Tx, m *model) {
 		_, found := tx.Lookup(name)
 		r.same("Lookup of "+name, found, slices.Contains(slices.Collect(maps.Values(m.names)), name))
 	}
-	t := m.tables["item"]
-	for i, field := range t.fields {
+	verifyFind := func(t *table, i int, find func(*store.Tx, string, any) []entity) {
 		var want []entity
 		n := t.rows[r.key(m, t)].values[i]
 		for _, k := range t.where(func(_ key, r row) bool { return r.values[i] == n }) {
 			want = append(want, k.From)
 		}
-		r.same(fmt.Sprintf("Find(%s, %d)", field, n), items.Find(tx, field, n), want)
+		r.same(fmt.Sprintf("%s.Find(%s, %d)", t.name, t.fields[i], n), find(tx, t.fields[i], n), want)
 	}
+	verifyFind(m.tables["item"], 0, items.Find)
+	verifyFind(m.tables["item"], 1, items.Find)
+	verifyFind(m.tables["unit"], 0, units.Find)
 }
 
 func (r *run) verifyTable(tx *store.Tx, m *model, t *table) {
