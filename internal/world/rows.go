@@ -88,14 +88,14 @@ func (tx *Tx) putDamaged(t *Table, k Key, row raw.Ptr, damage []column.Damage) b
 	if same && l.SameHidden(old, row) {
 		return false
 	}
-	edits := !old.IsNil() && sound
+	isEdit := !old.IsNil() && sound
 	var err error
 	if old.IsNil() {
 		err = tx.checkNew(en, k)
 	}
 	switch {
 	case err != nil || !l.Checks():
-	case edits:
+	case isEdit:
 		err = l.AdmitEdit(row, old)
 	default:
 		err = l.Admit(row)
@@ -108,7 +108,7 @@ func (tx *Tx) putDamaged(t *Table, k Key, row raw.Ptr, damage []column.Damage) b
 	if len(oldDamage) > 0 { // first, or a spill would take the new value for the old one's stand-in
 		en.rows.SetDamage(&tx.access, k.From, k.To, nil)
 	}
-	reindex := en.Indexed() && !(edits && t.sameInIndexes(old, row))
+	reindex := en.Indexed() && (!isEdit || !t.sameInIndexes(old, row))
 	if reindex {
 		tx.unindex(en, k, old)
 	}
