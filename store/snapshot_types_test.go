@@ -157,3 +157,23 @@ func TestChangesPassOverAFieldThatTheGoTypeLacks(t *testing.T) {
 		})
 	})
 }
+
+func TestASnapshotFollowsAChangeOfTypeInTheSameUpdate(t *testing.T) {
+	inEachMode(t, func(t *testing.T, w *town) {
+		snapshots := w.bothKinds()
+		w.write(func(tx *store.Tx) { w.paint.Set(tx, 3, 8) })
+		w.write(func(tx *store.Tx) {
+			addField(tx, "paint")
+			tx.Rename("paint", "coat")
+			coat := tx.Component("coat")
+			for _, s := range snapshots {
+				coat.Set(tx, 3, store.Record{"value": 8})
+				coat.Set(tx, 900, store.Record{"extra": 5})
+				worldtest.Entities(t, slices.Sorted(maps.Keys(maps.Collect(coat.Changes(tx, s)))), 3, 900)
+				tx.Revert(s)
+				worldtest.Equal(t, worldtest.Value(coat.Get(tx, 3)), store.Record{"value": int64(7), "extra": int64(0)})
+				worldtest.Equal(t, len(maps.Collect(coat.Changes(tx, s))), 0)
+			}
+		})
+	})
+}

@@ -251,7 +251,8 @@ func (v version) anchor() (version, []column.Range) {
 	if inFile == nil {
 		return v, nil
 	}
-	return version{v.tx, inFile}, v.tx.writtenSince(v.Table)
+	// The history has the type as it was committed, and v may have it as a running Update has since changed it.
+	return version{v.tx, inFile}, v.tx.writtenSince(inFile.Table)
 }
 
 // rangesThatDiffer returns, in order, ranges outside which two versions are equal.
