@@ -93,14 +93,10 @@ func (l *Layout) Same(a, b raw.Ptr) bool {
 // identical reports whether two values of a field are the same bit for bit, or point to flat values that are.
 // It is quick, and false for many that are equal.
 func (f *field) identical(a, b raw.Ptr) bool {
-	if a.SameBytes(b, f.size) {
-		return true
+	if f.indirect != nil {
+		return f.indirect.Same(a, b)
 	}
-	if !f.toFlat {
-		return false
-	}
-	x, y := a.Value(f.goType), b.Value(f.goType)
-	return !x.IsNil() && !y.IsNil() && bytes.Equal(raw.Pointee(x), raw.Pointee(y))
+	return a.SameBytes(b, f.size)
 }
 
 func (f *field) same(a, b raw.Ptr) bool {

@@ -50,9 +50,10 @@ type field struct {
 	form   form
 	text   bool // it marshals itself as text
 	binary bool // it marshals itself as bytes
-	toFlat bool // it is a slice of values that hold no pointers, or a pointer to one
 
 	number reflect.Kind // of the elements, for asNumbers
+
+	indirect *raw.Indirect // nil unless it is a slice of values that hold no pointers, or a pointer to one
 }
 
 func tailType(f *schema.Field) reflect.Type {
@@ -65,7 +66,9 @@ func tailType(f *schema.Field) reflect.Type {
 func newField(def *schema.Field, goType reflect.Type, offset int) field {
 	f := field{def: def, goType: goType, offset: offset, size: int(goType.Size())}
 	if kind := goType.Kind(); kind == reflect.Slice || kind == reflect.Pointer {
-		f.toFlat = flat(goType.Elem()) && goType.Elem().Size() > 0
+		if element := goType.Elem(); flat(element) && element.Size() > 0 {
+			f.indirect = &raw.Indirect{ElementSize: int(element.Size()), Slice: kind == reflect.Slice}
+		}
 	}
 	if goType == reflect.TypeFor[value.Value]() {
 		f.form = asValue

@@ -140,8 +140,8 @@ func (l *Layout) AdmitEdit(row, old raw.Ptr) error {
 		}
 	}
 	for _, f := range l.checked {
-		if f.toFlat {
-			row.Add(f.offset).Value(f.goType).Set(old.Add(f.offset).Value(f.goType))
+		if f.indirect != nil {
+			f.indirect.Assign(row.Add(f.offset), old.Add(f.offset))
 		}
 	}
 	return nil
@@ -154,6 +154,8 @@ func (l *Layout) Detach(head raw.Ptr) {
 	}
 	for _, f := range l.checked {
 		switch {
+		case f.indirect != nil:
+			f.indirect.Detach(head.Add(f.offset))
 		case f.binary: // its parts are unexported
 			_ = f.set(head, f.get(head)) // Admit has shown that it decodes
 		case f.form == asRich:

@@ -68,15 +68,6 @@ func (p Ptr) Value(t reflect.Type) reflect.Value { return reflect.NewAt(t, p.p).
 // Values returns the n values of type t at p, as a slice.
 func (p Ptr) Values(t reflect.Type, n int) reflect.Value { return reflect.SliceAt(t, p.p, n) }
 
-// Pointee returns the memory of a slice's elements, or of what a pointer points to. The value must not be nil.
-func Pointee(v reflect.Value) []byte {
-	size := int(v.Type().Elem().Size())
-	if v.Kind() == reflect.Slice {
-		size *= v.Len()
-	}
-	return Ptr{v.UnsafePointer()}.Bytes(size)
-}
-
 // Func returns a top-level function in the form that SQLite, as translated to Go, takes for a C callback.
 func Func[F any](f F) uintptr { return *(*uintptr)(unsafe.Pointer(&f)) }
 
