@@ -84,3 +84,19 @@ func countUpTo(ids []Entity, last Entity) int {
 	n, _ := slices.BinarySearch(ids, last+1)
 	return n
 }
+
+// union merges two lists of rising ids.
+func union(a, b []Entity) []Entity {
+	all := make([]Entity, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		e := min(a[0], b[0])
+		all = append(all, e)
+		if a[0] == e {
+			a = a[1:]
+		}
+		if b[0] == e {
+			b = b[1:]
+		}
+	}
+	return append(append(all, a...), b...)
+}

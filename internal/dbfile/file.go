@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"runtime"
 
+	"github.com/sqlecs/sqlecs/internal/fault"
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
@@ -67,4 +68,16 @@ func (f *File) Close(release func()) error {
 	}
 	err := f.readers.close()
 	return errors.Join(err, f.conn.Close()) // the writer goes last, so that it can fold the WAL into the file
+}
+
+// Connect opens a further connection to the world's file. Once that is closed, it is [fault.ErrClosed].
+func (f *File) Connect(ctx context.Context) (*sqlite.Conn, error) {
+	displaced := f.Displaced()
+	if f.readers.isClosed() { // asked second, since closing removes the WAL, which then looks displaced
+		return nil, fault.ErrClosed
+	}
+	if displaced != nil {
+		return nil, displaced
+	}
+	return sqlite.Open(ctx, f.path, f.mode)
 }

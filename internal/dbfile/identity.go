@@ -52,15 +52,3 @@ func (f *File) Displaced() error {
 	}
 	return nil
 }
-
-// Connect opens a further connection to the world's file. Once that is closed, it is [fault.ErrClosed].
-func (f *File) Connect(ctx context.Context) (*sqlite.Conn, error) {
-	displaced := f.Displaced()
-	if f.readers.isClosed() { // asked second, since closing removes the WAL, which then looks displaced
-		return nil, fault.ErrClosed
-	}
-	if displaced != nil {
-		return nil, displaced
-	}
-	return sqlite.Open(ctx, f.path, f.mode)
-}

@@ -2,7 +2,9 @@ package sqlite
 
 import (
 	"cmp"
+	"context"
 	"sync"
+	"time"
 
 	"modernc.org/libc"
 	lib "modernc.org/sqlite/lib"
@@ -48,4 +50,33 @@ func onProgress(_ *libc.TLS, handle uintptr) int32 {
 		return 1
 	}
 	return 0
+}
+
+// Watch interrupts the connection's statements from when ctx ends until stop is called.
+// It does nothing for a guest, which watches the context that it was given.
+func (c *Conn) Watch(ctx context.Context) (stop func()) {
+	if ctx.Done() == nil || c.guest != nil {
+		return func() {}
+	}
+	stopped := make(chan struct{})
+	done := make(chan struct{})
+	cancel := context.AfterFunc(ctx, func() {
+		defer close(done)
+		tls := libc.NewTLS()
+		defer tls.Close()
+		for { // SQLite forgets an interrupt that arrives between statements
+			lib.Xsqlite3_interrupt(tls, c.handle)
+			select {
+			case <-stopped:
+				return
+			case <-time.After(10 * time.Millisecond):
+			}
+		}
+	})
+	return func() {
+		if !cancel() {
+			close(stopped)
+			<-done
+		}
+	}
 }

@@ -8,7 +8,7 @@
 //   - shared_driver.go implements Conn.DB, and restricts a user's SQL to reading.
 //   - user_select.go runs one statement that a user has typed.
 //   - guest.go lets several goroutines share one read transaction.
-//   - snapshot.go reads the file's [Version], and begins a read transaction at a given one.
+//   - version.go reads the file's [Version], and begins a read transaction at a given one.
 //   - wait.go and cancel.go wait for locks, and stop statements when a context ends.
 package sqlite
 
@@ -206,4 +206,17 @@ func (c *Conn) Close() error {
 	c.scratch.free(c.tls)
 	c.tls.Close()
 	return err
+}
+
+// Path returns the path that the connection was opened with.
+func (c *Conn) Path() string { return c.path }
+
+// Intercept sees each statement before it runs on a connection, and may fail it. Only tests set it.
+var Intercept atomic.Pointer[func(c *Conn, sql string) error]
+
+func (c *Conn) intercept(sql string) error {
+	if hook := Intercept.Load(); hook != nil {
+		return (*hook)(c, sql)
+	}
+	return nil
 }

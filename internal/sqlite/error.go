@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"errors"
-	"sync/atomic"
 
 	"modernc.org/libc"
 	modernc "modernc.org/sqlite"
@@ -73,17 +72,4 @@ func translate(err error) error {
 		return &Error{Code: lib.SQLITE_AUTH, Message: "SQL in a transaction may only read; write through the handles"}
 	}
 	return &Error{Code: e.Code() & primaryCode, Message: e.Error()}
-}
-
-// Intercept sees each statement before it runs on a connection, and may fail it. Only tests set it.
-var Intercept atomic.Pointer[func(c *Conn, sql string) error]
-
-// Path returns the path that the connection was opened with.
-func (c *Conn) Path() string { return c.path }
-
-func (c *Conn) intercept(sql string) error {
-	if hook := Intercept.Load(); hook != nil {
-		return (*hook)(c, sql)
-	}
-	return nil
 }

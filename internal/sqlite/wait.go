@@ -6,9 +6,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"modernc.org/libc"
-	lib "modernc.org/sqlite/lib"
-
 	"github.com/sqlecs/sqlecs/internal/fault"
 )
 
@@ -37,33 +34,4 @@ func Retry(ctx context.Context, try func() error) error {
 // Begin starts a write transaction, waiting for the lock as [Retry] does.
 func (c *Conn) Begin(ctx context.Context) error {
 	return Retry(ctx, func() error { return c.Exec("BEGIN IMMEDIATE") })
-}
-
-// Watch interrupts the connection's statements from when ctx ends until stop is called.
-// It does nothing for a guest, which watches the context that it was given.
-func (c *Conn) Watch(ctx context.Context) (stop func()) {
-	if ctx.Done() == nil || c.guest != nil {
-		return func() {}
-	}
-	stopped := make(chan struct{})
-	done := make(chan struct{})
-	cancel := context.AfterFunc(ctx, func() {
-		defer close(done)
-		tls := libc.NewTLS()
-		defer tls.Close()
-		for { // SQLite forgets an interrupt that arrives between statements
-			lib.Xsqlite3_interrupt(tls, c.handle)
-			select {
-			case <-stopped:
-				return
-			case <-time.After(10 * time.Millisecond):
-			}
-		}
-	})
-	return func() {
-		if !cancel() {
-			close(stopped)
-			<-done
-		}
-	}
 }

@@ -95,18 +95,6 @@ func (tx *Tx) wrote(s *state) {
 	}
 }
 
-func (tx *Tx) endSavepoint(t *try, kept bool) {
-	if !kept {
-		tx.interruptStreams()
-		tx.exec("ROLLBACK TO try")
-		tx.forgetRecords()
-		tx.wrote(t.written)
-	}
-	if tx.fatal == nil {
-		tx.exec("RELEASE try")
-	}
-}
-
 // commitFileTx writes what the fileTx still lacks, commits it, and publishes the state.
 func (tx *Tx) commitFileTx() error {
 	w := tx.world

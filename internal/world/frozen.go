@@ -122,3 +122,41 @@ func (c *Column) Value(t *Table, k Key) raw.Ptr {
 	k = t.canonical(k)
 	return c.Reader.Row(k.From, k.To)
 }
+
+// freezeState returns the live state as one that later writes leave alone.
+func (tx *Tx) freezeState() state {
+	if tx.writable {
+		tx.settle()
+		tx.gen = tx.access.Freeze()
+	}
+	if !tx.shared { // even a View changes its list of tables, when it gives one a Go type
+		tx.shared = true
+	}
+	return tx.state
+}
+
+// thaw frees what only the frozen states that have just ended were holding.
+func (tx *Tx) thaw() {
+	frozen := tx.sealed
+	for _, s := range tx.frozen {
+		frozen = max(frozen, s.gen)
+	}
+	for _, t := range tx.tries {
+		frozen = max(frozen, t.before.gen)
+	}
+	tx.access.Thaw(frozen)
+}
+
+// seal is freezeState for a state that outlives every loop and Try. Later writes get a later tick.
+func (tx *Tx) seal() *state {
+	s := tx.sealWithinTick()
+	tx.endTick()
+	return s
+}
+
+// sealWithinTick is seal for a state whose ticks no one will compare with later ones.
+func (tx *Tx) sealWithinTick() *state {
+	s := tx.freezeState()
+	tx.sealed = s.gen
+	return &s
+}

@@ -167,10 +167,6 @@ func (tx *Tx) runRound() (busy []Observer) {
 	return busy
 }
 
-// shares reports whether two states have the very same list of tables. A write to a frozen state copies its list, so
-// then nothing was written in between.
-func (s *state) shares(other *state) bool { return &s.tables[0] == &other.tables[0] }
-
 // hasTypes reports whether the world has all of some types. An observer rests while one of its types is missing.
 func (tx *Tx) hasTypes(refs []*catalog.Ref) bool {
 	return !slices.ContainsFunc(refs, func(ref *catalog.Ref) bool {

@@ -68,6 +68,3 @@ func (tx *Tx) FailAs(worker *Tx) {
 		tx.Fail(worker.err)
 	}
 }
-
-// CacheLimit returns the world's limit on its cache, or 0.
-func (tx *Tx) CacheLimit() int64 { return tx.world.options.CacheLimit }

@@ -301,16 +301,3 @@ func (w *World) preserveTables(ctx context.Context, next *state) {
 	}
 	w.preserve(ctx, touches)
 }
-
-// sameTables reports whether a later state still has each Table of an earlier one.
-func sameTables(earlier, later *state) bool {
-	if len(later.tables) < len(earlier.tables) {
-		return false
-	}
-	for slot := range earlier.tables {
-		if earlier.tables[slot].Table != later.tables[slot].Table {
-			return false
-		}
-	}
-	return true
-}

@@ -91,14 +91,6 @@ func (tx *Tx) convertPast(en *entry, to *Table) entry {
 	return next
 }
 
-// counterpart returns the entry that a state has for the type of a Table, in whatever form, or nil.
-func (s *state) counterpart(t *Table) *entry {
-	if t.slot < firstTypeSlot {
-		return &s.tables[t.slot]
-	}
-	return s.byID(t.ID)
-}
-
 // entryAs returns what a snapshot's View has of a type, as the rows of a given Table. It is empty if the snapshot
 // lacks the type.
 func (tx *Tx) entryAs(t *Table) entry {

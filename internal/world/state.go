@@ -132,3 +132,34 @@ func (s *state) clone() *state {
 func sameCatalog(a, b *state) bool {
 	return a.types == b.types || slices.EqualFunc(a.types.catalog, b.types.catalog, (*catalog.Type).Equal)
 }
+
+func emptyState() *state {
+	s := &state{tables: []entry{emptyEntry(aliveTable, 0), emptyEntry(nameTable, 0)}, next: 1, tick: -1, gen: -1, changed: -1}
+	s.indexTypes(0)
+	return s
+}
+
+// sameTables reports whether a later state still has each Table of an earlier one.
+func sameTables(earlier, later *state) bool {
+	if len(later.tables) < len(earlier.tables) {
+		return false
+	}
+	for slot := range earlier.tables {
+		if earlier.tables[slot].Table != later.tables[slot].Table {
+			return false
+		}
+	}
+	return true
+}
+
+// counterpart returns the entry that a state has for the type of a Table, in whatever form, or nil.
+func (s *state) counterpart(t *Table) *entry {
+	if t.slot < firstTypeSlot {
+		return &s.tables[t.slot]
+	}
+	return s.byID(t.ID)
+}
+
+// shares reports whether two states have the very same list of tables. A write to a frozen state copies its list, so
+// then nothing was written in between.
+func (s *state) shares(other *state) bool { return &s.tables[0] == &other.tables[0] }

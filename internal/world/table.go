@@ -1,7 +1,6 @@
 package world
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
@@ -148,74 +147,4 @@ func (tx *Tx) Schema() *schema.Schema {
 		return schema.New()
 	}
 	return tx.types.schema()
-}
-
-// Resolve returns the table that a handle stands for, laid out for its Go type. On a failure it returns nil.
-func (tx *Tx) Resolve(ref *catalog.Ref) *Table {
-	if en := tx.declaredAt(ref); en != nil {
-		return en.Table
-	}
-	return tx.resolve(ref)
-}
-
-// declaredAt returns the entry in a handle's last slot, if that was laid out for this very handle.
-func (tx *Tx) declaredAt(ref *catalog.Ref) *entry {
-	if ref != nil {
-		if slot := int(ref.Slot.Load()); slot < len(tx.tables) {
-			if en := &tx.tables[slot]; en.Table != nil && en.declared == ref.Type {
-				return en
-			}
-		}
-	}
-	return nil
-}
-
-func (tx *Tx) resolve(ref *catalog.Ref) *Table {
-	if !tx.open() {
-		return nil
-	}
-	t, err := tx.find(tx.world, ref)
-	if err == nil && ref.Type.GoType != nil && ref.Type.GoType != t.Layout.Head {
-		t, err = tx.rebind(t, ref.Type)
-	}
-	if err != nil {
-		tx.Fail(err)
-		return nil
-	}
-	return t
-}
-
-var errZeroHandle = fault.New(fault.ErrDefinition, "the handle is its type's zero value; make one with Define")
-
-func errForeignHandle(def *schema.Type) error {
-	return fault.New(fault.ErrUnknownType, "%v belongs to another schema than this world was opened with", def)
-}
-
-// find returns the table that a handle names, whatever its layout.
-func (s *state) find(w *World, ref *catalog.Ref) (*Table, error) {
-	if ref == nil {
-		return nil, errZeroHandle
-	}
-	def := ref.Type
-	if ref.Schema != nil && ref.Schema != w.program {
-		return nil, errForeignHandle(def)
-	}
-	if slot := int(ref.Slot.Load()); slot >= firstTypeSlot && slot < len(s.tables) {
-		if t := s.tables[slot].Table; t != nil && t.Name == def.Name && t.Kind == def.Kind {
-			return t, nil
-		}
-	}
-	t, err := s.named(def.Name)
-	switch {
-	case err != nil && slices.Contains(w.declared, def):
-		return nil, fault.New(fault.ErrSchemaChanged, "%v has been dropped or renamed since the world was opened", def)
-	case err != nil && ref.Schema != nil:
-		return nil, fault.New(fault.ErrUnknownType, "the world has no %v; define types before Open", def)
-	case err != nil:
-		return nil, err
-	case t.Kind != def.Kind:
-		return nil, fault.New(fault.ErrUnknownType, "%q is a %s, not a %s", t.Name, t.Kind, def.Kind)
-	}
-	ref.Slot.Store(t.slot)
-	return t, nil
 }

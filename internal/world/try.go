@@ -1,11 +1,6 @@
 package world
 
-import (
-	"errors"
-	"slices"
-
-	"github.com/sqlecs/sqlecs/internal/fault"
-)
+import "slices"
 
 // A try is an open nested transaction.
 type try struct {
@@ -42,21 +37,6 @@ func (tx *Tx) Try(f func() error) (err error) {
 	err = tx.outcome(err)
 	kept = err == nil
 	return err
-}
-
-var errNoFunc = fault.New(fault.ErrValue, "the function is nil")
-
-// outcome merges what a transaction's function returned with the failure that the transaction kept,
-// which came first and is usually the cause.
-func (tx *Tx) outcome(returned error) error {
-	switch kept := tx.Err(); {
-	case kept == nil || errors.Is(returned, kept):
-		return returned
-	case returned == nil:
-		return kept
-	default:
-		return errors.Join(kept, returned)
-	}
 }
 
 // TryPrivately is Try for a function that shows its new entities to no one unless it succeeds, as an import does.
@@ -122,5 +102,17 @@ func (tx *Tx) undo(t *try) {
 		tx.tick = max(tx.tick, marked)
 		tx.next = was.next
 		tx.changed = tx.access.Gen()
+	}
+}
+
+func (tx *Tx) endSavepoint(t *try, kept bool) {
+	if !kept {
+		tx.interruptStreams()
+		tx.exec("ROLLBACK TO try")
+		tx.forgetRecords()
+		tx.wrote(t.written)
+	}
+	if tx.fatal == nil {
+		tx.exec("RELEASE try")
 	}
 }

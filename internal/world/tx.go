@@ -3,13 +3,11 @@ package world
 import (
 	"context"
 	"errors"
-	"iter"
 	"slices"
 	"sync/atomic"
 
 	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/fault"
-	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
 // A Tx is a transaction. Its calls return no errors: the first failure is kept, and later writes do nothing.
@@ -213,44 +211,6 @@ func (tx *Tx) stamped() {
 	tx.writes++
 }
 
-// freezeState returns the live state as one that later writes leave alone.
-func (tx *Tx) freezeState() state {
-	if tx.writable {
-		tx.settle()
-		tx.gen = tx.access.Freeze()
-	}
-	if !tx.shared { // even a View changes its list of tables, when it gives one a Go type
-		tx.shared = true
-	}
-	return tx.state
-}
-
-// thaw frees what only the frozen states that have just ended were holding.
-func (tx *Tx) thaw() {
-	frozen := tx.sealed
-	for _, s := range tx.frozen {
-		frozen = max(frozen, s.gen)
-	}
-	for _, t := range tx.tries {
-		frozen = max(frozen, t.before.gen)
-	}
-	tx.access.Thaw(frozen)
-}
-
-// seal is freezeState for a state that outlives every loop and Try. Later writes get a later tick.
-func (tx *Tx) seal() *state {
-	s := tx.sealWithinTick()
-	tx.endTick()
-	return s
-}
-
-// sealWithinTick is seal for a state whose ticks no one will compare with later ones.
-func (tx *Tx) sealWithinTick() *state {
-	s := tx.freezeState()
-	tx.sealed = s.gen
-	return &s
-}
-
 // finish makes every later call an error.
 func (tx *Tx) finish() {
 	tx.closeSQL()
@@ -262,51 +222,45 @@ func (tx *Tx) finish() {
 	tx.releaseSearches()
 }
 
-// owner is a Tx as the cache sees it.
-type owner Tx
+// CacheLimit returns the world's limit on its cache, or 0.
+func (tx *Tx) CacheLimit() int64 { return tx.world.options.CacheLimit }
 
-func (o *owner) Fail(err error) { (*Tx)(o).Fail(err) }
+var errNoFunc = fault.New(fault.ErrValue, "the function is nil")
 
-func (o *owner) Abort(err error) { (*Tx)(o).abort(err) }
-
-func (o *owner) Read(read func(*sqlite.Conn) error) error {
-	if o.done {
-		return fault.ErrTxDone
+// outcome merges what a transaction's function returned with the failure that the transaction kept,
+// which came first and is usually the cause.
+func (tx *Tx) outcome(returned error) error {
+	switch kept := tx.Err(); {
+	case kept == nil || errors.Is(returned, kept):
+		return returned
+	case returned == nil:
+		return kept
+	default:
+		return errors.Join(kept, returned)
 	}
-	if err := o.ctx.Err(); err != nil {
-		return err
-	}
-	o.world.reads.Add(1)
-	o.readTx.mu.Lock()
-	defer o.readTx.mu.Unlock()
-	return read(o.readTx.conn)
 }
 
-func (o *owner) Trees() iter.Seq[column.Tree] {
-	o.world.mu.Lock()
-	states := []*state{&o.state, o.base, o.world.current, o.world.saved}
-	states = o.world.appendSnapshotStates(states)
-	o.world.mu.Unlock()
-	states = append(states, o.observation.seen...)
-	for _, s := range o.frozen {
-		states = append(states, &s.state)
+// end lets go of all that a transaction holds, and drops what it has not committed.
+func (tx *Tx) end() {
+	w := tx.world
+	if tx.writable {
+		w.lastTick = max(w.lastTick, tx.access.Now-1)
 	}
-	for _, t := range o.tries {
-		states = append(states, &t.before)
+	tx.finish()
+	tx.access.Revive()
+	if tx.fileTx != nil {
+		w.file.Unlock()
 	}
-	if o.fileTx != nil {
-		states = append(states, o.fileTx.written)
+	w.endRead(tx.readTx)
+	if tx.base != nil {
+		w.release(tx.base)
 	}
-	if o.beside != nil {
-		states = append(states, o.beside)
-	}
-	return func(yield func(column.Tree) bool) {
-		for _, s := range states {
-			for _, en := range s.tables {
-				if en.Table != nil && (!yield(en.rows) || en.edges && !yield(en.back)) {
-					return
-				}
-			}
-		}
-	}
+	tx.state = state{}
+	tx.base = nil
+	tx.readTx = nil
+	tx.saved = nil
+	tx.past = nil
+	tx.observation = observation{}
+	tx.fileTx = nil
+	tx.access = column.Access{Owner: (*owner)(tx), Cache: &w.cache}
 }

@@ -3,7 +3,6 @@ package world
 import (
 	"context"
 
-	"github.com/sqlecs/sqlecs/internal/column"
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
@@ -71,31 +70,6 @@ func (w *World) beginUpdate(ctx context.Context) (*Tx, error) {
 		}
 	}
 	return tx, nil
-}
-
-// end lets go of all that a transaction holds, and drops what it has not committed.
-func (tx *Tx) end() {
-	w := tx.world
-	if tx.writable {
-		w.lastTick = max(w.lastTick, tx.access.Now-1)
-	}
-	tx.finish()
-	tx.access.Revive()
-	if tx.fileTx != nil {
-		w.file.Unlock()
-	}
-	w.endRead(tx.readTx)
-	if tx.base != nil {
-		w.release(tx.base)
-	}
-	tx.state = state{}
-	tx.base = nil
-	tx.readTx = nil
-	tx.saved = nil
-	tx.past = nil
-	tx.observation = observation{}
-	tx.fileTx = nil
-	tx.access = column.Access{Owner: (*owner)(tx), Cache: &w.cache}
 }
 
 // commit ends an Update that has not failed.

@@ -14,26 +14,6 @@ import (
 	"github.com/sqlecs/sqlecs/migrations"
 )
 
-// A Step is one of a program's numbered migrations.
-type Step struct {
-	Version int64
-	Run     func(*Tx) error
-}
-
-// checkSteps puts steps in order.
-func checkSteps(steps []Step) error {
-	slices.SortFunc(steps, func(a, b Step) int { return cmp.Compare(a.Version, b.Version) })
-	for i, s := range steps {
-		switch {
-		case s.Version < 1 || s.Run == nil:
-			return fault.New(fault.ErrDefinition, "migration %d needs a number from 1 up, and a function", s.Version)
-		case i > 0 && steps[i-1].Version == s.Version:
-			return fault.New(fault.ErrDefinition, "two migrations have the number %d", s.Version)
-		}
-	}
-	return nil
-}
-
 // An inspection is what a file holds, and what opening it will take.
 type inspection struct {
 	migrations.Status
@@ -65,24 +45,6 @@ func (w *World) inspectInTx(ctx context.Context) (found inspection, err error) {
 	}
 	found.stored, err = catalog.Read(ctx, w.file.Conn())
 	return found, err
-}
-
-// pendingSteps returns the steps that a file has not had. One that was imported knows only its last step,
-// so whatever comes before a file's first counts as done. A tool with no types and no steps opens any world.
-func (w *World) pendingSteps(had []int64) ([]Step, error) {
-	steps := w.options.Steps
-	if len(steps) == 0 && len(w.program.Types()) == 0 {
-		return nil, nil
-	}
-	for _, n := range had {
-		if !slices.ContainsFunc(steps, func(s Step) bool { return s.Version == n }) {
-			return nil, fault.New(fault.ErrNewer,
-				"the world has had migration %d, which this program does not know; use a newer one", n)
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(steps), func(s Step) bool {
-		return len(had) > 0 && (s.Version < had[0] || slices.Contains(had, s.Version))
-	}), nil
 }
 
 // upgrade brings the file in line with the program: its format, then the numbered steps, then the safe changes.
@@ -260,42 +222,6 @@ func (w *World) format(ctx context.Context, found inspection) (inspection, error
 		return inspection{}, err
 	}
 	return w.inspectInTx(ctx)
-}
-
-func (w *World) startAndRunSteps(ctx context.Context) error {
-	var pending []Step
-	err := w.transact(ctx, func(found inspection) error {
-		pending = found.pending
-		return w.start(found.header, found.stored)
-	})
-	if err != nil {
-		return err
-	}
-	return w.runSteps(ctx, pending)
-}
-
-// runSteps runs each step as an Update of its own, which also records the step in the database.
-func (w *World) runSteps(ctx context.Context, steps []Step) error {
-	for _, s := range steps {
-		err := w.updateAndNotify(ctx, func(tx *Tx) error {
-			if !tx.openFileTx() {
-				return tx.fatal
-			}
-			tx.fileTx.forced = true
-			return migrations.Step(ctx, w.file.Conn(), s.Version, func() error { return tx.outcome(s.Run(tx)) })
-		})
-		if err != nil {
-			return fmt.Errorf("migration %d: %w", s.Version, err)
-		}
-		w.memoryVersion.Store(s.Version)
-	}
-	return nil
-}
-
-// lastStep returns the number of the last migration step that a database has had, or 0.
-func lastStep(ctx context.Context, conn *sqlite.Conn) (int64, error) {
-	status, err := migrations.Inspect(ctx, conn)
-	return slices.Max(append(status.Steps, 0)), err
 }
 
 func (w *World) reconcile(ctx context.Context, found inspection) error {
