@@ -118,7 +118,7 @@ func (b Batch) OnRemove(m Mode) Batch {
 // Add gives each entity the parts: components from a component's Of, and edges from a relation's To.
 func (b Batch) Add(parts ...store.Part) Batch {
 	for _, sealed := range parts {
-		if p := (*world.Sealed)(&sealed).Open(); p.Ref != nil && isRelation(p.Ref) {
+		if p := (*world.OpaquePart)(&sealed).Open(); p.Ref != nil && isRelation(p.Ref) {
 			b = b.with(relate, *p)
 		} else {
 			b = b.with(add, *p)

@@ -52,7 +52,7 @@ func (r Relation[T]) reference() *catalog.Ref { return catalog.RefIn(r.handle) }
 
 // To returns an edge to target as a part, for Spawn, Clone or a batch.
 func (r Relation[T]) To(target store.Entity, v T) (p store.Part) {
-	world.SetPart((*world.Sealed)(&p).Open(), r.reference(), target, v)
+	world.SetPart((*world.OpaquePart)(&p).Open(), r.reference(), target, v)
 	return p
 }
 

@@ -36,7 +36,7 @@ func (c Component[T]) key(e Entity) (*catalog.Ref, world.Key) {
 
 // Of returns a copy of v as a part, for [Tx.Spawn], [Tx.Clone] or a batch.
 func (c Component[T]) Of(v T) (p Part) {
-	world.SetPart((*world.Sealed)(&p).Open(), catalog.RefIn(c.handle), 0, v)
+	world.SetPart((*world.OpaquePart)(&p).Open(), catalog.RefIn(c.handle), 0, v)
 	return p
 }
 

@@ -17,5 +17,5 @@ import (
 // Across worlds, types and fields match by name. One that this world lacks is [ErrUnknownType], and a field that the
 // other lacks takes its default.
 func (tx *Tx) Copy(from *Tx, root Entity, overrides ...Part) Entity {
-	return tx.inner().Copy(from.inner(), root, raw.Recast[world.Sealed](overrides))
+	return tx.inner().Copy(from.inner(), root, raw.Recast[world.OpaquePart](overrides))
 }

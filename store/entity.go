@@ -12,14 +12,14 @@ type Entity = schema.EntityID
 
 // A Part is something to give an entity: a component's value from [Component.Of], an edge from a relation's To,
 // or a name from [Named]. It may be used any number of times.
-type Part world.Sealed
+type Part world.OpaquePart
 
 // Named returns the part that gives an entity a name.
-func Named(name string) Part { return Part(world.Seal(world.NamePart(name))) }
+func Named(name string) Part { return Part(world.MakeOpaque(world.NamePart(name))) }
 
 // Spawn makes a new entity of the given parts. In a transaction that has failed it returns 0.
 func (tx *Tx) Spawn(parts ...Part) Entity {
-	return tx.inner().SpawnWith(raw.Recast[world.Sealed](parts))
+	return tx.inner().SpawnWith(raw.Recast[world.OpaquePart](parts))
 }
 
 // Clone makes a new entity with a copy of each component of e, and an edge to each of its targets, and then
@@ -30,7 +30,7 @@ func (tx *Tx) Clone(e Entity, overrides ...Part) Entity {
 
 func (tx *Tx) give(e Entity, parts []Part) Entity {
 	for i := range parts {
-		tx.inner().Give(e, (*world.Sealed)(&parts[i]).Open())
+		tx.inner().Give(e, (*world.OpaquePart)(&parts[i]).Open())
 	}
 	return e
 }

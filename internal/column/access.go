@@ -71,9 +71,9 @@ func (a *Access) Thaw(gen Gen) {
 	}
 }
 
-// Revive says that what the writer has replaced must not be reused: because the writer has gone back to an earlier
+// ForgetRetired says that what the writer has replaced must not be reused: because the writer has gone back to an earlier
 // version, or has ended and left it to others that still read it.
-func (a *Access) Revive() {
+func (a *Access) ForgetRetired() {
 	if p := a.Pool; p != nil {
 		p.retiredOld = slices.Delete(p.retiredOld, 0, len(p.retiredOld))
 		p.retiredNew = slices.Delete(p.retiredNew, 0, len(p.retiredNew))

@@ -113,20 +113,20 @@ func (b Bits) shiftedUp() Bits {
 	return bitsOf(b.q.A<<1, b.q.B<<1|b.q.A>>63, b.q.C<<1|b.q.B>>63, b.q.D<<1|b.q.C>>63)
 }
 
-// open returns the set as it is after a new slot, which it lacks, has been inserted at slot.
-func (b Bits) open(slot int) Bits {
+// openSlot returns the set as it is after a new slot, which it lacks, has been inserted at slot.
+func (b Bits) openSlot(slot int) Bits {
 	return b.And(below[slot]).Or(b.AndNot(below[slot]).shiftedUp())
 }
 
 // Words returns the set as four words, for a function that fills it in. The lowest bit is slot 0.
 func (b *Bits) Words() *[4]uint64 { return b.q.Words() }
 
-// marks has a 1 or a 0 for each slot. It is the quick way to make a large set, since setting one bit after another makes
+// slotFlags has a 1 or a 0 for each slot. It is the quick way to make a large set, since setting one bit after another makes
 // each wait for the last.
-type marks [MaxRows]uint8
+type slotFlags [MaxRows]uint8
 
 // bits packs the marks, eight to a multiplication.
-func (m *marks) bits() (set Bits) {
+func (m *slotFlags) bits() (set Bits) {
 	for i := range set.Words() {
 		var word uint64
 		for at := 56; at >= 0; at -= 8 {
@@ -140,8 +140,8 @@ func (m *marks) bits() (set Bits) {
 // A List is room for the slots of a set, and for the eight bytes that [Bits.List] writes at a time.
 type List [MaxRows + 8]uint8
 
-// listed has, for each byte, the numbers of its set bits, packed one to a byte.
-var listed = func() (table [256]uint64) {
+// bitPositions has, for each byte, the numbers of its set bits, packed one to a byte.
+var bitPositions = func() (table [256]uint64) {
 	for b := range table {
 		for bit := 7; bit >= 0; bit-- {
 			if b&(1<<bit) != 0 {
@@ -152,8 +152,8 @@ var listed = func() (table [256]uint64) {
 	return table
 }()
 
-// counted has the number of set bits in each byte. Asking the CPU would first test, each time, that it can answer.
-var counted = func() (table [256]uint8) {
+// bitCounts has the number of set bits in each byte. Asking the CPU would first test, each time, that it can answer.
+var bitCounts = func() (table [256]uint8) {
 	for b := range table {
 		table[b] = uint8(bits.OnesCount8(uint8(b)))
 	}
@@ -166,8 +166,8 @@ func (b Bits) List(l *List) []uint8 {
 	n, first := 0, uint64(0)
 	for _, word := range b.q.Words() {
 		for range 8 {
-			binary.LittleEndian.PutUint64(l[uint8(n):][:8], listed[uint8(word)]+first)
-			n += int(counted[uint8(word)])
+			binary.LittleEndian.PutUint64(l[uint8(n):][:8], bitPositions[uint8(word)]+first)
+			n += int(bitCounts[uint8(word)])
 			word >>= 8
 			first += 0x0808080808080808
 		}

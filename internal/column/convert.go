@@ -50,10 +50,10 @@ func (c converter) node(n *node) *node {
 	if c.Lazy && gen == 0 && n.branch.Load() == nil && !onlyInMemory {
 		return coldNode(n.span)
 	}
-	b, l := c.from.open(c.Source, n)
+	b, l := c.from.content(c.Source, n)
 	if l != nil {
 		if c.Source == c.access && !c.Keep { // the new version takes the old one's place in the file
-			c.access.Cache.keep(n, l)
+			c.access.Cache.neverDrop(n, l)
 		}
 		return c.leaf(n.span, c.from.pack(c.Source, n, l), gen)
 	}
@@ -93,7 +93,7 @@ func (c converter) leaf(s span, l *Leaf, gen Gen) *node {
 	n := b.finishNode(s)
 	n.gen = gen
 	if c.Keep {
-		c.access.Cache.keep(n, n.leaf.Load())
+		c.access.Cache.neverDrop(n, n.leaf.Load())
 	}
 	if c.access.Cache.Limited() {
 		c.access.Charge(c.To.weigh(n.leaf.Load()))

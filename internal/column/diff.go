@@ -66,14 +66,14 @@ func (d *differ) compare(nodes [2]*node, r Range) bool {
 		if n == nil {
 			continue
 		}
-		b, l := d.trees[side].open(d.accesses[side], n)
+		b, l := d.trees[side].content(d.accesses[side], n)
 		if b != nil {
 			return d.descend(nodes, side, b, r)
 		}
 		leaves[side] = d.trees[side].pack(d.accesses[side], n, l)
 	}
 	if n := nodes[oldSide]; n != nil && d.unchanged >= 0 {
-		d.accesses[oldSide].Cache.keep(n, leaves[oldSide]) // the file is about to lose it
+		d.accesses[oldSide].Cache.neverDrop(n, leaves[oldSide]) // the file is about to lose it
 	}
 	return d.yield(Change{r, leaves[oldSide], leaves[newSide]})
 }

@@ -7,7 +7,7 @@ import "github.com/sqlecs/sqlecs/internal/raw"
 //
 // Only the leaf's header is copied here. Its keys, values and ticks are each copied when they are first changed.
 func (t *Tree) own(a *Access, e Entity) (*node, *Leaf) {
-	if n := t.find(e); n != nil && a.owns(n.gen) && n.has(e) && n.home == nil && Tick(n.latest.Load()) >= a.Now {
+	if n := t.find(e); n != nil && a.owns(n.gen) && n.has(e) && n.sweep == nil && Tick(n.latest.Load()) >= a.Now {
 		return n, n.leaf.Load()
 	}
 	if t.Shape != linkShape { // which is written in the middle of a write to the leaf that holds it
@@ -24,8 +24,8 @@ func (t *Tree) own(a *Access, e Entity) (*node, *Leaf) {
 func (t *Tree) ownAs(a *Access, n *node, l *Leaf, s span) (*node, *Leaf) {
 	if a.owns(n.gen) && s == n.span && l != noRows {
 		n.leaf.Store(l)
-		n.leaveHome()
-		n.touch(int64(a.Now))
+		n.resetSweepInfo()
+		n.raiseLatest(int64(a.Now))
 		t.swap(a, n, n) // which brings the ticks of the branches above it up to date
 		return n, l
 	}
@@ -141,7 +141,7 @@ func (t *Tree) RemoveOne(a *Access, e Entity) bool {
 	if slot < 0 {
 		return false
 	}
-	if !a.owns(n.gen) || n.home != nil || l.count == 1 || !l.Sound() || !t.Shape.Row.Flat {
+	if !a.owns(n.gen) || n.sweep != nil || l.count == 1 || !l.Sound() || !t.Shape.Row.Flat {
 		t.removeRows(a, n, l, Between(slot, slot+1))
 		return true
 	}
@@ -176,7 +176,7 @@ func (t *Tree) removeRows(a *Access, n *node, l *Leaf, rows Bits) {
 		t.drop(a, n, l)
 		return
 	}
-	if !a.owns(n.gen) || n.home != nil {
+	if !a.owns(n.gen) || n.sweep != nil {
 		n, l = t.ownAs(a, n, l, n.span)
 	}
 	before := l.count

@@ -146,9 +146,9 @@ func (l *Leaf) openSlot(a *Access, s *Shape, slot int) {
 	}
 	if slot < n {
 		s.Row.Copy(l.At(slot+1), l.At(slot), n-slot)
-		l.Rows = l.Rows.open(slot)
-		l.added.open(a, slot, n)
-		l.changed.open(a, slot, n)
+		l.Rows = l.Rows.openSlot(slot)
+		l.added.openSlot(a, slot, n)
+		l.changed.openSlot(a, slot, n)
 	}
 }
 

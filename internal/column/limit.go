@@ -25,13 +25,13 @@ type Cache struct {
 	spill  spiller
 }
 
-// A residence is what the sweeps know of a node.
-type residence struct {
-	keep    bool    // the file no longer has this leaf
-	spilled *extent // a copy of the leaf
-	seen    int64   // the last sweep to visit it
-	since   int64   // the first sweep to find the leaf in memory; 0 while it is not
-	weight  int
+// A sweepInfo is what the sweeps know of a node.
+type sweepInfo struct {
+	neverDrop bool    // the file no longer has this leaf
+	spilled   *extent // a copy of the leaf
+	seen      int64   // the last sweep to visit it
+	since     int64   // the first sweep to find the leaf in memory; 0 while it is not
+	weight    int
 }
 
 // SetLimit bounds the cache. Floor returns the generation up to which every transaction finds a leaf in its file.
@@ -53,37 +53,37 @@ func (a *Access) Charge(bytes int) {
 	}
 }
 
-func (n *node) residence() *residence {
-	if n.home == nil {
-		n.home = new(residence)
+func (n *node) needSweepInfo() *sweepInfo {
+	if n.sweep == nil {
+		n.sweep = new(sweepInfo)
 	}
-	return n.home
+	return n.sweep
 }
 
-// leaveHome forgets the weight and the spilled copy of a leaf that its owner is about to change.
-func (n *node) leaveHome() { n.home = nil }
+// resetSweepInfo forgets the weight and the spilled copy of a leaf that its owner is about to change.
+func (n *node) resetSweepInfo() { n.sweep = nil }
 
-// keep notes that the file will lose the leaf l of a node, which from now on may be spilled but not dropped.
-func (c *Cache) keep(n *node, l *Leaf) {
+// neverDrop notes that the file will lose the leaf l of a node, which from now on may be spilled but not dropped.
+func (c *Cache) neverDrop(n *node, l *Leaf) {
 	if c.limit == 0 || l == noRows {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	home := n.residence()
-	home.keep = true
-	if home.spilled == nil {
+	info := n.needSweepInfo()
+	info.neverDrop = true
+	if info.spilled == nil {
 		n.leaf.CompareAndSwap(nil, l) // a sweep may have come between the load and now
 	}
 }
 
-// restore returns a node's leaf from the spill file, or nil if it is not there.
-func (c *Cache) restore(a *Access, s *Shape, n *node) (*Leaf, error) {
+// unspill returns a node's leaf from the spill file, or nil if it is not there.
+func (c *Cache) unspill(a *Access, s *Shape, n *node) (*Leaf, error) {
 	if c.limit == 0 {
 		return nil, nil
 	}
 	c.mu.Lock()
-	l, spilled := n.leaf.Load(), n.residence().spilled
+	l, spilled := n.leaf.Load(), n.needSweepInfo().spilled
 	c.mu.Unlock()
 	if l != nil || spilled == nil {
 		return l, nil
@@ -118,7 +118,7 @@ func (a *Access) sweep(when moment, goal int64) {
 	for _, t := range trees {
 		s.visit(t.Shape, t.root)
 	}
-	slices.SortStableFunc(s.evictable, func(x, y resident) int { return cmp.Compare(x.node.home.since, y.node.home.since) })
+	slices.SortStableFunc(s.evictable, func(x, y loadedNode) int { return cmp.Compare(x.node.sweep.since, y.node.sweep.since) })
 	for _, r := range s.evictable {
 		if s.bytes <= goal {
 			break
@@ -127,7 +127,7 @@ func (a *Access) sweep(when moment, goal int64) {
 			a.Owner.Abort(err)
 			break
 		}
-		s.bytes -= int64(r.node.home.weight)
+		s.bytes -= int64(r.node.sweep.weight)
 	}
 	c.used.Store(s.bytes)
 	c.moves.Add(1)
@@ -139,20 +139,20 @@ type census struct {
 	number    int64
 	spared    func(*node) bool
 	bytes     int64
-	evictable []resident
+	evictable []loadedNode
 }
 
-type resident struct {
+type loadedNode struct {
 	shape *Shape
 	node  *node
 }
 
 func (s *census) visit(shape *Shape, n *node) {
-	if n == nil || n.residence().seen == s.number {
+	if n == nil || n.needSweepInfo().seen == s.number {
 		return
 	}
-	n.home.seen = s.number
-	s.bytes += nodeOverhead + residenceOverhead
+	n.sweep.seen = s.number
+	s.bytes += nodeOverhead + sweepInfoOverhead
 	if b := n.branch.Load(); b != nil {
 		s.bytes += int64(b.weight())
 		for child := range b.children(AllIDs) {
@@ -164,27 +164,27 @@ func (s *census) visit(shape *Shape, n *node) {
 	if l == nil {
 		return
 	}
-	if n.home.since == 0 {
-		n.home.since = s.number
-		n.home.weight = shape.weigh(l)
+	if n.sweep.since == 0 {
+		n.sweep.since = s.number
+		n.sweep.weight = shape.weigh(l)
 	}
-	s.bytes += int64(n.home.weight)
-	if !shape.resident() && !s.spared(n) {
-		s.evictable = append(s.evictable, resident{shape, n})
+	s.bytes += int64(n.sweep.weight)
+	if !shape.memoryOnly() && !s.spared(n) {
+		s.evictable = append(s.evictable, loadedNode{shape, n})
 	}
 }
 
-func (c *Cache) evict(r resident, floor Gen) (err error) {
-	home := r.node.home
-	if r.node.gen <= floor && !home.keep {
-		home.spilled = nil
-	} else if home.spilled == nil {
-		home.spilled, err = c.spill.write(r.shape, r.node.leaf.Load())
+func (c *Cache) evict(r loadedNode, floor Gen) (err error) {
+	info := r.node.sweep
+	if r.node.gen <= floor && !info.neverDrop {
+		info.spilled = nil
+	} else if info.spilled == nil {
+		info.spilled, err = c.spill.write(r.shape, r.node.leaf.Load())
 		if err != nil {
 			return err
 		}
 	}
-	home.since = 0
+	info.since = 0
 	r.node.leaf.Store(nil)
 	return nil
 }

@@ -21,7 +21,7 @@ const (
 //
 // Two transactions may load one node at once. They read the same rows, so either's result will do.
 func (a *Access) load(s *Shape, n *node) (*branch, *Leaf) {
-	l, err := a.Cache.restore(a, s, n)
+	l, err := a.Cache.unspill(a, s, n)
 	var b *branch
 	if l == nil && err == nil {
 		err = a.Owner.Read(func(conn *sqlite.Conn) (err error) {
@@ -63,7 +63,7 @@ func (ld loader) read(n *node) (*branch, *Leaf, error) {
 	// A node that a writer made was a leaf before it went cold, and one of a single id cannot be divided.
 	divisible := n.gen == 0 && n.bits > 0
 	most := ld.shape.maxRows
-	if divisible && !n.counted {
+	if divisible && !n.fitsInLeaf {
 		surplus, err := ld.key(n.ids(), most)
 		if err != nil {
 			return nil, nil, err
@@ -184,7 +184,7 @@ func (ld loader) denseLeaves(before *node, r Range) ([]*node, error) {
 	var leaves []*node
 	for s := spanAt(r.First, before.bits); s.first <= r.Last; s.first = s.last() + 1 {
 		leaf := coldNode(s)
-		leaf.counted = true
+		leaf.fitsInLeaf = true
 		leaves = append(leaves, leaf)
 	}
 	return leaves, nil
@@ -201,7 +201,7 @@ func (ld loader) widestLeaf(s span, first Entity, most int) (*node, error) {
 		s = spanAt(first, bitsApart(first, surplus))
 	}
 	n := coldNode(s)
-	n.counted = true
+	n.fitsInLeaf = true
 	return n, err
 }
 

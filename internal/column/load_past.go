@@ -45,16 +45,16 @@ func (ld pastLoader) read(n *node) (*branch, *Leaf, error) {
 	divisible := n.gen == 0 && n.bits > 0
 	most := ld.shape.maxRows
 	fitsByWidth := !ld.shape.Links && n.last()-n.first < Entity(most)
-	if divisible && !n.counted && !fitsByWidth {
+	if divisible && !n.fitsInLeaf && !fitsByWidth {
 		ids, err := ld.candidates(n.span, mostCandidates)
 		switch {
 		case errors.Is(err, history.ErrTooMany):
-			b, err := ld.cut(n.span)
+			b, err := ld.cutEqually(n.span)
 			return b, nil, err
 		case err != nil:
 			return nil, nil, err
 		case len(ids) > most:
-			return markOut(n.span, ids, most), nil, nil
+			return coldLeaves(n.span, ids, most), nil, nil
 		}
 	}
 	l, fitting, err := ld.readLeaf(n.span, divisible)
@@ -66,13 +66,13 @@ func (ld pastLoader) read(n *node) (*branch, *Leaf, error) {
 		return nil, nil, err
 	}
 	if len(ids) == 1 { // one entity has all those edges
-		return markOut(spanAt(ids[0], 0), ids, 1), nil, nil
+		return coldLeaves(spanAt(ids[0], 0), ids, 1), nil, nil
 	}
-	return markOut(n.span, ids, min(fitting, len(ids)-1)), nil, nil
+	return coldLeaves(n.span, ids, min(fitting, len(ids)-1)), nil, nil
 }
 
-// cut returns a branch of equal parts for a span that has too many candidates to list.
-func (ld pastLoader) cut(s span) (*branch, error) {
+// cutEqually returns a branch of equal parts for a span that has too many candidates to list.
+func (ld pastLoader) cutEqually(s span) (*branch, error) {
 	// A component has one row for an id, so parts narrower than a leaf would gain nothing.
 	var narrowest uint8
 	if !ld.shape.Links {
@@ -92,12 +92,12 @@ func (ld pastLoader) candidates(s span, most int) ([]Entity, error) {
 	return ids.Sorted(), err
 }
 
-// markOut returns a branch of cold leaves for the ids in a span, with no more than most in each.
-func markOut(s span, ids []Entity, most int) *branch {
+// coldLeaves returns a branch of cold leaves for the ids in a span, with no more than most in each.
+func coldLeaves(s span, ids []Entity, most int) *branch {
 	var leaves []*node
 	divide(s, ids, most, func(part span, _ []Entity) {
 		n := coldNode(part)
-		n.counted = true
+		n.fitsInLeaf = true
 		leaves = append(leaves, n)
 	})
 	return newBranch(leaves, 0)

@@ -277,7 +277,7 @@ func (tr *trial) nest() {
 	if tr.oneIn(6) {
 		tr.live.tree = before.tree
 		tr.live.rows = before.rows
-		a.Revive()
+		a.ForgetRetired()
 	}
 	a.Thaw(outer)
 }

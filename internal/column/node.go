@@ -19,11 +19,11 @@ type node struct {
 	branch atomic.Pointer[branch]
 	leaf   atomic.Pointer[Leaf]
 	span
-	counted bool // it is cold, and known to have few enough rows for a leaf
-	gen     Gen
-	latest  atomic.Int64 // no row in the span changed after this tick
-	home    *residence   // only under a cache limit
-	weighed atomic.Pointer[weighing]
+	fitsInLeaf bool // it is cold, and known to have few enough rows for a leaf
+	gen        Gen
+	latest     atomic.Int64 // no row in the span changed after this tick
+	sweep      *sweepInfo   // only under a cache limit
+	weighed    atomic.Pointer[weighing]
 }
 
 func coldNode(s span) *node {
@@ -32,8 +32,8 @@ func coldNode(s span) *node {
 	return n
 }
 
-// touch notes that a row in the span may have changed at a tick.
-func (n *node) touch(t int64) {
+// raiseLatest notes that a row in the span may have changed at a tick.
+func (n *node) raiseLatest(t int64) {
 	if n.latest.Load() < t {
 		n.latest.Store(t)
 	}
@@ -84,8 +84,8 @@ func (b *branch) clear(s span) (n int) {
 	return n
 }
 
-// place adds a child, if its slots are free and within the branch's reach. It reports whether they were.
-func (b *branch) place(child *node) bool {
+// tryAdd adds a child, if its slots are free and within the branch's reach. It reports whether they were.
+func (b *branch) tryAdd(child *node) bool {
 	from, to := b.index(child.first), b.index(child.last())+1
 	if from < 0 || to > maxSlots {
 		return false
@@ -114,7 +114,7 @@ func newBranch(children []*node, gen Gen) *branch {
 	b := &branch{first: spanAt(children[0].first, shift).first, shift: shift}
 	b.slots = make([]*node, b.index(children[len(children)-1].last())+1)
 	for _, child := range children {
-		b.place(child)
+		b.tryAdd(child)
 	}
 	return b
 }
@@ -181,7 +181,7 @@ func nodeOver(s span, children []*node, gen Gen) *node {
 	}
 	n := &node{span: s, gen: gen}
 	for _, child := range children {
-		n.touch(child.latest.Load())
+		n.raiseLatest(child.latest.Load())
 	}
 	n.branch.Store(newBranch(children, gen))
 	return n

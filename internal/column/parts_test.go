@@ -154,7 +154,7 @@ func TestBitsAgainstAList(t *testing.T) {
 				opened.Add(slot + 1)
 			}
 		}
-		if !set.open(at).Is(opened) {
+		if !set.openSlot(at).Is(opened) {
 			t.Fatalf("the set of %v is opened wrongly at %d", want, at)
 		}
 	}

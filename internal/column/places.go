@@ -155,7 +155,7 @@ func (r *Reader) Passing(b *Block, field int, test value.Test, p *Places) Bits {
 	if b.Rows.Empty() || !r.Locate(b, p) {
 		return Bits{}
 	}
-	var passed marks
+	var passed slotFlags
 	for _, pc := range p.pieces {
 		r.tree.Shape.Row.Test(field, test, pc.leaf.Values(), p.slotsOf(pc.from, pc.to), passed[pc.from:])
 	}
@@ -163,7 +163,7 @@ func (r *Reader) Passing(b *Block, field int, test value.Test, p *Places) Bits {
 		return passed.bits()
 	}
 	var list List
-	var bySlot marks
+	var bySlot slotFlags
 	for i, slot := range b.Rows.List(&list) {
 		bySlot[slot] = passed[i]
 	}
@@ -251,7 +251,7 @@ func (p *Places) inLeaf(rows Bits, from, to int) (slots Bits) {
 		}
 		return slots
 	}
-	var marked marks
+	var marked slotFlags
 	for _, slot := range p.slots[from:to] {
 		marked[slot] = 1
 	}

@@ -79,7 +79,7 @@ func (a *Access) TakeRetired(lasting Gen) *Retired {
 	r.list, p.retiredOld = p.retiredOld, r.list
 	r.list = append(r.list, p.retiredNew...)
 	r.list = slices.DeleteFunc(r.list, func(old retiree) bool { return old.gen <= lasting })
-	a.Revive()
+	a.ForgetRetired()
 	return r
 }
 
@@ -124,7 +124,7 @@ func (a *Access) retireNode(n *node, l *Leaf) {
 	if n == nil || l == noRows {
 		return
 	}
-	a.Cache.keep(n, l)
+	a.Cache.neverDrop(n, l)
 	a.retire(retiree{array: array{gen: n.gen}, node: n})
 }
 

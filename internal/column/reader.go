@@ -150,7 +150,7 @@ func (r *Reader) MayExceed(n int64) bool {
 		switch l := tip.leaf.Load(); {
 		case l != nil:
 			n -= int64(l.count)
-		case tip.counted || tip.gen > 0:
+		case tip.fitsInLeaf || tip.gen > 0:
 			n -= MaxRows
 		default:
 			n -= 1 << tip.bits

@@ -65,7 +65,7 @@ func (t *Tree) Rewrite(a *Access, r Range) {
 			return
 		}
 		a.makeRoom(betweenWrites)
-		if _, l := t.open(a, n); l != nil { // or else it has become a branch, whose children come next
+		if _, l := t.content(a, n); l != nil { // or else it has become a branch, whose children come next
 			t.ownAs(a, n, l, n.span)
 			next = n.last() + 1
 		}
@@ -87,9 +87,9 @@ func (t *Tree) preserve(a *Access, n *node, r Range) {
 	if n == nil || !n.ids().overlaps(r) {
 		return
 	}
-	b, l := t.open(a, n)
+	b, l := t.content(a, n)
 	if l != nil {
-		a.Cache.keep(n, l)
+		a.Cache.neverDrop(n, l)
 		return
 	}
 	for child := range b.children(r) {

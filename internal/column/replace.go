@@ -31,7 +31,7 @@ func (t *Tree) swap(a *Access, old, fresh *node) {
 			parent = a.ownBranch(parent)
 			fill(slots, parent)
 		}
-		parent.touch(latest)
+		parent.raiseLatest(latest)
 		b := parent.branch.Load()
 		child := b.at(old.first)
 		slots = b.slots[b.index(child.first) : b.index(child.last())+1]
@@ -44,7 +44,7 @@ func (a *Access) replaceBelow(n *node, s span, nodes []*node) *node {
 	n = a.ownBranch(n)
 	b := n.branch.Load()
 	for _, added := range nodes {
-		n.touch(added.latest.Load())
+		n.raiseLatest(added.latest.Load())
 	}
 
 	// If the span lies inside a child, the work is that child's, and here only the child may need replacing.
@@ -62,7 +62,7 @@ func (a *Access) replaceBelow(n *node, s span, nodes []*node) *node {
 
 	removed := b.clear(s)
 	for i, added := range nodes {
-		if !b.place(added) {
+		if !b.tryAdd(added) {
 			all := mergeNodes(slices.Collect(b.children(AllIDs)), nodes[i:])
 			return nodeOver(n.span, all, a.gen)
 		}

@@ -104,5 +104,5 @@ func (s *Shape) Columns(keys []string) []string {
 	return columns
 }
 
-// resident reports whether leaves hold what only memory can, and so must stay there.
-func (s *Shape) resident() bool { return s.Fields.Hidden || s.Fields.Type.Is(schema.Transient) }
+// memoryOnly reports whether leaves hold what only memory can, and so must stay there.
+func (s *Shape) memoryOnly() bool { return s.Fields.Hidden || s.Fields.Type.Is(schema.Transient) }

@@ -113,9 +113,9 @@ func (s *stamps) own(a *Access, n int) []Tick {
 	return ticks
 }
 
-// open moves the ticks from slot on up by one, to make room for a new slot among the n that there were.
-func (s *stamps) open(a *Access, slot, n int) {
-	s.recent = s.recent.open(slot)
+// openSlot moves the ticks from slot on up by one, to make room for a new slot among the n that there were.
+func (s *stamps) openSlot(a *Access, slot, n int) {
+	s.recent = s.recent.openSlot(slot)
 	if slot < s.each.room {
 		ticks := s.own(a, n+1)
 		copy(ticks[slot+1:n+1], ticks[slot:n])

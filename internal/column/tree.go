@@ -74,7 +74,7 @@ func (t *Tree) Leaf(a *Access, e Entity) *Leaf {
 // locate returns the leaf whose span has e, and its node. If there is none, it returns nil and an empty leaf.
 func (t *Tree) locate(a *Access, e Entity) (*node, *Leaf) {
 	for n := t.root; n != nil && n.has(e); {
-		b, l := t.open(a, n)
+		b, l := t.content(a, n)
 		if l != nil {
 			return n, l
 		}
@@ -83,8 +83,8 @@ func (t *Tree) locate(a *Access, e Entity) (*node, *Leaf) {
 	return nil, noRows
 }
 
-// open returns a node's branch or its leaf, after loading it if it is cold.
-func (t *Tree) open(a *Access, n *node) (*branch, *Leaf) {
+// content returns a node's branch or its leaf, after loading it if it is cold.
+func (t *Tree) content(a *Access, n *node) (*branch, *Leaf) {
 	if b := n.branch.Load(); b != nil {
 		return b, nil
 	}
@@ -140,7 +140,7 @@ func (t *Tree) next(a *Access, n *node, r Range, since Tick, at *position) *Leaf
 	if n == nil || !n.ids().overlaps(r) || Tick(n.latest.Load()) <= since {
 		return nil
 	}
-	b, l := t.open(a, n)
+	b, l := t.content(a, n)
 	if l != nil {
 		l = t.pack(a, n, l)
 		if l.count == 0 || l.Last() < r.First || Tick(n.latest.Load()) <= since {

@@ -46,7 +46,7 @@ func (t *Tree) noteWrite(a *Access, ids Range, rows int) {
 
 func (t *Tree) traceWrite(a *Access, ids Range, rows int) {
 	last := t.version.last
-	if last.place() == mostWrites {
+	if last.position() == mostWrites {
 		t.version = Version{base: newGen()}
 		return
 	}
@@ -54,7 +54,7 @@ func (t *Tree) traceWrite(a *Access, ids Range, rows int) {
 	if len(a.writes) == cap(a.writes) {
 		a.writes = make([]write, 0, min(2*cap(a.writes)+1, 255))
 	}
-	a.writes = append(a.writes, write{before: last, ids: ids, rows: int32(rows), number: last.place() + 1})
+	a.writes = append(a.writes, write{before: last, ids: ids, rows: int32(rows), number: last.position() + 1})
 	t.version.last = &a.writes[len(a.writes)-1]
 }
 
@@ -71,7 +71,7 @@ func (t *Tree) noteSlots(a *Access, l *Leaf, slots Bits) {
 	}
 }
 
-func (w *write) place() int32 {
+func (w *write) position() int32 {
 	if w == nil {
 		return 0
 	}
@@ -87,7 +87,7 @@ func (v Version) AppendWritten(ranges []Range, other Version, limit int) ([]Rang
 	rows := 0
 	longer, shorter := v.last, other.last
 	for longer != shorter {
-		if longer.place() < shorter.place() {
+		if longer.position() < shorter.position() {
 			longer, shorter = shorter, longer
 		}
 		rows += int(longer.rows)

@@ -3,7 +3,7 @@ package column
 // Rough costs in bytes, beside the rows themselves.
 const (
 	nodeOverhead      = 64
-	residenceOverhead = 48
+	sweepInfoOverhead = 48
 	leafOverhead      = 320
 	linkOverhead      = 48
 )

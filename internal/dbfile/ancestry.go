@@ -18,8 +18,8 @@ import (
 //     Package world remembers their ranges, as unconfirmed. When the cookie changes those are read again, with every
 //     range that the file has logged since the commit. Going back to such a copy is then one more outside edit.
 
-// A CommitMark names a commit that a program made.
-type CommitMark struct {
+// A CommitID names a commit that a program made.
+type CommitID struct {
 	Number  int64 // among the commits of all programs
 	Writer  int64 // the id of a writerID
 	Version int64 // the file's [Version.Number] after it
@@ -29,8 +29,8 @@ type CommitMark struct {
 // so a file that has one commit of a writer has all its earlier ones.
 type writerID struct{ id, cookie int64 }
 
-// MarkCommit numbers the commit that the write transaction is about to make. It returns h with that mark.
-func (f *File) MarkCommit(h Header) (Header, error) {
+// NumberCommit numbers the commit that the write transaction is about to make. It returns h with that mark.
+func (f *File) NumberCommit(h Header) (Header, error) {
 	if f.writer.id == 0 || f.writer.cookie != h.Version.Cookie {
 		f.writer = writerID{id: rand.Int64() | 1, cookie: h.Version.Cookie}
 		// A world that sleeps through this many writers takes the next change of the cookie for a restore.
@@ -45,20 +45,20 @@ func (f *File) MarkCommit(h Header) (Header, error) {
 			return h, err
 		}
 	}
-	h.Version.Commit = CommitMark{Number: h.Version.Commit.Number + 1, Writer: f.writer.id, Version: h.Version.Number}
+	h.Version.Commit = CommitID{Number: h.Version.Commit.Number + 1, Writer: f.writer.id, Version: h.Version.Number}
 	const mark = "UPDATE ecs_world SET commits = commits + 1, writer = ?, committed = version"
 	return h, f.conn.Exec(mark, value.Int(f.writer.id))
 }
 
-// Follows reports whether the file that conn has, whose header is h, can be reached from an earlier version by reading
+// DescendsFrom reports whether the file that conn has, whose header is h, can be reached from an earlier version by reading
 // some ranges again. If not, it has been restored or repaired, and nothing that was read from it still holds.
-func (f *File) Follows(conn *sqlite.Conn, h Header, earlier Version) (bool, error) {
+func (f *File) DescendsFrom(conn *sqlite.Conn, h Header, earlier Version) (bool, error) {
 	switch {
 	case h.Version.Lineage != earlier.Lineage || h.Version.Number < earlier.Number:
 		return false, nil
 	case h.Version.Cookie == earlier.Cookie:
 		return true, nil
-	case h.Format == 1 || earlier.Commit == CommitMark{}:
+	case h.Format == 1 || earlier.Commit == CommitID{}:
 		return false, nil
 	case h.Version.Commit.Writer == earlier.Commit.Writer:
 		return h.Version.Commit.Number >= earlier.Commit.Number, nil

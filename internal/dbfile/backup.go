@@ -14,7 +14,7 @@ type Source func(near string, use func(copied string) error) error
 
 // Backup puts a copy from source at path, which must be free. The file appears whole or not at all.
 func Backup(path string, source Source) error {
-	if err := vacant(path); err != nil {
+	if err := checkVacant(path); err != nil {
 		return err
 	}
 	return source(path, func(copied string) error { return install(copied, path) })

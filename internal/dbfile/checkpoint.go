@@ -78,7 +78,7 @@ func (f *File) Checkpoint(ctx context.Context) {
 }
 
 // CheckpointForOthers keeps the WAL short while only other programs commit. Their own checkpoints follow a commit that
-// this File's long read lacks, so they never fold in the whole WAL. It waits for no one, and blocks no other program.
+// this File's base read lacks, so they never fold in the whole WAL. It waits for no one, and blocks no other program.
 func (f *File) CheckpointForOthers(ctx context.Context) {
 	if !f.writeLock.TryLock() {
 		return

@@ -30,7 +30,7 @@ func Create(ctx context.Context, path string, build func(temp string) error) (cr
 	if err := finishTemp(ctx, temp); err != nil {
 		return false, fmt.Errorf("create %s: %w", path, err)
 	}
-	return vacant(path) == nil && install(temp, path) == nil, nil
+	return checkVacant(path) == nil && install(temp, path) == nil, nil
 }
 
 func isEmpty(info fs.FileInfo) bool { return info.Mode().IsRegular() && info.Size() == 0 }
@@ -66,8 +66,8 @@ func Remove(path string) {
 	}
 }
 
-// vacant says why a new database cannot go at path. An old WAL there would be replayed into it.
-func vacant(path string) error {
+// checkVacant says why a new database cannot go at path. An old WAL there would be replayed into it.
+func checkVacant(path string) error {
 	if path == "" {
 		return errors.New("the path is empty")
 	}
@@ -83,7 +83,7 @@ func vacant(path string) error {
 func install(from, to string) error {
 	err := os.Link(from, to)
 	if err != nil && !errors.Is(err, fs.ErrExist) { // not every file system has links
-		if err = vacant(to); err == nil {
+		if err = checkVacant(to); err == nil {
 			err = os.Rename(from, to)
 		}
 	}

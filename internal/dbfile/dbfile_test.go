@@ -38,7 +38,7 @@ func write(t *testing.T, f *File, change func(Header) error) Header {
 	testkit.Must(t, change(h))
 	h, err = ReadHeader(f.Conn())
 	testkit.Must(t, err)
-	h, err = f.MarkCommit(h)
+	h, err = f.NumberCommit(h)
 	testkit.Must(t, err)
 	testkit.Must(t, Commit(t.Context(), f.Conn()))
 	return h
@@ -117,7 +117,7 @@ func TestARestoreIsToldFromAVacuum(t *testing.T) {
 		r, err := f.ReadAlone(t.Context())
 		testkit.Must(t, err)
 		defer f.LeaveRead(r)
-		follows, err := f.Follows(r.Conn(), r.Header(), known)
+		follows, err := f.DescendsFrom(r.Conn(), r.Header(), known)
 		testkit.Must(t, err)
 		return follows
 	}

@@ -27,8 +27,8 @@ type File struct {
 	mode       sqlite.Mode // of further connections
 	identities []identity  // of the database and its WAL
 
-	// moveLongRead asks the world to replace its long read transaction. It is nil if there is none.
-	moveLongRead func(context.Context)
+	// moveBaseRead asks the world to replace its base read. It is nil if there is none.
+	moveBaseRead func(context.Context)
 
 	// writeLock is held from Lock to Unlock. It guards the fields of this group.
 	writeLock    Mutex

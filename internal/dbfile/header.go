@@ -29,11 +29,11 @@ type Header struct {
 // A Version names the content of a file: two files of one Version hold the same world.
 // It differs from a [sqlite.Version], which every commit changes, even one that only renews a lease.
 type Version struct {
-	Number  int64      // raised by every writer that changes the world
-	Catalog int64      // changes when the types do
-	Lineage int64      // drawn at random for each new world or copy
-	Cookie  int64      // SQLite's schema_version, which the shell's .restore raises
-	Commit  CommitMark // the last that a program made; zero in format 1
+	Number  int64    // raised by every writer that changes the world
+	Catalog int64    // changes when the types do
+	Lineage int64    // drawn at random for each new world or copy
+	Cookie  int64    // SQLite's schema_version, which the shell's .restore raises
+	Commit  CommitID // the last that a program made; zero in format 1
 }
 
 // headerSQL takes the columns of ecs_world by position, so that one statement serves every format.
@@ -88,7 +88,7 @@ func ReadHeader(c *sqlite.Conn) (Header, error) {
 			Catalog: columns[headerCatalog],
 			Lineage: columns[headerLineage],
 			Cookie:  cookie,
-			Commit:  CommitMark{Number: columns[headerCommits], Writer: columns[headerWriter], Version: columns[headerCommitted]},
+			Commit:  CommitID{Number: columns[headerCommits], Writer: columns[headerWriter], Version: columns[headerCommitted]},
 		},
 		Format: columns[headerFormat],
 		Tick:   Tick(columns[headerTick]),

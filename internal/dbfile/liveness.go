@@ -63,8 +63,8 @@ func processExists(pid int) bool {
 	return runtime.GOOS == "windows" || !errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }
 
-// Touch records in the open write transaction that the holder of the lease is still running.
-func (l Lease) Touch(conn *sqlite.Conn) error {
+// RecordHeartbeat records in the open write transaction that the holder of the lease is still running.
+func (l Lease) RecordHeartbeat(conn *sqlite.Conn) error {
 	return conn.Exec("UPDATE ecs_leases SET renewed = unixepoch() WHERE id = ?", value.Int(l.row))
 }
 

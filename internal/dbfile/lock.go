@@ -54,8 +54,8 @@ func (f *File) Lock(ctx context.Context, patient bool) (Header, error) {
 	}
 	err := sqlite.Retry(ctx, func() error {
 		err := f.conn.Exec("BEGIN IMMEDIATE")
-		if err != nil && f.moveLongRead != nil {
-			f.renewReads(ctx) // whoever has SQLite's lock may be a checkpoint that waits for the long read
+		if err != nil && f.moveBaseRead != nil {
+			f.renewReads(ctx) // whoever has SQLite's lock may be a checkpoint that waits for the base read
 		}
 		return err
 	})

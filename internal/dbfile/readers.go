@@ -56,7 +56,7 @@ type readers struct {
 	beginning Mutex
 	spread    int // maxSpread, or fewer on a small machine
 
-	long atomic.Pointer[SharedRead] // see [File.SetLongRead]
+	base atomic.Pointer[SharedRead] // see [File.SetBaseRead]
 
 	// mu guards what follows. No other lock of this package is taken while it is held.
 	mu       sync.Mutex
@@ -97,13 +97,13 @@ func (r *SharedRead) Header() Header { return r.header }
 // SameVersion reports whether two read transactions are known to see the same bytes.
 func (r *SharedRead) SameVersion(other *SharedRead) bool { return r.version.Is(other.version) }
 
-// SetLongRead names the read transaction that the world holds between its transactions, as it does under
+// SetBaseRead names the read transaction that the world holds between its transactions, as it does under
 // write-behind. That use loads nothing, so a newcomer joins it rather than take another connection.
-func (f *File) SetLongRead(r *SharedRead) { f.readers.long.Store(r) }
+func (f *File) SetBaseRead(r *SharedRead) { f.readers.base.Store(r) }
 
-// OnLongReadInTheWay sets the function that replaces the long read by a newer one, so that a checkpoint can pass.
+// OnBaseReadInTheWay sets the function that replaces the base read by a newer one, so that a checkpoint can pass.
 // It must be set before the file is shared. It is called with the write lock held.
-func (f *File) OnLongReadInTheWay(move func(context.Context)) { f.moveLongRead = move }
+func (f *File) OnBaseReadInTheWay(move func(context.Context)) { f.moveBaseRead = move }
 
 // ShareRead returns a read transaction on the file as it is now, which others may be using.
 func (f *File) ShareRead(ctx context.Context) (*SharedRead, error) {
@@ -136,7 +136,7 @@ func (f *File) joinRead() *SharedRead {
 	if r == nil || !r.version.Is(r.conn.Version()) {
 		return nil
 	}
-	atRest := r.users == 1 && f.readers.long.Load() == r
+	atRest := r.users == 1 && f.readers.base.Load() == r
 	if !atRest && f.readers.inUse < f.readers.spread {
 		return nil
 	}
@@ -159,8 +159,8 @@ func (f *File) renewReads(ctx context.Context) {
 	f.readers.mu.Lock()
 	f.readers.joinable = nil
 	f.readers.mu.Unlock()
-	if f.moveLongRead != nil {
-		f.moveLongRead(ctx)
+	if f.moveBaseRead != nil {
+		f.moveBaseRead(ctx)
 	}
 }
 

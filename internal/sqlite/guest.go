@@ -35,7 +35,7 @@ func (c *Conn) Lock() { c.inUse <- struct{}{} }
 
 // Unlock lets the next goroutine use the connection.
 func (c *Conn) Unlock() {
-	if c.checkSnapshot() != nil {
+	if c.checkReadTx() != nil {
 		c.lost.Store(true)
 	}
 	c.runCleanups()
@@ -53,16 +53,16 @@ func (c *Conn) DependOn(other *Conn) { c.dependsOn = other }
 // means a mistake in the library.
 var ErrConnClosed = errors.New("the connection to the file has been closed")
 
-var errSnapshotLost = errors.New("SQLite has ended the read transaction, after an I/O error or for lack of memory")
+var errReadTxLost = errors.New("SQLite has ended the read transaction, after an I/O error or for lack of memory")
 
-// checkSnapshot keeps the users of a read transaction that SQLite has ended from going on with a newer version.
+// checkReadTx keeps the users of a read transaction that SQLite has ended from going on with a newer version.
 // It also refuses a closed connection, since every statement passes here.
-func (c *Conn) checkSnapshot() error {
+func (c *Conn) checkReadTx() error {
 	if c.closed {
 		return ErrConnClosed
 	}
 	if c.reading && !c.InTransaction() || c.dependsOn != nil && c.dependsOn.Lost() {
-		return errSnapshotLost
+		return errReadTxLost
 	}
 	return nil
 }
@@ -82,7 +82,7 @@ func (c *Conn) run(ctx context.Context, call func() error) error {
 		defer func() { g.depth-- }()
 		cancellable = cancellable || g.ctx.Done() != nil
 	}
-	if err := c.checkSnapshot(); err != nil {
+	if err := c.checkReadTx(); err != nil {
 		return err
 	}
 	if !cancellable {

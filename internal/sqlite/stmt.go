@@ -29,7 +29,7 @@ func (c *Conn) Prepare(sql string, args ...value.Value) (*Stmt, error) {
 	if err := c.intercept(sql); err != nil {
 		return nil, err
 	}
-	if err := c.checkSnapshot(); err != nil {
+	if err := c.checkReadTx(); err != nil {
 		return nil, err
 	}
 	s, err := c.statement(sql)

@@ -62,7 +62,7 @@ func (c *Conn) BeginRead(ctx context.Context) (Version, error) {
 		return Version{}, err
 	}
 	before := c.Version()
-	if err := Retry(ctx, c.fixSnapshot); err != nil {
+	if err := Retry(ctx, c.startReading); err != nil {
 		return Version{}, err
 	}
 	c.reading = true
@@ -72,8 +72,8 @@ func (c *Conn) BeginRead(ctx context.Context) (Version, error) {
 	return before, nil
 }
 
-// fixSnapshot reads from the database, which is what fixes a transaction's snapshot.
-func (c *Conn) fixSnapshot() error { return c.Exec("PRAGMA schema_version") }
+// startReading reads from the database, which is what fixes a transaction's snapshot.
+func (c *Conn) startReading() error { return c.Exec("PRAGMA schema_version") }
 
 // BeginReadAt starts a read transaction on an earlier version. Another connection must have a transaction open on
 // that version, and [Conn.FileAloneHas] must be false of it.

@@ -58,7 +58,7 @@ func (tx *Tx) writePast(conn *sqlite.Conn) error {
 // that other writers have used.
 func (tx *Tx) wholeState() (*state, error) {
 	s := *tx.base
-	s.next = tx.NextID()
+	s.nextID = tx.NextID()
 	if tx.readTx == nil {
 		return &s, nil
 	}
@@ -81,7 +81,7 @@ func (tx *Tx) wholeState() (*state, error) {
 			return nil
 		})
 	})
-	s.removals.stored = slices.Concat(inFile, after(s.removals.stored, last))
+	s.removals.stored = slices.Concat(inFile, removalsAfter(s.removals.stored, last))
 	s.removals.noteDiscarded(discarded)
 	return &s, err
 }

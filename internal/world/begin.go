@@ -10,23 +10,23 @@ import (
 // begin starts a transaction on the state that goes with the file as it is now.
 func (w *World) begin(ctx context.Context, isWriter bool, beginRead func() (*readTx, error)) (*Tx, error) {
 	if w.inMemory() {
-		return w.join(ctx, nil)
+		return w.txOnCurrent(ctx, nil)
 	}
-	p, err := beginRead()
+	rd, err := beginRead()
 	if err != nil {
 		return nil, err
 	}
-	if tx, err := w.join(ctx, p); tx != nil || err != nil {
+	if tx, err := w.txOnCurrent(ctx, rd); tx != nil || err != nil {
 		return tx, err
 	}
 	// Either this world is just committing, or someone else has written. With the lock, only the second remains.
-	w.endRead(p)
+	w.endRead(rd)
 	w.committing.Lock()
 	defer w.committing.Unlock()
-	if p, err = beginRead(); err != nil {
+	if rd, err = beginRead(); err != nil {
 		return nil, err
 	}
-	if tx, err := w.join(ctx, p); tx != nil || err != nil {
+	if tx, err := w.txOnCurrent(ctx, rd); tx != nil || err != nil {
 		return tx, err
 	}
 	publish := isWriter || !w.writesBehind()
@@ -34,50 +34,50 @@ func (w *World) begin(ctx context.Context, isWriter bool, beginRead func() (*rea
 		defer w.updateLock.Unlock()
 		publish = true
 	}
-	shared := p
+	shared := rd
 	if shared.shared != nil { // catching up reads without the readTx's mu
 		defer w.endRead(shared)
-		if p, err = w.beginReadAlone(ctx); err != nil {
+		if rd, err = w.beginReadAlone(ctx); err != nil {
 			return nil, err
 		}
 	}
-	tx, err := w.catchUp(ctx, p, publish)
+	tx, err := w.catchUp(ctx, rd, publish)
 	if err != nil {
-		w.endRead(p)
+		w.endRead(rd)
 		return nil, err
 	}
 	if !publish { // every View does this until the Update ends, so none may keep a connection to itself
-		swapReads(p, shared)
+		swapReads(rd, shared)
 	}
 	return tx, nil
 }
 
-// join returns a transaction on the current state, or nil if p has another version of the file.
-func (w *World) join(ctx context.Context, p *readTx) (*Tx, error) {
+// txOnCurrent returns a transaction on the current state, or nil if rd has another version of the file.
+func (w *World) txOnCurrent(ctx context.Context, rd *readTx) (*Tx, error) {
 	w.mu.Lock()
 	if w.closed {
 		w.mu.Unlock()
-		w.endRead(p)
+		w.endRead(rd)
 		return nil, fault.ErrClosed
 	}
 	defer w.mu.Unlock()
-	if p != nil && p.header.Version != w.fileVersion {
+	if rd != nil && rd.header.Version != w.fileVersion {
 		return nil, nil
 	}
-	return w.txOn(ctx, w.current, w.saved, p), nil
+	return w.txOn(ctx, w.current, w.saved, rd), nil
 }
 
-// txOn returns a transaction on s, given that p has the file as saved has it. The world's mu is held.
-func (w *World) txOn(ctx context.Context, s, saved *state, p *readTx) *Tx {
-	tx := w.newTx(ctx, w.retain(s), p)
+// txOn returns a transaction on s, given that rd has the file as saved has it. The world's mu is held.
+func (w *World) txOn(ctx context.Context, s, saved *state, rd *readTx) *Tx {
+	tx := w.newTx(ctx, w.retain(s), rd)
 	tx.saved = saved
-	if p != nil {
-		w.registerRead(p, saved)
-		p.changed = saved.changed
+	if rd != nil {
+		w.registerRead(rd, saved)
+		rd.changed = saved.changed
 	}
 	if w.durable() { // others reserve ticks and ids without changing the version
-		tx.tick = p.header.Tick
-		tx.next = p.header.LastID + 1
+		tx.tick = rd.header.Tick
+		tx.nextID = rd.header.LastID + 1
 	}
 	return tx
 }
@@ -85,15 +85,15 @@ func (w *World) txOn(ctx context.Context, s, saved *state, p *readTx) *Tx {
 // unpublished is the count of merges in a state that a View has kept to itself.
 const unpublished = -1
 
-// catchUp takes in what other writers have done up to p. A View that meets them while an Update runs behind the file
+// catchUp takes in what other writers have done up to rd. A View that meets them while an Update runs behind the file
 // cannot publish the result, and keeps it to itself.
-func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, error) {
+func (w *World) catchUp(ctx context.Context, rd *readTx, publish bool) (*Tx, error) {
 	w.mu.Lock()
 	if w.closed {
 		w.mu.Unlock()
 		return nil, fault.ErrClosed
 	}
-	tx := w.newTx(ctx, w.retain(w.current), p)
+	tx := w.newTx(ctx, w.retain(w.current), rd)
 	w.neverReuse(w.current)
 	saved := w.saved
 	known := w.fileVersion
@@ -114,9 +114,9 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 			tx.access.Now = max(tx.access.Now, w.lastTick+1)
 			log = w.options.Logger
 		}
-		saved, err = tx.replay(saved, known, p, log)
+		saved, err = tx.replay(saved, known, rd, log)
 	} else {
-		tx.allowWrites(p.header.Tick)
+		tx.allowWrites(rd.header.Tick)
 		err = tx.refresh(known)
 	}
 	if err != nil {
@@ -128,18 +128,18 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 		saved = next
 	}
 	if !publish {
-		next.tick = tx.base.tick  // whoever replays these edits for good will stamp them later than this
-		next.merges = unpublished // and this state, which no other follows from, must never be flushed
+		next.tick = tx.base.tick   // whoever replays these edits for good will stamp them later than this
+		next.replays = unpublished // and this state, which no other follows from, must never be flushed
 	}
 	w.mu.Lock()
-	fresh := w.txOn(ctx, next, saved, p)
+	fresh := w.txOn(ctx, next, saved, rd)
 	var oldBase *readTx
 	if publish && !w.closed {
-		w.current, w.saved, w.fileVersion = next, saved, p.header.Version
+		w.current, w.saved, w.fileVersion = next, saved, rd.header.Version
 		w.restartObserversIfLost()
-		if w.baseRead != nil && p.shared != nil {
-			oldBase = w.swapBaseRead(p)
-			p.users++
+		if w.baseRead != nil && rd.shared != nil {
+			oldBase = w.swapBaseRead(rd)
+			rd.users++
 		}
 		if w.writesBehind() && next.changed != tx.base.changed {
 			w.behind.lag.add(next.changed)
@@ -147,7 +147,7 @@ func (w *World) catchUp(ctx context.Context, p *readTx, publish bool) (*Tx, erro
 	}
 	w.mu.Unlock()
 	w.endRead(oldBase)
-	if p.shared == nil { // p has the write lock, so a new read transaction is of the same version
+	if rd.shared == nil { // p has the write lock, so a new read transaction is of the same version
 		if err := w.moveBaseRead(ctx); err != nil {
 			w.loseSnapshots(errNotPreserved(err))
 		}

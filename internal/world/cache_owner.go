@@ -34,8 +34,8 @@ func (o *owner) Trees() iter.Seq[column.Tree] {
 	states = o.world.appendSnapshotStates(states)
 	o.world.mu.Unlock()
 	states = append(states, o.observation.seen...)
-	for _, s := range o.frozen {
-		states = append(states, &s.state)
+	for _, f := range o.frozen {
+		states = append(states, &f.state)
 	}
 	for _, t := range o.tries {
 		states = append(states, &t.before)
@@ -43,8 +43,8 @@ func (o *owner) Trees() iter.Seq[column.Tree] {
 	if o.fileTx != nil {
 		states = append(states, o.fileTx.written)
 	}
-	if o.beside != nil {
-		states = append(states, o.beside)
+	if o.replayPeer != nil {
+		states = append(states, o.replayPeer)
 	}
 	return func(yield func(column.Tree) bool) {
 		for _, s := range states {

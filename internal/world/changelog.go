@@ -57,7 +57,7 @@ func (w *World) readTouches(c *sqlite.Conn, h dbfile.Header, since int64) (touch
 			return nil, err
 		}
 	}
-	w.logged.Add(int64(len(touches)))
+	w.logEntries.Add(int64(len(touches)))
 	return mergeTouches(touches), nil
 }
 
@@ -83,19 +83,19 @@ func appendTouch(touches []touch, t touch) []touch {
 	return append(touches, t)
 }
 
-var logRanges = newManyRows(5, "INSERT OR FAIL INTO ecs_ranges VALUES (", "), (",
+var logRanges = newBulkStatement(5, "INSERT OR FAIL INTO ecs_ranges VALUES (", "), (",
 	") ON CONFLICT DO UPDATE SET last_id = max(last_id, excluded.last_id)")
 
 // writeLog logs what a commit has written, and folds the log if it may have grown long.
 func (c *commit) writeLog() error {
-	if !c.logged {
+	if !c.toSharedFile {
 		return nil
 	}
 	version, err := c.conn.Int("SELECT version FROM ecs_world")
 	if err != nil {
 		return err
 	}
-	entries := queue{manyRows: logRanges, conn: c.conn}
+	entries := rowQueue{bulkStatement: logRanges, conn: c.conn}
 	for _, t := range mergeTouches(c.touches) {
 		err := entries.push(value.Int(version), value.Int(t.typeID), integer(t.side), integer(t.First), integer(t.Last))
 		if err != nil {
@@ -106,10 +106,10 @@ func (c *commit) writeLog() error {
 		return err
 	}
 	w := c.tx.world
-	if w.logged.Add(int64(len(c.touches))) < recentEntries {
+	if w.logEntries.Add(int64(len(c.touches))) < recentEntries {
 		return nil
 	}
-	w.logged.Store(0)
+	w.logEntries.Store(0)
 	for _, t := range logTables {
 		if err := t.fold(c.conn); err != nil {
 			return err
@@ -140,6 +140,6 @@ func (t logTable) fold(conn *sqlite.Conn) error {
 	if err := conn.Exec("DELETE FROM "+t.name+" WHERE version <= ?", value.Int(cut)); err != nil {
 		return err
 	}
-	entries := queue{manyRows: logRanges, conn: conn, values: folded}
+	entries := rowQueue{bulkStatement: logRanges, conn: conn, values: folded}
 	return entries.flush()
 }

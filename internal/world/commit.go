@@ -13,18 +13,18 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-var logRemovals = newManyRows(4, "INSERT OR IGNORE INTO ecs_removed VALUES (", "), (", ")")
+var logRemovals = newBulkStatement(4, "INSERT OR IGNORE INTO ecs_removed VALUES (", "), (", ")")
 
 // A commit writes the difference between two states, of which the connection's open transaction has the first.
 // It stops at the first error, after which SQLite may have ended that transaction.
 type commit struct {
-	tx       *Tx
-	conn     *sqlite.Conn
-	from, to *state
-	logged   bool // others may read the database, and need the log of changes
-	touches  []touch
-	named    column.Set // the entities that were written with their names
-	rows     int64
+	tx           *Tx
+	conn         *sqlite.Conn
+	from, to     *state
+	toSharedFile bool // others may read the database, and need the log of changes
+	touches      []touch
+	named        column.Set // the entities that were written with their names
+	rows         int64
 }
 
 // write brings a connection from one state to a later one.
@@ -40,7 +40,7 @@ func (tx *Tx) write(conn *sqlite.Conn, from, to *state) error {
 			return err
 		}
 	}
-	c := commit{tx: tx, conn: conn, from: from, to: to, logged: conn == tx.world.file.Conn() && !tx.world.inMemory()}
+	c := commit{tx: tx, conn: conn, from: from, to: to, toSharedFile: conn == tx.world.file.Conn() && !tx.world.inMemory()}
 	for _, step := range []func() error{
 		c.writeHeader, c.recordHistory, c.writeTables, c.writeLog, c.writeCursors, c.writeRemovals,
 	} {
@@ -59,8 +59,8 @@ func (c *commit) writeHeader() error {
 	if err := c.conn.Exec(sql, integer(c.to.tick), integer(c.to.removals.pruned)); err != nil {
 		return err
 	}
-	if c.to.next != c.from.next {
-		if err := raiseLastID(c.conn, c.to.next-1); err != nil {
+	if c.to.nextID != c.from.nextID {
+		if err := raiseLastID(c.conn, c.to.nextID-1); err != nil {
 			return err
 		}
 	}
@@ -124,8 +124,8 @@ func (c *commit) writeCursors() error {
 }
 
 func (c *commit) writeRemovals() error {
-	log := queue{manyRows: logRemovals, conn: c.conn}
-	for _, r := range after(c.to.removals.stored, c.from.tick) {
+	log := rowQueue{bulkStatement: logRemovals, conn: c.conn}
+	for _, r := range removalsAfter(c.to.removals.stored, c.from.tick) {
 		if c.to.byID(r.typeID) != nil {
 			if err := log.push(value.Int(r.typeID), integer(r.tick), integer(r.key.From), integer(r.key.To)); err != nil {
 				return err

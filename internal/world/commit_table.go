@@ -12,7 +12,7 @@ type tableCommit struct {
 	*commit
 	*Table
 	oldShape         *column.Shape
-	upserts, deletes queue
+	upserts, deletes rowQueue
 	end              tableEnd
 }
 
@@ -22,11 +22,11 @@ func (c *commit) writeTable(en, old *entry) error {
 		commit:   c,
 		Table:    en.Table,
 		oldShape: old.rowShape,
-		upserts:  queue{manyRows: en.sql().upsert, conn: c.conn},
-		deletes:  queue{manyRows: en.sql().deleteKeys, conn: c.conn},
+		upserts:  rowQueue{bulkStatement: en.sql().upsert, conn: c.conn},
+		deletes:  rowQueue{bulkStatement: en.sql().deleteKeys, conn: c.conn},
 	}
 	a := &c.tx.access
-	if en.edges && c.logged { // first, while the file still has the old edges
+	if en.edges && c.toSharedFile { // first, while the file still has the old edges
 		for change := range en.back.Changes(a, &old.back, column.AllIDs, c.from.gen) {
 			c.touches = appendTouch(c.touches, touch{t.ID, byTargets, change.Range})
 		}

@@ -163,8 +163,8 @@ func (c *Comparison) pairs(t *Table, how Difference) iter.Seq2[column.Record, co
 // changes yields, in order, the leaves of a table that may differ.
 func (c *Comparison) changes(t *Table) iter.Seq[column.Change] {
 	return func(yield func(column.Change) bool) {
-		then := version{c.Then, c.then(t)}
-		now := version{c.tx, &c.Now.tables[t.slot]}
+		then := tableVersion{c.Then, c.then(t)}
+		now := tableVersion{c.tx, &c.Now.tables[t.slot]}
 		ranges := []column.Range{column.AllIDs}
 		if then.readsHistory() || now.readsHistory() {
 			ranges = rangesThatDiffer(then, now)
@@ -225,24 +225,24 @@ func (c *Comparison) showsChange(t *Table, part *layout.Projection, was, is *col
 	return differs
 }
 
-// A version is one table as one transaction has it.
-type version struct {
+// A tableVersion is one table as one transaction has it.
+type tableVersion struct {
 	tx *Tx
 	*entry
 }
 
-func (v version) changesFrom(old version, ids column.Range) iter.Seq[column.Change] {
+func (v tableVersion) changesFrom(old tableVersion, ids column.Range) iter.Seq[column.Change] {
 	return v.rows.ChangesAcross(&v.tx.access, &old.rows, &old.tx.access, ids, -1)
 }
 
 // readsHistory reports whether the rows come from the file's history. They then share no node with any other version.
-func (v version) readsHistory() bool {
+func (v tableVersion) readsHistory() bool {
 	return v.tx.past != nil && v.tx.past.snapshot.stored() && !v.tx.world.inMemory() && !v.Is(schema.Transient)
 }
 
 // anchor returns a version that shares nodes with the world's others, and the ranges outside which v is equal to it.
 // For a stored snapshot those are the file as it is, and the rows that it has records of.
-func (v version) anchor() (version, []column.Range) {
+func (v tableVersion) anchor() (tableVersion, []column.Range) {
 	if !v.readsHistory() {
 		return v, nil
 	}
@@ -251,11 +251,11 @@ func (v version) anchor() (version, []column.Range) {
 		return v, nil
 	}
 	// The history has the type as it was committed, and v may have it as a running Update has since changed it.
-	return version{v.tx, inFile}, v.tx.writtenSince(inFile.Table)
+	return tableVersion{v.tx, inFile}, v.tx.writtenSince(inFile.Table)
 }
 
 // rangesThatDiffer returns, in order, ranges outside which two versions are equal.
-func rangesThatDiffer(a, b version) []column.Range {
+func rangesThatDiffer(a, b tableVersion) []column.Range {
 	anchorA, rangesA := a.anchor()
 	anchorB, rangesB := b.anchor()
 	var touches []touch

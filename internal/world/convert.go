@@ -48,8 +48,8 @@ func (tx *Tx) convertWhole(en *entry, to *Table, source *column.Access) entry {
 	a := &tx.access
 	next := entry{Table: to, defined: a.Gen()}
 	index := func(r *column.Record) {
-		for _, field := range to.indexed {
-			next.recent.Set(a, indexed{to.Layout.Get(r.Value, field), Key{r.From, r.To}, field, a.Gen()}, indexedLess)
+		for _, field := range to.indexedFields {
+			next.recent.Set(a, indexItem{to.Layout.Get(r.Value, field), Key{r.From, r.To}, field, a.Gen()}, indexItemLess)
 		}
 	}
 	next.rows = en.rows.Convert(a, column.Conversion{

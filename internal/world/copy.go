@@ -18,7 +18,7 @@ import (
 type copier struct {
 	from, to  *Tx
 	root      Entity
-	overrides []Sealed
+	overrides []OpaquePart
 
 	originals []Entity // rising
 	copies    []Entity // one for each original
@@ -27,7 +27,7 @@ type copier struct {
 
 // Copy spawns a copy of root, and of all that would be despawned with it, as the transaction from has them. It gives
 // the overrides to the new root, and returns it. On a failure it returns 0.
-func (tx *Tx) Copy(from *Tx, root Entity, overrides []Sealed) Entity {
+func (tx *Tx) Copy(from *Tx, root Entity, overrides []OpaquePart) Entity {
 	if !tx.Writable() {
 		return 0
 	}

@@ -46,7 +46,7 @@ func firstMissing(a, b *schema.Type) string {
 // Define adds a type, or adds fields, indexes or tracking to one. What the type has already changes nothing, even in
 // a View, and whatever contradicts it is a failure. It returns the table, or nil on a failure.
 func (tx *Tx) Define(def *schema.Type) *Table {
-	if !tx.open() || tx.err != nil {
+	if !tx.checkOpen() || tx.err != nil {
 		return nil
 	}
 	want, err := catalog.New(tx.types.lastID+1, def)
@@ -56,7 +56,7 @@ func (tx *Tx) Define(def *schema.Type) *Table {
 	}
 	slot, exists := tx.types.byName[names.Fold(def.Name)]
 	if !exists {
-		return tx.create(want, def)
+		return tx.createType(want, def)
 	}
 	t := tx.tables[slot].Table
 	merged, err := extendType(t, want)
@@ -67,10 +67,10 @@ func (tx *Tx) Define(def *schema.Type) *Table {
 	case merged.Equal(t.Type):
 		return t
 	}
-	return tx.alter(t, merged)
+	return tx.alterType(t, merged)
 }
 
-func (tx *Tx) create(t *catalog.Type, def *schema.Type) *Table {
+func (tx *Tx) createType(t *catalog.Type, def *schema.Type) *Table {
 	if !tx.Writable() {
 		return nil
 	}
@@ -131,7 +131,7 @@ func extendType(t *Table, want *catalog.Type) (*catalog.Type, error) {
 
 // Rename renames a type or, if field is not empty, one of its fields.
 func (tx *Tx) Rename(typeName, field, to string) {
-	t, i := tx.toAlter(typeName, field)
+	t, i := tx.findToAlter(typeName, field)
 	if t == nil {
 		return
 	}
@@ -146,25 +146,25 @@ func (tx *Tx) Rename(typeName, field, to string) {
 		next.Name = to
 	}
 	if !next.Equal(t.Type) {
-		tx.alter(t, next)
+		tx.alterType(t, next)
 	}
 }
 
 // Drop removes a type or, if field is not empty, one of its fields, with all its data.
 func (tx *Tx) Drop(typeName, field string) {
-	switch t, i := tx.toAlter(typeName, field); {
+	switch t, i := tx.findToAlter(typeName, field); {
 	case t == nil:
 	case i >= 0:
 		next := t.Copy()
 		next.Fields = slices.Delete(next.Fields, i, i+1)
 		next.FieldIDs = slices.Delete(next.FieldIDs, i, i+1)
-		tx.alter(t, next)
+		tx.alterType(t, next)
 	default:
-		tx.replace(t, func() entry { return entry{} })
+		tx.replaceTable(t, func() entry { return entry{} })
 	}
 }
 
-func (tx *Tx) toAlter(typeName, field string) (*Table, int) {
+func (tx *Tx) findToAlter(typeName, field string) (*Table, int) {
 	if !tx.Writable() {
 		return nil, -1
 	}
@@ -180,9 +180,9 @@ func (tx *Tx) toAlter(typeName, field string) (*Table, int) {
 	return t, i
 }
 
-// alter changes a type. Its whole column is loaded and converted, since the connections that cold leaves come from
+// alterType changes a type. Its whole column is loaded and converted, since the connections that cold leaves come from
 // do not see the change until it is committed.
-func (tx *Tx) alter(t *Table, next *catalog.Type) *Table {
+func (tx *Tx) alterType(t *Table, next *catalog.Type) *Table {
 	err := next.Err()
 	if err == nil && t.Is(schema.Transient) {
 		err = fault.New(fault.ErrDefinition,
@@ -196,15 +196,15 @@ func (tx *Tx) alter(t *Table, next *catalog.Type) *Table {
 		tx.Fail(err)
 		return nil
 	}
-	tx.replace(t, func() entry { return tx.convert(&tx.tables[t.slot], table, false) })
+	tx.replaceTable(t, func() entry { return tx.convert(&tx.tables[t.slot], table, false) })
 	if tx.err != nil {
 		return nil
 	}
 	return table
 }
 
-// replace puts a new entry in a table's slot, and the file follows at once: it checks the change against the rows.
-func (tx *Tx) replace(t *Table, next func() entry) {
+// replaceTable puts a new entry in a table's slot, and the file follows at once: it checks the change against the rows.
+func (tx *Tx) replaceTable(t *Table, next func() entry) {
 	stored := !t.Is(schema.Transient)
 	if tx.edit(t) == nil || stored && !tx.writeToFileTx() {
 		return

@@ -14,16 +14,16 @@ func (tx *Tx) Despawn(e Entity) bool {
 		return false
 	}
 	tx.settle()
-	tx.single[0] = e
-	tables, alive := tx.tablesOf(tx.single[:])
+	tx.oneEntity[0] = e
+	tables, alive := tx.tablesOf(tx.oneEntity[:])
 	switch {
 	case !alive || tx.err != nil:
 		return false
 	case tables&tx.types.withRules != 0:
-		tx.DespawnAll(tx.single[:])
+		tx.DespawnAll(tx.oneEntity[:])
 	default:
-		d := despawnSet{tx: tx, entities: tx.single[:], tables: tables}
-		d.carryOut()
+		d := despawnSet{tx: tx, entities: tx.oneEntity[:], tables: tables}
+		d.apply()
 	}
 	return tx.err == nil
 }
@@ -42,7 +42,7 @@ func (tx *Tx) DespawnAll(entities []Entity) {
 		}
 	})
 	if tx.err == nil {
-		d.carryOut()
+		d.apply()
 	}
 }
 
@@ -68,13 +68,13 @@ func (tx *Tx) planDespawn(entities []Entity) despawnSet {
 			next = append(next, k.From)
 		}
 	}
-	d.eachPointer(entities, schema.Cascade, add)
+	d.eachEdgeTo(entities, schema.Cascade, add)
 	for len(next) > 0 {
 		level := next
 		next = nil
 		tables, _ := tx.tablesOf(level)
 		d.tables |= tables
-		d.eachPointer(level, schema.Cascade, add)
+		d.eachEdgeTo(level, schema.Cascade, add)
 	}
 	if cascaded.Len() > 0 {
 		d.entities = append(cascaded.Sorted(), entities...)
@@ -93,7 +93,7 @@ func (d *despawnSet) eachRestriction(visit func(*Table, Key)) {
 	if d.tables&d.tx.types.withRules == 0 {
 		return
 	}
-	d.eachPointer(d.entities, schema.Restrict, func(t *Table, k Key) {
+	d.eachEdgeTo(d.entities, schema.Restrict, func(t *Table, k Key) {
 		if !d.has(k.From) {
 			visit(t, k)
 		}
@@ -106,8 +106,8 @@ func errRestricted(t *Table, k Key) error {
 		k.To, k.From, t.Def())
 }
 
-// eachPointer visits the edges that lead to some entities, in the relations that have a rule.
-func (d *despawnSet) eachPointer(entities []Entity, rule schema.Rule, visit func(*Table, Key)) {
+// eachEdgeTo visits the edges that lead to some entities, in the relations that have a rule.
+func (d *despawnSet) eachEdgeTo(entities []Entity, rule schema.Rule, visit func(*Table, Key)) {
 	for en := range d.tx.entriesIn(d.tables & d.tx.types.withRules) {
 		if !en.Is(rule) {
 			continue
@@ -126,8 +126,8 @@ func (d *despawnSet) eachPointer(entities []Entity, rule schema.Rule, visit func
 	}
 }
 
-// carryOut removes the entities, all that they have, and every edge to them.
-func (d *despawnSet) carryOut() {
+// apply removes the entities, all that they have, and every edge to them.
+func (d *despawnSet) apply() {
 	tx := d.tx
 	tx.unshare()
 	for en := range tx.entriesIn(d.tables) {
@@ -140,8 +140,8 @@ func (d *despawnSet) carryOut() {
 func (tx *Tx) stripTable(en *entry, entities []Entity) {
 	switch {
 	case en.edges:
-		tx.cut(en, entities, bySources)
-		tx.cut(en, entities, byTargets)
+		tx.removeEdges(en, entities, bySources)
+		tx.removeEdges(en, entities, byTargets)
 	case en.Kind != schema.Resource:
 		tx.removeRows(en, entities)
 	}

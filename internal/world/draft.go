@@ -144,7 +144,7 @@ func (d *Draft) Store(tx *Tx, b *column.Block, n int, handOver bool) {
 	if !d.oneByOne {
 		en.rows.Store(&tx.access, &d.places, d.Part, d.Mover, &d.buffer, n, d.changed, handOver)
 		if !d.changed.Empty() {
-			tx.stamped()
+			tx.noteChange()
 		}
 		return
 	}

@@ -92,10 +92,10 @@ func (tx *Tx) unlink(en *entry, k Key) bool {
 	if _, ok := en.rows.Links(a, k.From).Find(k.To); !ok {
 		return false
 	}
-	tx.forget(en, k)
+	tx.noteRemoval(en, k)
 	en.rows.Unlink(a, k.From, k.To)
 	en.back.Unlink(a, k.To, k.From)
-	tx.stamped()
+	tx.noteChange()
 	return true
 }
 
@@ -105,27 +105,27 @@ func (tx *Tx) Unrelate(t *Table, entities []Entity) {
 	if en == nil {
 		return
 	}
-	tx.cut(en, entities, bySources)
+	tx.removeEdges(en, entities, bySources)
 	if t.Is(schema.Symmetric) {
-		tx.cut(en, entities, byTargets)
+		tx.removeEdges(en, entities, byTargets)
 	}
 }
 
-// cut removes the edges that have one of some entities, whose ids rise, at a given side.
-func (tx *Tx) cut(en *entry, entities []Entity, at side) {
+// removeEdges removes the edges that have one of some entities, whose ids rise, at a given side.
+func (tx *Tx) removeEdges(en *entry, entities []Entity, at side) {
 	a := &tx.access
 	near := en.side(at)
 	far := en.side(at.other())
 	for _, e := range entities {
 		for link := range near.Links(a, e).All() {
-			if en.watched {
-				tx.forget(en, at.key(e, link.To))
+			if en.notesRemovals {
+				tx.noteRemoval(en, at.key(e, link.To))
 			}
 			far.Unlink(a, link.To, e)
 		}
 	}
 	if near.Remove(a, entities) {
-		tx.stamped()
+		tx.noteChange()
 	}
 }
 

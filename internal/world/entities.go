@@ -13,18 +13,18 @@ import (
 func (tx *Tx) alive(e Entity) bool { return tx.tables[aliveSlot].rows.Has(&tx.access, e) }
 
 // Alive reports whether an entity exists.
-func (tx *Tx) Alive(e Entity) bool { return tx.open() && tx.alive(e) }
+func (tx *Tx) Alive(e Entity) bool { return tx.checkOpen() && tx.alive(e) }
 
 // Spawn makes an entity with nothing, or returns 0 on a failure.
 func (tx *Tx) Spawn() Entity { return tx.SpawnWith(nil) }
 
 // SpawnWith makes an entity of some parts. On a failure it returns 0.
-func (tx *Tx) SpawnWith(parts []Sealed) Entity {
-	if !tx.Writable() || tx.next > tx.lastID && !tx.reserve(tx.next) {
+func (tx *Tx) SpawnWith(parts []OpaquePart) Entity {
+	if !tx.Writable() || tx.nextID > tx.lastID && !tx.reserveIDs(tx.nextID) {
 		return 0
 	}
-	e := tx.next
-	tx.next++
+	e := tx.nextID
+	tx.nextID++
 
 	// Most parts need no check, as the entity is alive and has nothing yet. Their hints are set in one go.
 	tx.unshare()
@@ -34,13 +34,13 @@ func (tx *Tx) SpawnWith(parts []Sealed) Entity {
 			unchecked |= en.mask
 		}
 	}
-	tx.enliven(e, unchecked)
+	tx.makeAlive(e, unchecked)
 	for i := range parts {
 		p := &parts[i].part
 		if en := tx.takesInline(p); en != nil && unchecked&en.mask != 0 && tx.err == nil {
 			row, _ := en.rows.Put(&tx.access, e)
 			copy(row.Bytes(en.Layout.Size), raw.BytesOf(p.inline[:]))
-			tx.stamped()
+			tx.noteChange()
 		} else {
 			tx.Give(e, p)
 		}
@@ -50,19 +50,19 @@ func (tx *Tx) SpawnWith(parts []Sealed) Entity {
 
 // takesInline returns the entry of a part's table, if the part's bytes can go straight into it.
 func (tx *Tx) takesInline(p *Part) *entry {
-	if en := tx.declaredAt(p.Ref); en != nil && p.small && en.bytewise && !tx.shared && tx.held&en.mask == 0 {
+	if en := tx.declaredAt(p.Ref); en != nil && p.small && en.bytewise && !tx.shared && tx.drafted&en.mask == 0 {
 		return en
 	}
 	return nil
 }
 
-// enliven makes an entity alive, with a hint that it is about to have rows in some tables.
-func (tx *Tx) enliven(e Entity, tables typeMask) {
+// makeAlive makes an entity alive, with a hint that it is about to have rows in some tables.
+func (tx *Tx) makeAlive(e Entity, tables typeMask) {
 	tx.unshare()
 	if hints, added := tx.tables[aliveSlot].rows.Put(&tx.access, e); added {
 		*raw.As[typeMask](hints) = hinted | tables
 	}
-	tx.stamped()
+	tx.noteChange()
 }
 
 // Create brings a given id to life, even one that was used before, and reports whether it was not alive already.
@@ -85,14 +85,14 @@ func (tx *Tx) Create(e Entity) bool {
 	if tx.err != nil {
 		return false
 	}
-	tx.enliven(e, 0)
+	tx.makeAlive(e, 0)
 	return true
 }
 
 // SkipTo sees that no id below next is handed out from now on.
 func (tx *Tx) SkipTo(next Entity) {
-	if tx.Writable() && next > tx.next && (next-1 <= tx.lastID || tx.reserve(next-1)) {
-		tx.next = max(tx.next, next)
+	if tx.Writable() && next > tx.nextID && (next-1 <= tx.lastID || tx.reserveIDs(next-1)) {
+		tx.nextID = max(tx.nextID, next)
 		tx.changed = tx.access.Gen()
 	}
 }
@@ -102,10 +102,10 @@ func (tx *Tx) NextID() Entity {
 	if tx.past != nil {
 		return Entity(tx.past.snapshot.info.NextID)
 	}
-	if p := tx.readTx; p != nil && p.header.LastID != p.leasedID {
-		return max(tx.next, p.header.LastID+1)
+	if rd := tx.readTx; rd != nil && rd.header.LastID != rd.leasedID {
+		return max(tx.nextID, rd.header.LastID+1)
 	}
-	return tx.next
+	return tx.nextID
 }
 
 // Clone spawns an entity with the components of e, and edges to wherever its edges lead. The name is not copied.
@@ -138,7 +138,7 @@ func (tx *Tx) Clone(e Entity) Entity {
 // resetUndeclaredUnique gives a copied row the default in each unique field that the program lacks, and so could not
 // override.
 func (tx *Tx) resetUndeclaredUnique(t *Table, row raw.Ptr) {
-	for _, i := range t.indexed {
+	for _, i := range t.indexedFields {
 		f := &t.Fields[i]
 		if !f.Unique || t.declared == nil {
 			continue

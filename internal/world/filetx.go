@@ -80,18 +80,18 @@ func (tx *Tx) writeToFileTx() bool {
 		}
 		return false
 	}
-	tx.wrote(live)
+	tx.noteWritten(live)
 	if tx.world.durable() {
 		tx.tidyIndexes()
 	}
 	return true
 }
 
-// wrote notes what the fileTx has. A durable Update reads through the fileTx too.
-func (tx *Tx) wrote(s *state) {
+// noteWritten notes what the fileTx has. A durable Update reads through the fileTx too.
+func (tx *Tx) noteWritten(s *state) {
 	tx.fileTx.written = s
 	if tx.world.durable() {
-		tx.readTx.indexed = s.gen
+		tx.readTx.indexedGen = s.gen
 	}
 }
 
@@ -145,7 +145,7 @@ func (tx *Tx) takeInOutsideEdits() error {
 	if err != nil {
 		return err
 	}
-	if err := w.mustFollow(theirs, ft.known); err != nil { // a flush may have followed the Update's own readTx
+	if err := w.checkNotRestored(theirs, ft.known); err != nil { // a flush may have followed the Update's own readTx
 		w.endRead(theirs)
 		return err
 	}
@@ -176,7 +176,7 @@ func (w *World) commitFile(ctx context.Context, ft *fileTx, next *state, isWrite
 	if err != nil {
 		return err
 	}
-	if h, err = w.file.MarkCommit(h); err != nil {
+	if h, err = w.file.NumberCommit(h); err != nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {

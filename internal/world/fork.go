@@ -66,7 +66,7 @@ func (tx *Tx) openForkedFile(path string, options Options) (*World, error) {
 	if err != nil || options.ReadOnly || tx.past.snapshot.stored() {
 		return fork, err
 	}
-	return fork, fork.fill(tx.ctx, func(own *Tx) error {
+	return fork, fork.populate(tx.ctx, func(own *Tx) error {
 		for _, en := range tx.tables[firstTypeSlot:] {
 			if en.Table != nil && (en.Is(schema.Transient) || en.Layout.Hidden) {
 				own.copyUnstored(tx, &en)
@@ -76,8 +76,8 @@ func (tx *Tx) openForkedFile(path string, options Options) (*World, error) {
 	})
 }
 
-// fill runs f as an Update of a new fork. Its observers and its history start from what that leaves.
-func (w *World) fill(ctx context.Context, f func(*Tx) error) error {
+// populate runs f as an Update of a new fork. Its observers and its history start from what that leaves.
+func (w *World) populate(ctx context.Context, f func(*Tx) error) error {
 	err := w.withUpdateLock(ctx, func() error {
 		w.pauseHistory()
 		defer w.beginHistory()
@@ -137,8 +137,8 @@ func (tx *Tx) forkInMemory(options Options) (*World, error) {
 	var had []int64
 	if step := tx.Version(); step > 0 { // by itself, as it makes an Update write to the database
 		had = []int64{step}
-		fork.memoryVersion.Store(step)
-		err := fork.fill(tx.ctx, func(own *Tx) error {
+		fork.memoryStep.Store(step)
+		err := fork.populate(tx.ctx, func(own *Tx) error {
 			own.SetVersion(step)
 			return nil
 		})
@@ -146,11 +146,11 @@ func (tx *Tx) forkInMemory(options Options) (*World, error) {
 			return fork, err
 		}
 	}
-	err = fork.fill(tx.ctx, func(own *Tx) error {
+	err = fork.populate(tx.ctx, func(own *Tx) error {
 		fork.program = tx.world.program
 		fork.declared = tx.world.declared
 		fork.options.Steps = options.Steps
-		own.become(tx, whole)
+		own.copyState(tx, whole)
 		return nil
 	})
 	if err != nil {
@@ -164,14 +164,14 @@ func (tx *Tx) forkInMemory(options Options) (*World, error) {
 	if err := fork.runSteps(tx.ctx, pending); err != nil {
 		return fork, err
 	}
-	return fork, fork.fill(tx.ctx, func(*Tx) error { // last, since no observer runs in a step
+	return fork, fork.populate(tx.ctx, func(*Tx) error { // last, since no observer runs in a step
 		fork.options.Observers = options.Observers
 		return nil
 	})
 }
 
-// become makes an empty world a copy of a state of another. The two share their Tables, which are immutable.
-func (tx *Tx) become(from *Tx, s *state) {
+// copyState makes an empty world a copy of a state of another. The two share their Tables, which are immutable.
+func (tx *Tx) copyState(from *Tx, s *state) {
 	tx.tables = make([]entry, len(s.tables))
 	tx.shared = false
 	for slot, en := range s.tables {
@@ -184,7 +184,7 @@ func (tx *Tx) become(from *Tx, s *state) {
 	tx.cursors = s.cursors
 	tx.removals = s.removals
 	tx.removals.clip()
-	tx.next = s.next
+	tx.nextID = s.nextID
 	tx.tick = s.tick
 	tx.access.Now = s.tick + 1
 	tx.changed = tx.access.Gen()

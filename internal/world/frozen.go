@@ -23,13 +23,13 @@ type Frozen struct {
 
 // Attach ties a loop to its frozen state. A failure of the transaction sets *end to 0, so that the loop need test
 // nothing else for each row. If the loop is still open as its Try or its Update ends, it is flushed.
-func (s *Frozen) Attach(loop Loop, end *int) {
-	s.loop = loop
-	s.stop = end
+func (f *Frozen) Attach(loop Loop, end *int) {
+	f.loop = loop
+	f.stop = end
 }
 
 // Void reports whether the frozen state shows a world that a Try has since undone.
-func (s *Frozen) Void() bool { return s.void }
+func (f *Frozen) Void() bool { return f.void }
 
 // Freeze returns the live world as it is now. It returns nil if the transaction has failed or ended.
 func (tx *Tx) Freeze() *Frozen {
@@ -37,16 +37,16 @@ func (tx *Tx) Freeze() *Frozen {
 	if tx.Err() != nil {
 		return nil
 	}
-	s := &Frozen{state: tx.freezeState(), tx: tx, depth: len(tx.tries)}
-	tx.frozen = append(tx.frozen, s)
-	return s
+	f := &Frozen{state: tx.freezeState(), tx: tx, depth: len(tx.tries)}
+	tx.frozen = append(tx.frozen, f)
+	return f
 }
 
 // Release ends the frozen state.
-func (s *Frozen) Release() {
-	tx := s.tx
-	s.grids.release()
-	if i := slices.Index(tx.frozen, s); i >= 0 {
+func (f *Frozen) Release() {
+	tx := f.tx
+	f.grids.release()
+	if i := slices.Index(tx.frozen, f); i >= 0 {
 		tx.frozen = slices.Delete(tx.frozen, i, i+1)
 		if tx.writable {
 			tx.thaw()
@@ -55,18 +55,18 @@ func (s *Frozen) Release() {
 }
 
 // Err returns the transaction's failure, its cancellation included. A leaf that failed to load reads as empty.
-func (s *Frozen) Err() error { return s.tx.Err() }
+func (f *Frozen) Err() error { return f.tx.Err() }
 
 // Table returns the table that a handle or a term names.
-func (s *Frozen) Table(ref *catalog.Ref) (*Table, error) { return s.find(s.tx.world, ref) }
+func (f *Frozen) Table(ref *catalog.Ref) (*Table, error) { return f.find(f.tx.world, ref) }
 
 // Nobody stands for a name that one side of a comparison does not know. It is an id that no world reaches.
 const Nobody Entity = value.MaxEntity
 
 // Lookup returns the entity of that name.
-func (s *Frozen) Lookup(name string) (Entity, bool) {
-	e, ok := s.tx.lookupName(&s.state, name)
-	if other := s.tx.sharesNamesWith; !ok && other != nil {
+func (f *Frozen) Lookup(name string) (Entity, bool) {
+	e, ok := f.tx.lookupName(&f.state, name)
+	if other := f.tx.sharesNamesWith; !ok && other != nil {
 		_, ok = other.lookupName(&other.state, name)
 		return Nobody, ok
 	}
@@ -75,40 +75,40 @@ func (s *Frozen) Lookup(name string) (Entity, bool) {
 
 // Search returns, in order, the keys of the rows whose indexed field passes a test, without a scan.
 // It gives up if there may be more than limit, or if the indexes cannot be used.
-func (s *Frozen) Search(t *Table, field int, test value.Test, limit int) (keys []Key, ok bool) {
-	if !s.CanSearch() {
+func (f *Frozen) Search(t *Table, field int, test value.Test, limit int) (keys []Key, ok bool) {
+	if !f.CanSearch() {
 		return nil, false
 	}
-	return s.tx.search(&s.tables[t.slot], field, test, limit)
+	return f.tx.search(&f.tables[t.slot], field, test, limit)
 }
 
 // CanSearch reports whether the indexes can be used. Once the transaction has written again, the file's may be ahead of
 // the frozen state.
-func (s *Frozen) CanSearch() bool { return s.tx.changed == s.changed && s.tx.types == s.types }
+func (f *Frozen) CanSearch() bool { return f.tx.changed == f.changed && f.tx.types == f.types }
 
 // ValueAtRank returns a value of an indexed field that about rank rows come before, counting from the least value or
 // from the greatest. It is a guess, which no row need have. It fails if it finds too few rows.
-func (s *Frozen) ValueAtRank(t *Table, field, rank int, descending bool) (value.Value, bool) {
-	if !s.CanSearch() || s.tx.past != nil {
+func (f *Frozen) ValueAtRank(t *Table, field, rank int, descending bool) (value.Value, bool) {
+	if !f.CanSearch() || f.tx.past != nil {
 		return value.Null, false
 	}
-	return s.tx.valueAtRank(&s.tables[t.slot], field, rank, descending)
+	return f.tx.valueAtRank(&f.tables[t.slot], field, rank, descending)
 }
 
 // Entities returns the column of living entities, whose rows have no fields.
-func (s *Frozen) Entities() Column { return s.Rows(aliveTable) }
+func (f *Frozen) Entities() Column { return f.Rows(aliveTable) }
 
 // Names returns the column of names, whose rows are strings.
-func (s *Frozen) Names() Column { return s.Rows(nameTable) }
+func (f *Frozen) Names() Column { return f.Rows(nameTable) }
 
 // Rows returns a table's column. A relation's is by sources, and holds a symmetric edge under its lower end.
-func (s *Frozen) Rows(t *Table) Column {
-	return Column{s.tables[t.slot].rows.Reader(&s.tx.access)}
+func (f *Frozen) Rows(t *Table) Column {
+	return Column{f.tables[t.slot].rows.Reader(&f.tx.access)}
 }
 
 // ByTargets returns a relation's other column, whose links have no values and no ticks.
-func (s *Frozen) ByTargets(t *Table) Column {
-	return Column{s.tables[t.slot].back.Reader(&s.tx.access)}
+func (f *Frozen) ByTargets(t *Table) Column {
+	return Column{f.tables[t.slot].back.Reader(&f.tx.access)}
 }
 
 // A Column reads one column of a frozen state.
@@ -138,8 +138,8 @@ func (tx *Tx) freezeState() state {
 // thaw frees what only the frozen states that have just ended were holding.
 func (tx *Tx) thaw() {
 	frozen := tx.sealed
-	for _, s := range tx.frozen {
-		frozen = max(frozen, s.gen)
+	for _, f := range tx.frozen {
+		frozen = max(frozen, f.gen)
 	}
 	for _, t := range tx.tries {
 		frozen = max(frozen, t.before.gen)

@@ -102,7 +102,7 @@ func hasName(name string) func(history.Info) bool {
 
 // SavedSnapshots lists the stored snapshots, oldest first, with the saves and drops of this Update.
 func (tx *Tx) SavedSnapshots() []history.Info {
-	if !tx.open() {
+	if !tx.checkOpen() {
 		return nil
 	}
 	list, err := tx.committedSnapshots()
@@ -174,7 +174,7 @@ func (w *World) saveToFile(ctx context.Context, s *state, name string, at time.T
 		Name:   name,
 		Time:   at,
 		Tick:   int64(s.tick),
-		NextID: max(int64(s.next), highest+1),
+		NextID: max(int64(s.nextID), highest+1),
 		Step:   step,
 	})
 }
@@ -209,7 +209,7 @@ func (tx *Tx) editHistoryInMemory() {
 			Name:   edit.name,
 			Time:   edit.time,
 			Tick:   int64(final.tick),
-			NextID: int64(final.next),
+			NextID: int64(final.nextID),
 			Step:   tx.Version(),
 		}})
 	}
@@ -264,7 +264,7 @@ func (tx *Tx) storedState(info history.Info, earlier *state) (*state, error) {
 		return nil, fault.New(fault.ErrValue, "snapshot %q has been dropped", info.Name)
 	}
 
-	s := &state{tables: make([]entry, len(tx.tables)), types: tx.types, next: Entity(info.NextID), tick: Tick(info.Tick)}
+	s := &state{tables: make([]entry, len(tx.tables)), types: tx.types, nextID: Entity(info.NextID), tick: Tick(info.Tick)}
 	s.removals.pruned = min(tx.removals.pruned, s.tick)
 	var inMemory *Tx
 	if tx.world.inMemory() {

@@ -108,7 +108,7 @@ func (tx *Tx) rememberRecords() {
 
 // recordHistory records the rows that the commit is about to write, if the file has a stored snapshot.
 func (c *commit) recordHistory() error {
-	if !c.logged {
+	if !c.toSharedFile {
 		return nil
 	}
 	newest, err := history.Newest(c.conn)
@@ -131,17 +131,17 @@ func (c *commit) recordHistory() error {
 			commit: c,
 			Table:  en.Table,
 			known:  &known.set,
-			keys:   queue{manyRows: en.sql().recordKeys(), conn: c.conn},
+			keys:   rowQueue{bulkStatement: en.sql().recordKeys(), conn: c.conn},
 		}
 		return r.recordChanges(en, old)
 	})
 }
 
 // compileRecordKeys returns the statement that records rows by their keys, whether or not the table has them.
-func compileRecordKeys(h ddl.History) *manyRows {
+func compileRecordKeys(h ddl.History) *bulkStatement {
 	const keys = "\x00" // no name has a NUL
 	head, tail, _ := strings.Cut(h.RecordKeys(ddl.NewestSnapshot, keys), keys)
-	return newManyRows(len(h.Keys), head+"VALUES (", "), (", ")"+tail)
+	return newBulkStatement(len(h.Keys), head+"VALUES (", "), (", ")"+tail)
 }
 
 // A tableRecorder records the rows of one table. The values come from the file, so only keys pass through Go.
@@ -149,7 +149,7 @@ type tableRecorder struct {
 	*commit
 	*Table
 	known *recordedSet
-	keys  queue
+	keys  rowQueue
 	ids   []Entity // reused from leaf to leaf
 }
 

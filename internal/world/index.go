@@ -17,18 +17,18 @@ import (
 // A search asks the file's own index, and a recentIndex for the rows that the file may lack. It then checks each
 // candidate against the cache. So it needs no scan and no flush, and memory holds no index of the whole table.
 type recentIndex struct {
-	column.Sorted[indexed]
+	column.Sorted[indexItem]
 	tidied int // its size after it was last pruned
 }
 
-type indexed struct {
+type indexItem struct {
 	value value.Value
 	key   Key
 	field int
 	gen   column.Gen
 }
 
-func indexedLess(a, b indexed) bool {
+func indexItemLess(a, b indexItem) bool {
 	if a.field != b.field {
 		return a.field < b.field
 	}
@@ -42,9 +42,9 @@ func compareKeys(a, b Key) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.
 
 // index enters a row that has just been written.
 func (tx *Tx) index(en *entry, k Key, row raw.Ptr) {
-	for _, field := range en.indexed {
+	for _, field := range en.indexedFields {
 		v := en.Layout.Get(row, field)
-		en.recent.Set(&tx.access, indexed{v, k, field, tx.access.Gen()}, indexedLess)
+		en.recent.Set(&tx.access, indexItem{v, k, field, tx.access.Gen()}, indexItemLess)
 		if !en.Fields[field].Unique || v.IsMissing() {
 			continue
 		}
@@ -59,15 +59,15 @@ func (tx *Tx) unindex(en *entry, k Key, row raw.Ptr) {
 	if row.IsNil() || en.recent.Len() == 0 {
 		return
 	}
-	for _, field := range en.indexed {
-		en.recent.Delete(&tx.access, indexed{value: en.Layout.Get(row, field), key: k, field: field})
+	for _, field := range en.indexedFields {
+		en.recent.Delete(&tx.access, indexItem{value: en.Layout.Get(row, field), key: k, field: field})
 	}
 }
 
 // sameInIndexes reports whether two rows agree in every indexed field. An edit that leaves those alone need not tell
 // the indexes: whichever of them found the row before still does.
 func (t *Table) sameInIndexes(a, b raw.Ptr) bool {
-	for _, field := range t.indexed {
+	for _, field := range t.indexedFields {
 		if t.Layout.Get(a, field) != t.Layout.Get(b, field) {
 			return false
 		}
@@ -79,17 +79,17 @@ func (t *Table) sameInIndexes(a, b raw.Ptr) bool {
 func (tx *Tx) tidyIndexes() {
 	for slot := range tx.tables {
 		en := &tx.tables[slot]
-		if en.recent.Len() == 0 || !tx.inFile(en) {
+		if en.recent.Len() == 0 || !tx.fileHasTable(en) {
 			continue
 		}
 		var kept recentIndex
-		if tx.changed > tx.readTx.indexed {
+		if tx.changed > tx.readTx.indexedGen {
 			if en.recent.Len() < 2*en.recent.tidied+1024 {
 				continue
 			}
-			for item := range en.recent.From(indexed{}) {
-				if item.gen > tx.readTx.indexed {
-					kept.Set(&tx.access, item, indexedLess)
+			for item := range en.recent.From(indexItem{}) {
+				if item.gen > tx.readTx.indexedGen {
+					kept.Set(&tx.access, item, indexItemLess)
 				}
 			}
 		}
@@ -99,20 +99,20 @@ func (tx *Tx) tidyIndexes() {
 	}
 }
 
-// fileRecent hands a table's recent rows to the file's own index once they take up a good part of the cache limit.
+// writeIfRecentIsLarge hands a table's recent rows to the file's own index once they take up a good part of the cache limit.
 // Only a durable Update searches what it has written, and a loop or a query under way is left alone.
-func (tx *Tx) fileRecent(en *entry) {
+func (tx *Tx) writeIfRecentIsLarge(en *entry) {
 	const itemSize, few = 160, 256
 	w := tx.world
 	if limit := w.options.CacheLimit; limit > 0 && int64(en.recent.Len()-few)*itemSize > limit/4 &&
-		w.durable() && tx.fileTx != nil && en.ID >= 0 && tx.holder == nil && len(tx.sql.streams) == 0 && !w.file.Conn().HasRows() {
+		w.durable() && tx.fileTx != nil && en.ID >= 0 && tx.draftingLoop == nil && len(tx.sql.streams) == 0 && !w.file.Conn().HasRows() {
 		tx.writeToFileTx()
 	}
 }
 
-// inFile reports whether the transaction's connection has a table.
-func (tx *Tx) inFile(en *entry) bool {
-	return tx.readTx != nil && en.ID >= 0 && en.defined <= tx.readTx.indexed
+// fileHasTable reports whether the transaction's connection has a table.
+func (tx *Tx) fileHasTable(en *entry) bool {
+	return tx.readTx != nil && en.ID >= 0 && en.defined <= tx.readTx.indexedGen
 }
 
 // Find returns, rising, the entities whose indexed field holds a Go value.
@@ -178,7 +178,7 @@ func (t *Table) passes(r *column.Record, field int, test value.Test) bool {
 
 // candidates returns the keys that the two indexes have for a test. It may stop once it has more than limit.
 func (tx *Tx) candidates(en *entry, field int, test value.Test, limit int) (keys []Key) {
-	start := indexed{field: field}
+	start := indexItem{field: field}
 	bounded := test.Op == value.IsNull || test.Op == value.Missing
 	switch test.Op {
 	case value.Eq:
@@ -198,7 +198,7 @@ func (tx *Tx) candidates(en *entry, field int, test value.Test, limit int) (keys
 			keys = append(keys, item.key)
 		}
 	}
-	if tx.inFile(en) && len(keys) <= limit {
+	if tx.fileHasTable(en) && len(keys) <= limit {
 		keys = tx.searchFile(en, field, test, limit, keys)
 	}
 	return keys
@@ -229,7 +229,7 @@ func (tx *Tx) searchFile(en *entry, field int, test value.Test, limit int, keys 
 // valueAtRank asks both indexes, and takes the answer that comes first.
 func (tx *Tx) valueAtRank(en *entry, field, rank int, descending bool) (value.Value, bool) {
 	recent, hasRecent := en.recent.valueAtRank(field, rank, descending)
-	if !tx.inFile(en) {
+	if !tx.fileHasTable(en) {
 		return recent, hasRecent
 	}
 	stored, hasStored := tx.storedValueAtRank(en, field, rank, descending)
@@ -240,9 +240,9 @@ func (tx *Tx) valueAtRank(en *entry, field, rank int, descending bool) (value.Va
 }
 
 func (r *recentIndex) valueAtRank(field, rank int, descending bool) (value.Value, bool) {
-	items := r.From(indexed{field: field})
+	items := r.From(indexItem{field: field})
 	if descending {
-		items = r.Before(indexed{field: field + 1})
+		items = r.Before(indexItem{field: field + 1})
 	}
 	for item := range items {
 		switch {

@@ -18,18 +18,18 @@ func (w *World) currentLease() dbfile.Lease {
 	return w.behind.lease
 }
 
-// reserve sees that ids up to last may be handed out. Past the lease that takes the file's lock until the Update ends.
-func (tx *Tx) reserve(last Entity) bool {
+// reserveIDs sees that ids up to last may be handed out. Past the lease that takes the file's lock until the Update ends.
+func (tx *Tx) reserveIDs(last Entity) bool {
 	if w := tx.world; w.writesBehind() && last <= value.MaxEntity {
 		tx.lastID = w.currentLease().LastID
 		if last > tx.lastID && tx.openFileTx() {
 			if taken := tx.fileTx.header.LastID; taken > w.currentLease().LastID {
-				tx.next = max(tx.next, taken+1) // another writer has used the ids that follow the lease
+				tx.nextID = max(tx.nextID, taken+1) // another writer has used the ids that follow the lease
 			}
 			tx.lastID = value.MaxEntity
 		}
 	}
-	if max(last, tx.next) > value.MaxEntity {
+	if max(last, tx.nextID) > value.MaxEntity {
 		tx.Fail(fault.New(fault.ErrValue, "the world has no more ids: the last is %d", int64(value.MaxEntity)))
 	}
 	return tx.err == nil
@@ -45,17 +45,17 @@ func (tx *Tx) endLease() error {
 
 // otherLeases returns the leases of other programs that are still running.
 func (tx *Tx) otherLeases() []dbfile.LeaseRow {
-	p := tx.readTx
-	if p == nil || p.header.Leases == 0 {
+	rd := tx.readTx
+	if rd == nil || rd.header.Leases == 0 {
 		return nil
 	}
 	own := tx.world.currentLease()
 	var others []dbfile.LeaseRow
 	err := (*owner)(tx).Read(func(c *sqlite.Conn) (err error) {
-		if p.others == nil {
-			p.others, err = tx.world.file.RunningLeases(c, p.header.Format, own)
+		if rd.others == nil {
+			rd.others, err = tx.world.file.RunningLeases(c, rd.header.Format, own)
 		}
-		others = p.others
+		others = rd.others
 		return err
 	})
 	if err != nil {
@@ -104,7 +104,7 @@ func (w *World) heartbeat(ctx context.Context) error {
 	if h.Format == 1 { // an older backup was restored, which has no lease of this program's
 		return nil
 	}
-	if err := l.Touch(w.file.Conn()); err != nil {
+	if err := l.RecordHeartbeat(w.file.Conn()); err != nil {
 		return err
 	}
 	if err := dbfile.Commit(ctx, w.file.Conn()); err != nil {
@@ -126,6 +126,6 @@ func (w *World) renewLease(ft *fileTx, s *state, isWriter bool) (dbfile.Lease, e
 		}
 	}
 	return l.Renew(conn, dbfile.Renewal{
-		Header: ft.header, NextID: s.next, Tick: s.tick, ByWriter: isWriter, Final: ft.closing,
+		Header: ft.header, NextID: s.nextID, Tick: s.tick, ByWriter: isWriter, Final: ft.closing,
 	})
 }

@@ -26,7 +26,7 @@ func (tx *Tx) LiveQuery(key any) any {
 			continue
 		}
 		for _, t := range q.tables {
-			if tx.held&t.mask != 0 {
+			if tx.drafted&t.mask != 0 {
 				tx.settle()
 			}
 			if int(t.slot) >= len(tx.tables) || tx.tables[t.slot].Table != t {
@@ -75,8 +75,8 @@ func (tx *Tx) Mutable() bool { return tx.writable }
 // releaseSearches lets go of the grids, the results and the live queries that the transaction has kept.
 func (tx *Tx) releaseSearches() {
 	tx.grids.release()
-	for _, s := range tx.frozen {
-		s.grids.release()
+	for _, f := range tx.frozen {
+		f.grids.release()
 	}
 	for _, q := range tx.liveQueries {
 		q.live.grids.release()

@@ -25,17 +25,17 @@ func (tx *Tx) WatchDrafts(loop Loop, tables []*Table) {
 	if loop != nil {
 		tx.settle()
 	}
-	tx.holder = loop
-	tx.held = 0
+	tx.draftingLoop = loop
+	tx.drafted = 0
 	for _, t := range tables {
-		tx.held |= t.mask
+		tx.drafted |= t.mask
 	}
 }
 
 func (tx *Tx) settle() {
-	if loop := tx.holder; loop != nil {
-		tx.holder = nil
-		tx.held = 0
+	if loop := tx.draftingLoop; loop != nil {
+		tx.draftingLoop = nil
+		tx.drafted = 0
 		loop.Settle()
 	}
 }
@@ -44,8 +44,8 @@ func (tx *Tx) settle() {
 // still open only if it was abandoned: by a panic that was recovered, or by an iter.Pull that was not stopped.
 func (tx *Tx) storeOpenLoops(depth int) {
 	for i := len(tx.frozen) - 1; i >= 0 && tx.err == nil; i-- {
-		if s := tx.frozen[i]; s.loop != nil && s.depth >= depth && !s.void {
-			s.loop.StoreCurrent()
+		if f := tx.frozen[i]; f.loop != nil && f.depth >= depth && !f.void {
+			f.loop.StoreCurrent()
 		}
 	}
 }
@@ -91,7 +91,7 @@ func (t *Table) Bytewise() bool { return t.bytewise }
 
 // LiveBytes is the short cut of [Tx.Row] for a table that is Bytewise. It returns nil if it does not know.
 func (tx *Tx) LiveBytes(t *Table, e Entity) raw.Ptr {
-	if slot := int(t.slot); slot < len(tx.tables) && tx.tables[slot].Table == t && tx.held == 0 {
+	if slot := int(t.slot); slot < len(tx.tables) && tx.tables[slot].Table == t && tx.drafted == 0 {
 		if leaf := tx.tables[slot].rows.Loaded(e); leaf != nil && leaf.Sound() {
 			if slot := leaf.Slot(e); slot >= 0 {
 				return leaf.At(slot)
@@ -121,7 +121,7 @@ func (tx *Tx) PutBackBytes(t *Table, e Entity, edited, original raw.Ptr) bool {
 		return false
 	}
 	en.rows.Overwrite(&tx.access, e, leaf, slot).CopyBytes(edited, size)
-	tx.stamped()
+	tx.noteChange()
 	return true
 }
 

@@ -31,7 +31,7 @@ func (tx *Tx) SetName(e Entity, name string) {
 
 // Lookup returns the entity of that name.
 func (tx *Tx) Lookup(name string) (Entity, bool) {
-	if !tx.open() {
+	if !tx.checkOpen() {
 		return 0, false
 	}
 	return tx.lookupName(&tx.state, name)

@@ -138,7 +138,7 @@ func (tx *Tx) RunObservers() {
 	for round := 0; ; round++ {
 		busy := tx.runRound()
 		if len(busy) > 0 && round == mostRounds {
-			tx.Fail(errUnsettled(busy))
+			tx.Fail(errEndlessRounds(busy))
 		}
 		if len(busy) == 0 || tx.err != nil {
 			returned = true
@@ -155,12 +155,12 @@ func (tx *Tx) runRound() (busy []Observer) {
 		if tx.err != nil {
 			return nil
 		}
-		if live == nil || !tx.shares(live) {
+		if live == nil || !tx.sharesTables(live) {
 			live = tx.sealWithinTick()
 		}
 		seen := tx.observation.seen[i]
 		tx.observation.seen[i] = live
-		if !live.shares(seen) && tx.hasTypes(o.types) && tx.observe(o, seen) {
+		if !live.sharesTables(seen) && tx.hasTypes(o.types) && tx.observe(o, seen) {
 			busy = append(busy, o)
 		}
 	}
@@ -191,7 +191,7 @@ func (tx *Tx) observe(o Observer, seen *state) (reported bool) {
 	return reported
 }
 
-func errUnsettled(busy []Observer) error {
+func errEndlessRounds(busy []Observer) error {
 	var types []string
 	for _, o := range busy {
 		for _, ref := range o.types {
@@ -213,7 +213,7 @@ func (tx *Tx) noteObserved(next *state) {
 	if seen := tx.observation.seen; seen != nil {
 		last = seen[0] // the last round wrote nothing, so they are all the same
 	}
-	if last != nil && last.shares(next) { // unless outside edits came in afterwards
+	if last != nil && last.sharesTables(next) { // unless outside edits came in afterwards
 		last = next
 	}
 	w.observed = last

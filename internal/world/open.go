@@ -71,9 +71,9 @@ func newWorld(path string, program *schema.Schema, options Options) (*World, err
 		readTxs:    map[*readTx]struct{}{},
 		retained:   retainedStates{byGen: map[column.Gen]retention{}},
 	}
-	w.file.OnLongReadInTheWay(func(ctx context.Context) { _ = w.moveBaseRead(ctx) }) // or else the old one serves
-	w.logged.Store(recentEntries)                                                    // others may have left any number
-	w.cache.SetLimit(options.CacheLimit, w.floor)
+	w.file.OnBaseReadInTheWay(func(ctx context.Context) { _ = w.moveBaseRead(ctx) }) // or else the old one serves
+	w.logEntries.Store(recentEntries)                                                // others may have left any number
+	w.cache.SetLimit(options.CacheLimit, w.reloadableGen)
 	return w, nil
 }
 
@@ -135,7 +135,7 @@ func (w *World) stateOf(conn *sqlite.Conn, h dbfile.Header, types catalog.Catalo
 	if w.inMemory() {
 		content = func(t *Table) entry { return emptyEntry(t, 0) }
 	}
-	s = &state{tables: []entry{content(aliveTable), content(nameTable)}, next: h.LastID + 1, tick: h.Tick}
+	s = &state{tables: []entry{content(aliveTable), content(nameTable)}, nextID: h.LastID + 1, tick: h.Tick}
 	s.removals.pruned = h.Pruned
 	if s.cursors, err = readCursors(conn); err != nil {
 		return nil, err

@@ -20,9 +20,9 @@ type rowID struct {
 func (r *replayer) applyTogether() {
 	tx := r.tx
 	firstViolation := len(r.tx.violations)
-	written := map[rowID]*edit{}
-	lost := map[rowID]*edit{}
-	var puts []*edit
+	written := map[rowID]*outsideEdit{}
+	lost := map[rowID]*outsideEdit{}
+	var puts []*outsideEdit
 	for i := range r.edits {
 		e := &r.edits[i]
 		e.undo = r.copyRecord(e.table, e.key)
@@ -42,11 +42,11 @@ func (r *replayer) applyTogether() {
 	r.putAll(puts)
 	r.despawn()
 	for i := firstViolation; i < len(tx.violations); i++ { // undoing one edit may uncover another violation
-		r.resolve(tx.violations[i], written)
+		r.undoDuplicates(tx.violations[i], written)
 	}
 	for _, e := range puts {
 		if old := lost[rowID{e.table, Key{From: e.key.From}}]; old != nil && e.table.Is(schema.Tree) {
-			r.restore(old) // the parent that a child left in a move, if that was refused
+			r.restoreEdge(old) // the parent that a child left in a move, if that was refused
 		}
 	}
 	tx.violations = tx.violations[:firstViolation]
@@ -59,7 +59,7 @@ func (r *replayer) applyTogether() {
 const manyEdits = 256
 
 // applyAlone applies an edit that bears on no other.
-func (r *replayer) applyAlone(e *edit) {
+func (r *replayer) applyAlone(e *outsideEdit) {
 	r.replayed++
 	switch {
 	case e.now.Value.IsNil():
@@ -70,7 +70,7 @@ func (r *replayer) applyAlone(e *edit) {
 		return
 	default:
 		if err := r.put(e); err != nil {
-			r.drop(e.table.Place(e.key), err)
+			r.warnDropped(e.table.Place(e.key), err)
 		}
 	}
 	r.restamp(e.table, e.key)
@@ -83,7 +83,7 @@ func (r *replayer) applyAlone(e *edit) {
 // later marks. That is why a few edits are restamped, at the price of writing them again. For many, the program moves
 // its own ticks past the other's instead. The price of that is one Update that is saved at once, to reserve a new
 // block.
-func (r *replayer) takeAsItIs(e *edit) bool {
+func (r *replayer) takeAsItIs(e *outsideEdit) bool {
 	tx := r.tx
 	t := e.table
 	header := r.theirs.readTx.header
@@ -102,12 +102,12 @@ func (r *replayer) takeAsItIs(e *edit) bool {
 	tx.unindex(en, e.key, live.Value)
 	tx.store(en, e.key, e.now.Value, true) // the file's own index will find it
 	tx.access.Now = now
-	tx.stamped()
+	tx.noteChange()
 	return true
 }
 
 // goesWithEntity reports whether a removal is only a part of a despawn, which is replayed as a whole.
-func (r *replayer) goesWithEntity(e *edit) bool {
+func (r *replayer) goesWithEntity(e *outsideEdit) bool {
 	return r.despawned.Has(e.key.From) && e.table.Kind != schema.Resource &&
 		(!e.table.Is(schema.Symmetric) || r.despawned.Has(e.key.To))
 }
@@ -125,15 +125,15 @@ func (r *replayer) copyRecord(t *Table, k Key) (record column.Record) {
 }
 
 // putAll tries an edge that closes a cycle again after the others, one of which may move a part of that cycle away.
-func (r *replayer) putAll(edits []*edit) {
+func (r *replayer) putAll(edits []*outsideEdit) {
 	for last := false; len(edits) > 0; {
-		var again []*edit
+		var again []*outsideEdit
 		for _, e := range edits {
 			switch err := r.put(e); {
 			case errors.Is(err, fault.ErrCycle) && !last:
 				again = append(again, e)
 			case err != nil:
-				r.drop(e.table.Place(e.key), err)
+				r.warnDropped(e.table.Place(e.key), err)
 			}
 		}
 		last = len(again) == len(edits)
@@ -142,13 +142,13 @@ func (r *replayer) putAll(edits []*edit) {
 }
 
 // put writes the fields that the other writer changed over what memory has.
-func (r *replayer) put(e *edit) error {
+func (r *replayer) put(e *outsideEdit) error {
 	tx := r.tx
 	t := e.table
 	if t.slot == aliveSlot {
-		tx.enliven(e.key.From, 0)
-		if tx.next <= e.key.From && e.key.From <= tx.world.currentLease().LastID {
-			tx.next = e.key.From + 1
+		tx.makeAlive(e.key.From, 0)
+		if tx.nextID <= e.key.From && e.key.From <= tx.world.currentLease().LastID {
+			tx.nextID = e.key.From + 1
 		}
 		return nil
 	}
@@ -162,7 +162,7 @@ func (r *replayer) put(e *edit) error {
 		}
 	}
 	tx.putDamaged(t, e.key, merged.Value, merged.Damage)
-	return r.refused()
+	return r.takeRefusal()
 }
 
 // scratchRecord returns a copy of a live row, or else of the defaults, that is good until the next write.
@@ -174,17 +174,17 @@ func (r *replayer) scratchRecord(t *Table, k Key) column.Record {
 // despawn ends the entities that the other writer did, but for those that an unsaved edge holds back.
 func (r *replayer) despawn() {
 	spared := map[Entity]bool{}
-	for r.doomed.Len() > 0 && r.tx.fatal == nil {
-		d := r.tx.planDespawn(r.doomed.Sorted())
+	for r.toDespawn.Len() > 0 && r.tx.fatal == nil {
+		d := r.tx.planDespawn(r.toDespawn.Sorted())
 		before := len(spared)
 		d.eachRestriction(func(t *Table, k Key) {
 			if !spared[k.To] {
-				r.drop("a despawn", errRestricted(t, k))
+				r.warnDropped("a despawn", errRestricted(t, k))
 				r.spare(k.To, &d, spared)
 			}
 		})
 		if len(spared) == before {
-			d.carryOut()
+			d.apply()
 			break
 		}
 	}
@@ -192,7 +192,7 @@ func (r *replayer) despawn() {
 		// An edge of any other relation can only have been removed by itself.
 		if e := &r.edits[i]; e.now.Value.IsNil() && (spared[e.key.From] || spared[e.key.To]) &&
 			e.table.edges && !e.table.Is(schema.Cascade|schema.Restrict) {
-			r.restore(e)
+			r.restoreEdge(e)
 		}
 	}
 }
@@ -205,7 +205,7 @@ func (r *replayer) spare(e Entity, d *despawnSet, spared map[Entity]bool) {
 			continue
 		}
 		spared[e] = true
-		r.doomed.Remove(e)
+		r.toDespawn.Remove(e)
 		for _, en := range r.tx.tables {
 			if en.Table != nil && en.Is(schema.Cascade) {
 				next = r.tx.Sources(en.Table, e, r.tx.Targets(en.Table, e, next))
@@ -214,8 +214,8 @@ func (r *replayer) spare(e Entity, d *despawnSet, spared map[Entity]bool) {
 	}
 }
 
-// restore puts back an edge that an edit removed, if it still fits.
-func (r *replayer) restore(e *edit) {
+// restoreEdge puts back an edge that an edit removed, if it still fits.
+func (r *replayer) restoreEdge(e *outsideEdit) {
 	tx := r.tx
 	t := e.table
 	if _, adopted := tx.Parent(t, e.key.From); e.undo.Value.IsNil() || adopted && t.Is(schema.Tree) {
@@ -227,15 +227,15 @@ func (r *replayer) restore(e *edit) {
 	})
 }
 
-// resolve undoes the edits that gave a row a unique value which memory has elsewhere. Their other fields stay.
-func (r *replayer) resolve(c uniqueViolation, written map[rowID]*edit) {
+// undoDuplicates undoes the edits that gave a row a unique value which memory has elsewhere. Their other fields stay.
+func (r *replayer) undoDuplicates(violation uniqueViolation, written map[rowID]*outsideEdit) {
 	tx := r.tx
-	en, field, keys := tx.holders(c)
+	en, field, keys := tx.rowsWithValue(violation)
 	for i := len(keys) - 1; i >= 0 && len(keys) > 1; i-- {
 		t := en.Table
 		e := written[rowID{en.Table, keys[i]}]
 		switch {
-		case e == nil || !e.undo.Value.IsNil() && t.Layout.Get(e.undo.Value, field) == c.value:
+		case e == nil || !e.undo.Value.IsNil() && t.Layout.Get(e.undo.Value, field) == violation.value:
 			continue
 		case e.undo.Value.IsNil():
 			tx.Remove(t, e.key)
@@ -244,7 +244,7 @@ func (r *replayer) resolve(c uniqueViolation, written map[rowID]*edit) {
 			t.rowShape.SetStored(&undone, field, t.rowShape.Stored(&e.undo, field))
 			tx.putDamaged(t, e.key, undone.Value, undone.Damage)
 		}
-		r.drop(t.Place(e.key), errTaken(t, field, c.value, keys))
+		r.warnDropped(t.Place(e.key), errTaken(t, field, violation.value, keys))
 		keys = slices.Delete(keys, i, i+1)
 	}
 }
@@ -263,18 +263,18 @@ func (r *replayer) restamp(t *Table, k Key) {
 		tx.index(en, k, row)
 	case live.Value.IsNil() && t.edges && en.rows.Links(&tx.access, k.From).Len() > 0:
 		en.rows.Put(&tx.access, k.From) // a commit looks for edges to delete only under sources that have changed
-		tx.stamped()
+		tx.noteChange()
 	}
 }
 
-// refused returns, and forgets, the reason for which the last write was refused.
-func (r *replayer) refused() error {
+// takeRefusal returns, and forgets, the reason for which the last write was refused.
+func (r *replayer) takeRefusal() error {
 	err := r.tx.err
 	r.tx.err = r.tx.fatal
 	return err
 }
 
-func (r *replayer) drop(edit string, why error) {
+func (r *replayer) warnDropped(edit string, why error) {
 	if r.tx.fatal == nil {
 		r.log.Warn("sqlecs: dropped an outside edit that no longer fits the world", "edit", edit, "reason", why)
 	}

@@ -27,8 +27,8 @@ import (
 // longer fits, such as one to a row that the program has removed, is dropped with a warning in the log. World.saved
 // becomes the file as it is now, so the next flush writes whatever differs from the file, and the two agree again.
 
-// An edit is one row that another writer added, changed or removed.
-type edit struct {
+// An outsideEdit is one row that another writer added, changed or removed.
+type outsideEdit struct {
 	table    *Table // memory's own, which has the same fields as the file's
 	key      Key
 	shape    *column.Shape // of was and now
@@ -46,16 +46,16 @@ type replayer struct {
 	marked    Tick // no mark that this program has handed out is later
 	tickMoved bool // the file's tick has moved since the last replay
 
-	edits     []edit     // those that may bear on each other
-	despawned column.Set // by the other writer
-	doomed    column.Set // those of them that memory is to despawn too
-	replayed  int        // how many rows have been replayed alone
+	edits     []outsideEdit // those that may bear on each other
+	despawned column.Set    // by the other writer
+	toDespawn column.Set    // those of them that memory is to despawn too
+	replayed  int           // how many rows have been replayed alone
 }
 
 // replay takes in what others have committed since the version known, whose state was saved, up to the readTx theirs.
 // It returns the state that the file now has. The transaction's own readTx must still have the file as it was.
 func (tx *Tx) replay(saved *state, known dbfile.Version, theirs *readTx, log *slog.Logger) (*state, error) {
-	if err := tx.world.mustFollow(theirs, known); err != nil {
+	if err := tx.world.checkNotRestored(theirs, known); err != nil {
 		return nil, err
 	}
 	r := replayer{
@@ -63,9 +63,9 @@ func (tx *Tx) replay(saved *state, known dbfile.Version, theirs *readTx, log *sl
 		log:       log,
 		horizon:   max(tx.readTx.header.Tick, tx.world.currentLease().LastTick),
 		marked:    tx.access.Now - 1,
-		tickMoved: theirs.header.Tick != tx.mergedAt,
+		tickMoved: theirs.header.Tick != tx.replayedAt,
 	}
-	tx.mergedAt = theirs.header.Tick
+	tx.replayedAt = theirs.header.Tick
 	tx.unshare()
 
 	// 1. Learn which types and which ranges of ids have changed.
@@ -87,31 +87,31 @@ func (tx *Tx) replay(saved *state, known dbfile.Version, theirs *readTx, log *sl
 	r.theirs = tx.world.newTx(tx.ctx, file, theirs)
 	r.theirs.allowWrites(tx.access.Now)
 	for _, t := range touches {
-		for _, en := range file.entries(t) {
+		for _, en := range file.touchedEntries(t) {
 			en.side(t.side).Invalidate(&r.theirs.access, t.Range)
 		}
 	}
-	r.theirs.beside = &tx.state
-	tx.beside = file
-	defer func() { tx.beside = nil }()
+	r.theirs.replayPeer = &tx.state
+	tx.replayPeer = file
+	defer func() { tx.replayPeer = nil }()
 
 	// 3. Compare them with what the file had, and apply the differences. Edits that may bear on each other are
 	// gathered and applied together. The others are applied one by one, so that there may be any number of them.
-	r.compare(touches, (*Table).hasCrossRowRules, func(e edit) { r.edits = append(r.edits, e) })
+	r.compare(touches, (*Table).hasCrossRowRules, func(e outsideEdit) { r.edits = append(r.edits, e) })
 	if err := cmp.Or(r.theirs.fatal, tx.err); err != nil {
 		return nil, err
 	}
 	r.applyTogether()
-	r.compare(touches, func(t *Table) bool { return !t.hasCrossRowRules() }, func(e edit) { r.applyAlone(&e) })
+	r.compare(touches, func(t *Table) bool { return !t.hasCrossRowRules() }, func(e outsideEdit) { r.applyAlone(&e) })
 
 	// 4. Memory can no longer load those ranges from the file, which may differ from it there.
 	for _, t := range touches {
-		for _, en := range tx.entries(t) {
+		for _, en := range tx.touchedEntries(t) {
 			en.side(t.side).Rewrite(&tx.access, t.Range)
 		}
 		tx.changed = tx.access.Gen()
 	}
-	tx.merges++
+	tx.replays++
 	return file, cmp.Or(r.theirs.fatal,
 		r.mergeRemovals(file, theirs), tx.mergeDiscarded(theirs), r.mergeCursors(file, theirs), tx.fatal)
 }
@@ -127,7 +127,7 @@ func (r *replayer) retype(file *state, theirs *readTx) (altered []touch, err err
 	tx := r.tx
 	saved := file.clone()
 	content := func(old *entry, t *Table) entry {
-		if old != nil && carries(old.Table, t) {
+		if old != nil && rowsStillFit(old.Table, t) {
 			return tx.convert(old, t, false)
 		}
 		return emptyEntry(t, tx.access.Gen())
@@ -143,7 +143,7 @@ func (r *replayer) retype(file *state, theirs *readTx) (altered []touch, err err
 			continue
 		}
 		altered = append(altered, touch{t.ID, bySources, column.AllIDs}, touch{t.ID, byTargets, column.AllIDs})
-		if carries(was.Table, now.Table) || live == nil {
+		if rowsStillFit(was.Table, now.Table) || live == nil {
 			continue
 		}
 		if tx.changed != saved.changed && !live.rows.Is(&was.rows) {
@@ -156,9 +156,9 @@ func (r *replayer) retype(file *state, theirs *readTx) (altered []touch, err err
 	return altered, tx.retype(tx.ctx, theirs.conn, content)
 }
 
-// carries reports whether any rows that are right for old are right for next: no field has another type, and there is
+// rowsStillFit reports whether any rows that are right for old are right for next: no field has another type, and there is
 // no new rule.
-func carries(old, next *Table) bool {
+func rowsStillFit(old, next *Table) bool {
 	for i, f := range next.Fields {
 		was := schema.Field{Type: f.Type, Null: f.Null}
 		if j := slices.Index(old.FieldIDs, next.FieldIDs[i]); j >= 0 {
@@ -172,11 +172,11 @@ func carries(old, next *Table) bool {
 }
 
 // compare calls found with each edit in the touched ranges of the chosen tables.
-func (r *replayer) compare(touches []touch, chosen func(*Table) bool, found func(edit)) {
+func (r *replayer) compare(touches []touch, chosen func(*Table) bool, found func(outsideEdit)) {
 	for _, t := range touches {
-		before := r.before.entries(t)
-		now := r.theirs.entries(t)
-		for i, live := range r.tx.entries(t) {
+		before := r.before.touchedEntries(t)
+		now := r.theirs.touchedEntries(t)
+		for i, live := range r.tx.touchedEntries(t) {
 			if t.side == byTargets || now == nil || !chosen(live.Table) {
 				continue
 			}
@@ -186,7 +186,7 @@ func (r *replayer) compare(touches []touch, chosen func(*Table) bool, found func
 					return // a leaf that failed to load would look like removed rows
 				}
 				for was, is := range change.Pairs(shape, shape, column.Always) {
-					r.classify(edit{table: live.Table, key: Key{is.From, is.To}, shape: shape, was: was, now: is}, found)
+					r.classify(outsideEdit{table: live.Table, key: Key{is.From, is.To}, shape: shape, was: was, now: is}, found)
 				}
 			}
 		}
@@ -194,14 +194,14 @@ func (r *replayer) compare(touches []touch, chosen func(*Table) bool, found func
 }
 
 // classify calls found with the edits, if any, that two records of one key stand for.
-func (r *replayer) classify(e edit, found func(edit)) {
+func (r *replayer) classify(e outsideEdit, found func(outsideEdit)) {
 	if e.was.Value.IsNil() && e.table.Kind == schema.Resource {
 		e.was.Value = e.shape.Fields.Defaults()
 	}
 	switch {
 	case e.now.Value.IsNil() && e.table.slot == aliveSlot:
 		r.despawned.Add(e.key.From)
-		r.doomed.Add(e.key.From)
+		r.toDespawn.Add(e.key.From)
 	case e.now.Value.IsNil() || e.was.Value.IsNil():
 		found(e)
 	case e.now.Added > r.horizon && e.now.Added != e.was.Added: // removed, and added again
@@ -211,15 +211,15 @@ func (r *replayer) classify(e edit, found func(edit)) {
 		addition.was.Value = raw.Ptr{}
 		found(removal)
 		found(addition)
-	case !e.shape.Same(&e.was, &e.now) || e.shape.Ticks && r.restamped(e.was.Changed, e.now.Changed):
+	case !e.shape.Same(&e.was, &e.now) || e.shape.Ticks && r.needsNewTick(e.was.Changed, e.now.Changed):
 		found(e)
 	}
 }
 
-// restamped reports whether a row that has kept its value needs a new tick. Either it was changed and changed back,
+// needsNewTick reports whether a row that has kept its value needs a new tick. Either it was changed and changed back,
 // or a program with an earlier block of ticks has stamped it, and so hidden it from this one's marks.
 // The stamps of one with a later block are left alone, or the two would take turns for ever.
-func (r *replayer) restamped(was, now Tick) bool { return now < was || now > was && r.tickMoved }
+func (r *replayer) needsNewTick(was, now Tick) bool { return now < was || now > was && r.tickMoved }
 
 // mergeRemovals logs the other writers' removals under this program's tick. A comparison of rows does not show those
 // of rows that came and went.
@@ -232,7 +232,7 @@ func (r *replayer) mergeRemovals(file *state, theirs *readTx) error {
 		}
 		err := theirs.conn.Each(sql, []value.Value{value.Int(t.ID), integer(r.horizon)}, func(row *sqlite.Stmt) error {
 			r.tx.removals.add(en.Table, removal{t.ID, r.tx.access.Now, Key{Entity(row.Int(0)), Entity(row.Int(1))}})
-			r.tx.stamped()
+			r.tx.noteChange()
 			return nil
 		})
 		if err != nil {

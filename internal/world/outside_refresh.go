@@ -22,8 +22,8 @@ import (
 // edit and apply it: that is replay, in outside_diff.go. Both make a new state, and running transactions keep their old
 // one.
 
-// entries returns the entries that a touch concerns.
-func (s *state) entries(t touch) []*entry {
+// touchedEntries returns the entries that a touch concerns.
+func (s *state) touchedEntries(t touch) []*entry {
 	if t.typeID == catalog.EntitiesID {
 		return []*entry{&s.tables[aliveSlot], &s.tables[nameSlot]}
 	}
@@ -37,7 +37,7 @@ func (s *state) entries(t touch) []*entry {
 func (tx *Tx) refresh(known dbfile.Version) (err error) {
 	conn := tx.readTx.conn
 	h := tx.readTx.header
-	follows, err := tx.world.file.Follows(conn, h, known)
+	follows, err := tx.world.file.DescendsFrom(conn, h, known)
 	if err != nil {
 		return err
 	}
@@ -57,12 +57,12 @@ func (tx *Tx) refresh(known dbfile.Version) (err error) {
 	tx.unshare()
 	if h.Version.Catalog != known.Catalog {
 		tx.world.loseSnapshotsOfFormat1()
-		if err := tx.retype(tx.ctx, conn, tx.reloaded); err != nil {
+		if err := tx.retype(tx.ctx, conn, tx.entryAfterRetype); err != nil {
 			return err
 		}
 	}
 	for _, t := range touches {
-		for _, en := range tx.entries(t) {
+		for _, en := range tx.touchedEntries(t) {
 			en.side(t.side).Reload(&tx.access, t.Range)
 			tx.unhinted |= en.mask
 		}
@@ -80,10 +80,10 @@ func (tx *Tx) refresh(known dbfile.Version) (err error) {
 	return tx.fatal
 }
 
-// reloaded returns the entry of a type that another process has changed. Where that only extends it, the rows stay
+// entryAfterRetype returns the entry of a type that another process has changed. Where that only extends it, the rows stay
 // for the sake of the fields that the file does not hold, and the log of changes brings the others up to date.
-func (tx *Tx) reloaded(old *entry, t *Table) entry {
-	if old == nil || !old.Layout.Hidden || old.Name != t.Name || !carries(old.Table, t) {
+func (tx *Tx) entryAfterRetype(old *entry, t *Table) entry {
+	if old == nil || !old.Layout.Hidden || old.Name != t.Name || !rowsStillFit(old.Table, t) {
 		return coldEntry(t)
 	}
 	for i, id := range old.FieldIDs {

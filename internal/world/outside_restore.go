@@ -12,29 +12,29 @@ import (
 var errRestored = fault.New(fault.ErrSchemaChanged,
 	"the world's file was restored from a backup, or rebuilt by a repair; open it again")
 
-// mustFollow fails if the file has been restored. It is for a world that writes behind, which cannot start afresh.
-func (w *World) mustFollow(p *readTx, earlier dbfile.Version) error {
-	follows, err := w.file.Follows(p.conn, p.header, earlier)
+// checkNotRestored fails if the file has been restored. It is for a world that writes behind, which cannot start afresh.
+func (w *World) checkNotRestored(rd *readTx, earlier dbfile.Version) error {
+	follows, err := w.file.DescendsFrom(rd.conn, rd.header, earlier)
 	if err == nil && !follows {
 		return errRestored
 	}
 	return err
 }
 
-// outsideTouches returns, in order, the ranges that may differ between the version known and the file that p has,
-// which follows it. The transaction's unconfirmed ranges become those of p.
-func (tx *Tx) outsideTouches(known dbfile.Version, p *readTx) ([]touch, error) {
+// outsideTouches returns, in order, the ranges that may differ between the version known and the file that rd has,
+// which follows it. The transaction's unconfirmed ranges become those of rd.
+func (tx *Tx) outsideTouches(known dbfile.Version, rd *readTx) ([]touch, error) {
 	since := known.Number
 	var doubtful []touch
-	if p.header.Version.Cookie != known.Cookie && known.Commit.Version < known.Number {
+	if rd.header.Version.Cookie != known.Cookie && known.Commit.Version < known.Number {
 		since = known.Commit.Version
 		doubtful = tx.unconfirmed
 	}
-	touches, err := tx.world.readTouches(p.conn, p.header, since)
+	touches, err := tx.world.readTouches(rd.conn, rd.header, since)
 	if err != nil {
 		return nil, err
 	}
-	tx.unconfirmed, err = tx.world.readUnconfirmed(p.conn, p.header)
+	tx.unconfirmed, err = tx.world.readUnconfirmed(rd.conn, rd.header)
 	return mergeTouches(append(touches, doubtful...)), err
 }
 

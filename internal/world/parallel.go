@@ -45,9 +45,9 @@ func (tx *Tx) noteUse() {
 }
 
 // Worker returns a read-only transaction on the frozen state, for one other goroutine.
-func (s *Frozen) Worker() *Tx {
-	tx := s.tx
-	worker := tx.world.newTx(tx.ctx, new(s.state), tx.readTx)
+func (f *Frozen) Worker() *Tx {
+	tx := f.tx
+	worker := tx.world.newTx(tx.ctx, new(f.state), tx.readTx)
 	worker.worker = true
 	worker.saved = tx.saved
 	worker.past = tx.past

@@ -33,14 +33,14 @@ func NamePart(name string) Part { return Part{Ref: nameRef, Head: raw.Of(&name)}
 // IsName reports whether the part is a [NamePart].
 func (p *Part) IsName() bool { return p.Ref == nameRef }
 
-// A Sealed is a Part whose fields users cannot see. The public Part is declared over it.
-type Sealed struct{ part Part }
+// A OpaquePart is a Part whose fields users cannot see. The public Part is declared over it.
+type OpaquePart struct{ part Part }
 
-// Seal hides a part.
-func Seal(p Part) Sealed { return Sealed{p} }
+// MakeOpaque hides a part.
+func MakeOpaque(p Part) OpaquePart { return OpaquePart{p} }
 
 // Open returns the part.
-func (s *Sealed) Open() *Part { return &s.part }
+func (s *OpaquePart) Open() *Part { return &s.part }
 
 // SetPart makes a zero part a copy of a value of a handle's type. A bad value is left for the write to refuse.
 func SetPart[T any](p *Part, ref *catalog.Ref, to Entity, v T) {

@@ -42,7 +42,7 @@ func (w *World) appendSnapshotCursors(ticks []Tick) []Tick {
 
 // discardPassed returns what is left of a log after pruning, and notes what each type has lost.
 func (l *removalLog) discardPassed(log []removal) []removal {
-	kept := after(log, l.pruned)
+	kept := removalsAfter(log, l.pruned)
 	l.noteDiscarded(log[:len(log)-len(kept)])
 	return kept
 }
@@ -91,7 +91,7 @@ func (tx *Tx) newestDiscardedInFile(c *sqlite.Conn, t *Table) (Tick, error) {
 		ifnull((SELECT tick FROM ecs_pruned WHERE type_id = ? AND tick <= ?), 0),
 		ifnull((SELECT max(tick) FROM ecs_removed WHERE type_id = ? AND tick <= ?), 0))`
 	id := value.Int(t.ID)
-	newest, err := c.Int(sql, id, integer(tx.tick), id, integer(min(tx.removals.pruned, tx.readTx.floorTick)))
+	newest, err := c.Int(sql, id, integer(tx.tick), id, integer(min(tx.removals.pruned, tx.readTx.savedTick)))
 	return Tick(newest), err
 }
 
@@ -141,7 +141,7 @@ func (tx *Tx) mergeDiscarded(theirs *readTx) error {
 	})
 	if len(lost) > 0 {
 		tx.removals.noteDiscarded(lost)
-		tx.stamped()
+		tx.noteChange()
 	}
 	return err
 }

@@ -33,10 +33,10 @@ type readTx struct {
 	shared *dbfile.SharedRead // which others may be using too; nil if conn is the writer's
 
 	// These say how much of the world's history conn can see.
-	floor     column.Gen // it has every leaf up to this generation
-	indexed   column.Gen // and every index entry up to this one
-	floorTick Tick       // and every removal up to this tick
-	changed   column.Gen // of the state that it has
+	savedGen   column.Gen // it has every leaf up to this generation
+	indexedGen column.Gen // and every index entry up to this one
+	savedTick  Tick       // and every removal up to this tick
+	changed    column.Gen // of the state that it has
 
 	leasedID Entity            // the last id that this world had reserved
 	others   []dbfile.LeaseRow // the leases of other programs, once read
@@ -80,45 +80,45 @@ func swapReads(a, b *readTx) {
 	}
 }
 
-// registerRead says that p has the file as the state saved has it. The world's mu is held.
-func (w *World) registerRead(p *readTx, saved *state) {
-	p.floor = saved.gen
-	p.indexed = saved.gen
-	p.floorTick = p.header.Tick
-	p.leasedID = w.behind.lease.LastID
+// registerRead says that rd has the file as the state saved has it. The world's mu is held.
+func (w *World) registerRead(rd *readTx, saved *state) {
+	rd.savedGen = saved.gen
+	rd.indexedGen = saved.gen
+	rd.savedTick = rd.header.Tick
+	rd.leasedID = w.behind.lease.LastID
 	if w.writesBehind() {
-		p.floorTick = saved.tick
+		rd.savedTick = saved.tick
 	}
-	w.readTxs[p] = struct{}{}
+	w.readTxs[rd] = struct{}{}
 }
 
 // endRead lets go of a readTx, which may be nil.
-func (w *World) endRead(p *readTx) {
-	if p == nil {
+func (w *World) endRead(rd *readTx) {
+	if rd == nil {
 		return
 	}
 	w.mu.Lock()
-	p.users--
-	last := p.users == 0
+	rd.users--
+	last := rd.users == 0
 	if last {
-		delete(w.readTxs, p)
+		delete(w.readTxs, rd)
 	}
 	w.mu.Unlock()
-	if last && p.shared != nil {
-		w.file.LeaveRead(p.shared)
+	if last && rd.shared != nil {
+		w.file.LeaveRead(rd.shared)
 	}
 }
 
-// floor returns the generation up to which every open transaction can load a leaf again.
-func (w *World) floor() column.Gen {
+// reloadableGen returns the generation up to which every open transaction can load a leaf again.
+func (w *World) reloadableGen() column.Gen {
 	if w.inMemory() {
 		return -1
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	floor := w.saved.gen
-	for p := range w.readTxs {
-		floor = min(floor, p.floor)
+	for rd := range w.readTxs {
+		floor = min(floor, rd.savedGen)
 	}
 	return floor
 }
@@ -132,42 +132,42 @@ func (w *World) moveBaseRead(ctx context.Context) error {
 	if none {
 		return nil
 	}
-	p, err := w.beginRead(context.WithoutCancel(ctx)) // or a caller that gives up would leave the base readTx in the way
+	rd, err := w.beginRead(context.WithoutCancel(ctx)) // or a caller that gives up would leave the base readTx in the way
 	if err != nil {
 		return err
 	}
 	w.mu.Lock()
-	if p.header.Version == w.fileVersion && w.baseRead != nil {
-		w.registerRead(p, w.saved)
-		p = w.swapBaseRead(p)
+	if rd.header.Version == w.fileVersion && w.baseRead != nil {
+		w.registerRead(rd, w.saved)
+		rd = w.swapBaseRead(rd)
 	}
 	w.mu.Unlock()
-	w.endRead(p)
+	w.endRead(rd)
 	return nil
 }
 
 // adoptAsBaseRead makes an Update's readTx the base read too, which keeps that fresh at no cost.
-func (w *World) adoptAsBaseRead(p *readTx) {
+func (w *World) adoptAsBaseRead(rd *readTx) {
 	w.mu.Lock()
 	old := w.baseRead
-	if w.closed || old != nil && old.floor > p.floor {
+	if w.closed || old != nil && old.savedGen > rd.savedGen {
 		w.mu.Unlock()
 		return
 	}
-	w.swapBaseRead(p)
-	p.users++
+	w.swapBaseRead(rd)
+	rd.users++
 	w.mu.Unlock()
 	w.endRead(old)
 }
 
-// swapBaseRead makes p, which may be nil, the base read, and returns the old one. The world's mu is held.
-func (w *World) swapBaseRead(p *readTx) (old *readTx) {
+// swapBaseRead makes rd, which may be nil, the base read, and returns the old one. The world's mu is held.
+func (w *World) swapBaseRead(rd *readTx) (old *readTx) {
 	old = w.baseRead
-	w.baseRead = p
-	if p == nil {
-		w.file.SetLongRead(nil)
+	w.baseRead = rd
+	if rd == nil {
+		w.file.SetBaseRead(nil)
 	} else {
-		w.file.SetLongRead(p.shared)
+		w.file.SetBaseRead(rd.shared)
 	}
 	return old
 }

@@ -42,7 +42,7 @@ func (l *removalLog) clip() {
 	l.transient = slices.Clip(l.transient)
 }
 
-func after(log []removal, t Tick) []removal {
+func removalsAfter(log []removal, t Tick) []removal {
 	log = log[sort.Search(len(log), func(i int) bool { return log[i].tick > t }):]
 	if len(log) == 0 {
 		return nil
@@ -65,12 +65,12 @@ func (tx *Tx) Removed(ref *catalog.Ref, since Tick) (keys []Key) {
 		return nil
 	}
 	since = max(since, tx.removals.pruned)
-	for _, r := range after(*tx.removals.of(t), since) {
+	for _, r := range removalsAfter(*tx.removals.of(t), since) {
 		if r.typeID == t.ID {
 			keys = append(keys, r.key)
 		}
 	}
-	if tx.readTx != nil && since < tx.readTx.floorTick {
+	if tx.readTx != nil && since < tx.readTx.savedTick {
 		args := []value.Value{value.Int(t.ID), integer(since), integer(tx.lastRemovalInFile())}
 		err := (*owner)(tx).Read(func(c *sqlite.Conn) error {
 			const sql = "SELECT source, target FROM ecs_removed WHERE type_id = ? AND tick > ? AND tick <= ?"
@@ -91,7 +91,7 @@ func (tx *Tx) Removed(ref *catalog.Ref, since Tick) (keys []Key) {
 // snapshot, the log also has later ones. The transaction must have a readTx.
 func (tx *Tx) lastRemovalInFile() Tick {
 	if tx.past != nil {
-		return min(tx.readTx.floorTick, tx.tick)
+		return min(tx.readTx.savedTick, tx.tick)
 	}
-	return tx.readTx.floorTick
+	return tx.readTx.savedTick
 }

@@ -13,7 +13,7 @@ func (tx *Tx) Resolve(ref *catalog.Ref) *Table {
 	if en := tx.declaredAt(ref); en != nil {
 		return en.Table
 	}
-	return tx.resolve(ref)
+	return tx.resolveSlow(ref)
 }
 
 // declaredAt returns the entry in a handle's last slot, if that was laid out for this very handle.
@@ -28,8 +28,8 @@ func (tx *Tx) declaredAt(ref *catalog.Ref) *entry {
 	return nil
 }
 
-func (tx *Tx) resolve(ref *catalog.Ref) *Table {
-	if !tx.open() {
+func (tx *Tx) resolveSlow(ref *catalog.Ref) *Table {
+	if !tx.checkOpen() {
 		return nil
 	}
 	t, err := tx.find(tx.world, ref)

@@ -20,8 +20,8 @@ type keptResult struct {
 }
 
 // Recall returns the rows that were kept for a query with the same proof. They must not be changed.
-func (s *Frozen) Recall(query string, proof []int64) ([]Entity, bool) {
-	kept := &s.tx.world.results
+func (f *Frozen) Recall(query string, proof []int64) ([]Entity, bool) {
+	kept := &f.tx.world.results
 	kept.mu.Lock()
 	defer kept.mu.Unlock()
 	i := slices.IndexFunc(kept.results, func(r keptResult) bool { return r.query == query })
@@ -33,13 +33,13 @@ func (s *Frozen) Recall(query string, proof []int64) ([]Entity, bool) {
 }
 
 // Keep remembers the rows of a query, if there is room. The caller must not change them afterwards.
-func (s *Frozen) Keep(query string, proof []int64, rows []Entity) {
+func (f *Frozen) Keep(query string, proof []int64, rows []Entity) {
 	const mostResults = 16
 	room := int64(256 << 20)
-	if limit := s.tx.CacheLimit(); limit > 0 {
+	if limit := f.tx.CacheLimit(); limit > 0 {
 		room = limit / 8
 	}
-	kept := &s.tx.world.results
+	kept := &f.tx.world.results
 	kept.mu.Lock()
 	defer kept.mu.Unlock()
 	others := slices.DeleteFunc(kept.results, func(r keptResult) bool { return r.query == query })

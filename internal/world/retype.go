@@ -18,7 +18,7 @@ func Retype(ctx context.Context, path string, options Options, def *schema.Type)
 	if err != nil {
 		return err
 	}
-	err = w.transact(ctx, func(found inspection) error {
+	err = w.inWriteTx(ctx, func(found inspection) error {
 		stored := found.stored.ByName(def.Name)
 		if stored == nil || stored.Kind != def.Kind {
 			return fault.New(fault.ErrUnknownType, "the world has no %v", def)

@@ -26,7 +26,7 @@ func (tx *Tx) revert(to *Snapshot, run func(reverter)) {
 				to.info.Step, tx.Version()))
 			return
 		}
-		run(reverter{c, slices.DeleteFunc(c.Tables()[nameSlot:], c.Then.lacks)})
+		run(reverter{c, slices.DeleteFunc(c.Tables()[nameSlot:], c.Then.missingFromStored)})
 	})
 }
 
@@ -75,7 +75,7 @@ func (r reverter) despawnOnly(entities []Entity) {
 	d.tables, _ = tx.tablesOf(entities)
 	d.eachRestriction(func(t *Table, k Key) { tx.Fail(errRestricted(t, k)) })
 	if tx.err == nil {
-		d.carryOut()
+		d.apply()
 	}
 }
 
@@ -88,7 +88,7 @@ func (r reverter) revertLeaf(t *Table, change *column.Change) {
 			return
 		}
 		if en := tx.edit(t); en != nil && en.rows.CopyLeaf(&tx.access, change.Old, differing) {
-			tx.stamped()
+			tx.noteChange()
 			return
 		}
 	}

@@ -118,7 +118,7 @@ func (tx *Tx) putDamaged(t *Table, k Key, row raw.Ptr, damage []column.Damage) b
 	}
 	if reindex {
 		tx.index(en, k, row)
-		tx.fileRecent(en)
+		tx.writeIfRecentIsLarge(en)
 	}
 	return !same
 }
@@ -145,7 +145,7 @@ func (tx *Tx) checkNew(en *entry, k Key) error {
 func (tx *Tx) store(en *entry, k Key, row raw.Ptr, stamp bool) {
 	l, a := en.Layout, &tx.access
 	if stamp {
-		tx.stamped()
+		tx.noteChange()
 	}
 	switch {
 	case en.edges:
@@ -177,7 +177,7 @@ func (tx *Tx) Fill(t *Table, entities []Entity, row raw.Ptr) {
 	}
 	tx.hintAll(entities, t.mask)
 	if en.rows.Fill(&tx.access, entities, row) {
-		tx.stamped()
+		tx.noteChange()
 	}
 }
 
@@ -220,20 +220,20 @@ func (tx *Tx) Clear(t *Table, entities []Entity) {
 }
 
 func (tx *Tx) removeRows(en *entry, entities []Entity) bool {
-	if en.watched {
+	if en.notesRemovals {
 		for _, e := range entities {
-			tx.forget(en, Key{From: e})
+			tx.noteRemoval(en, Key{From: e})
 		}
 	}
 	removed := en.rows.Remove(&tx.access, entities)
 	if removed {
-		tx.stamped()
+		tx.noteChange()
 	}
 	return removed
 }
 
-// forget tells the index and the removal log that a row is going, if there is one.
-func (tx *Tx) forget(en *entry, k Key) {
+// noteRemoval tells the index and the removal log that a row is going, if there is one.
+func (tx *Tx) noteRemoval(en *entry, k Key) {
 	row, _ := en.peek(&tx.access, k)
 	if row.IsNil() {
 		return

@@ -32,7 +32,7 @@ func (tx *Tx) newScratch(t *Table) *scratch {
 
 // ScratchRow returns a row of any content, in which to put together a write.
 func (tx *Tx) ScratchRow(t *Table) raw.Ptr {
-	if tx.held&t.mask != 0 {
+	if tx.drafted&t.mask != 0 {
 		tx.settle() // now, since it uses the same row
 	}
 	return tx.scratchFor(t).row

@@ -71,7 +71,7 @@ func (w *World) Snapshot(ctx context.Context) (*Snapshot, error) {
 		s := &Snapshot{world: w}
 		err := w.View(ctx, func(tx *Tx) error { // which takes in outside edits
 			s.info = history.Info{NextID: int64(tx.NextID()), Step: tx.Version()}
-			if tx.merges == unpublished && !w.programUpdating.Load() {
+			if tx.replays == unpublished && !w.programUpdating.Load() {
 				return errFileMoved
 			}
 			return nil
@@ -94,34 +94,34 @@ func (w *World) Snapshot(ctx context.Context) (*Snapshot, error) {
 func (w *World) holdCurrent(ctx context.Context, s *Snapshot) error {
 	w.committing.Lock()
 	defer w.committing.Unlock()
-	var p *readTx
+	var rd *readTx
 	if w.durable() {
 		var err error
-		p, err = w.beginRead(ctx)
+		rd, err = w.beginRead(ctx)
 		if err != nil {
 			return err
 		}
-		defer w.endRead(p)
+		defer w.endRead(rd)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
 	case w.closed:
 		return fault.ErrClosed
-	case p != nil && p.header.Version != w.fileVersion:
+	case rd != nil && rd.header.Version != w.fileVersion:
 		return errFileMoved
 	}
 	s.state = w.retain(w.current.withoutStored())
-	if p != nil { // others reserve ticks and ids without changing the version
-		s.state.tick = p.header.Tick
-		s.state.next = p.header.LastID + 1
+	if rd != nil { // others reserve ticks and ids without changing the version
+		s.state.tick = rd.header.Tick
+		s.state.nextID = rd.header.LastID + 1
 	}
-	s.info.NextID = max(s.info.NextID, int64(s.state.next))
+	s.info.NextID = max(s.info.NextID, int64(s.state.nextID))
 	w.addSnapshot(s)
-	if p != nil && w.baseRead == nil {
-		w.registerRead(p, w.saved)
-		w.swapBaseRead(p)
-		p.users++
+	if rd != nil && w.baseRead == nil {
+		w.registerRead(rd, w.saved)
+		w.swapBaseRead(rd)
+		rd.users++
 	}
 	return nil
 }
@@ -270,7 +270,7 @@ func (w *World) preserve(ctx context.Context, touches []touch) {
 	defer tx.end()
 
 	for _, t := range touches {
-		for _, en := range tx.entries(t) {
+		for _, en := range tx.touchedEntries(t) {
 			en.side(t.side).Preserve(&tx.access, t.Range)
 		}
 	}

@@ -20,7 +20,7 @@ func (s *Snapshot) View(ctx context.Context, f func(*Tx) error) error {
 	if s == nil || s.world == nil {
 		return errNoSnapshot
 	}
-	if err := s.world.usable(ctx, f); err != nil {
+	if err := s.world.checkUsable(ctx, f); err != nil {
 		return err
 	}
 	tx, err := s.begin(ctx)
@@ -126,11 +126,11 @@ func checkSameMeaning(from, to *Table) error {
 // are those that it gives, and the rows that pass the test wherever the snapshot differs from the file.
 func (tx *Tx) pastCandidates(en *entry, field int, test value.Test, limit int) (keys []Key) {
 	differing := []column.Range{column.AllIDs}
-	if now := tx.past.present.counterpart(en.Table); now != nil && now.Table == en.Table && !tx.lacks(en.Table) {
+	if now := tx.past.present.counterpart(en.Table); now != nil && now.Table == en.Table && !tx.missingFromStored(en.Table) {
 		present := tx.world.newTx(tx.ctx, tx.past.present, tx.readTx)
 		keys = present.candidates(now, field, test, limit)
 		tx.FailAs(present)
-		differing = rangesThatDiffer(version{tx, en}, version{present, now})
+		differing = rangesThatDiffer(tableVersion{tx, en}, tableVersion{present, now})
 		tx.FailAs(present)
 	}
 	for _, ids := range differing {
@@ -148,7 +148,7 @@ func (tx *Tx) pastCandidates(en *entry, field int, test value.Test, limit int) (
 	return keys
 }
 
-// lacks reports whether a type is transient, and the transaction is on a stored snapshot, which has no such types.
-func (tx *Tx) lacks(t *Table) bool {
+// missingFromStored reports whether a type is transient, and the transaction is on a stored snapshot, which has no such types.
+func (tx *Tx) missingFromStored(t *Table) bool {
 	return tx.past != nil && tx.past.snapshot.stored() && t.Is(schema.Transient)
 }

@@ -33,9 +33,9 @@ func (s *Space) coordinates(row raw.Ptr) (x, y, z float64) {
 }
 
 // Within appends, rising, the entities of the frozen state that are within a radius of a point.
-func (s *Frozen) Within(found []Entity, space *Space, center *spatial.Point, radius float64) []Entity {
-	points := pointColumn{s.tx, space, &s.tables[space.Table.slot].rows}
-	return points.within(found, &s.grids, center, radius)
+func (f *Frozen) Within(found []Entity, space *Space, center *spatial.Point, radius float64) []Entity {
+	points := pointColumn{f.tx, space, &f.tables[space.Table.slot].rows}
+	return points.within(found, &f.grids, center, radius)
 }
 
 // A Neighbourhood is the result of a search of the live world. Later writes do not show in it.

@@ -49,7 +49,7 @@ func (tx *Tx) findSQLConn() error {
 	if err != nil {
 		return tx.useMirror()
 	}
-	p, err := w.beginRead(tx.ctx)
+	rd, err := w.beginRead(tx.ctx)
 	if errors.Is(err, fault.ErrClosed) { // a View may finish after Close
 		return tx.useMirror()
 	}
@@ -57,28 +57,28 @@ func (tx *Tx) findSQLConn() error {
 		return err
 	}
 	w.mu.Lock()
-	same := p.header.Version == w.fileVersion && w.saved.changed == tx.changed && w.current.merges == tx.merges
+	same := rd.header.Version == w.fileVersion && w.saved.changed == tx.changed && w.current.replays == tx.replays
 	w.mu.Unlock()
 	if !same {
-		w.endRead(p)
+		w.endRead(rd)
 		return tx.useMirror()
 	}
-	tx.useFile(p, p)
+	tx.useFile(rd, rd)
 	return nil
 }
 
-// useFile has a View run its SQL on the file as p has it. The readTx extra, which may be nil, is let go of afterwards.
-func (tx *Tx) useFile(p, extra *readTx) {
+// useFile has a View run its SQL on the file as rd has it. The readTx extra, which may be nil, is let go of afterwards.
+func (tx *Tx) useFile(rd, extra *readTx) {
 	w := tx.world
 	w.mu.Lock()
-	alone := p.users == 1
+	alone := rd.users == 1
 	w.mu.Unlock()
-	if alone && w.file.ClaimRead(p.shared) {
-		tx.sql.conn = p.conn
+	if alone && w.file.ClaimRead(rd.shared) {
+		tx.sql.conn = rd.conn
 		tx.sql.release = func() { w.endRead(extra) }
 		return
 	}
-	r := w.file.ShareTwin(tx.ctx, p.shared)
+	r := w.file.ShareTwin(tx.ctx, rd.shared)
 	guest := r.Conn().Share(tx.ctx)
 	tx.sql.conn = guest
 	tx.sql.release = func() {

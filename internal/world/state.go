@@ -24,13 +24,13 @@ type state struct {
 	types    *typeSet
 	cursors  map[string]Tick
 	removals removalLog
-	next     Entity
+	nextID   Entity
 	tick     Tick // the last one used
 
-	gen      column.Gen // no node in it is newer
-	changed  column.Gen // when it last changed in a way that the file must learn of
-	merges   int        // how many times outside edits were replayed over it
-	mergedAt Tick       // the file's tick, the last of those times
+	gen        column.Gen // no node in it is newer
+	changed    column.Gen // when it last changed in a way that the file must learn of
+	replays    int        // how many times outside edits were replayed over it
+	replayedAt Tick       // the file's tick, the last of those times
 
 	unhinted typeMask // the tables that may have rows which the hints do not show: see hints.go
 
@@ -134,7 +134,7 @@ func sameCatalog(a, b *state) bool {
 }
 
 func emptyState() *state {
-	s := &state{tables: []entry{emptyEntry(aliveTable, 0), emptyEntry(nameTable, 0)}, next: 1, tick: -1, gen: -1, changed: -1}
+	s := &state{tables: []entry{emptyEntry(aliveTable, 0), emptyEntry(nameTable, 0)}, nextID: 1, tick: -1, gen: -1, changed: -1}
 	s.indexTypes(0)
 	return s
 }
@@ -160,6 +160,6 @@ func (s *state) counterpart(t *Table) *entry {
 	return s.byID(t.ID)
 }
 
-// shares reports whether two states have the very same list of tables. A write to a frozen state copies its list, so
+// sharesTables reports whether two states have the very same list of tables. A write to a frozen state copies its list, so
 // then nothing was written in between.
-func (s *state) shares(other *state) bool { return &s.tables[0] == &other.tables[0] }
+func (s *state) sharesTables(other *state) bool { return &s.tables[0] == &other.tables[0] }

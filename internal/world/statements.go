@@ -15,8 +15,8 @@ import (
 // tableSQL is the statements that write and search one table.
 type tableSQL struct {
 	table      *Table
-	upsert     *manyRows
-	deleteKeys *manyRows
+	upsert     *bulkStatement
+	deleteKeys *bulkStatement
 	deleteRun  string
 	deleteEdge string
 	key        string // the two columns of a Key
@@ -25,7 +25,7 @@ type tableSQL struct {
 	searchEq   map[int]string
 
 	// These record history, so most worlds never need them.
-	recordKeys func() *manyRows
+	recordKeys func() *bulkStatement
 	recordRun  func() string
 }
 
@@ -54,21 +54,21 @@ func (t *Table) compile() *tableSQL {
 		table: t,
 		key:   key,
 		// Without the alias, a table called excluded would hide the new values.
-		upsert: newManyRows(len(columns),
+		upsert: newBulkStatement(len(columns),
 			fmt.Sprintf("INSERT OR FAIL INTO %s AS _row (%s) VALUES (", table, strings.Join(columns, ", ")),
 			"), (", fmt.Sprintf(") ON CONFLICT (%s) DO %s", strings.Join(unique, ", "), action)),
-		deleteKeys: newManyRows(1, fmt.Sprintf("DELETE FROM %s WHERE %s IN (", table, keys[0]), ", ", ")"),
+		deleteKeys: newBulkStatement(1, fmt.Sprintf("DELETE FROM %s WHERE %s IN (", table, keys[0]), ", ", ")"),
 		deleteRun:  fmt.Sprintf("DELETE FROM %s WHERE %s BETWEEN ? AND ?", table, keys[0]),
 		deleteEdge: fmt.Sprintf("DELETE FROM %s WHERE source = ? AND target = ?", table),
 		lastKey:    fmt.Sprintf("SELECT max(%s) FROM %s", keys[0], table),
 		searchFrom: fmt.Sprintf("SELECT %s, ?1 FROM %s WHERE ", key, table),
 		searchEq:   map[int]string{},
 	}
-	s.recordKeys = sync.OnceValue(func() *manyRows { return compileRecordKeys(ddl.HistoryOf(t.Type)) })
+	s.recordKeys = sync.OnceValue(func() *bulkStatement { return compileRecordKeys(ddl.HistoryOf(t.Type)) })
 	s.recordRun = sync.OnceValue(func() string {
 		return ddl.HistoryOf(t.Type).RecordRows(ddl.NewestSnapshot, "_row."+keys[0]+" BETWEEN ? AND ?")
 	})
-	for _, field := range t.indexed {
+	for _, field := range t.indexedFields {
 		s.searchEq[field] = s.search(field, value.Test{Op: value.Eq})
 	}
 	return s

@@ -8,17 +8,17 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-// manyRows is one statement in a few sizes. Many rows to a statement is several times faster than one,
+// bulkStatement is one statement in a few sizes. Many rows to a statement is several times faster than one,
 // and a few fixed sizes keep the number of statements to compile small.
-type manyRows struct {
+type bulkStatement struct {
 	width int
 	sizes []int
 	texts []func() string
 }
 
-func newManyRows(width int, head, between, tail string) *manyRows {
+func newBulkStatement(width int, head, between, tail string) *bulkStatement {
 	const mostRows, mostParameters = 128, 4096
-	m := &manyRows{width: width}
+	m := &bulkStatement{width: width}
 	row := strings.Repeat("?, ", width-1) + "?"
 	for n := max(1, min(mostRows, mostParameters/width)); ; n = max(1, n/8) {
 		rows := n
@@ -30,15 +30,15 @@ func newManyRows(width int, head, between, tail string) *manyRows {
 	}
 }
 
-// A queue gathers the parameters of a manyRows.
-type queue struct {
-	*manyRows
+// A rowQueue gathers the parameters of a manyRows.
+type rowQueue struct {
+	*bulkStatement
 	conn   *sqlite.Conn
 	values []value.Value
 }
 
 // push adds one row's parameters, if they are not there already, and runs the statement when there are enough.
-func (q *queue) push(values ...value.Value) error {
+func (q *rowQueue) push(values ...value.Value) error {
 	q.values = append(q.values, values...)
 	if len(q.values) < q.sizes[0]*q.width {
 		return nil
@@ -46,7 +46,7 @@ func (q *queue) push(values ...value.Value) error {
 	return q.flush()
 }
 
-func (q *queue) flush() error {
+func (q *rowQueue) flush() error {
 	values := q.values
 	q.values = q.values[:0]
 	for i, rows := range q.sizes {

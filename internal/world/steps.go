@@ -51,7 +51,7 @@ func (w *World) pendingSteps(had []int64) ([]Step, error) {
 
 func (w *World) startAndRunSteps(ctx context.Context) error {
 	var pending []Step
-	err := w.transact(ctx, func(found inspection) error {
+	err := w.inWriteTx(ctx, func(found inspection) error {
 		pending = found.pending
 		return w.start(found.header, found.stored)
 	})
@@ -74,7 +74,7 @@ func (w *World) runSteps(ctx context.Context, steps []Step) error {
 		if err != nil {
 			return fmt.Errorf("migration %d: %w", s.Version, err)
 		}
-		w.memoryVersion.Store(s.Version)
+		w.memoryStep.Store(s.Version)
 	}
 	return nil
 }
@@ -87,7 +87,7 @@ func lastStep(ctx context.Context, conn *sqlite.Conn) (int64, error) {
 
 // Version returns the number of the last of the program's migration steps that the world has had, or 0.
 func (tx *Tx) Version() int64 {
-	if !tx.open() {
+	if !tx.checkOpen() {
 		return 0
 	}
 	if tx.past != nil {
@@ -105,7 +105,7 @@ func (tx *Tx) Version() int64 {
 	case tx.readTx != nil:
 		err = (*owner)(tx).Read(inspect)
 	default:
-		step = tx.world.memoryVersion.Load()
+		step = tx.world.memoryStep.Load()
 	}
 	if err != nil {
 		tx.abort(err)
@@ -131,5 +131,5 @@ func (tx *Tx) SetVersion(n int64) {
 	if err := migrations.Step(tx.ctx, tx.world.file.Conn(), n, nil); err != nil {
 		tx.abort(err)
 	}
-	tx.OnCommit(func() { tx.world.memoryVersion.Store(n) })
+	tx.OnCommit(func() { tx.world.memoryStep.Store(n) })
 }

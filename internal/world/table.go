@@ -19,10 +19,10 @@ type Table struct {
 	slot                int32
 	edges               bool
 	plain               bool         // a leaf is an array of the declared Go type, whose values are safe to hand out
-	watched             bool         // an index or the log of removals must hear of each row that goes
+	notesRemovals       bool         // an index or the log of removals must hear of each row that goes
 	bytewise            bool         // it is plain, and a write needs only to compare and copy bytes
 	mask                typeMask     // its bit in the hints
-	indexed             []int        // fields
+	indexedFields       []int        // fields
 	declared            *schema.Type // the program's definition, if it has one that fits
 	rowShape, backShape *column.Shape
 	sql                 func() *tableSQL
@@ -45,11 +45,11 @@ func newTable(slot int, t *catalog.Type, declared *schema.Type) (*Table, error) 
 	}
 	for i, f := range t.Fields {
 		if f.Index {
-			table.indexed = append(table.indexed, i)
+			table.indexedFields = append(table.indexedFields, i)
 		}
 	}
 	table.mask = maskOfSlot(slot)
-	table.watched = table.Indexed() || t.Is(schema.Tracked)
+	table.notesRemovals = table.Indexed() || t.Is(schema.Tracked)
 	table.plain = l.Head != nil && !l.Tail && !l.Deep && !table.edges
 	table.bytewise = table.plain && l.Bytewise && !table.Indexed()
 	if table.edges {
@@ -111,7 +111,7 @@ func (tx *Tx) Handle(kind schema.Kind, name string) catalog.Handle {
 }
 
 // Indexed reports whether any field has an index.
-func (t *Table) Indexed() bool { return len(t.indexed) > 0 }
+func (t *Table) Indexed() bool { return len(t.indexedFields) > 0 }
 
 // canonical returns the key under which a row is stored: a symmetric edge leads from its lower end.
 func (t *Table) canonical(k Key) Key {
@@ -123,7 +123,7 @@ func (t *Table) canonical(k Key) Key {
 
 // Table returns the type of that name, in any case. If there is none, the error suggests the nearest.
 func (tx *Tx) Table(name string) (*Table, error) {
-	if !tx.open() {
+	if !tx.checkOpen() {
 		return nil, fault.ErrTxDone
 	}
 	return tx.named(name)
@@ -143,7 +143,7 @@ func (s *state) named(name string) (*Table, error) {
 
 // Schema returns the world's types as they are now, in the order of their names.
 func (tx *Tx) Schema() *schema.Schema {
-	if !tx.open() {
+	if !tx.checkOpen() {
 		return schema.New()
 	}
 	return tx.types.schema()

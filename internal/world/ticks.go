@@ -26,7 +26,7 @@ func (tx *Tx) endTick() {
 
 // Mark returns a tick that every later write is newer than.
 func (tx *Tx) Mark() Tick {
-	if !tx.open() {
+	if !tx.checkOpen() {
 		return 0
 	}
 	tx.settle()
@@ -48,7 +48,7 @@ func (tx *Tx) Mark() Tick {
 func TicksOf(tx *Tx, h catalog.Handle, e Entity) (added, changed Tick, ok bool) {
 	ref := catalog.RefIn(h)
 	if tx != nil {
-		if en := tx.declaredAt(ref); en != nil && tx.held&en.mask == 0 {
+		if en := tx.declaredAt(ref); en != nil && tx.drafted&en.mask == 0 {
 			if leaf := en.rows.Loaded(e); leaf != nil {
 				slot := leaf.Slot(e)
 				if slot < 0 {

@@ -42,10 +42,10 @@ func (tx *Tx) Try(f func() error) (err error) {
 // TryPrivately is Try for a function that shows its new entities to no one unless it succeeds, as an import does.
 // If it fails, the ids that it took or skipped are free again.
 func (tx *Tx) TryPrivately(f func() error) error {
-	next := tx.next
+	next := tx.nextID
 	err := tx.Try(f)
 	if err != nil {
-		tx.next = next
+		tx.nextID = next
 	}
 	return err
 }
@@ -72,10 +72,10 @@ func (tx *Tx) endTry(t *try, kept bool) {
 		tx.stopLoops(len(tx.tries) + 1)
 		tx.undo(t)
 	}
-	for _, s := range tx.frozen { // a loop that is pulled can outlast the Try that began it
-		if s.depth > len(tx.tries) {
-			s.depth = len(tx.tries)
-			s.void = s.void || !kept
+	for _, f := range tx.frozen { // a loop that is pulled can outlast the Try that began it
+		if f.depth > len(tx.tries) {
+			f.depth = len(tx.tries)
+			f.void = f.void || !kept
 		}
 	}
 	if tx.writable {
@@ -96,11 +96,11 @@ func (tx *Tx) undo(t *try) {
 	tx.history = tx.history[:t.history]
 	tx.observation.seen = t.seen
 	tx.removals.clip()
-	tx.access.Revive()
+	tx.access.ForgetRetired()
 	// Ids and marks that were handed out stay used.
-	if marked := min(was.tick, tx.access.Now-1); marked > tx.tick || was.next > tx.next {
+	if marked := min(was.tick, tx.access.Now-1); marked > tx.tick || was.nextID > tx.nextID {
 		tx.tick = max(tx.tick, marked)
-		tx.next = was.next
+		tx.nextID = was.nextID
 		tx.changed = tx.access.Gen()
 	}
 }
@@ -110,7 +110,7 @@ func (tx *Tx) endSavepoint(t *try, kept bool) {
 		tx.interruptStreams()
 		tx.exec("ROLLBACK TO try")
 		tx.forgetRecords()
-		tx.wrote(t.written)
+		tx.noteWritten(t.written)
 	}
 	if tx.fatal == nil {
 		tx.exec("RELEASE try")

@@ -31,18 +31,18 @@ type Tx struct {
 	fatal    error // a failure that Try cannot confine
 
 	// The earlier states that it holds, which its writes must leave alone.
-	shared bool       // another state has the tables slice, so it must be copied before a change
-	frozen []*Frozen  // of open loops and exports
-	sealed column.Gen // frozen for as long as the transaction lasts
-	tries  []*try     // from the outermost in
-	beside *state     // one more that a sweep of the cache should look at
+	shared     bool       // another state has the tables slice, so it must be copied before a change
+	frozen     []*Frozen  // of open loops and exports
+	sealed     column.Gen // frozen for as long as the transaction lasts
+	tries      []*try     // from the outermost in
+	replayPeer *state     // one more that a sweep of the cache should look at
 
 	// Loops: see loop_edits.go and parallel.go.
-	holder  Loop           // the loop that has drafts out, if any
-	held    typeMask       // the tables that the holder has drafted
-	expired []expiredValue // under Checked
-	lent    *atomic.Bool   // not nil while Parallel runs; set if the transaction is used all the same
-	worker  bool           // it is the view of one of Parallel's goroutines
+	draftingLoop Loop           // the loop that has drafts out, if any
+	drafted      typeMask       // the tables that the holder has drafted
+	expired      []expiredValue // under Checked
+	lent         *atomic.Bool   // not nil while Parallel runs; set if the transaction is used all the same
+	worker       bool           // it is the view of one of Parallel's goroutines
 
 	// What it keeps to make the next search quicker.
 	grids          heldGrids
@@ -52,7 +52,7 @@ type Tx struct {
 	// Writes.
 	writes      int64             // rises with each
 	scratch     []scratch         // by slot
-	single      [1]Entity         // a list of one entity that needs no allocation
+	oneEntity   [1]Entity         // a list of one entity that needs no allocation
 	violations  []uniqueViolation // to be checked again as a Try or the Update ends
 	onCommit    []func()
 	onSaved     []func()      // only under write-behind
@@ -65,8 +65,8 @@ type Tx struct {
 	sql      sqlUse
 }
 
-func (w *World) newTx(ctx context.Context, s *state, p *readTx) *Tx {
-	tx := &Tx{state: *s, world: w, ctx: ctx, base: s, readTx: p, shared: true}
+func (w *World) newTx(ctx context.Context, s *state, rd *readTx) *Tx {
+	tx := &Tx{state: *s, world: w, ctx: ctx, base: s, readTx: rd, shared: true}
 	tx.access = column.Access{Owner: (*owner)(tx), Cache: &w.cache}
 	return tx
 }
@@ -95,7 +95,7 @@ func (tx *Tx) Checked() bool { return tx.world.options.Checked }
 // Err returns the transaction's failure, or nil.
 func (tx *Tx) Err() error {
 	tx.noteUse()
-	if tx.err == nil && tx.open() {
+	if tx.err == nil && tx.checkOpen() {
 		if err := tx.ctx.Err(); err != nil {
 			tx.abort(err)
 		}
@@ -117,9 +117,9 @@ func (tx *Tx) Fail(err error) {
 
 // stopLoops ends the loops that began within depth or more calls of Try.
 func (tx *Tx) stopLoops(depth int) {
-	for _, s := range tx.frozen {
-		if s.depth >= depth && s.stop != nil {
-			*s.stop = 0
+	for _, f := range tx.frozen {
+		if f.depth >= depth && f.stop != nil {
+			*f.stop = 0
 		}
 	}
 }
@@ -136,7 +136,7 @@ func (tx *Tx) abort(err error) {
 	}
 }
 
-func (tx *Tx) open() bool {
+func (tx *Tx) checkOpen() bool {
 	if tx.done || tx.world == nil {
 		tx.Fail(fault.ErrTxDone)
 		return false
@@ -149,7 +149,7 @@ func (tx *Tx) Writable() bool { return tx.writable && tx.err == nil || tx.refuse
 
 func (tx *Tx) refuseWrite() bool {
 	tx.noteUse()
-	if tx.err == nil && tx.open() {
+	if tx.err == nil && tx.checkOpen() {
 		tx.Fail(fault.New(fault.ErrReadOnly, "a View cannot write; use Update"))
 	}
 	return false
@@ -164,17 +164,17 @@ func (tx *Tx) OnCommit(f func()) {
 
 // read returns the live entry of a table, or nil if the transaction cannot use that table.
 func (tx *Tx) read(t *Table) *entry {
-	if int(t.slot) >= len(tx.tables) || tx.tables[t.slot].Table != t || tx.held&t.mask != 0 {
+	if int(t.slot) >= len(tx.tables) || tx.tables[t.slot].Table != t || tx.drafted&t.mask != 0 {
 		return tx.readSlow(t)
 	}
 	return &tx.tables[t.slot]
 }
 
 func (tx *Tx) readSlow(t *Table) *entry {
-	if !tx.open() {
+	if !tx.checkOpen() {
 		return nil
 	}
-	if tx.held&t.mask != 0 {
+	if tx.drafted&t.mask != 0 {
 		tx.settle()
 	}
 	if int(t.slot) >= len(tx.tables) || tx.tables[t.slot].Table != t {
@@ -186,7 +186,7 @@ func (tx *Tx) readSlow(t *Table) *entry {
 
 // edit is read for a writer. The entry is good until the state is next frozen.
 func (tx *Tx) edit(t *Table) *entry {
-	if slot := int(t.slot); tx.writable && tx.err == nil && !tx.shared && tx.held&t.mask == 0 &&
+	if slot := int(t.slot); tx.writable && tx.err == nil && !tx.shared && tx.drafted&t.mask == 0 &&
 		slot < len(tx.tables) && tx.tables[slot].Table == t {
 		return &tx.tables[slot]
 	}
@@ -204,8 +204,8 @@ func (tx *Tx) unshare() {
 	}
 }
 
-// stamped notes that the current tick has been used.
-func (tx *Tx) stamped() {
+// noteChange notes that the current tick has been used.
+func (tx *Tx) noteChange() {
 	tx.tick = tx.access.Now
 	tx.changed = tx.access.Gen()
 	tx.writes++
@@ -247,7 +247,7 @@ func (tx *Tx) end() {
 		w.lastTick = max(w.lastTick, tx.access.Now-1)
 	}
 	tx.finish()
-	tx.access.Revive()
+	tx.access.ForgetRetired()
 	if tx.fileTx != nil {
 		w.file.Unlock()
 	}

@@ -13,9 +13,9 @@ func (tx *Tx) UniqueViolations() int { return len(tx.violations) }
 
 // UniqueViolation returns the error that violation i would end the transaction with, or nil if it no longer stands.
 func (tx *Tx) UniqueViolation(i int) error {
-	c := tx.violations[i]
-	if en, field, keys := tx.holders(c); len(keys) > 1 {
-		return errTaken(en.Table, field, c.value, keys)
+	violation := tx.violations[i]
+	if en, field, keys := tx.rowsWithValue(violation); len(keys) > 1 {
+		return errTaken(en.Table, field, violation.value, keys)
 	}
 	return nil
 }
@@ -30,28 +30,28 @@ type uniqueViolation struct {
 
 // checkUnique fails if any violation from the first on still stands.
 func (tx *Tx) checkUnique(first int) {
-	for _, c := range tx.violations[first:] {
+	for _, violation := range tx.violations[first:] {
 		if tx.err != nil {
 			return
 		}
-		if en, field, keys := tx.holders(c); len(keys) > 1 {
-			tx.Fail(errTaken(en.Table, field, c.value, keys))
+		if en, field, keys := tx.rowsWithValue(violation); len(keys) > 1 {
+			tx.Fail(errTaken(en.Table, field, violation.value, keys))
 		}
 	}
 	tx.violations = tx.violations[:first]
 }
 
-// holders returns the rows that hold a violation's value now.
-func (tx *Tx) holders(c uniqueViolation) (en *entry, field int, keys []Key) {
+// rowsWithValue returns the rows that hold a violation's value now.
+func (tx *Tx) rowsWithValue(violation uniqueViolation) (en *entry, field int, keys []Key) {
 	en = &tx.tables[nameSlot]
-	if c.typeID != en.ID {
-		en = tx.byID(c.typeID)
+	if violation.typeID != en.ID {
+		en = tx.byID(violation.typeID)
 	}
-	if en == nil || !slices.Contains(en.FieldIDs, c.fieldID) {
+	if en == nil || !slices.Contains(en.FieldIDs, violation.fieldID) {
 		return nil, 0, nil
 	}
-	field = slices.Index(en.FieldIDs, c.fieldID)
-	return en, field, tx.equalTo(en, field, c.value)
+	field = slices.Index(en.FieldIDs, violation.fieldID)
+	return en, field, tx.equalTo(en, field, violation.value)
 }
 
 func errTaken(t *Table, field int, v value.Value, keys []Key) error {

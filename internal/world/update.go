@@ -59,7 +59,7 @@ func (w *World) beginUpdate(ctx context.Context) (*Tx, error) {
 	tx.allowWrites(max(tx.tick, w.lastTick) + 1)
 	if tx.readTx != nil {
 		tx.tidyIndexes()
-		tx.removals.stored = after(tx.removals.stored, tx.readTx.floorTick)
+		tx.removals.stored = removalsAfter(tx.removals.stored, tx.readTx.savedTick)
 	}
 	if w.writesBehind() {
 		w.adoptAsBaseRead(tx.readTx)
@@ -85,7 +85,7 @@ func (tx *Tx) commit() error {
 	if w.inMemory() {
 		tx.editHistoryInMemory()
 	}
-	if s := tx.fileTx; s != nil && (s.forced || tx.changed != s.saved.changed || len(tx.history) > 0) {
+	if ft := tx.fileTx; ft != nil && (ft.forced || tx.changed != ft.saved.changed || len(tx.history) > 0) {
 		return tx.commitFileTx()
 	}
 	next := tx.seal()

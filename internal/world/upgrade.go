@@ -71,7 +71,7 @@ func (w *World) upgrade(ctx context.Context, found inspection) (err error) {
 		}
 	}
 	if !upToDate {
-		if err := w.transact(ctx, func(found inspection) error { return w.reconcile(ctx, found) }); err != nil {
+		if err := w.inWriteTx(ctx, func(found inspection) error { return w.reconcile(ctx, found) }); err != nil {
 			return err
 		}
 	}
@@ -141,15 +141,15 @@ func asDamage(err error) error {
 	return err
 }
 
-// transact runs f in a write transaction, on a file whose format is current. A new world has had every step.
-func (w *World) transact(ctx context.Context, f func(inspection) error) (err error) {
+// inWriteTx runs f in a write transaction, on a file whose format is current. A new world has had every step.
+func (w *World) inWriteTx(ctx context.Context, f func(inspection) error) (err error) {
 	if err := w.file.Conn().Begin(ctx); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, w.file.Conn().Rollback()) }()
 	found, err := w.inspectInTx(ctx)
 	if err == nil && (found.Empty || found.Outdated) {
-		found, err = w.format(ctx, found)
+		found, err = w.formatFile(ctx, found)
 	}
 	if err == nil {
 		err = f(found)
@@ -200,7 +200,7 @@ func (w *World) lockUpgraded(ctx context.Context) (dbfile.Header, error) {
 	}
 }
 
-func (w *World) format(ctx context.Context, found inspection) (inspection, error) {
+func (w *World) formatFile(ctx context.Context, found inspection) (inspection, error) {
 	if err := w.upgradeFormat(ctx, found.header); err != nil {
 		return inspection{}, err
 	}
@@ -211,7 +211,7 @@ func (w *World) format(ctx context.Context, found inspection) (inspection, error
 		if err := migrations.Step(ctx, w.file.Conn(), s.Version, nil); err != nil {
 			return inspection{}, err
 		}
-		w.memoryVersion.Store(s.Version)
+		w.memoryStep.Store(s.Version)
 	}
 	// With its types, or a rival process could find the steps done and the types that they made missing.
 	want, err := migrations.Reconcile(ctx, w.file.Conn(), nil, w.program.Types())

@@ -41,7 +41,7 @@ func Declare(s *schema.Schema, def *schema.Type) catalog.Handle {
 func GetOf[T any](tx *Tx, h catalog.Handle, e Entity) (v T, ok bool) {
 	ref := catalog.RefIn(h)
 	if tx != nil {
-		if en := tx.declaredAt(ref); en != nil && en.plain && tx.held&en.mask == 0 {
+		if en := tx.declaredAt(ref); en != nil && en.plain && tx.drafted&en.mask == 0 {
 			if leaf := en.rows.Loaded(e); leaf != nil {
 				if slot, ok := leaf.Direct(e); ok {
 					return *raw.At[T](leaf.Values(), slot), true
@@ -59,7 +59,7 @@ func GetOf[T any](tx *Tx, h catalog.Handle, e Entity) (v T, ok bool) {
 
 // Get returns a copy of a live value.
 func Get[T any](tx *Tx, ref *catalog.Ref, k Key) (v T, ok bool) {
-	t, row := tx.lookUp(ref, k)
+	t, row := tx.resolveRow(ref, k)
 	switch {
 	case row.IsNil():
 		return v, false
@@ -69,7 +69,7 @@ func Get[T any](tx *Tx, ref *catalog.Ref, k Key) (v T, ok bool) {
 	return CopyOut[T](ProjectionOf(t.Layout, ref), row), true
 }
 
-func (tx *Tx) lookUp(ref *catalog.Ref, k Key) (*Table, raw.Ptr) {
+func (tx *Tx) resolveRow(ref *catalog.Ref, k Key) (*Table, raw.Ptr) {
 	t := tx.Resolve(ref)
 	if t == nil {
 		return nil, raw.Ptr{}
@@ -140,7 +140,7 @@ func Resource[T any](tx *Tx, ref *catalog.Ref) T {
 // takes any bytes and is ready for writing. Otherwise the entry is nil.
 func (tx *Tx) findBytewise(ref *catalog.Ref, e Entity) (en *entry, leaf *column.Leaf, slot int) {
 	en = tx.declaredAt(ref)
-	if en == nil || !en.bytewise || !tx.writable || tx.err != nil || tx.shared || tx.held&en.mask != 0 {
+	if en == nil || !en.bytewise || !tx.writable || tx.err != nil || tx.shared || tx.drafted&en.mask != 0 {
 		return nil, nil, 0
 	}
 	if leaf = en.rows.Loaded(e); leaf == nil {
@@ -160,7 +160,7 @@ func Set[T any](tx *Tx, ref *catalog.Ref, k Key, v T) {
 	if en, leaf, slot := tx.findBytewise(ref, k.From); en != nil {
 		if !raw.SameBytes(raw.At[T](leaf.Values(), slot), &v) {
 			*raw.As[T](en.rows.Overwrite(&tx.access, k.From, leaf, slot)) = v
-			tx.stamped()
+			tx.noteChange()
 		}
 		return
 	}
@@ -197,7 +197,7 @@ func Edit[T any](tx *Tx, ref *catalog.Ref, k Key, edit func(*T)) bool {
 	en, leaf, slot = tx.findBytewise(ref, k.From)
 	if en != nil && raw.SameBytes(raw.At[T](leaf.Values(), slot), &original) {
 		*raw.As[T](en.rows.Overwrite(&tx.access, k.From, leaf, slot)) = *v
-		tx.stamped()
+		tx.noteChange()
 		return true
 	}
 	was := tx.freshRow(t)

@@ -78,11 +78,11 @@ type World struct {
 	closed      bool
 
 	programUpdating atomic.Bool  // the Update lock is held for the program, and not for the library's own work
-	logged          atomic.Int64 // entries in the log of changes since it was last folded
+	logEntries      atomic.Int64 // entries in the log of changes since it was last folded
 	reads           atomic.Int64 // for Stats
 	rowsWritten     atomic.Int64 // for Stats
 	lastFlush       atomic.Int64 // for Stats, as a time.Duration
-	memoryVersion   atomic.Int64 // the last migration step of a world in memory
+	memoryStep      atomic.Int64 // the last migration step of a world in memory
 	memorySnapshots atomic.Int64 // how many snapshots a world in memory has stored
 }
 
@@ -103,8 +103,8 @@ func (w *World) isClosed() bool {
 // ErrNoContext is a nil context.
 var ErrNoContext = fault.New(fault.ErrValue, "the context is nil; pass context.Background()")
 
-// usable says why a transaction cannot begin.
-func (w *World) usable(ctx context.Context, f func(*Tx) error) error {
+// checkUsable says why a transaction cannot begin.
+func (w *World) checkUsable(ctx context.Context, f func(*Tx) error) error {
 	switch {
 	case w == nil || w.isClosed():
 		return fault.ErrClosed
@@ -118,7 +118,7 @@ func (w *World) usable(ctx context.Context, f func(*Tx) error) error {
 
 // View runs f on the world as it is now. Later Updates do not show in it.
 func (w *World) View(ctx context.Context, f func(*Tx) error) error {
-	if err := w.usable(ctx, f); err != nil {
+	if err := w.checkUsable(ctx, f); err != nil {
 		return err
 	}
 	tx, err := w.begin(ctx, false, func() (*readTx, error) { return w.beginRead(ctx) })
@@ -131,7 +131,7 @@ func (w *World) View(ctx context.Context, f func(*Tx) error) error {
 
 // Update runs f as the one writer, and keeps all of its writes or none.
 func (w *World) Update(ctx context.Context, f func(*Tx) error) error {
-	if err := w.usable(ctx, f); err != nil {
+	if err := w.checkUsable(ctx, f); err != nil {
 		return err
 	}
 	if w.options.ReadOnly {

@@ -96,7 +96,7 @@ func (w *World) unsaved() bool {
 
 // Sync waits until the file has every Update that has returned.
 func (w *World) Sync(ctx context.Context) error {
-	if err := w.usable(ctx, doNothing); err != nil {
+	if err := w.checkUsable(ctx, doNothing); err != nil {
 		return err
 	}
 	_ = w.takeFailure() // this is the retry, and its outcome is the one that counts
@@ -143,25 +143,25 @@ func (w *World) flush(ctx context.Context, target *state) error {
 	if target == nil {
 		target = w.current
 	}
-	s := &fileTx{header: h, saved: w.saved}
-	stale := h.Version != w.fileVersion || target.merges != w.current.merges || target.gen < w.saved.gen
+	ft := &fileTx{header: h, saved: w.saved}
+	stale := h.Version != w.fileVersion || target.replays != w.current.replays || target.gen < w.saved.gen
 	defer w.release(w.retain(target))
-	if target.changed != s.saved.changed {
+	if target.changed != ft.saved.changed {
 		w.neverReuse(target)
 	}
 	w.mu.Unlock()
 	switch {
-	case target.changed == s.saved.changed:
+	case target.changed == ft.saved.changed:
 		return nil
 	case stale:
 		return errFileMoved
 	}
 	began := time.Now()
 	tx := w.newTx(ctx, target, w.readThroughWriter(dbfile.Header{}))
-	if err := tx.write(w.file.Conn(), s.saved, target); err != nil {
+	if err := tx.write(w.file.Conn(), ft.saved, target); err != nil {
 		return err
 	}
-	err = w.commitFile(ctx, s, target, false, func(saved func()) {
+	err = w.commitFile(ctx, ft, target, false, func(saved func()) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		saved()
