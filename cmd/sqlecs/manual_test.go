@@ -70,6 +70,18 @@ func TestSimulationExamples(t *testing.T) {
 		t.Errorf("the page lacks what the example prints:\n%s", printed)
 	}
 	runExamples(d, page)
+
+	t.Run("pandas", func(t *testing.T) {
+		python := testkit.Pandas(t)
+		d.shell(`sqlecs sql wealth.db 'SELECT 9e999 AS x UNION ALL SELECT -9e999 UNION ALL SELECT 0.5' --format csv > x.csv`)
+		_, script, _ := strings.Cut(page, "```python\n")
+		script, _, _ = strings.Cut(script, "```")
+		script += `print(census["census.gini"].iloc[-1], len(agents), pd.read_csv("x.csv").x.tolist())`
+		got, err := exec.CommandContext(t.Context(), python, "-c", script).CombinedOutput()
+		if want := "0.398795 200 [inf, -inf, 0.5]\n"; string(got) != want || err != nil {
+			t.Errorf("got %s%v, want %s", got, err, want)
+		}
+	})
 }
 
 // runExamples runs the commands of a page in order, in one folder, and compares what they print.

@@ -14,14 +14,31 @@ import (
 func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
-	switch {
-	case err == nil:
-	case os.Getenv("SQLECS_CI") != "":
-		t.Fatalf("%s must be installed in CI: %v", name, err)
-	default:
-		t.Skipf("%s is not installed", name)
+	if err != nil {
+		lacks(t, name)
 	}
 	return path
+}
+
+// Pandas returns the path of a Python that has pandas. Without one the test is skipped, or in CI fails.
+func Pandas(t testing.TB) string {
+	t.Helper()
+	const check = "import importlib.util, sys; sys.exit(importlib.util.find_spec('pandas') is None)"
+	for _, python := range []string{"python3", "/usr/bin/python3"} { // the second has the system's packages
+		if exec.CommandContext(t.Context(), python, "-c", check).Run() == nil {
+			return python
+		}
+	}
+	lacks(t, "pandas")
+	return ""
+}
+
+func lacks(t testing.TB, name string) {
+	t.Helper()
+	if os.Getenv("SQLECS_CI") != "" {
+		t.Fatalf("%s must be installed in CI", name)
+	}
+	t.Skipf("%s is not installed", name)
 }
 
 // TryShell runs SQL or dot commands in the stock sqlite3 shell, with no setting but a timeout, and returns what it
