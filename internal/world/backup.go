@@ -47,10 +47,13 @@ func checkedSource(ctx context.Context, backup string) dbfile.Source {
 func (w *World) copySource(ctx context.Context) dbfile.Source {
 	fill := func(copied string) error {
 		return w.onFile(ctx, func(c *sqlite.Conn) error {
-			if err := c.CopyTo(ctx, copied); err != nil || !w.inMemory() {
+			if err := c.CopyTo(ctx, copied); err != nil {
 				return err
 			}
-			return w.addHistoryTo(ctx, copied)
+			if w.inMemory() {
+				return w.addHistoryTo(ctx, copied)
+			}
+			return nil
 		})
 	}
 	return func(near string, use func(copied string) error) error {

@@ -88,6 +88,7 @@ const unpublished = -1
 // catchUp takes in what other writers have done up to rd. A View that meets them while an Update runs behind the file
 // cannot publish the result, and keeps it to itself.
 func (w *World) catchUp(ctx context.Context, rd *readTx, publish bool) (*Tx, error) {
+	// 1. Begin a private transaction on the current state. A replay reads the old rows through the base read.
 	w.mu.Lock()
 	if w.closed {
 		w.mu.Unlock()
@@ -107,6 +108,8 @@ func (w *World) catchUp(ctx context.Context, rd *readTx, publish bool) (*Tx, err
 
 	var err error
 	tx.removals.clip()
+
+	// 2. Make the new state.
 	if w.writesBehind() {
 		tx.allowWrites(tx.tick + 1)
 		log := slog.New(slog.DiscardHandler) // whoever replays the edits for good reports on them
@@ -131,11 +134,14 @@ func (w *World) catchUp(ctx context.Context, rd *readTx, publish bool) (*Tx, err
 		next.tick = tx.base.tick   // whoever replays these edits for good will stamp them later than this
 		next.replays = unpublished // and this state, which no other follows from, must never be flushed
 	}
+	// 3. Begin the caller's transaction on the new state, and publish that state if the caller may.
 	w.mu.Lock()
 	fresh := w.txOn(ctx, next, saved, rd)
 	var oldBase *readTx
 	if publish && !w.closed {
-		w.current, w.saved, w.fileVersion = next, saved, rd.header.Version
+		w.current = next
+		w.saved = saved
+		w.fileVersion = rd.header.Version
 		w.restartObserversIfLost()
 		if w.baseRead != nil && rd.shared != nil {
 			oldBase = w.swapBaseRead(rd)

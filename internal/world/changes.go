@@ -12,7 +12,9 @@ func Changes[T any](tx *Tx, ref *catalog.Ref, since *Snapshot, yield func(k Key,
 	copies := new([2]T) // reused for each row
 	tx.eachChange(ref, since, func(part *layout.Projection, k Key, old, now raw.Ptr) bool {
 		*copies = [2]T{}
-		return yield(k, raw.As[T](copyInto(raw.Of(&copies[0]), part, old)), raw.As[T](copyInto(raw.Of(&copies[1]), part, now)))
+		oldCopy := copyInto(raw.Of(&copies[0]), part, old)
+		newCopy := copyInto(raw.Of(&copies[1]), part, now)
+		return yield(k, raw.As[T](oldCopy), raw.As[T](newCopy))
 	})
 }
 

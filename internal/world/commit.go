@@ -40,7 +40,8 @@ func (tx *Tx) write(conn *sqlite.Conn, from, to *state) error {
 			return err
 		}
 	}
-	c := commit{tx: tx, conn: conn, from: from, to: to, toSharedFile: conn == tx.world.file.Conn() && !tx.world.inMemory()}
+	c := commit{tx: tx, conn: conn, from: from, to: to}
+	c.toSharedFile = conn == tx.world.file.Conn() && !tx.world.inMemory()
 	for _, step := range []func() error{
 		c.writeHeader, c.recordHistory, c.writeTables, c.writeLog, c.writeCursors, c.writeRemovals,
 	} {
@@ -59,12 +60,10 @@ func (c *commit) writeHeader() error {
 	if err := c.conn.Exec(sql, integer(c.to.tick), integer(c.to.removals.pruned)); err != nil {
 		return err
 	}
-	if c.to.nextID != c.from.nextID {
-		if err := raiseLastID(c.conn, c.to.nextID-1); err != nil {
-			return err
-		}
+	if c.to.nextID == c.from.nextID {
+		return nil
 	}
-	return nil
+	return raiseLastID(c.conn, c.to.nextID-1)
 }
 
 func raiseLastID(conn *sqlite.Conn, id Entity) error {

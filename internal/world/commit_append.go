@@ -25,7 +25,7 @@ func (t *tableCommit) reachEnd(first Entity) error {
 	}
 	// AUTOINCREMENT would skip the ids that are reserved, which are the very ones being written.
 	sequence, err := t.conn.Int("SELECT max(seq) FROM sqlite_sequence"+ofTable, value.Text(t.Name))
-	t.end = (tableEnd{reached: true, sequence: sequence})
+	t.end = tableEnd{reached: true, sequence: sequence}
 	if err != nil {
 		return err
 	}

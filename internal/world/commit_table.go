@@ -63,18 +63,21 @@ func (t *tableCommit) writeChange(c *column.Change) error {
 	if t.edges {
 		return t.writeEdges(c)
 	}
-	if c.Old.Len() == 0 && c.New.Len() == column.MaxRows && c.New.Listed() == nil {
+	isNewFullLeaf := c.Old.Len() == 0 && c.New.Len() == column.MaxRows && c.New.Listed() == nil
+	if isNewFullLeaf {
 		if err := t.reachEnd(max(c.First, c.New.First())); err != nil {
 			return err
 		}
 	}
-	// The file has rows with later ticks only if another writer stamped them.
+	// A row that was stamped after the saved state normally has to be written. The exception is one that another
+	// writer stamped: the file has that already. Only a leaf that has such a tick in the file is checked row by row.
 	mayHave := t.oldShape == t.rowShape && !c.Old.ChangedSince(t.from.tick).Empty()
 	for r := range t.rowShape.Records(c.New, c.Written(t.from.tick)) {
 		if t.slot == nameSlot {
 			t.named.Add(r.From)
 		}
-		if t.slot == aliveSlot && t.named.Has(r.From) || mayHave && t.fileHas(c.Old, &r) {
+		writtenWithName := t.slot == aliveSlot && t.named.Has(r.From)
+		if writtenWithName || mayHave && t.fileHas(c.Old, &r) {
 			continue
 		}
 		if err := t.upsert(&r); err != nil {
@@ -126,8 +129,9 @@ func (t *tableCommit) deleteRows(leaf *column.Leaf, rows column.Bits) error {
 	const longRun = 16
 	t.rows += int64(rows.Len())
 	for from, to := range rows.Runs() {
-		// An entity that was written with its name must not go with a run.
-		if to-from >= longRun && (t.slot != aliveSlot || t.named.Len() == 0 || leaf.Listed() == nil) {
+		// Named entities have been written already, and a new one may lie in a gap between the ids of the run.
+		mayCoverNamed := t.slot == aliveSlot && t.named.Len() > 0 && leaf.Listed() != nil
+		if to-from >= longRun && !mayCoverNamed {
 			if err := t.conn.Exec(t.sql().deleteRun, integer(leaf.Entity(from)), integer(leaf.Entity(to-1))); err != nil {
 				return err
 			}

@@ -47,7 +47,10 @@ func (tx *Tx) canStoreCursor(name string) bool {
 
 // DropCursor forgets a cursor, and reports whether there was one.
 func (tx *Tx) DropCursor(name string) bool {
-	if _, known := tx.cursors[name]; !tx.Writable() || !known {
+	if !tx.Writable() {
+		return false
+	}
+	if _, known := tx.cursors[name]; !known {
 		return false
 	}
 	delete(tx.editCursors(), name)

@@ -27,7 +27,10 @@ func (d decoder) ids() []value.Value {
 
 // decoders returns those among the fields of a table, which may be nil.
 func (t *Table) decoders() (found []decoder) {
-	for i := 0; t != nil && i < len(t.Fields); i++ {
+	if t == nil {
+		return nil
+	}
+	for i := range t.Fields {
 		if goType := t.Layout.Decoder(i); goType != nil {
 			found = append(found, decoder{t, i, structs.Digest(goType)})
 		}
@@ -65,10 +68,15 @@ func (w *World) untriedDecoders() (untried []decoder, err error) {
 // tryDecoders has each untried decoder read its whole column, and notes that it did.
 func (w *World) tryDecoders(ctx context.Context) error {
 	untried, err := w.untriedDecoders()
-	for i := 0; i < len(untried) && err == nil; i++ {
-		err = untried[i].try(ctx, w.file.Conn())
+	if err != nil {
+		return err
 	}
-	return err
+	for _, d := range untried {
+		if err := d.try(ctx, w.file.Conn()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (d decoder) try(ctx context.Context, conn *sqlite.Conn) error {

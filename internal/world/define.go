@@ -16,7 +16,9 @@ import (
 func (tx *Tx) DefineHandle(def *schema.Type) catalog.Handle {
 	h := catalog.NewHandle(nil, def)
 	if t, _ := tx.Table(def.Name); t != nil && def.Err() == nil {
-		if extra, lacking := firstMissing(def, t.Def()), firstMissing(t.Def(), def); extra != "" && lacking != "" {
+		extra := firstMissing(def, t.Def())
+		lacking := firstMissing(t.Def(), def)
+		if extra != "" && lacking != "" {
 			tx.Fail(fault.New(fault.ErrDefinition,
 				"define %v: it exists with the field %q and without %q; to add a field, use Tx.Define", def, lacking, extra))
 		}
@@ -105,7 +107,8 @@ func extendType(t *Table, want *catalog.Type) (*catalog.Type, error) {
 	if t.Kind != want.Kind {
 		return nil, fmt.Errorf("the world has a %s of that name", t.Kind)
 	}
-	if want.Rules&^(t.Rules|schema.Tracked) != 0 || t.Is(schema.Transient) != want.Is(schema.Transient) {
+	addsRules := want.Rules&^(t.Rules|schema.Tracked) != 0 // other than Tracked, which may be added
+	if addsRules || t.Is(schema.Transient) != want.Is(schema.Transient) {
 		return nil, fmt.Errorf("it exists with other rules")
 	}
 	merged.Rules |= want.Rules
@@ -152,16 +155,18 @@ func (tx *Tx) Rename(typeName, field, to string) {
 
 // Drop removes a type or, if field is not empty, one of its fields, with all its data.
 func (tx *Tx) Drop(typeName, field string) {
-	switch t, i := tx.findToAlter(typeName, field); {
-	case t == nil:
-	case i >= 0:
-		next := t.Copy()
-		next.Fields = slices.Delete(next.Fields, i, i+1)
-		next.FieldIDs = slices.Delete(next.FieldIDs, i, i+1)
-		tx.alterType(t, next)
-	default:
-		tx.replaceTable(t, func() entry { return entry{} })
+	t, i := tx.findToAlter(typeName, field)
+	if t == nil {
+		return
 	}
+	if i < 0 {
+		tx.replaceTable(t, func() entry { return entry{} })
+		return
+	}
+	next := t.Copy()
+	next.Fields = slices.Delete(next.Fields, i, i+1)
+	next.FieldIDs = slices.Delete(next.FieldIDs, i, i+1)
+	tx.alterType(t, next)
 }
 
 func (tx *Tx) findToAlter(typeName, field string) (*Table, int) {
@@ -206,7 +211,10 @@ func (tx *Tx) alterType(t *Table, next *catalog.Type) *Table {
 // replaceTable puts a new entry in a table's slot, and the file follows at once: it checks the change against the rows.
 func (tx *Tx) replaceTable(t *Table, next func() entry) {
 	stored := !t.Is(schema.Transient)
-	if tx.edit(t) == nil || stored && !tx.writeToFileTx() {
+	if tx.edit(t) == nil {
+		return
+	}
+	if stored && !tx.writeToFileTx() {
 		return
 	}
 	if stored && tx.fileTx.stale {

@@ -72,13 +72,14 @@ func (d *Draft) Copy(tx *Tx, c *Column, b *column.Block) raw.Ptr {
 	if !c.Locate(b, &d.places) {
 		return raw.Ptr{}
 	}
-	values, n := d.gather(tx), d.places.Len()
+	values := d.gather(tx)
+	n := d.places.Len()
 	switch {
 	case d.Part.InPlace && d.Part.Value.Deep:
 		for i := range n {
 			d.Part.Value.Detach(d.Part.At(values, i))
 		}
-	case !d.mayGoInBulk(tx):
+	case !d.mayGoInBulk(tx): // Tx.Put will compare each value, so no originals are needed
 	case d.Part.Whole && !d.places.Array().IsNil():
 		d.originals = d.places.Array()
 	default:
@@ -114,7 +115,8 @@ func (d *Draft) Compare(tx *Tx, b *column.Block, n int) {
 	if d.oneByOne {
 		return
 	}
-	l, values := d.Part.Value, d.buffer.Values()
+	l := d.Part.Value
+	values := d.buffer.Values()
 	d.changed = column.Bits{}
 	l.Diff(d.originals, values, n, d.changed.Words())
 	indexed := d.Part.Whole && d.Table.Indexed()

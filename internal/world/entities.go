@@ -91,10 +91,14 @@ func (tx *Tx) Create(e Entity) bool {
 
 // SkipTo sees that no id below next is handed out from now on.
 func (tx *Tx) SkipTo(next Entity) {
-	if tx.Writable() && next > tx.nextID && (next-1 <= tx.lastID || tx.reserveIDs(next-1)) {
-		tx.nextID = max(tx.nextID, next)
-		tx.changed = tx.access.Gen()
+	if !tx.Writable() || next <= tx.nextID {
+		return
 	}
+	if last := next - 1; last > tx.lastID && !tx.reserveIDs(last) {
+		return
+	}
+	tx.nextID = max(tx.nextID, next) // reserveIDs may have moved it further
+	tx.changed = tx.access.Gen()
 }
 
 // NextID returns the lowest id above all that have been handed out.
@@ -116,11 +120,12 @@ func (tx *Tx) Clone(e Entity) Entity {
 	}
 	clone := tx.Spawn()
 	for slot := firstTypeSlot; slot < len(tx.tables) && tx.err == nil; slot++ {
-		t, ends := tx.tables[slot].Table, []Entity{0}
-		switch {
-		case t == nil || t.Kind == schema.Resource:
+		t := tx.tables[slot].Table
+		if t == nil || t.Kind == schema.Resource {
 			continue
-		case t.edges:
+		}
+		ends := []Entity{0} // the To of a component's key
+		if t.edges {
 			ends = tx.Targets(t, e, nil)
 		}
 		for _, to := range ends {

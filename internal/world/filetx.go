@@ -39,7 +39,12 @@ func (tx *Tx) openFileTx() bool {
 	}
 	w.mu.Lock()
 	tx.fileTx = &fileTx{
-		header: h, saved: w.saved, known: w.fileVersion, written: w.saved, stale: h.Version != w.fileVersion, forced: true,
+		header:  h,
+		saved:   w.saved,
+		known:   w.fileVersion,
+		written: w.saved,
+		stale:   h.Version != w.fileVersion,
+		forced:  true,
 	}
 	w.mu.Unlock()
 	if h.Format != catalog.Format {
@@ -105,9 +110,8 @@ func (tx *Tx) commitFileTx() error {
 			return err
 		}
 	}
-	if w.writesBehind() && w.currentLease().LowOnTicks(tx.tick) && ft.header.Tick > tx.tick && ft.header.Tick != w.currentLease().LastTick {
-		tx.tick = ft.header.Tick
-		tx.changed = tx.access.Gen() // the next block of ticks begins after the other writers'
+	if w.writesBehind() {
+		tx.skipOthersTicks()
 	}
 	next := tx.seal()
 	if err := tx.write(w.file.Conn(), ft.written, next); err != nil {
@@ -127,6 +131,18 @@ func (tx *Tx) commitFileTx() error {
 		w.lastFlush.Store(int64(time.Since(began)))
 	}
 	return nil
+}
+
+// skipOthersTicks moves the Update past the ticks that other writers have used, if its lease is about to get a new
+// block of ticks. That block must begin after theirs.
+func (tx *Tx) skipOthersTicks() {
+	lease := tx.world.currentLease()
+	fileTick := tx.fileTx.header.Tick
+	othersAreAhead := fileTick > tx.tick && fileTick != lease.LastTick
+	if lease.LowOnTicks(tx.tick) && othersAreAhead {
+		tx.tick = fileTick
+		tx.changed = tx.access.Gen()
+	}
 }
 
 // takeInOutsideEdits replays, at the end of an Update, what others committed between its start and its fileTx's.

@@ -31,7 +31,8 @@ func (s *Snapshot) Fork(ctx context.Context, path string, options Options) (*Wor
 		if options.Steps == nil {
 			options.Steps = slices.Clone(s.world.options.Steps)
 		}
-		if err := errors.Join(options.Err, checkSteps(options.Steps), checkObservers(options.Observers, s.world.program)); err != nil {
+		err = errors.Join(options.Err, checkSteps(options.Steps), checkObservers(options.Observers, s.world.program))
+		if err != nil {
 			return err
 		}
 		if path == "" {

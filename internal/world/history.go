@@ -274,8 +274,11 @@ func (tx *Tx) storedState(info history.Info, earlier *state) (*state, error) {
 		s.removals.transient = nil
 	}
 	for slot, en := range tx.tables {
-		switch t := en.Table; {
-		case t == nil:
+		t := en.Table
+		if t == nil {
+			continue
+		}
+		switch {
 		case earlier != nil && slot < len(earlier.tables) && earlier.tables[slot].Table == t:
 			s.tables[slot] = earlier.tables[slot]
 		case t.Is(schema.Transient):

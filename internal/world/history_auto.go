@@ -163,7 +163,10 @@ func (w *World) runHistory(ctx context.Context) {
 }
 
 func (w *World) saveWhileIdle(ctx context.Context) error {
-	if !w.mayBeDue() || w.unsaved() || !w.updateLock.TryLock() { // or else a commit is on its way
+	if !w.mayBeDue() {
+		return nil
+	}
+	if w.unsaved() || !w.updateLock.TryLock() { // a flush or an Update is about to commit, and will save the snapshot
 		return nil
 	}
 	defer w.updateLock.Unlock()

@@ -99,13 +99,22 @@ func (tx *Tx) tidyIndexes() {
 	}
 }
 
-// writeIfRecentIsLarge hands a table's recent rows to the file's own index once they take up a good part of the cache limit.
-// Only a durable Update searches what it has written, and a loop or a query under way is left alone.
+// writeIfRecentIsLarge hands a table's recent rows to the file's own index once they take up a good part of the cache
+// limit. Only a durable Update searches what it has written, and a loop or a query under way is left alone.
 func (tx *Tx) writeIfRecentIsLarge(en *entry) {
 	const itemSize, few = 160, 256
 	w := tx.world
-	if limit := w.options.CacheLimit; limit > 0 && int64(en.recent.Len()-few)*itemSize > limit/4 &&
-		w.durable() && tx.fileTx != nil && en.ID >= 0 && tx.draftingLoop == nil && len(tx.sql.streams) == 0 && !w.file.Conn().HasRows() {
+	limit := w.options.CacheLimit
+	isLarge := limit > 0 && int64(en.recent.Len()-few)*itemSize > limit/4
+	if !isLarge {
+		return
+	}
+	fileCanIndex := w.durable() && tx.fileTx != nil && en.ID >= 0
+	if !fileCanIndex {
+		return
+	}
+	inUse := tx.draftingLoop != nil || len(tx.sql.streams) > 0 || w.file.Conn().HasRows()
+	if !inUse {
 		tx.writeToFileTx()
 	}
 }
@@ -233,8 +242,11 @@ func (tx *Tx) valueAtRank(en *entry, field, rank int, descending bool) (value.Va
 		return recent, hasRecent
 	}
 	stored, hasStored := tx.storedValueAtRank(en, field, rank, descending)
-	if !hasStored || hasRecent && value.Compare(recent, stored) < 0 != descending {
+	if !hasStored {
 		return recent, hasRecent
+	}
+	if hasRecent && (value.Compare(recent, stored) < 0) != descending {
+		return recent, true
 	}
 	return stored, true
 }
@@ -245,15 +257,16 @@ func (r *recentIndex) valueAtRank(field, rank int, descending bool) (value.Value
 		items = r.Before(indexItem{field: field + 1})
 	}
 	for item := range items {
-		switch {
-		case item.field != field:
-			return value.Null, false
-		case item.value.IsMissing():
-		case rank == 0:
-			return item.value, true
-		default:
-			rank--
+		if item.field != field {
+			break
 		}
+		if item.value.IsMissing() {
+			continue
+		}
+		if rank == 0 {
+			return item.value, true
+		}
+		rank--
 	}
 	return value.Null, false
 }

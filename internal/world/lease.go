@@ -18,7 +18,8 @@ func (w *World) currentLease() dbfile.Lease {
 	return w.behind.lease
 }
 
-// reserveIDs sees that ids up to last may be handed out. Past the lease that takes the file's lock until the Update ends.
+// reserveIDs sees that ids up to last may be handed out. Past the lease that takes the file's lock until the Update
+// ends.
 func (tx *Tx) reserveIDs(last Entity) bool {
 	if w := tx.world; w.writesBehind() && last <= value.MaxEntity {
 		tx.lastID = w.currentLease().LastID
@@ -118,8 +119,10 @@ func (w *World) heartbeat(ctx context.Context) error {
 func (w *World) renewLease(ft *fileTx, s *state, isWriter bool) (dbfile.Lease, error) {
 	l := w.currentLease()
 	conn := w.file.Conn()
-	// The removals that other writers logged beyond our block have been logged again with this program's ticks.
-	if l.Recorded() && !l.OwnsTicks(ft.header, s.tick) && ft.header.Leases <= 1 {
+	// Other writers logged their removals with ticks beyond this program's block. The replay has logged those again
+	// with this program's ticks, so the originals are deleted.
+	othersWriteBehind := ft.header.Leases > 1
+	if l.Recorded() && !l.OwnsTicks(ft.header, s.tick) && !othersWriteBehind {
 		const sql = "DELETE FROM ecs_removed WHERE type_id = ? AND tick > ?"
 		if err := eachTracked(conn, s.types.catalog, sql, max(l.LastTick, s.tick)); err != nil {
 			return l, err

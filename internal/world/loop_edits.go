@@ -74,8 +74,11 @@ func (tx *Tx) PutBack(t *Table, part *layout.Projection, k Key, edited, original
 	if live.IsNil() || tx.err != nil {
 		return
 	}
-	switch row, differs := tx.Edited(t, part, k, edited, original); {
-	case !differs:
+	row, differs := tx.Edited(t, part, k, edited, original)
+	if !differs {
+		return
+	}
+	switch {
 	case !part.Same(live, original):
 		tx.failAt(t, k, fault.New(fault.ErrConflict,
 			"it was edited through a pointer and also written by other means; do one or the other"))

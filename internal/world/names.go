@@ -15,9 +15,11 @@ func (tx *Tx) Name(e Entity) string {
 
 // SetName names an entity, or with "" takes its name away.
 func (tx *Tx) SetName(e Entity, name string) {
+	if !tx.Writable() {
+		return
+	}
 	k := Key{From: e}
 	switch {
-	case !tx.Writable():
 	case name != "":
 		row := tx.ScratchRow(nameTable)
 		*raw.As[string](row) = name

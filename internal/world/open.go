@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
-	"slices"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
 	"github.com/sqlecs/sqlecs/internal/column"
@@ -31,7 +30,8 @@ func Open(ctx context.Context, path string, program *schema.Schema, options Opti
 
 // newWorld checks all that can be checked before the file is touched.
 func newWorld(path string, program *schema.Schema, options Options) (*World, error) {
-	if err := errors.Join(options.Err, program.Err(), checkSteps(options.Steps), checkObservers(options.Observers, program)); err != nil {
+	err := errors.Join(options.Err, program.Err(), checkSteps(options.Steps), checkObservers(options.Observers, program))
+	if err != nil {
 		return nil, err
 	}
 	for _, def := range program.Types() {
@@ -50,7 +50,6 @@ func newWorld(path string, program *schema.Schema, options Options) (*World, err
 		options.WriteBehind = 0
 	}
 	if path != "" {
-		var err error
 		path, err = filepath.Abs(path) // later connections must find it whatever the working directory is
 		if err != nil {
 			return nil, err
@@ -71,8 +70,10 @@ func newWorld(path string, program *schema.Schema, options Options) (*World, err
 		readTxs:    map[*readTx]struct{}{},
 		retained:   retainedStates{byGen: map[column.Gen]retention{}},
 	}
-	w.file.OnBaseReadInTheWay(func(ctx context.Context) { _ = w.moveBaseRead(ctx) }) // or else the old one serves
-	w.logEntries.Store(recentEntries)                                                // others may have left any number
+	w.file.OnBaseReadInTheWay(func(ctx context.Context) {
+		_ = w.moveBaseRead(ctx) // after a failure the old base read stays, and is still right
+	})
+	w.logEntries.Store(recentEntries) // the log's length is unknown, so the first commit tries to fold it
 	w.cache.SetLimit(options.CacheLimit, w.reloadableGen)
 	return w, nil
 }
@@ -155,10 +156,13 @@ func (w *World) stateOf(conn *sqlite.Conn, h dbfile.Header, types catalog.Catalo
 		s.tables = append(s.tables, content(table))
 		delete(declared, names.Fold(t.Name))
 	}
-	// What the file lacks is transient or, in a world that cannot be written, as good as that.
-	for _, def := range slices.DeleteFunc(slices.Clone(w.declared), func(def *schema.Type) bool {
-		return declared[names.Fold(def.Name)] == nil || !def.Is(schema.Transient) && !w.options.ReadOnly
-	}) {
+	// The file lacks the transient types. A read-only world cannot add a stored type, so it treats that as transient.
+	for _, def := range w.declared {
+		inFile := declared[names.Fold(def.Name)] == nil
+		memoryOnly := def.Is(schema.Transient) || w.options.ReadOnly
+		if inFile || !memoryOnly {
+			continue
+		}
 		t, err := catalog.New(0, def)
 		if err != nil {
 			return nil, err

@@ -19,7 +19,9 @@ type rowID struct {
 // so that a cascade follows the edges as the other writer left them.
 func (r *replayer) applyTogether() {
 	tx := r.tx
-	firstViolation := len(r.tx.violations)
+	firstViolation := len(tx.violations)
+
+	// 1. Keep a copy of each row that is about to change, and sort the edits into writes and removals.
 	written := map[rowID]*outsideEdit{}
 	lost := map[rowID]*outsideEdit{}
 	var puts []*outsideEdit
@@ -34,6 +36,8 @@ func (r *replayer) applyTogether() {
 			lost[rowID{e.table, Key{From: e.key.From}}] = e
 		}
 	}
+
+	// 2. Remove, write and despawn, in that order.
 	for i := range r.edits {
 		if e := &r.edits[i]; e.now.Value.IsNil() && !r.goesWithEntity(e) {
 			tx.Remove(e.table, e.key)
@@ -41,15 +45,19 @@ func (r *replayer) applyTogether() {
 	}
 	r.putAll(puts)
 	r.despawn()
+
+	// 3. Undo the writes that repeat a unique value. A child whose new parent was refused gets its old one back.
 	for i := firstViolation; i < len(tx.violations); i++ { // undoing one edit may uncover another violation
 		r.undoDuplicates(tx.violations[i], written)
 	}
 	for _, e := range puts {
 		if old := lost[rowID{e.table, Key{From: e.key.From}}]; old != nil && e.table.Is(schema.Tree) {
-			r.restoreEdge(old) // the parent that a child left in a move, if that was refused
+			r.restoreEdge(old)
 		}
 	}
 	tx.violations = tx.violations[:firstViolation]
+
+	// 4. Make the next commit write each of these rows, since memory may now differ from the file in it.
 	for i := range r.edits {
 		r.restamp(r.edits[i].table, r.edits[i].key)
 	}
@@ -88,13 +96,16 @@ func (r *replayer) takeAsItIs(e *outsideEdit) bool {
 	t := e.table
 	header := r.theirs.readTx.header
 	en := tx.edit(t)
-	if en == nil || header.Leases > 1 || e.now.Changed <= r.marked || e.now.Changed > header.Tick || len(e.now.Damage) > 0 {
+	othersWriteBehind := header.Leases > 1
+	tickIsUsable := r.marked < e.now.Changed && e.now.Changed <= header.Tick
+	if en == nil || othersWriteBehind || !tickIsUsable || len(e.now.Damage) > 0 {
 		return false
 	}
 	live := en.record(&tx.access, e.key)
-	unchanged := live.Value.IsNil() == e.was.Value.IsNil() && len(live.Damage) == 0 && t.rowShape == e.shape &&
-		(live.Value.IsNil() || live.Changed == e.was.Changed && e.shape.Same(&live, &e.was))
-	if !unchanged || t.Layout.Hidden || t.Kind != schema.Component || !tx.hint(e.key.From, t.mask) {
+	if !e.startedFrom(&live) || t.Layout.Hidden || t.Kind != schema.Component {
+		return false
+	}
+	if alive := tx.hint(e.key.From, t.mask); !alive {
 		return false
 	}
 	now := max(tx.access.Now, header.Tick+1)
@@ -104,6 +115,18 @@ func (r *replayer) takeAsItIs(e *outsideEdit) bool {
 	tx.access.Now = now
 	tx.noteChange()
 	return true
+}
+
+// startedFrom reports whether a row in memory is exactly what the file had before the edit. If so, the program has no
+// unsaved change to it.
+func (e *outsideEdit) startedFrom(live *column.Record) bool {
+	if len(live.Damage) > 0 || e.table.rowShape != e.shape {
+		return false
+	}
+	if live.Value.IsNil() || e.was.Value.IsNil() {
+		return live.Value.IsNil() == e.was.Value.IsNil()
+	}
+	return live.Changed == e.was.Changed && e.shape.Same(live, &e.was)
 }
 
 // goesWithEntity reports whether a removal is only a part of a despawn, which is replayed as a whole.
@@ -152,7 +175,8 @@ func (r *replayer) put(e *outsideEdit) error {
 		}
 		return nil
 	}
-	if !e.was.Value.IsNil() && !tx.Exists(t, e.key) && t.slot != nameSlot && t.Kind != schema.Resource {
+	removedByProgram := !e.was.Value.IsNil() && !tx.Exists(t, e.key)
+	if removedByProgram && t.slot != nameSlot && t.Kind != schema.Resource {
 		return fault.New(fault.ErrConflict, "the program has removed that row")
 	}
 	merged := r.scratchRecord(t, e.key)
@@ -189,9 +213,9 @@ func (r *replayer) despawn() {
 		}
 	}
 	for i := range r.edits {
-		// An edge of any other relation can only have been removed by itself.
-		if e := &r.edits[i]; e.now.Value.IsNil() && (spared[e.key.From] || spared[e.key.To]) &&
-			e.table.edges && !e.table.Is(schema.Cascade|schema.Restrict) {
+		e := &r.edits[i]
+		lostBySpared := e.now.Value.IsNil() && (spared[e.key.From] || spared[e.key.To])
+		if lostBySpared && e.table.edges && !e.table.Is(schema.Cascade|schema.Restrict) {
 			r.restoreEdge(e)
 		}
 	}
@@ -218,7 +242,9 @@ func (r *replayer) spare(e Entity, d *despawnSet, spared map[Entity]bool) {
 func (r *replayer) restoreEdge(e *outsideEdit) {
 	tx := r.tx
 	t := e.table
-	if _, adopted := tx.Parent(t, e.key.From); e.undo.Value.IsNil() || adopted && t.Is(schema.Tree) {
+	_, hasTarget := tx.Parent(t, e.key.From)
+	hasNewParent := hasTarget && t.Is(schema.Tree)
+	if e.undo.Value.IsNil() || hasNewParent {
 		return
 	}
 	_ = tx.Try(func() error { // if it does not fit, the edge stays removed

@@ -156,8 +156,8 @@ func (r *replayer) retype(file *state, theirs *readTx) (altered []touch, err err
 	return altered, tx.retype(tx.ctx, theirs.conn, content)
 }
 
-// rowsStillFit reports whether any rows that are right for old are right for next: no field has another type, and there is
-// no new rule.
+// rowsStillFit reports whether any rows that are right for old are right for next: no field has another type, and there
+// is no new rule.
 func rowsStillFit(old, next *Table) bool {
 	for i, f := range next.Fields {
 		was := schema.Field{Type: f.Type, Null: f.Null}

@@ -80,8 +80,8 @@ func (tx *Tx) refresh(known dbfile.Version) (err error) {
 	return tx.fatal
 }
 
-// entryAfterRetype returns the entry of a type that another process has changed. Where that only extends it, the rows stay
-// for the sake of the fields that the file does not hold, and the log of changes brings the others up to date.
+// entryAfterRetype returns the entry of a type that another process has changed. Where that only extends it, the rows
+// stay for the sake of the fields that the file does not hold, and the log of changes brings the others up to date.
 func (tx *Tx) entryAfterRetype(old *entry, t *Table) entry {
 	if old == nil || !old.Layout.Hidden || old.Name != t.Name || !rowsStillFit(old.Table, t) {
 		return coldEntry(t)
@@ -136,7 +136,9 @@ func (s *state) retype(ctx context.Context, conn *sqlite.Conn, content func(old 
 			continue
 		}
 		declared[names.Fold(en.Name)] = en.declared
-		if en.Is(schema.Transient) && types.ByName(en.Name) != nil || !en.Is(schema.Transient) && types.ByID(en.ID) == nil {
+		shadowed := en.Is(schema.Transient) && types.ByName(en.Name) != nil // by a new stored type of that name
+		dropped := !en.Is(schema.Transient) && types.ByID(en.ID) == nil
+		if shadowed || dropped {
 			*en = entry{}
 		}
 	}

@@ -23,7 +23,9 @@ import (
 func (tx *Tx) prune() {
 	l := &tx.removals
 	if len(tx.cursors) > 0 {
-		l.pruned = max(l.pruned, slices.Min(tx.world.appendSnapshotCursors(slices.Collect(maps.Values(tx.cursors)))))
+		cursors := slices.Collect(maps.Values(tx.cursors))
+		cursors = tx.world.appendSnapshotCursors(cursors)
+		l.pruned = max(l.pruned, slices.Min(cursors))
 	}
 	l.stored = l.discardPassed(l.stored)
 	l.transient = l.discardPassed(l.transient)

@@ -82,7 +82,8 @@ func (r reverter) despawnOnly(entities []Entity) {
 // revertLeaf brings back the old side of a change.
 func (r reverter) revertLeaf(t *Table, change *column.Change) {
 	tx := r.tx
-	if t.Layout.Flat && !t.Layout.Hidden && !t.Indexed() && change.Aligned(t.rowShape) {
+	onlyBytes := t.Layout.Flat && !t.Layout.Hidden && !t.Indexed() // so a copy of the leaf is all that it takes
+	if onlyBytes && change.Aligned(t.rowShape) {
 		differing := change.Differing(t.rowShape)
 		if differing.Empty() {
 			return
@@ -202,7 +203,8 @@ func (r reverter) regainEdges(t *Table, entities []Entity) {
 	for _, e := range entities {
 		for _, from := range then.back.Links(a, e).AppendEnds(nil) {
 			_, hasTarget := tx.Parent(t, from)
-			if adopted := hasTarget && t.Is(schema.Tree); tx.alive(from) && !adopted {
+			hasNewParent := hasTarget && t.Is(schema.Tree)
+			if tx.alive(from) && !hasNewParent {
 				r.restore(t, then.record(a, Key{from, e}))
 			}
 		}

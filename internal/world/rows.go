@@ -93,12 +93,12 @@ func (tx *Tx) putDamaged(t *Table, k Key, row raw.Ptr, damage []column.Damage) b
 	if old.IsNil() {
 		err = tx.checkNew(en, k)
 	}
-	switch {
-	case err != nil || !l.Checks():
-	case isEdit:
-		err = l.AdmitEdit(row, old)
-	default:
-		err = l.Admit(row)
+	if err == nil && l.Checks() {
+		if isEdit {
+			err = l.AdmitEdit(row, old)
+		} else {
+			err = l.Admit(row)
+		}
 	}
 	if err != nil {
 		tx.failAt(t, k, err)
@@ -143,7 +143,8 @@ func (tx *Tx) checkNew(en *entry, k Key) error {
 // store writes a row that has passed every check. The indexes are the caller's business.
 // Without stamp it is no change: only what the file lacks differs.
 func (tx *Tx) store(en *entry, k Key, row raw.Ptr, stamp bool) {
-	l, a := en.Layout, &tx.access
+	l := en.Layout
+	a := &tx.access
 	if stamp {
 		tx.noteChange()
 	}
@@ -165,7 +166,8 @@ func (tx *Tx) store(en *entry, k Key, row raw.Ptr, stamp bool) {
 
 // Fill gives a component's row to some living entities, whose ids rise. It may rewrite row in place.
 func (tx *Tx) Fill(t *Table, entities []Entity, row raw.Ptr) {
-	en, l := tx.edit(t), t.Layout
+	en := tx.edit(t)
+	l := t.Layout
 	if en == nil {
 		return
 	}

@@ -148,7 +148,8 @@ func (tx *Tx) pastCandidates(en *entry, field int, test value.Test, limit int) (
 	return keys
 }
 
-// missingFromStored reports whether a type is transient, and the transaction is on a stored snapshot, which has no such types.
+// missingFromStored reports whether a type is transient, and the transaction is on a stored snapshot, which has no such
+// types.
 func (tx *Tx) missingFromStored(t *Table) bool {
 	return tx.past != nil && tx.past.snapshot.stored() && t.Is(schema.Transient)
 }

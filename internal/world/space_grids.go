@@ -233,7 +233,8 @@ func (s *spaceGrids) trim(cacheLimit int64) {
 	bytes := int64(0)
 	for i, g := range s.grids {
 		bytes += g.Bytes()
-		if i == gridsPerSpace || i > 0 && cacheLimit > 0 && bytes > cacheLimit/4 {
+		tooLarge := cacheLimit > 0 && bytes > cacheLimit/4
+		if i == gridsPerSpace || i > 0 && tooLarge {
 			s.grids = slices.Delete(s.grids, i, len(s.grids))
 			return
 		}

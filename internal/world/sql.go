@@ -21,10 +21,11 @@ func (tx *Tx) Conn() *sqlite.Conn {
 		return nil
 	case tx.worker:
 		tx.Fail(errWorkerSQL)
-	case tx.writable && tx.writeToFileTx():
-		return tx.world.file.Conn()
 	case tx.writable:
-		return nil
+		if !tx.writeToFileTx() {
+			return nil
+		}
+		return tx.world.file.Conn()
 	case tx.sql.conn == nil:
 		if err := tx.findSQLConn(); err != nil {
 			tx.abort(err)

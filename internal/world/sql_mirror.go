@@ -48,13 +48,15 @@ func (m *mirror) follow(tx *Tx) (err error) {
 			return err
 		}
 	}
-	if err = m.conn.Exec("BEGIN"); err == nil && fresh {
-		err = migrations.Format(tx.ctx, m.conn)
+	if err := m.conn.Exec("BEGIN"); err != nil {
+		return err
 	}
-	if err == nil {
-		err = tx.write(m.conn, m.state, tx.base)
+	if fresh {
+		if err := migrations.Format(tx.ctx, m.conn); err != nil {
+			return err
+		}
 	}
-	if err != nil {
+	if err := tx.write(m.conn, m.state, tx.base); err != nil {
 		return err
 	}
 	tx.world.release(m.state)

@@ -160,6 +160,6 @@ func (s *state) counterpart(t *Table) *entry {
 	return s.byID(t.ID)
 }
 
-// sharesTables reports whether two states have the very same list of tables. A write to a frozen state copies its list, so
-// then nothing was written in between.
+// sharesTables reports whether two states have the very same list of tables. A write to a frozen state copies its list,
+// so then nothing was written in between.
 func (s *state) sharesTables(other *state) bool { return &s.tables[0] == &other.tables[0] }

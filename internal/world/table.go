@@ -54,7 +54,8 @@ func newTable(slot int, t *catalog.Type, declared *schema.Type) (*Table, error) 
 	table.bytewise = table.plain && l.Bytewise && !table.Indexed()
 	if table.edges {
 		table.backShape = column.ByTargets(t.Name)
-		// The file has no table to load a transient relation from, so the cache must keep this column as it does the rows.
+		// The file has no table to load a transient relation from, so the cache must keep this column as it does the
+		// rows.
 		table.backShape.Fields.Type.Rules = t.Rules & schema.Transient
 	}
 	table.sql = sync.OnceValue(table.compile)
@@ -71,8 +72,11 @@ func bestTable(slot int, t *catalog.Type, declared *schema.Type) (*Table, error)
 	return newTable(slot, t, nil)
 }
 
-var aliveTable, nameTable = entitiesTable(aliveSlot), entitiesTable(nameSlot,
-	schema.Field{Name: "name", Type: schema.String, Index: true, Unique: true})
+// Memory keeps the file's table of entities as two: one row for each living entity, and one for each name.
+var (
+	aliveTable = entitiesTable(aliveSlot)
+	nameTable  = entitiesTable(nameSlot, schema.Field{Name: "name", Type: schema.String, Index: true, Unique: true})
+)
 
 func entitiesTable(slot int, fields ...schema.Field) *Table {
 	t := &catalog.Type{ID: catalog.EntitiesID, Type: schema.Type{Name: "entities", Kind: schema.Component, Fields: fields}}

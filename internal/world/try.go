@@ -22,9 +22,14 @@ func (tx *Tx) Try(f func() error) (err error) {
 	if err := tx.Err(); err != nil {
 		return err
 	}
-	t := &try{before: before, violations: len(tx.violations), onCommit: len(tx.onCommit), history: len(tx.history)}
-	t.seen = slices.Clone(tx.observation.seen)
-	t.onSaved = len(tx.onSaved)
+	t := &try{
+		before:     before,
+		violations: len(tx.violations),
+		onCommit:   len(tx.onCommit),
+		onSaved:    len(tx.onSaved),
+		history:    len(tx.history),
+		seen:       slices.Clone(tx.observation.seen),
+	}
 	tx.tries = append(tx.tries, t)
 	kept := false
 	defer func() { tx.endTry(t, kept) }()

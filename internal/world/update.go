@@ -79,8 +79,11 @@ func (tx *Tx) commit() error {
 	if tx.changed != tx.base.changed {
 		tx.prune()
 	}
-	if w.writesBehind() && !sameCatalog(&tx.state, tx.base) && !tx.openFileTx() { // the file may refuse a new type
-		return tx.fatal
+	if w.writesBehind() && !sameCatalog(&tx.state, tx.base) {
+		// The file may refuse a change of types, and the Update has to learn that before it returns.
+		if !tx.openFileTx() {
+			return tx.fatal
+		}
 	}
 	if w.inMemory() {
 		tx.editHistoryInMemory()

@@ -164,8 +164,11 @@ func Set[T any](tx *Tx, ref *catalog.Ref, k Key, v T) {
 		}
 		return
 	}
-	switch t := tx.Resolve(ref); {
-	case t == nil:
+	t := tx.Resolve(ref)
+	if t == nil {
+		return
+	}
+	switch {
 	case ref.Type.GoType == nil:
 		record, _ := any(v).(Record)
 		tx.PutPart(t, k, &Part{Record: record})
@@ -186,7 +189,8 @@ func Edit[T any](tx *Tx, ref *catalog.Ref, k Key, edit func(*T)) bool {
 	if en == nil || edit == nil {
 		return editAny(tx, ref, k, edit)
 	}
-	t, original := en.Table, *raw.At[T](leaf.Values(), slot)
+	t := en.Table
+	original := *raw.At[T](leaf.Values(), slot)
 	v := raw.As[T](tx.freshRow(t))
 	*v = original
 	edit(v)
@@ -222,7 +226,8 @@ func editAny[T any](tx *Tx, ref *catalog.Ref, k Key, edit func(*T)) bool {
 	if live.IsNil() {
 		return false
 	}
-	part, original := ProjectionOf(t.Layout, ref), tx.freshRow(t)
+	part := ProjectionOf(t.Layout, ref)
+	original := tx.freshRow(t)
 	t.Layout.Copy(original, live, 1)
 	v := tx.freshRow(t) // which begins with the head
 	if !part.InPlace {

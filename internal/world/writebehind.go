@@ -68,16 +68,17 @@ func (w *World) flushBehind(ctx context.Context) {
 	if err == nil {
 		err = w.save(ctx)
 	}
-	switch {
-	case err == nil || ctx.Err() != nil:
-	case errors.Is(err, fault.ErrBusy): // no failure, only lag
-		w.options.Logger.Warn("sqlecs: the world cannot be saved yet", "reason", err)
-	default:
-		w.options.Logger.Error("sqlecs: the world could not be saved", "error", err)
-		w.mu.Lock()
-		w.behind.failure = fmt.Errorf("save the world: %w", err)
-		w.mu.Unlock()
+	if err == nil || ctx.Err() != nil {
+		return
 	}
+	if errors.Is(err, fault.ErrBusy) { // the save is only delayed, so no Update is to fail for it
+		w.options.Logger.Warn("sqlecs: the world cannot be saved yet", "reason", err)
+		return
+	}
+	w.options.Logger.Error("sqlecs: the world could not be saved", "error", err)
+	w.mu.Lock()
+	w.behind.failure = fmt.Errorf("save the world: %w", err)
+	w.mu.Unlock()
 }
 
 func (w *World) takeFailure() (err error) {
@@ -145,7 +146,8 @@ func (w *World) flush(ctx context.Context, target *state) error {
 	}
 	ft := &fileTx{header: h, saved: w.saved}
 	stale := h.Version != w.fileVersion || target.replays != w.current.replays || target.gen < w.saved.gen
-	defer w.release(w.retain(target))
+	w.retain(target)
+	defer w.release(target)
 	if target.changed != ft.saved.changed {
 		w.neverReuse(target)
 	}
