@@ -26,7 +26,7 @@ func Restore(ctx context.Context, backup, path string, replace bool) error {
 	return nil
 }
 
-// checkedSource makes copies of the world in a backup, if that passes every check.
+// checkedSource returns a source that copies the world in a backup. It fails if that world has any problem.
 func checkedSource(ctx context.Context, backup string) dbfile.Source {
 	return func(near string, use func(copied string) error) error {
 		return Examine(ctx, backup, true, func(w *World) error {
@@ -43,7 +43,7 @@ func checkedSource(ctx context.Context, backup string) dbfile.Source {
 	}
 }
 
-// copySource makes copies of the world with every Update so far.
+// copySource returns a source that copies the world, with every Update so far.
 func (w *World) copySource(ctx context.Context) dbfile.Source {
 	fill := func(copied string) error {
 		return w.onFile(ctx, func(c *sqlite.Conn) error {

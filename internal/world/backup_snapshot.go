@@ -54,8 +54,8 @@ func (tx *Tx) writePast(conn *sqlite.Conn) error {
 	return conn.Exec("COMMIT")
 }
 
-// wholeState returns the state of a snapshot's View with what it leaves to the file: the log of removals, and the ids
-// that other writers have used.
+// wholeState returns the state of a snapshot's View, completed with two things that a state normally leaves in the
+// file: the saved part of the log of removals, and the ids that other writers have used.
 func (tx *Tx) wholeState() (*state, error) {
 	s := *tx.base
 	s.nextID = tx.NextID()

@@ -7,7 +7,14 @@ import (
 	"github.com/sqlecs/sqlecs/internal/fault"
 )
 
-// begin starts a transaction on the state that goes with the file as it is now.
+// How a transaction begins.
+//
+// A transaction needs a state, and a readTx on the version of the file that goes with that state. Usually the file is
+// still at World.fileVersion, and the current state is the one. Otherwise another writer has committed, and the world
+// must first catch up: see outside_refresh.go.
+
+// begin starts a transaction on the state that goes with the file as it is now. It calls beginRead, perhaps twice, for
+// a readTx on the file. isWriter says that the caller holds the Update lock.
 func (w *World) begin(ctx context.Context, isWriter bool, beginRead func() (*readTx, error)) (*Tx, error) {
 	if w.inMemory() {
 		return w.txOnCurrent(ctx, nil)
@@ -19,7 +26,8 @@ func (w *World) begin(ctx context.Context, isWriter bool, beginRead func() (*rea
 	if tx, err := w.txOnCurrent(ctx, rd); tx != nil || err != nil {
 		return tx, err
 	}
-	// Either this world is just committing, or someone else has written. With the lock, only the second remains.
+	// The file is at another version. Either this world is in the middle of a commit, or someone else has written.
+	// Wait for any such commit to finish, and look again.
 	w.endRead(rd)
 	w.committing.Lock()
 	defer w.committing.Unlock()
@@ -29,13 +37,15 @@ func (w *World) begin(ctx context.Context, isWriter bool, beginRead func() (*rea
 	if tx, err := w.txOnCurrent(ctx, rd); tx != nil || err != nil {
 		return tx, err
 	}
+
+	// Someone else has written.
 	publish := isWriter || !w.writesBehind()
 	if !publish && w.updateLock.TryLock() {
 		defer w.updateLock.Unlock()
 		publish = true
 	}
 	shared := rd
-	if shared.shared != nil { // catching up reads without the readTx's mu
+	if shared.shared != nil { // catchUp reads without locking the connection, so it needs one to itself
 		defer w.endRead(shared)
 		if rd, err = w.beginReadAlone(ctx); err != nil {
 			return nil, err
@@ -46,13 +56,16 @@ func (w *World) begin(ctx context.Context, isWriter bool, beginRead func() (*rea
 		w.endRead(rd)
 		return nil, err
 	}
-	if !publish { // every View does this until the Update ends, so none may keep a connection to itself
+	if !publish {
+		// Until the running Update ends, every new View comes this way. Each goes back to the shared connection, or a
+		// crowd of Views would hold one connection each.
 		swapReads(rd, shared)
 	}
 	return tx, nil
 }
 
-// txOnCurrent returns a transaction on the current state, or nil if rd has another version of the file.
+// txOnCurrent returns a transaction on the current state. If rd has another version of the file, it returns nil and no
+// error.
 func (w *World) txOnCurrent(ctx context.Context, rd *readTx) (*Tx, error) {
 	w.mu.Lock()
 	if w.closed {
@@ -67,7 +80,8 @@ func (w *World) txOnCurrent(ctx context.Context, rd *readTx) (*Tx, error) {
 	return w.txOn(ctx, w.current, w.saved, rd), nil
 }
 
-// txOn returns a transaction on s, given that rd has the file as saved has it. The world's mu is held.
+// txOn returns a transaction on the state s, which loads through rd. The file that rd shows must match the state saved.
+// The world's mu is held.
 func (w *World) txOn(ctx context.Context, s, saved *state, rd *readTx) *Tx {
 	tx := w.newTx(ctx, w.retain(s), rd)
 	tx.saved = saved
@@ -75,18 +89,22 @@ func (w *World) txOn(ctx context.Context, s, saved *state, rd *readTx) *Tx {
 		w.registerRead(rd, saved)
 		rd.changed = saved.changed
 	}
-	if w.durable() { // others reserve ticks and ids without changing the version
+	if w.durable() { // another program's lease moves these counters without changing the file's version
 		tx.tick = rd.header.Tick
 		tx.nextID = rd.header.LastID + 1
 	}
 	return tx
 }
 
-// unpublished is the count of merges in a state that a View has kept to itself.
+// unpublished is the value of state.replays in a state that one View has made for itself.
 const unpublished = -1
 
-// catchUp takes in what other writers have done up to rd. A View that meets them while an Update runs behind the file
-// cannot publish the result, and keeps it to itself.
+// catchUp takes in what other writers have committed, up to the version that rd shows, and returns a transaction on the
+// result. The caller holds committing.
+//
+// With publish, the result becomes the current state. Under write-behind only the holder of the Update lock may
+// publish, since a running Update is about to replace the current state with its own. A View that cannot get that lock
+// replays the edits for itself alone. The edits are replayed again later, by someone who can publish them.
 func (w *World) catchUp(ctx context.Context, rd *readTx, publish bool) (*Tx, error) {
 	// 1. Begin a private transaction on the current state. A replay reads the old rows through the base read.
 	w.mu.Lock()
@@ -112,7 +130,7 @@ func (w *World) catchUp(ctx context.Context, rd *readTx, publish bool) (*Tx, err
 	// 2. Make the new state.
 	if w.writesBehind() {
 		tx.allowWrites(tx.tick + 1)
-		log := slog.New(slog.DiscardHandler) // whoever replays the edits for good reports on them
+		log := slog.New(slog.DiscardHandler) // dropped edits are reported by the replay that is published
 		if publish {
 			tx.access.Now = max(tx.access.Now, w.lastTick+1)
 			log = w.options.Logger
@@ -131,8 +149,8 @@ func (w *World) catchUp(ctx context.Context, rd *readTx, publish bool) (*Tx, err
 		saved = next
 	}
 	if !publish {
-		next.tick = tx.base.tick   // whoever replays these edits for good will stamp them later than this
-		next.replays = unpublished // and this state, which no other follows from, must never be flushed
+		next.tick = tx.base.tick   // so a mark taken in this View is older than the published replay
+		next.replays = unpublished // so flush refuses this state
 	}
 	// 3. Begin the caller's transaction on the new state, and publish that state if the caller may.
 	w.mu.Lock()

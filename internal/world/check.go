@@ -39,6 +39,8 @@ func (w *World) onFile(ctx context.Context, f func(*sqlite.Conn) error) error {
 	return errors.Join(interruptible(ctx, c, f), c.Close())
 }
 
+// interruptible runs f, again while the file is locked, and stops its statements when ctx ends. It rolls back whatever
+// f leaves open.
 func interruptible(ctx context.Context, c *sqlite.Conn, f func(*sqlite.Conn) error) error {
 	stop := c.Watch(ctx)
 	err := sqlite.Retry(ctx, func() error { return f(c) })

@@ -27,7 +27,8 @@ type commit struct {
 	rows         int64
 }
 
-// write brings a connection from one state to a later one.
+// write writes the difference between two states to a connection. The connection's open transaction must hold the state
+// from, and afterwards holds the state to. It does not commit.
 func (tx *Tx) write(conn *sqlite.Conn, from, to *state) error {
 	if from.changed == to.changed {
 		return nil

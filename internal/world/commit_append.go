@@ -2,9 +2,12 @@ package world
 
 import "github.com/sqlecs/sqlecs/internal/value"
 
-// A tableEnd lets a commit append. Given NULL for a key, SQLite takes the one after the table's last and spares itself
-// a search from the root, which halves the cost of a new row. A commit writes in key order, so once it has passed the
-// last key that the table had, that holds for each row that follows on from the one before.
+// A tableEnd makes it cheaper for a commit to add rows at the end of a table.
+//
+// If an INSERT has NULL for its key, SQLite uses the table's last key plus one, and skips the search from the root of
+// its tree. That halves the cost of a new row. A commit writes in the order of the keys. So once it has passed the
+// table's old last key, it may give NULL for any key that is one more than the key before. For new rows 7, 8, 9 and 12
+// it gives 7, NULL, NULL and 12.
 type tableEnd struct {
 	reached  bool
 	last     Entity // of the table as it was; once reached, of the rows written since, or 0

@@ -108,7 +108,7 @@ func (t *tableCommit) upsert(r *column.Record) error {
 	return t.upserts.push()
 }
 
-// unname takes the names from those of a leaf's entities that are still alive.
+// unname sets the name to NULL for some rows of a leaf of names. It skips dead entities, whose whole rows are deleted.
 func (t *tableCommit) unname(leaf *column.Leaf, rows column.Bits) error {
 	for slot := range rows.All() {
 		e := leaf.Entity(int(slot))

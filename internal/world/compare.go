@@ -11,8 +11,9 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A Comparison sets a transaction, as it was when the comparison began, beside a snapshot.
-// Changes, Entered, Revert, observers and the command's diff are all made of it. Its cost follows what differs.
+// A Comparison finds the rows that differ between a transaction, as it was when the comparison began, and a snapshot.
+// Changes, Entered, Revert, observers and the command's diff all use it. Its cost is proportional to what differs, not
+// to the size of the world.
 type Comparison struct {
 	Now  *Frozen
 	Then *Tx // a View of the snapshot
@@ -53,8 +54,8 @@ func (tx *Tx) beginSnapshot(s *Snapshot) (*Tx, error) {
 	return s.begin(tx.ctx)
 }
 
-// Failed reports whether either side has failed. A leaf that failed to load reads as empty, so nothing that was read
-// may be used before this has been asked.
+// Failed reports whether either side has failed, and passes a failure of the snapshot on to the transaction. Call it
+// before you use anything that was read, because a leaf that failed to load looks empty.
 func (c *Comparison) Failed() bool {
 	if c.Then.err != nil && c.tx.err == nil {
 		c.tx.Fail(fmt.Errorf("read the snapshot: %w", c.Then.err))
@@ -62,7 +63,7 @@ func (c *Comparison) Failed() bool {
 	return c.tx.err != nil || c.tx.done
 }
 
-// then returns what the snapshot has of a table of Now.
+// then returns the snapshot's rows for a table of Now, converted to that table's layout if need be.
 func (c *Comparison) then(t *Table) *entry {
 	if en := c.Then.counterpart(t); en != nil && en.Table == t {
 		return en
@@ -212,8 +213,8 @@ func (c *Comparison) Sound(t *Table, was, is *column.Record) bool {
 	return !c.Failed()
 }
 
-// showsChange reports whether a handle's part of a row tells apart the two records of a difference.
-// The file may have fields that the handle's Go type lacks.
+// showsChange reports whether two records of one row differ in the fields that a handle can see. They may not, since
+// the file may have fields that the handle's Go type lacks.
 func (c *Comparison) showsChange(t *Table, part *layout.Projection, was, is *column.Record) bool {
 	seesEveryField := part.Whole || !part.InPlace // the latter is a Record
 	cameOrWent := was.Value.IsNil() || is.Value.IsNil()
@@ -240,8 +241,12 @@ func (v tableVersion) readsHistory() bool {
 	return v.tx.past != nil && v.tx.past.snapshot.stored() && !v.tx.world.inMemory() && !v.Is(schema.Transient)
 }
 
-// anchor returns a version that shares nodes with the world's others, and the ranges outside which v is equal to it.
-// For a stored snapshot those are the file as it is, and the rows that it has records of.
+// anchor returns a version that is cheap to compare in the place of v, and the ranges of ids in which the two may
+// differ.
+//
+// Comparing two trees is cheap only if they share nodes, and the tree of a stored snapshot shares none. Its anchor is
+// the table as the file has it now, and the ranges are those that have been written since the snapshot. Any other
+// version is its own anchor.
 func (v tableVersion) anchor() (tableVersion, []column.Range) {
 	if !v.readsHistory() {
 		return v, nil

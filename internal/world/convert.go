@@ -8,7 +8,8 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// rebind lays a table out for the Go type of a handle. The file is not concerned, so a View may do it too.
+// rebind gives a table the Go type of a handle, and converts its rows to the new layout. That happens when a handle
+// with a Go type first meets a table that has none. Only memory changes, so a View may do it too.
 func (tx *Tx) rebind(t *Table, def *schema.Type) (*Table, error) {
 	if t.Layout.Head != nil {
 		return nil, fault.New(fault.ErrDefinition,
@@ -31,8 +32,8 @@ func (tx *Tx) rebind(t *Table, def *schema.Type) (*Table, error) {
 	return table, tx.err
 }
 
-// convert returns an entry's content as the rows of another Table, whose fields are matched by id.
-// With lazy the file's table is unchanged, so what came from it is left to load again.
+// convert returns an entry's rows in the layout of another Table, whose fields are matched by id. Pass lazy if the
+// file's table has not changed: rows that came from the file are then not converted, but loaded again when needed.
 func (tx *Tx) convert(en *entry, to *Table, lazy bool) entry {
 	if !lazy {
 		return tx.convertWhole(en, to, &tx.access)

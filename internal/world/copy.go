@@ -173,7 +173,8 @@ func (c *copier) outsideTarget(pair *tablePair, k Key) Entity {
 	return target
 }
 
-// outsider returns what an id that is not among the originals means in the destination.
+// outsider translates the id of an entity that is not being copied. Within one world the id stays as it is. In another
+// world it becomes the id of the entity with the same name, or 0 if the entity is dead.
 func (c *copier) outsider(e Entity) (Entity, error) {
 	if c.withinOneWorld() {
 		return e, nil

@@ -57,6 +57,7 @@ func (tx *Tx) DropCursor(name string) bool {
 	return true
 }
 
+// editCursors returns the transaction's cursors for writing. It copies the map, which older states share.
 func (tx *Tx) editCursors() map[string]Tick {
 	cursors := make(map[string]Tick, len(tx.cursors)+1)
 	maps.Copy(cursors, tx.cursors)

@@ -11,8 +11,12 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-// A decoder is a field whose Go type must make sense of JSON, text or bytes. That type can change while the field's
-// stays the same, so the file notes the last one that was shown to read every value.
+// A decoder is a field whose Go type decodes the stored JSON, text or bytes, and so may refuse a value.
+//
+// A new release of a program may change that Go type while the column stays the same: an enum may lose one of its
+// names, for example. So the file stores a digest of the last Go type that was able to read every value, in
+// ecs_fields.read_as. If the digest differs, Open reads the whole column with the new type, and fails on the first
+// value that it refuses.
 type decoder struct {
 	*Table
 	field  int
@@ -25,7 +29,7 @@ func (d decoder) ids() []value.Value {
 	return []value.Value{value.Int(d.ID), value.Int(d.FieldIDs[d.field])}
 }
 
-// decoders returns those among the fields of a table, which may be nil.
+// decoders returns the fields of the table that are decoders. The table may be nil.
 func (t *Table) decoders() (found []decoder) {
 	if t == nil {
 		return nil
@@ -48,7 +52,7 @@ func (tx *Tx) Decoded(t *Table, field int) (bool, error) {
 	return noted > 0, err
 }
 
-// untriedDecoders returns those of the current state that the file has no note of.
+// untriedDecoders returns the decoders of the current state whose Go type is not the one that the file has noted.
 func (w *World) untriedDecoders() (untried []decoder, err error) {
 	for _, en := range w.current.tables[firstTypeSlot:] {
 		for _, d := range en.decoders() {

@@ -11,6 +11,9 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
+// Changes of type while the world is open. Each gives the type a new [Table] in the same slot, and package migrations
+// alters the file to match.
+
 // DefineHandle is Define for a definition that stands for the whole type, and returns a handle on it.
 // Fields may have been added or left out since the type was first defined, but not both.
 func (tx *Tx) DefineHandle(def *schema.Type) catalog.Handle {
@@ -45,8 +48,9 @@ func firstMissing(a, b *schema.Type) string {
 	return ""
 }
 
-// Define adds a type, or adds fields, indexes or tracking to one. What the type has already changes nothing, even in
-// a View, and whatever contradicts it is a failure. It returns the table, or nil on a failure.
+// Define adds a type, or adds fields, indexes or tracking to one that exists. A definition that adds nothing is allowed
+// even in a View. One that contradicts the existing type fails the transaction. It returns the table, or nil on a
+// failure.
 func (tx *Tx) Define(def *schema.Type) *Table {
 	if !tx.checkOpen() || tx.err != nil {
 		return nil
@@ -169,6 +173,8 @@ func (tx *Tx) Drop(typeName, field string) {
 	tx.alterType(t, next)
 }
 
+// findToAlter returns the table to alter, and the index of the field or -1 if none is named. On a failure the table is
+// nil.
 func (tx *Tx) findToAlter(typeName, field string) (*Table, int) {
 	if !tx.Writable() {
 		return nil, -1
@@ -208,7 +214,11 @@ func (tx *Tx) alterType(t *Table, next *catalog.Type) *Table {
 	return table
 }
 
-// replaceTable puts a new entry in a table's slot, and the file follows at once: it checks the change against the rows.
+// replaceTable puts the entry that next returns in a table's slot.
+//
+// For a stored type it writes to the fileTx twice. The first write gives the file the rows so far, in the old type. The
+// second alters the file's table, which checks the change against those rows, so a change that they do not fit fails
+// here and not at the commit.
 func (tx *Tx) replaceTable(t *Table, next func() entry) {
 	stored := !t.Is(schema.Transient)
 	if tx.edit(t) == nil {

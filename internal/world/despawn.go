@@ -106,7 +106,7 @@ func errRestricted(t *Table, k Key) error {
 		k.To, k.From, t.Def())
 }
 
-// eachEdgeTo visits the edges that lead to some entities, in the relations that have a rule.
+// eachEdgeTo visits the edges that lead to some entities, in each relation that has the given rule.
 func (d *despawnSet) eachEdgeTo(entities []Entity, rule schema.Rule, visit func(*Table, Key)) {
 	for en := range d.tx.entriesIn(d.tables & d.tx.types.withRules) {
 		if !en.Is(rule) {

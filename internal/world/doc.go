@@ -7,7 +7,7 @@
 //
 // The main types are:
 //
-//   - [World], which holds the current and the saved state, and runs Views and Updates (world.go, update.go).
+//   - [World], which holds the current and the saved state, and runs Views and Updates (world.go, update.go, close.go).
 //   - [Tx], a transaction. store.Tx is declared over it (tx.go, try.go).
 //   - [Table], a type as an open world has it (table.go, define.go).
 //   - [Frozen], a state held still inside a transaction, for a loop or an export (frozen.go).
@@ -20,4 +20,10 @@
 //   - ticks.go: how writes are ordered, so that a program can ask what has changed.
 //   - outside_refresh.go and outside_diff.go: how the edits of other writers are taken in.
 //   - changelog.go: how those edits are found.
+//   - begin.go: how a transaction finds the state that goes with the file.
+//   - reuse.go: when the memory of a replaced leaf may be used again.
+//   - snapshot.go and history_record.go: how snapshots stay exact, in memory and in the file.
+//   - observers.go, space_grids.go, hints.go and sql.go: observers, searches by distance, quick despawns and SQL.
+//
+// The glossary in docs/architecture.md defines the words that these files use.
 package world

@@ -24,11 +24,12 @@ type Draft struct {
 	oneByOne  bool // the values cannot be stored in bulk, and each takes a [Tx.Put]
 }
 
-// Reserve gives the draft memory for n values. Read and Copy do that by themselves, but cannot draw on another
-// transaction's pool.
+// Reserve gives the draft memory for n values, from the pool of tx. Read and Copy reserve memory by themselves.
+// Parallel calls Reserve first, because its workers have no pool.
 func (d *Draft) Reserve(tx *Tx, n int) { d.buffer.Reserve(&tx.access, d.Part.Value, n) }
 
-// Read returns a column's values for a block. They may be the cache's own. After a failure it returns nil.
+// Read returns a column's values for a block, as an array. That may be the cache's own memory, so it must not be
+// changed. After a failure it returns nil.
 func (d *Draft) Read(tx *Tx, c *Column, b *column.Block) raw.Ptr {
 	if !c.Locate(b, &d.places) {
 		return raw.Ptr{}
@@ -100,8 +101,9 @@ func (d *Draft) CopyLive(tx *Tx, b *column.Block) raw.Ptr {
 	return d.Copy(tx, &live, b)
 }
 
-// mayGoInBulk reports whether the values may be fit to store without a [Tx.Put] for each. They are not if they have to
-// be converted, copied deeply, or counted against the cache's limit, nor if they are parts of rows that have an index.
+// mayGoInBulk reports whether edits may be stored a leaf at a time, without a [Tx.Put] for each value. They may not if
+// a value has to be converted, copied deeply or counted against the cache's limit, or if it is only a part of its row
+// and has an indexed field.
 func (d *Draft) mayGoInBulk(tx *Tx) bool {
 	part := d.Part
 	indexed := !part.Whole && d.Table.Indexed() && (part.Field < 0 || d.Table.Fields[part.Field].Index)
@@ -136,8 +138,9 @@ func (d *Draft) Compare(tx *Tx, b *column.Block, n int) {
 	}
 }
 
-// Store writes the first n copies of a block, once they have been compared. No row of the table may have come or gone
-// since they were made. With handOver the body has no more use for them.
+// Store writes the first n copies of a block, after [Draft.Compare]. No row of the table may have been added or removed
+// since the copies were made. Pass handOver if the body has finished with them: the leaf may then take over their
+// memory.
 func (d *Draft) Store(tx *Tx, b *column.Block, n int, handOver bool) {
 	en := tx.edit(d.Table)
 	if en == nil {

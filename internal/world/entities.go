@@ -48,7 +48,8 @@ func (tx *Tx) SpawnWith(parts []OpaquePart) Entity {
 	return e
 }
 
-// takesInline returns the entry of a part's table, if the part's bytes can go straight into it.
+// takesInline returns the entry of a part's table, if the part's bytes can be copied into a row with no check or
+// conversion. Otherwise it returns nil.
 func (tx *Tx) takesInline(p *Part) *entry {
 	if en := tx.declaredAt(p.Ref); en != nil && p.small && en.bytewise && !tx.shared && tx.drafted&en.mask == 0 {
 		return en
@@ -65,8 +66,8 @@ func (tx *Tx) makeAlive(e Entity, tables typeMask) {
 	tx.noteChange()
 }
 
-// Create brings a given id to life, even one that was used before, and reports whether it was not alive already.
-// It fails if a running program has reserved the id.
+// Create makes an entity with a given id, even one that was used before. It returns false if that entity is already
+// alive, or on a failure. It fails if another running program has reserved the id.
 func (tx *Tx) Create(e Entity) bool {
 	switch {
 	case !tx.Writable() || tx.alive(e):
@@ -89,7 +90,7 @@ func (tx *Tx) Create(e Entity) bool {
 	return true
 }
 
-// SkipTo sees that no id below next is handed out from now on.
+// SkipTo makes sure that no id below next is handed out from now on.
 func (tx *Tx) SkipTo(next Entity) {
 	if !tx.Writable() || next <= tx.nextID {
 		return
@@ -140,8 +141,8 @@ func (tx *Tx) Clone(e Entity) Entity {
 	return clone
 }
 
-// resetUndeclaredUnique gives a copied row the default in each unique field that the program lacks, and so could not
-// override.
+// resetUndeclaredUnique sets some fields of a copied row to their defaults: those that are unique, and that the
+// program's Go type lacks. The copy would repeat their values, and the program has no way to override them.
 func (tx *Tx) resetUndeclaredUnique(t *Table, row raw.Ptr) {
 	for _, i := range t.indexedFields {
 		f := &t.Fields[i]

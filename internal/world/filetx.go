@@ -14,17 +14,18 @@ import (
 // A fileTx is an Update's write transaction on the file. A durable Update has one from the start. Any other opens
 // one when it needs the file (for SQL, a change of types, or more ids), and is then saved as it ends.
 type fileTx struct {
-	header  dbfile.Header  // as it began
+	header  dbfile.Header  // as the fileTx began
 	saved   *state         // what the file had then
 	known   dbfile.Version // of the file that matches saved; only for a fileTx that is opened during an Update
 	written *state         // what it has now
-	stale   bool           // another writer got in after the Update began, so what is written is only for SQL to read
+	stale   bool           // another writer committed after the Update began: see takeInOutsideEdits
 	forced  bool           // commit even if no state has changed
 	closing bool           // give back the lease
 	readTx  *readTx        // if stale, the file with the outside edits
 }
 
-// openFileTx sees that the Update has a fileTx, and reports whether it has.
+// openFileTx gives the Update a fileTx, unless it has one, by taking the file's write lock. After a failure, which
+// aborts the transaction, it returns false.
 func (tx *Tx) openFileTx() bool {
 	if tx.fileTx != nil || tx.fatal != nil {
 		return tx.fatal == nil
@@ -55,6 +56,7 @@ func (tx *Tx) openFileTx() bool {
 	return tx.fatal == nil
 }
 
+// exec runs a statement in the fileTx. A failure aborts the transaction.
 func (tx *Tx) exec(sql string) {
 	if err := tx.world.file.Conn().Exec(sql); err != nil {
 		tx.abort(err)
@@ -92,7 +94,8 @@ func (tx *Tx) writeToFileTx() bool {
 	return true
 }
 
-// noteWritten notes what the fileTx has. A durable Update reads through the fileTx too.
+// noteWritten records that the fileTx now has the state s. A durable Update reads through its fileTx, so the file's
+// indexes now cover s for it.
 func (tx *Tx) noteWritten(s *state) {
 	tx.fileTx.written = s
 	if tx.world.durable() {
@@ -145,7 +148,12 @@ func (tx *Tx) skipOthersTicks() {
 	}
 }
 
-// takeInOutsideEdits replays, at the end of an Update, what others committed between its start and its fileTx's.
+// takeInOutsideEdits ends the staleness of a fileTx, just before it commits.
+//
+// Under write-behind an Update begins without the write lock, so another writer may commit before the Update opens its
+// fileTx. The rows that the Update has written for its own SQL may then have overwritten that writer's. So they are
+// rolled back here, the outside edits are replayed into the Update's state, and the caller writes the difference
+// afresh.
 func (tx *Tx) takeInOutsideEdits() error {
 	w := tx.world
 	ft := tx.fileTx
@@ -176,7 +184,11 @@ func (tx *Tx) takeInOutsideEdits() error {
 	return err
 }
 
-// commitFile commits a fileTx in which the state next has been written. Publish must call saved with mu held.
+// commitFile commits a fileTx in which the state next has been written. It also renews the lease, and saves an
+// automatic snapshot if one is due. isWriter says that no Update is running ahead of next, which is false for a flush.
+//
+// After the COMMIT it calls publish, which must lock the world's mu and call saved. So a caller can change
+// World.current under the same lock as World.saved, and no transaction sees one without the other.
 func (w *World) commitFile(ctx context.Context, ft *fileTx, next *state, isWriter bool, publish func(saved func())) error {
 	var l dbfile.Lease
 	var err error

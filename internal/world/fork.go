@@ -77,7 +77,8 @@ func (tx *Tx) openForkedFile(path string, options Options) (*World, error) {
 	})
 }
 
-// populate runs f as an Update of a new fork. Its observers and its history start from what that leaves.
+// populate runs f as an Update that sets up a new fork. Its writes do not count as changes: observers and automatic
+// snapshots start from the state that it leaves.
 func (w *World) populate(ctx context.Context, f func(*Tx) error) error {
 	err := w.withUpdateLock(ctx, func() error {
 		w.pauseHistory()
@@ -95,8 +96,8 @@ func (w *World) populate(ctx context.Context, f func(*Tx) error) error {
 	return w.beginObserving(ctx)
 }
 
-// copyUnstored gives a fork that was opened from a file what only memory has of a type: all of a transient one, and
-// otherwise the fields that are not stored.
+// copyUnstored copies into a fork the values of one type that its file cannot hold: all the rows of a transient type,
+// or the fields that are not stored.
 func (tx *Tx) copyUnstored(from *Tx, en *entry) {
 	t, _ := tx.Table(en.Name)
 	if t == nil && en.Is(schema.Transient) {

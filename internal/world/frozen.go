@@ -9,20 +9,30 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
+// Freezing.
+//
+// A writer changes its own nodes in place. To keep the state as it is at one moment, it freezes that state: it starts a
+// new generation, and from then on copies each older node before it changes it.
+//
+// A loop or a Try needs its frozen state only for a while. When it ends the writer thaws, and may change those nodes in
+// place again. A state that must stay frozen until the transaction ends, such as one that is written to the file, is
+// sealed.
+
 // A Frozen is the world as it was at one moment of a transaction. Later writes do not show in it.
 // Its leaves, and pointers into them, are good until Release.
 type Frozen struct {
 	state
 	tx    *Tx
-	depth int // of Try
-	stop  *int
-	loop  Loop
+	depth int  // how many calls of Try were open when it was taken
+	stop  *int // see Attach
+	loop  Loop // that reads it, if any
 	void  bool // the Try that took it was undone
 	grids heldGrids
 }
 
-// Attach ties a loop to its frozen state. A failure of the transaction sets *end to 0, so that the loop need test
-// nothing else for each row. If the loop is still open as its Try or its Update ends, it is flushed.
+// Attach tells the transaction which loop reads this frozen state. If the transaction fails, it sets *end to 0, which
+// stops the loop with no further test for each row. If the loop is still open when its Try or its Update ends, the
+// transaction has it store its edits.
 func (f *Frozen) Attach(loop Loop, end *int) {
 	f.loop = loop
 	f.stop = end
@@ -135,7 +145,8 @@ func (tx *Tx) freezeState() state {
 	return tx.state
 }
 
-// thaw frees what only the frozen states that have just ended were holding.
+// thaw lets the writer change in place, or reuse, the nodes that no remaining frozen state holds. Call it when a loop
+// or a Try has ended.
 func (tx *Tx) thaw() {
 	frozen := tx.sealed
 	for _, f := range tx.frozen {
@@ -147,7 +158,7 @@ func (tx *Tx) thaw() {
 	tx.access.Thaw(frozen)
 }
 
-// seal is freezeState for a state that outlives every loop and Try. Later writes get a later tick.
+// seal is freezeState for a state that stays frozen until the transaction ends. Later writes get a later tick.
 func (tx *Tx) seal() *state {
 	s := tx.sealWithinTick()
 	tx.endTick()

@@ -14,13 +14,16 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-// A search asks the file's own index, and a recentIndex for the rows that the file may lack. It then checks each
-// candidate against the cache. So it needs no scan and no flush, and memory holds no index of the whole table.
+// A recentIndex lists the indexed values of the rows that were written lately, which the file's own index may lack.
+//
+// A search takes candidates from both indexes, and checks each against the row in the cache. So an entry that is out of
+// date does no harm, a search needs no scan and no flush, and memory never holds an index of the whole table.
 type recentIndex struct {
 	column.Sorted[indexItem]
 	tidied int // its size after it was last pruned
 }
 
+// An indexItem is the value of one indexed field in one row.
 type indexItem struct {
 	value value.Value
 	key   Key
@@ -40,7 +43,8 @@ func indexItemLess(a, b indexItem) bool {
 
 func compareKeys(a, b Key) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) }
 
-// index enters a row that has just been written.
+// index adds a row that has just been written to the recent index. It notes a violation if that may repeat a unique
+// value.
 func (tx *Tx) index(en *entry, k Key, row raw.Ptr) {
 	for _, field := range en.indexedFields {
 		v := en.Layout.Get(row, field)
@@ -54,7 +58,7 @@ func (tx *Tx) index(en *entry, k Key, row raw.Ptr) {
 	}
 }
 
-// unindex takes out a row, which may be nil, that is about to change or go.
+// unindex removes a row from the recent index, just before the row is changed or removed. The row may be nil.
 func (tx *Tx) unindex(en *entry, k Key, row raw.Ptr) {
 	if row.IsNil() || en.recent.Len() == 0 {
 		return
@@ -75,7 +79,8 @@ func (t *Table) sameInIndexes(a, b raw.Ptr) bool {
 	return true
 }
 
-// tidyIndexes forgets the recent rows that the transaction's connection has too.
+// tidyIndexes drops the entries of the recent indexes that the file's indexes, as this transaction sees them, now have
+// too. If some entries must stay, it waits until the index has doubled, so that the cost is spread out.
 func (tx *Tx) tidyIndexes() {
 	for slot := range tx.tables {
 		en := &tx.tables[slot]
@@ -99,8 +104,9 @@ func (tx *Tx) tidyIndexes() {
 	}
 }
 
-// writeIfRecentIsLarge hands a table's recent rows to the file's own index once they take up a good part of the cache
-// limit. Only a durable Update searches what it has written, and a loop or a query under way is left alone.
+// writeIfRecentIsLarge keeps a recent index within a quarter of the cache limit. It writes the Update's changes to the
+// fileTx, so that the file's own index takes over. That works only in a durable world, where an Update reads through
+// its fileTx. It is put off while a loop has drafts or an SQL query is open.
 func (tx *Tx) writeIfRecentIsLarge(en *entry) {
 	const itemSize, few = 160, 256
 	w := tx.world

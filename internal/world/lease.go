@@ -18,8 +18,9 @@ func (w *World) currentLease() dbfile.Lease {
 	return w.behind.lease
 }
 
-// reserveIDs sees that ids up to last may be handed out. Past the lease that takes the file's lock until the Update
-// ends.
+// reserveIDs makes sure that the Update may hand out the ids up to last, and reports whether it may. If last is beyond
+// the lease, the Update takes the file's write lock and keeps it until it ends, so that no other writer can take those
+// ids.
 func (tx *Tx) reserveIDs(last Entity) bool {
 	if w := tx.world; w.writesBehind() && last <= value.MaxEntity {
 		tx.lastID = w.currentLease().LastID

@@ -2,9 +2,14 @@ package world
 
 import "slices"
 
-// A query that is asked about one entity at a time cannot afford to freeze the world and look up its types for each.
-// So it is bound once, on a Frozen that is not frozen at all but shares the transaction's list of tables. It sees
-// every write for as long as that list stays the transaction's own, and is bound anew after that.
+// Live queries.
+//
+// A program may call Matches once for each of many entities. Freezing the world and planning the query for each call
+// would cost far more than the answer. So the transaction keeps the plan, bound to a Frozen that is not really frozen:
+// it shares the transaction's own array of tables, and so sees each write.
+//
+// That holds only until the transaction copies the array, as it does at the first write after a real freeze.
+// LiveQuery checks for that before each use, and the query is then bound again.
 
 const mostLiveQueries = 16
 

@@ -17,10 +17,11 @@ type Loop interface {
 	StoreCurrent()
 }
 
-// WatchDrafts says that a loop has drafted some tables, or with nil that it no longer has.
+// WatchDrafts tells the transaction that a loop has drafted some tables or, with a nil loop, that none has.
 //
-// A loop that has a [Draft] out has not yet stored the edits to the rows that it has passed. No one can tell, as long
-// as nothing else touches those tables. So whatever does touch them has the loop settle first.
+// A loop that has a [Draft] has not yet stored its edits to the rows that it has passed. That cannot be noticed until
+// something else reads or writes one of those tables. So each such access first checks tx.drafted, and calls
+// [Tx.settle].
 func (tx *Tx) WatchDrafts(loop Loop, tables []*Table) {
 	if loop != nil {
 		tx.settle()
@@ -32,6 +33,8 @@ func (tx *Tx) WatchDrafts(loop Loop, tables []*Table) {
 	}
 }
 
+// settle makes the loop that has drafts, if there is one, store its edits so far. Anything that needs the whole live
+// state calls it first.
 func (tx *Tx) settle() {
 	if loop := tx.draftingLoop; loop != nil {
 		tx.draftingLoop = nil
@@ -50,8 +53,8 @@ func (tx *Tx) storeOpenLoops(depth int) {
 	}
 }
 
-// Edited compares a value with the row original that it was copied out of. It returns that row with the value laid
-// over it, and whether the two differ.
+// Edited reports whether a value differs from original, the row that it was copied from. It also returns a scratch copy
+// of that row with the value written into it.
 func (tx *Tx) Edited(t *Table, part *layout.Projection, k Key, edited, original raw.Ptr) (raw.Ptr, bool) {
 	row := tx.ScratchRow(t)
 	if !part.Whole {
@@ -64,8 +67,9 @@ func (tx *Tx) Edited(t *Table, part *layout.Projection, k Key, edited, original 
 	return row, !part.Same(row, original)
 }
 
-// PutBack stores a value that was handed out for editing, if it was [Tx.Edited].
-// An edit to a row that has gone is dropped, and one to a value that has changed meanwhile is a conflict.
+// PutBack stores a value that was handed out for editing, if it differs from original, the row that it was copied from.
+// If the live row has been removed meanwhile, the edit is dropped. If the live value has been changed too, the
+// transaction fails with ErrConflict.
 func (tx *Tx) PutBack(t *Table, part *layout.Projection, k Key, edited, original raw.Ptr) {
 	if t.bytewise && part.Whole && tx.PutBackBytes(t, k.From, edited, original) {
 		return
@@ -146,8 +150,8 @@ type expiredValue struct {
 	value, row raw.Ptr
 }
 
-// Expire has the Update fail if a value that was copied out of the row original changes from now on.
-// Its memory must not be used again.
+// Expire watches a value that a loop has handed out and moved on from. If the value changes before the Update ends, the
+// program has written through an expired pointer, and the Update fails. The caller must not reuse the value's memory.
 func (tx *Tx) Expire(t *Table, part *layout.Projection, k Key, v, original raw.Ptr) {
 	if !tx.writable {
 		return

@@ -35,7 +35,7 @@ func NewObserver(types []*catalog.Ref, err error, report func(tx *Tx, c *Compari
 	return Observer{types: types, report: report, err: err}
 }
 
-// NilFunction returns the mistake of an observer that was given a nil function, if it was.
+// NilFunction returns the error for an observer whose function is nil, or nil if isNil is false.
 func NilFunction(isNil bool) error {
 	if isNil {
 		return errNoFunc

@@ -15,8 +15,10 @@ type rowID struct {
 	key   Key
 }
 
-// applyTogether removes first, so that a tree is never in a state that it did not end in, and despawns last,
-// so that a cascade follows the edges as the other writer left them.
+// applyTogether applies the edits that may depend on each other: those of entities, names, edges and unique fields.
+//
+// Removals come first, so that moving a child to another parent cannot form a cycle on the way. Despawns come last, so
+// that a cascade follows the edges as the other writer left them.
 func (r *replayer) applyTogether() {
 	tx := r.tx
 	firstViolation := len(tx.violations)
@@ -66,7 +68,7 @@ func (r *replayer) applyTogether() {
 // manyEdits is how many rows are replayed before the program catches up with the other writer's ticks.
 const manyEdits = 256
 
-// applyAlone applies an edit that bears on no other.
+// applyAlone applies an edit that no other depends on.
 func (r *replayer) applyAlone(e *outsideEdit) {
 	r.replayed++
 	switch {
@@ -84,13 +86,15 @@ func (r *replayer) applyAlone(e *outsideEdit) {
 	r.restamp(e.table, e.key)
 }
 
-// takeAsItIs gives memory the file's row with the file's tick, if memory has no unsaved change to it. The row then
-// need not be saved again. It reports whether it could.
+// takeAsItIs copies an edited row into memory with the tick that the other writer gave it, so that it need not be saved
+// again. It reports whether it did. It does not if the program has an unsaved change to the row.
 //
-// The other writer's ticks lie beyond the block that this program has reserved, and so would seem newer than all its
-// later marks. That is why a few edits are restamped, at the price of writing them again. For many, the program moves
-// its own ticks past the other's instead. The price of that is one Update that is saved at once, to reserve a new
-// block.
+// The other writer's ticks lie beyond this program's lease. A row with such a tick would look newer than every mark
+// that the program takes later. There are two ways to avoid that:
+//
+//   - A small edit is restamped with the program's own tick. The price is that its rows are written again.
+//   - For a large edit, this function moves the program's ticks past the other writer's. The price is that one Update
+//     is saved at once, to reserve a new block of ticks.
 func (r *replayer) takeAsItIs(e *outsideEdit) bool {
 	tx := r.tx
 	t := e.table
@@ -147,7 +151,8 @@ func (r *replayer) copyRecord(t *Table, k Key) (record column.Record) {
 	return record
 }
 
-// putAll tries an edge that closes a cycle again after the others, one of which may move a part of that cycle away.
+// putAll applies some edits that write rows. An edge that would close a cycle is tried again after the others, since
+// one of them may break that cycle. Once a round makes no progress, the edges that are left are dropped.
 func (r *replayer) putAll(edits []*outsideEdit) {
 	for last := false; len(edits) > 0; {
 		var again []*outsideEdit
@@ -195,7 +200,8 @@ func (r *replayer) scratchRecord(t *Table, k Key) column.Record {
 	return column.Record{From: k.From, Link: column.Link{To: k.To, Value: row}, Damage: damage}
 }
 
-// despawn ends the entities that the other writer did, but for those that an unsaved edge holds back.
+// despawn despawns the entities that the other writer despawned. It spares one that a restricting edge still leads to,
+// which the program has added and not yet saved. A spared entity gets back the edges that went with it.
 func (r *replayer) despawn() {
 	spared := map[Entity]bool{}
 	for r.toDespawn.Len() > 0 && r.tx.fatal == nil {
@@ -253,7 +259,8 @@ func (r *replayer) restoreEdge(e *outsideEdit) {
 	})
 }
 
-// undoDuplicates undoes the edits that gave a row a unique value which memory has elsewhere. Their other fields stay.
+// undoDuplicates undoes the edits that gave a row a unique value which another row has in memory. Only that field is
+// undone, unless the edit added the row.
 func (r *replayer) undoDuplicates(violation uniqueViolation, written map[rowID]*outsideEdit) {
 	tx := r.tx
 	en, field, keys := tx.rowsWithValue(violation)
@@ -293,7 +300,8 @@ func (r *replayer) restamp(t *Table, k Key) {
 	}
 }
 
-// takeRefusal returns, and forgets, the reason for which the last write was refused.
+// takeRefusal returns the error with which the last write was refused, or nil. It clears that error, so that the replay
+// can go on.
 func (r *replayer) takeRefusal() error {
 	err := r.tx.err
 	r.tx.err = r.tx.fatal

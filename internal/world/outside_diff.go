@@ -42,18 +42,21 @@ type replayer struct {
 	theirs    *Tx    // reads the file as it is now
 	before    *state // the file as it was
 	log       *slog.Logger
-	horizon   Tick // any later tick was drawn by another writer, since this one last looked
+	horizon   Tick // any later tick is another writer's, from after the last replay
 	marked    Tick // no mark that this program has handed out is later
 	tickMoved bool // the file's tick has moved since the last replay
 
-	edits     []outsideEdit // those that may bear on each other
+	edits     []outsideEdit // those that may depend on each other
 	despawned column.Set    // by the other writer
 	toDespawn column.Set    // those of them that memory is to despawn too
 	replayed  int           // how many rows have been replayed alone
 }
 
-// replay takes in what others have committed since the version known, whose state was saved, up to the readTx theirs.
-// It returns the state that the file now has. The transaction's own readTx must still have the file as it was.
+// replay applies to the transaction what other writers have committed. known is the last version of the file that the
+// world has taken in, saved is the state that the file had then, and theirs shows the file as it is now. The
+// transaction's own readTx must still show the file as it was.
+//
+// It returns the state that the file has now.
 func (tx *Tx) replay(saved *state, known dbfile.Version, theirs *readTx, log *slog.Logger) (*state, error) {
 	if err := tx.world.checkNotRestored(theirs, known); err != nil {
 		return nil, err
@@ -95,7 +98,7 @@ func (tx *Tx) replay(saved *state, known dbfile.Version, theirs *readTx, log *sl
 	tx.replayPeer = file
 	defer func() { tx.replayPeer = nil }()
 
-	// 3. Compare them with what the file had, and apply the differences. Edits that may bear on each other are
+	// 3. Compare them with what the file had, and apply the differences. Edits that may depend on each other are
 	// gathered and applied together. The others are applied one by one, so that there may be any number of them.
 	r.compare(touches, (*Table).hasCrossRowRules, func(e outsideEdit) { r.edits = append(r.edits, e) })
 	if err := cmp.Or(r.theirs.fatal, tx.err); err != nil {
@@ -104,7 +107,7 @@ func (tx *Tx) replay(saved *state, known dbfile.Version, theirs *readTx, log *sl
 	r.applyTogether()
 	r.compare(touches, func(t *Table) bool { return !t.hasCrossRowRules() }, func(e outsideEdit) { r.applyAlone(&e) })
 
-	// 4. Memory can no longer load those ranges from the file, which may differ from it there.
+	// 4. Memory may now differ from the file in those ranges, so their leaves must never be loaded from it again.
 	for _, t := range touches {
 		for _, en := range tx.touchedEntries(t) {
 			en.side(t.side).Rewrite(&tx.access, t.Range)
@@ -121,8 +124,9 @@ func (t *Table) hasCrossRowRules() bool {
 	return t.edges || t.slot < firstTypeSlot || slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return f.Unique })
 }
 
-// retype follows a change to the catalog, and returns a touch for the whole of each type that it altered. Their rows
-// are carried over where they can be, and otherwise all come as edits.
+// retype takes in another process's changes of type, and returns touches that cover the whole of each altered type. A
+// type keeps its rows if they still fit. Otherwise it is emptied, and the replay then finds every row of the file as an
+// edit.
 func (r *replayer) retype(file *state, theirs *readTx) (altered []touch, err error) {
 	tx := r.tx
 	saved := file.clone()
@@ -156,8 +160,8 @@ func (r *replayer) retype(file *state, theirs *readTx) (altered []touch, err err
 	return altered, tx.retype(tx.ctx, theirs.conn, content)
 }
 
-// rowsStillFit reports whether any rows that are right for old are right for next: no field has another type, and there
-// is no new rule.
+// rowsStillFit reports whether every row that is valid for old is valid for next too: no field has changed its type or
+// become unique, and the rules are the same but for Tracked.
 func rowsStillFit(old, next *Table) bool {
 	for i, f := range next.Fields {
 		was := schema.Field{Type: f.Type, Null: f.Null}
@@ -216,9 +220,15 @@ func (r *replayer) classify(e outsideEdit, found func(outsideEdit)) {
 	}
 }
 
-// needsNewTick reports whether a row that has kept its value needs a new tick. Either it was changed and changed back,
-// or a program with an earlier block of ticks has stamped it, and so hidden it from this one's marks.
-// The stamps of one with a later block are left alone, or the two would take turns for ever.
+// needsNewTick reports whether a row whose value is the same as before, but whose tick has gone from was to now, counts
+// as edited. It does in two cases:
+//
+//   - The tick has fallen. Another program, with an earlier block of ticks, has stamped the row, and this program's
+//     marks would miss the change.
+//   - The tick has risen, and so has the file's counter. The row was changed and changed back.
+//
+// If the tick has risen and the counter has not, the stamp is from a program with a later block. That is left alone, or
+// the two programs would restamp each other's rows for ever.
 func (r *replayer) needsNewTick(was, now Tick) bool { return now < was || now > was && r.tickMoved }
 
 // mergeRemovals logs the other writers' removals under this program's tick. A comparison of rows does not show those

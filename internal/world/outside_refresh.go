@@ -80,8 +80,9 @@ func (tx *Tx) refresh(known dbfile.Version) (err error) {
 	return tx.fatal
 }
 
-// entryAfterRetype returns the entry of a type that another process has changed. Where that only extends it, the rows
-// stay for the sake of the fields that the file does not hold, and the log of changes brings the others up to date.
+// entryAfterRetype returns the entry for a type that another process has changed. That is normally a cold one. But if
+// the Go type has fields that are not stored, and the change only extends the type, the loaded rows are kept so that
+// those fields survive. The log of changes then brings their stored fields up to date.
 func (tx *Tx) entryAfterRetype(old *entry, t *Table) entry {
 	if old == nil || !old.Layout.Hidden || old.Name != t.Name || !rowsStillFit(old.Table, t) {
 		return coldEntry(t)
@@ -91,7 +92,7 @@ func (tx *Tx) entryAfterRetype(old *entry, t *Table) entry {
 			return coldEntry(t)
 		}
 	}
-	// The pin has the newer file, and older states share the cold nodes of old. So the conversion must load none.
+	// The readTx has the newer file, and older states share the cold nodes of old. So the conversion must load none.
 	next := coldEntry(t)
 	next.rows = tx.convert(old, t, true).rows
 	return next

@@ -6,8 +6,9 @@ import (
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
-// The file can tell that it has been restored, unless the copy lacks only edits from the shell. For those a state keeps
-// its unconfirmed ranges. dbfile/ancestry.go explains the whole scheme.
+// A world can tell that its file has been restored, except in one case: the backup has every commit that a program
+// made, and lacks only later edits from the shell. So a state lists the ranges of those later edits, as unconfirmed, and
+// reads them again whenever a restore may have happened. dbfile/ancestry.go explains the whole scheme.
 
 var errRestored = fault.New(fault.ErrSchemaChanged,
 	"the world's file was restored from a backup, or rebuilt by a repair; open it again")

@@ -10,11 +10,11 @@ var (
 	errWorkerSQL = errors.New("SQL cannot be used in the body of Parallel; use a query")
 )
 
-// Lend calls work with the transaction put out of use, so that other goroutines may read its frozen state.
+// Lend runs work with the transaction disabled, while other goroutines read its frozen state.
 //
 // Those goroutines run a user's code, which may use the transaction by mistake. That must be an error and not a data
-// race. So meanwhile the transaction looks like one that has failed and ended, in which no call writes to anything,
-// and each call only raises an atomic flag.
+// race. So meanwhile the transaction looks like one that has failed and ended. In that condition a call writes to
+// nothing but the atomic flag tx.lent, and Lend turns that flag into a failure afterwards.
 func (tx *Tx) Lend(work func()) {
 	tables := tx.tables
 	writable := tx.writable
@@ -38,6 +38,7 @@ func (tx *Tx) Lend(work func()) {
 	}
 }
 
+// noteUse records that the transaction was used while it was lent: see [Tx.Lend].
 func (tx *Tx) noteUse() {
 	if tx.lent != nil {
 		tx.lent.Store(true)
@@ -60,7 +61,7 @@ func (tx *Tx) CanUseSQL() bool { return !tx.worker }
 // EndWorker ends a transaction that [Frozen.Worker] returned.
 func (tx *Tx) EndWorker() { tx.finish() }
 
-// FailAs gives the transaction the failure of one of its workers.
+// FailAs passes on to the transaction the failure, if any, of another that worked for it.
 func (tx *Tx) FailAs(worker *Tx) {
 	if worker.fatal != nil {
 		tx.abort(worker.fatal)

@@ -32,11 +32,11 @@ type readTx struct {
 	header dbfile.Header
 	shared *dbfile.SharedRead // which others may be using too; nil if conn is the writer's
 
-	// These say how much of the world's history conn can see.
+	// These say how much of the world's own work the file has, as conn sees it.
 	savedGen   column.Gen // it has every leaf up to this generation
 	indexedGen column.Gen // and every index entry up to this one
 	savedTick  Tick       // and every removal up to this tick
-	changed    column.Gen // of the state that it has
+	changed    column.Gen // state.changed of the state that it has
 
 	leasedID Entity            // the last id that this world had reserved
 	others   []dbfile.LeaseRow // the leases of other programs, once read
@@ -71,7 +71,8 @@ func (w *World) beginReadAlone(ctx context.Context) (*readTx, error) {
 	return newReadTx(r), nil
 }
 
-// swapReads exchanges the read transactions of two readTxs that only the caller has, if they are of one version.
+// swapReads exchanges the SQLite read transactions behind two readTxs, if they show the same version of the file. No
+// one but the caller may be using either readTx.
 func swapReads(a, b *readTx) {
 	if a.shared.SameVersion(b.shared) {
 		a.shared, b.shared = b.shared, a.shared
@@ -80,7 +81,8 @@ func swapReads(a, b *readTx) {
 	}
 }
 
-// registerRead says that rd has the file as the state saved has it. The world's mu is held.
+// registerRead records that rd shows the file as the state saved has it. From then on the cache drops no leaf that rd
+// could not load again. The world's mu is held.
 func (w *World) registerRead(rd *readTx, saved *state) {
 	rd.savedGen = saved.gen
 	rd.indexedGen = saved.gen
@@ -132,7 +134,7 @@ func (w *World) moveBaseRead(ctx context.Context) error {
 	if none {
 		return nil
 	}
-	rd, err := w.beginRead(context.WithoutCancel(ctx)) // or a caller that gives up would leave the base readTx in the way
+	rd, err := w.beginRead(context.WithoutCancel(ctx)) // a cancelled move would leave the checkpoint blocked
 	if err != nil {
 		return err
 	}
@@ -146,7 +148,8 @@ func (w *World) moveBaseRead(ctx context.Context) error {
 	return nil
 }
 
-// adoptAsBaseRead makes an Update's readTx the base read too, which keeps that fresh at no cost.
+// adoptAsBaseRead makes an Update's readTx the base read too, unless the base read is newer. That moves the base read
+// forward without beginning another read transaction.
 func (w *World) adoptAsBaseRead(rd *readTx) {
 	w.mu.Lock()
 	old := w.baseRead

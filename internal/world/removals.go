@@ -12,6 +12,12 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
+// The log of removals.
+//
+// A row that has been removed carries no tick, so a tracked type logs each removal with its tick instead. The log is in
+// two places: a state lists the recent removals, and the table ecs_removed has those that are saved. [Tx.Removed] reads
+// both. prune.go keeps the log from growing for ever.
+
 // A removalLog holds, in the order of their ticks, the removals that the file may lack.
 // Only the newest state appends, so older ones can share the arrays.
 type removalLog struct {
@@ -36,12 +42,14 @@ func (l *removalLog) of(t *Table) *[]removal {
 
 func (l *removalLog) add(t *Table, r removal) { *l.of(t) = append(*l.of(t), r) }
 
-// clip makes the next append copy, for a state that is not the only one to go on from here.
+// clip makes the next append copy the log. Call it when another state may append to the same arrays, as after a Try has
+// been undone.
 func (l *removalLog) clip() {
 	l.stored = slices.Clip(l.stored)
 	l.transient = slices.Clip(l.transient)
 }
 
+// removalsAfter returns the part of a log that is later than the tick t.
 func removalsAfter(log []removal, t Tick) []removal {
 	log = log[sort.Search(len(log), func(i int) bool { return log[i].tick > t }):]
 	if len(log) == 0 {

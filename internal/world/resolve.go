@@ -8,6 +8,11 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
+// From a handle to its table.
+//
+// A handle is made once and may serve many worlds, so it cannot point to a Table. It only remembers the slot in which
+// its type was last found. That is a guess, and each use checks it against the transaction's own list of tables.
+
 // Resolve returns the table that a handle stands for, laid out for its Go type. On a failure it returns nil.
 func (tx *Tx) Resolve(ref *catalog.Ref) *Table {
 	if en := tx.declaredAt(ref); en != nil {
@@ -16,7 +21,8 @@ func (tx *Tx) Resolve(ref *catalog.Ref) *Table {
 	return tx.resolveSlow(ref)
 }
 
-// declaredAt returns the entry in a handle's last slot, if that was laid out for this very handle.
+// declaredAt is the short cut of [Tx.Resolve]. It returns the entry in the slot that a handle remembers, if that table
+// was laid out for this very handle, and otherwise nil.
 func (tx *Tx) declaredAt(ref *catalog.Ref) *entry {
 	if ref != nil {
 		if slot := int(ref.Slot.Load()); slot < len(tx.tables) {

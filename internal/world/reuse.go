@@ -73,8 +73,9 @@ func (w *World) releaseLocked(s *state) {
 	w.closeCacheIfUnused()
 }
 
-// neverReuse sees that no leaf of a state is ever reused. It is for a state that is about to become the saved one, or
-// to have another made from it by anything but an Update. The world's mu is held.
+// neverReuse makes sure that no leaf of a state is ever reused. Call it for a state that will be used without being
+// retained: one that is about to become the saved state, or from which anything but an Update makes another. The
+// world's mu is held.
 func (w *World) neverReuse(s *state) {
 	all := &w.retained
 	all.lasting = max(all.lasting, s.gen)

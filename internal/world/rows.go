@@ -53,7 +53,7 @@ func (en *entry) record(a *column.Access, k Key) column.Record {
 // SameKey reports whether two keys are those of one row. A symmetric edge has two.
 func (t *Table) SameKey(a, b Key) bool { return t.canonical(a) == t.canonical(b) }
 
-// Place names a row for an error.
+// Place describes a row for an error message, such as "the name of entity 7".
 func (t *Table) Place(k Key) string {
 	switch {
 	case t.slot == nameSlot:
@@ -75,7 +75,8 @@ func noEntity(e Entity) error { return fault.New(fault.ErrNoEntity, "there is no
 // changed. If the layout has checks it may rewrite row in place. It keeps no hold on it.
 func (tx *Tx) Put(t *Table, k Key, row raw.Ptr) bool { return tx.putDamaged(t, k, row, nil) }
 
-// putDamaged is Put for a row in which some fields only stand in for values that the file has, and is to keep.
+// putDamaged is Put for a row that has damaged fields. The row holds a default for each of those, and the file is to
+// keep the value that it has: see [column.Damage].
 func (tx *Tx) putDamaged(t *Table, k Key, row raw.Ptr, damage []column.Damage) bool {
 	en := tx.edit(t)
 	if en == nil {
@@ -105,7 +106,7 @@ func (tx *Tx) putDamaged(t *Table, k Key, row raw.Ptr, damage []column.Damage) b
 		return false
 	}
 	k = t.canonical(k)
-	if len(oldDamage) > 0 { // first, or a spill would take the new value for the old one's stand-in
+	if len(oldDamage) > 0 { // first, or a spill would save the old damaged value in place of the new one
 		en.rows.SetDamage(&tx.access, k.From, k.To, nil)
 	}
 	reindex := en.Indexed() && (!isEdit || !t.sameInIndexes(old, row))
@@ -123,7 +124,7 @@ func (tx *Tx) putDamaged(t *Table, k Key, row raw.Ptr, damage []column.Damage) b
 	return !same
 }
 
-// checkNew says why a row cannot be added. If it can, the entity's hints may already show it.
+// checkNew returns the reason why a row cannot be added, or nil. It also sets the hints of the row's entities.
 func (tx *Tx) checkNew(en *entry, k Key) error {
 	switch {
 	case en.Kind == schema.Resource:
@@ -140,8 +141,8 @@ func (tx *Tx) checkNew(en *entry, k Key) error {
 	return nil
 }
 
-// store writes a row that has passed every check. The indexes are the caller's business.
-// Without stamp it is no change: only what the file lacks differs.
+// store writes a row that has passed every check. The caller updates the indexes. Pass false for stamp if only fields
+// that are not stored differ, since that does not count as a change.
 func (tx *Tx) store(en *entry, k Key, row raw.Ptr, stamp bool) {
 	l := en.Layout
 	a := &tx.access
@@ -186,7 +187,8 @@ func (tx *Tx) Fill(t *Table, entities []Entity, row raw.Ptr) {
 // heavyRow is the most bytes that a row may point to and still be filled in bulk, which sizes leaves by rows alone.
 const heavyRow = 256
 
-// Partition parts some entities into those that have a component now, or edges that lead from them, and the others.
+// Partition divides some entities into those that have a row in the table and those that do not. In a relation, an
+// entity has a row if an edge leads from it.
 func (tx *Tx) Partition(t *Table, entities []Entity) (having, lacking []Entity) {
 	en := tx.read(t)
 	if en == nil {

@@ -52,7 +52,7 @@ func (tx *Tx) scratchCopy(t *Table, k Key) (row raw.Ptr, damage []column.Damage)
 	return row, damage
 }
 
-// freshRow returns a zero row that is the caller's for good.
+// freshRow returns a zero row whose memory is never used again, so a user may keep a pointer to it.
 func (tx *Tx) freshRow(t *Table) raw.Ptr {
 	const slabBytes = 8 << 10
 	s := tx.scratchFor(t)

@@ -89,8 +89,9 @@ func (w *World) Snapshot(ctx context.Context) (*Snapshot, error) {
 	}
 }
 
-// holdCurrent gives a new snapshot the current state. It holds committing meanwhile, so whoever next preserves
-// anything knows of the snapshot.
+// holdCurrent gives a new snapshot the current state. It returns errFileMoved if the file has an outside edit that the
+// world has yet to take in. It holds committing, so that no outside edit is taken in before the snapshot is registered,
+// and so can be preserved.
 func (w *World) holdCurrent(ctx context.Context, s *Snapshot) error {
 	w.committing.Lock()
 	defer w.committing.Unlock()
@@ -112,7 +113,7 @@ func (w *World) holdCurrent(ctx context.Context, s *Snapshot) error {
 		return errFileMoved
 	}
 	s.state = w.retain(w.current.withoutStored())
-	if rd != nil { // others reserve ticks and ids without changing the version
+	if rd != nil { // another program's lease moves these counters without changing the file's version
 		s.state.tick = rd.header.Tick
 		s.state.nextID = rd.header.LastID + 1
 	}
@@ -165,7 +166,7 @@ func (w *World) followFileOnce() {
 	}
 	ctx := context.Background()
 	_ = w.View(ctx, doNothing) // the program's next transaction meets the same failure
-	_ = w.moveBaseRead(ctx)    // the old one serves
+	_ = w.moveBaseRead(ctx)    // after a failure the old base read stays, and is still right
 	if !w.options.ReadOnly {
 		w.file.CheckpointForOthers(ctx)
 	}
@@ -257,7 +258,8 @@ func (w *World) appendSnapshotStates(states []*state) []*state {
 	return states
 }
 
-// preserve keeps, for the snapshots, what the current state has in some ranges. The caller holds committing.
+// preserve loads some ranges of the current state through the base read, before the world moves on to a file that has
+// other rows there. The snapshots share those nodes, and so keep the old rows. The caller holds committing.
 func (w *World) preserve(ctx context.Context, touches []touch) {
 	w.mu.Lock()
 	if len(touches) == 0 || !w.holdsPast() || w.baseRead == nil {

@@ -7,6 +7,13 @@ import (
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
+// SQL must see the same world as the transaction that runs it, although the file may be behind memory.
+//
+//   - An Update first writes its changes so far into its fileTx, uncommitted, and runs the SQL there.
+//   - A View runs the SQL on a read transaction, if the file has exactly the View's state. Under write-behind it
+//     flushes that state first.
+//   - Any other View gets a mirror, a scratch database with a copy of its state (sql_mirror.go).
+
 // sqlUse is what a transaction has open for a user's SQL, or for a query on the SQL engine.
 type sqlUse struct {
 	conn    *sqlite.Conn // for a View, once it is asked for; an Update uses its fileTx

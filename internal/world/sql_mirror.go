@@ -41,6 +41,7 @@ func (tx *Tx) useMirror() (err error) {
 	return nil
 }
 
+// follow brings the mirror to the state of a View, by writing the difference as a commit would.
 func (m *mirror) follow(tx *Tx) (err error) {
 	fresh := m.conn == nil
 	if fresh {

@@ -28,9 +28,9 @@ type state struct {
 	tick     Tick // the last one used
 
 	gen        column.Gen // no node in it is newer
-	changed    column.Gen // when it last changed in a way that the file must learn of
+	changed    column.Gen // the generation of the last change that needs saving; equal means nothing to save
 	replays    int        // how many times outside edits were replayed over it
-	replayedAt Tick       // the file's tick, the last of those times
+	replayedAt Tick       // the file's tick at the last of those replays
 
 	unhinted typeMask // the tables that may have rows which the hints do not show: see hints.go
 
@@ -45,10 +45,11 @@ type entry struct {
 	rows    column.Tree
 	back    column.Tree // a relation by its targets
 	recent  recentIndex
-	defined column.Gen // if later than a connection's floor, that connection lacks this table
+	defined column.Gen // when the type was made or altered; a readTx from before then lacks this table
 }
 
-// The first two slots hold the two halves of the entities table.
+// A type's slot is its index in state.tables. The first two slots hold the living entities and their names, which the
+// file keeps in one table.
 const (
 	aliveSlot = iota
 	nameSlot
@@ -160,6 +161,6 @@ func (s *state) counterpart(t *Table) *entry {
 	return s.byID(t.ID)
 }
 
-// sharesTables reports whether two states have the very same list of tables. A write to a frozen state copies its list,
-// so then nothing was written in between.
+// sharesTables reports whether two states share one array of tables. The first write after a freeze copies that array,
+// so if they do, nothing was written between them.
 func (s *state) sharesTables(other *state) bool { return &s.tables[0] == &other.tables[0] }

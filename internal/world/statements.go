@@ -83,7 +83,7 @@ func (s *tableSQL) search(field int, test value.Test) string {
 	return s.searchFrom + test.SQL(f, names.Quote(f.Name), "?1")
 }
 
-// valueAtRank returns the query for the value of a field that as many come before as its one parameter says.
+// valueAtRank returns the query for the nth value of a field in sorted order, counted from 0. Its one parameter is n.
 func (s *tableSQL) valueAtRank(field int, descending bool) string {
 	f := &s.table.Fields[field]
 	name := names.Quote(f.Name)

@@ -8,14 +8,17 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-// bulkStatement is one statement in a few sizes. Many rows to a statement is several times faster than one,
-// and a few fixed sizes keep the number of statements to compile small.
+// A bulkStatement is one SQL statement in a few sizes, such as an INSERT of 128, 16, 2 or 1 rows. Writing many rows
+// with one statement is several times faster than one at a time, and having only a few sizes keeps down the number of
+// statements to compile.
 type bulkStatement struct {
 	width int
 	sizes []int
 	texts []func() string
 }
 
+// newBulkStatement returns the statement whose text is head, then the parameters of each row with between separating
+// the rows, and then tail. A row has width parameters.
 func newBulkStatement(width int, head, between, tail string) *bulkStatement {
 	const mostRows, mostParameters = 128, 4096
 	m := &bulkStatement{width: width}
@@ -30,14 +33,14 @@ func newBulkStatement(width int, head, between, tail string) *bulkStatement {
 	}
 }
 
-// A rowQueue gathers the parameters of a manyRows.
+// A rowQueue gathers rows for a bulkStatement, and runs the statement whenever it has enough for the largest size.
 type rowQueue struct {
 	*bulkStatement
 	conn   *sqlite.Conn
 	values []value.Value
 }
 
-// push adds one row's parameters, if they are not there already, and runs the statement when there are enough.
+// push adds the parameters of one row. A caller may instead append them to q.values, and pass none.
 func (q *rowQueue) push(values ...value.Value) error {
 	q.values = append(q.values, values...)
 	if len(q.values) < q.sizes[0]*q.width {
@@ -46,6 +49,7 @@ func (q *rowQueue) push(values ...value.Value) error {
 	return q.flush()
 }
 
+// flush runs the statement for all the rows that are waiting, in the largest sizes that fit.
 func (q *rowQueue) flush() error {
 	values := q.values
 	q.values = q.values[:0]

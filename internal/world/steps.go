@@ -11,13 +11,15 @@ import (
 	"github.com/sqlecs/sqlecs/migrations"
 )
 
+// A program's numbered migration steps: which of them a file has had, and running the others.
+
 // A Step is one of a program's numbered migrations.
 type Step struct {
 	Version int64
 	Run     func(*Tx) error
 }
 
-// checkSteps puts steps in order.
+// checkSteps sorts steps by their numbers, in place, and checks that each is valid.
 func checkSteps(steps []Step) error {
 	slices.SortFunc(steps, func(a, b Step) int { return cmp.Compare(a.Version, b.Version) })
 	for i, s := range steps {
@@ -31,8 +33,10 @@ func checkSteps(steps []Step) error {
 	return nil
 }
 
-// pendingSteps returns the steps that a file has not had. One that was imported knows only its last step,
-// so whatever comes before a file's first counts as done. A tool with no types and no steps opens any world.
+// pendingSteps returns the program's steps that a file has not had, given those that it has.
+//
+// An imported world knows only the last step of its original, so any step before a file's first counts as done. A
+// program with no types and no steps, such as the sqlecs command, opens any world whatever its steps.
 func (w *World) pendingSteps(had []int64) ([]Step, error) {
 	steps := w.options.Steps
 	if len(steps) == 0 && len(w.program.Types()) == 0 {

@@ -17,12 +17,12 @@ type Table struct {
 	Layout *layout.Layout
 
 	slot                int32
-	edges               bool
+	edges               bool         // it is a relation
 	plain               bool         // a leaf is an array of the declared Go type, whose values are safe to hand out
 	notesRemovals       bool         // an index or the log of removals must hear of each row that goes
 	bytewise            bool         // it is plain, and a write needs only to compare and copy bytes
 	mask                typeMask     // its bit in the hints
-	indexedFields       []int        // fields
+	indexedFields       []int        // by their indexes in Fields
 	declared            *schema.Type // the program's definition, if it has one that fits
 	rowShape, backShape *column.Shape
 	sql                 func() *tableSQL
@@ -62,7 +62,8 @@ func newTable(slot int, t *catalog.Type, declared *schema.Type) (*Table, error) 
 	return table, nil
 }
 
-// bestTable is newTable, but gives up the program's definition if that no longer fits.
+// bestTable is newTable, but ignores the program's definition if that no longer fits the stored type. The table then
+// has no Go type.
 func bestTable(slot int, t *catalog.Type, declared *schema.Type) (*Table, error) {
 	if declared != nil && names.Equal(declared.Name, t.Name) && declared.Kind == t.Kind {
 		if table, err := newTable(slot, t, declared); err == nil {

@@ -17,7 +17,7 @@ import "github.com/sqlecs/sqlecs/internal/catalog"
 // they are replayed. Beside another program that writes behind, a mark is held back to the last tick which that program
 // has saved. A change may then be reported twice, but is not missed.
 
-// endTick sees that later writes are newer than all so far.
+// endTick moves on to a new tick if the present one has been used, so that later writes are newer than all so far.
 func (tx *Tx) endTick() {
 	if tx.writable && tx.tick >= tx.access.Now {
 		tx.access.Now = tx.tick + 1

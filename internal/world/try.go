@@ -2,7 +2,8 @@ package world
 
 import "slices"
 
-// A try is an open nested transaction.
+// A try is an open call of [Tx.Try], with what is needed to undo it. Each int is the length that the transaction's list
+// of that name had when the Try began.
 type try struct {
 	before     state
 	violations int
@@ -55,7 +56,8 @@ func (tx *Tx) TryPrivately(f func() error) error {
 	return err
 }
 
-// setSavepoints must come before any write to the fileTx, so that each open Try can undo it.
+// setSavepoints gives each open Try a savepoint in the fileTx, unless it has one. Call it before any write to the
+// fileTx, so that each Try can undo that write.
 func (tx *Tx) setSavepoints() {
 	for _, t := range tx.tries {
 		if t.written == nil && tx.fatal == nil {
@@ -77,7 +79,7 @@ func (tx *Tx) endTry(t *try, kept bool) {
 		tx.stopLoops(len(tx.tries) + 1)
 		tx.undo(t)
 	}
-	for _, f := range tx.frozen { // a loop that is pulled can outlast the Try that began it
+	for _, f := range tx.frozen { // a loop driven by iter.Pull can outlast the Try that began it
 		if f.depth > len(tx.tries) {
 			f.depth = len(tx.tries)
 			f.void = f.void || !kept

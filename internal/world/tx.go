@@ -33,13 +33,13 @@ type Tx struct {
 	// The earlier states that it holds, which its writes must leave alone.
 	shared     bool       // another state has the tables slice, so it must be copied before a change
 	frozen     []*Frozen  // of open loops and exports
-	sealed     column.Gen // frozen for as long as the transaction lasts
+	sealed     column.Gen // up to this generation, nodes stay frozen until the transaction ends
 	tries      []*try     // from the outermost in
-	replayPeer *state     // one more that a sweep of the cache should look at
+	replayPeer *state     // during a replay, the other side, which a sweep of the cache must count too
 
 	// Loops: see loop_edits.go and parallel.go.
 	draftingLoop Loop           // the loop that has drafts out, if any
-	drafted      typeMask       // the tables that the holder has drafted
+	drafted      typeMask       // the tables that it has drafted
 	expired      []expiredValue // under Checked
 	lent         *atomic.Bool   // not nil while Parallel runs; set if the transaction is used all the same
 	worker       bool           // it is the view of one of Parallel's goroutines
@@ -136,6 +136,7 @@ func (tx *Tx) abort(err error) {
 	}
 }
 
+// checkOpen reports whether the transaction is still running. If not, it records ErrTxDone.
 func (tx *Tx) checkOpen() bool {
 	if tx.done || tx.world == nil {
 		tx.Fail(fault.ErrTxDone)
@@ -144,7 +145,8 @@ func (tx *Tx) checkOpen() bool {
 	return true
 }
 
-// Writable reports whether writes take effect. If this is a View, it fails.
+// Writable reports whether the transaction may write, which it may not after a failure. In a View, asking is itself a
+// failure, ErrReadOnly. To ask without that, use [Tx.Mutable].
 func (tx *Tx) Writable() bool { return tx.writable && tx.err == nil || tx.refuseWrite() }
 
 func (tx *Tx) refuseWrite() bool {
@@ -197,6 +199,7 @@ func (tx *Tx) edit(t *Table) *entry {
 	return &tx.tables[t.slot]
 }
 
+// unshare gives the transaction its own copy of the list of tables, if another state shares it.
 func (tx *Tx) unshare() {
 	if tx.shared {
 		tx.tables = slices.Clone(tx.tables)
@@ -204,7 +207,8 @@ func (tx *Tx) unshare() {
 	}
 }
 
-// noteChange notes that the current tick has been used.
+// noteChange must follow every write of a row. It records that the present tick has been used, and that the state has
+// something to save.
 func (tx *Tx) noteChange() {
 	tx.tick = tx.access.Now
 	tx.changed = tx.access.Gen()
@@ -227,8 +231,8 @@ func (tx *Tx) CacheLimit() int64 { return tx.world.options.CacheLimit }
 
 var errNoFunc = fault.New(fault.ErrValue, "the function is nil")
 
-// outcome merges what a transaction's function returned with the failure that the transaction kept,
-// which came first and is usually the cause.
+// outcome returns the error with which a transaction's function ends. It joins the error that the function returned
+// with the failure that the transaction recorded, which came first and is usually the cause.
 func (tx *Tx) outcome(returned error) error {
 	switch kept := tx.Err(); {
 	case kept == nil || errors.Is(returned, kept):

@@ -105,7 +105,8 @@ func (tx *Tx) commit() error {
 	return nil
 }
 
-// publish makes an Update's state the current one, and frees the leaves that it replaced, unless someone reads them.
+// publish makes an Update's state the current one, and calls also under the same lock. It then hands the leaves that
+// the Update replaced to reuse.go.
 func (tx *Tx) publish(next *state, also func()) {
 	w := tx.world
 	w.release(tx.base)

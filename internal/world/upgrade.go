@@ -14,6 +14,9 @@ import (
 	"github.com/sqlecs/sqlecs/migrations"
 )
 
+// What Open does to a file before the program gets the world: it upgrades the format, runs the migration steps
+// (steps.go), and changes the tables to match the program's types.
+
 // An inspection is what a file holds, and what opening it will take.
 type inspection struct {
 	migrations.Status
@@ -95,6 +98,8 @@ func (w *World) startIfUpToDate(ctx context.Context) (ok bool, err error) {
 	return ok, err
 }
 
+// openAsItIs starts a read-only world on the file. It fails if the file needs a step, or stores a type in a form that
+// does not fit the program's.
 func (w *World) openAsItIs(ctx context.Context, found inspection) error {
 	if len(found.pending) > 0 {
 		return fault.New(fault.ErrMigration,
@@ -141,7 +146,7 @@ func asDamage(err error) error {
 	return err
 }
 
-// inWriteTx runs f in a write transaction, on a file whose format is current. A new world has had every step.
+// inWriteTx inspects the file in a write transaction, upgrades its format if need be, runs f, and commits.
 func (w *World) inWriteTx(ctx context.Context, f func(inspection) error) (err error) {
 	if err := w.file.Conn().Begin(ctx); err != nil {
 		return err
@@ -200,6 +205,8 @@ func (w *World) lockUpgraded(ctx context.Context) (dbfile.Header, error) {
 	}
 }
 
+// formatFile upgrades the file to the current format, and inspects it again. An empty file also gets the program's
+// types, and has every step recorded as done.
 func (w *World) formatFile(ctx context.Context, found inspection) (inspection, error) {
 	if err := w.upgradeFormat(ctx, found.header); err != nil {
 		return inspection{}, err
@@ -213,7 +220,7 @@ func (w *World) formatFile(ctx context.Context, found inspection) (inspection, e
 		}
 		w.memoryStep.Store(s.Version)
 	}
-	// With its types, or a rival process could find the steps done and the types that they made missing.
+	// The types go in the same transaction. Otherwise another process could find the steps done and their types missing.
 	want, err := migrations.Reconcile(ctx, w.file.Conn(), nil, w.program.Types())
 	if err == nil {
 		err = migrations.Apply(ctx, w.file.Conn(), nil, want)
@@ -224,6 +231,7 @@ func (w *World) formatFile(ctx context.Context, found inspection) (inspection, e
 	return w.inspectInTx(ctx)
 }
 
+// reconcile changes the file's tables to match the program's types, and starts the world on the result.
 func (w *World) reconcile(ctx context.Context, found inspection) error {
 	want, err := migrations.Reconcile(ctx, w.file.Conn(), found.stored, w.declared)
 	if err != nil {

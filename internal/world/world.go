@@ -103,7 +103,7 @@ func (w *World) isClosed() bool {
 // ErrNoContext is a nil context.
 var ErrNoContext = fault.New(fault.ErrValue, "the context is nil; pass context.Background()")
 
-// checkUsable says why a transaction cannot begin.
+// checkUsable returns the reason why a transaction cannot begin, or nil.
 func (w *World) checkUsable(ctx context.Context, f func(*Tx) error) error {
 	switch {
 	case w == nil || w.isClosed():

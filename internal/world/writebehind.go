@@ -18,7 +18,7 @@ import (
 // between World.saved and World.current, and repeats. A row that was written a thousand times in between is saved once.
 //
 // States are immutable, so the flusher reads one while later Updates go on. It needs the file's write lock, and not the
-// writer lock. Each flush is one SQLite transaction from one published state to another. So after a crash the file
+// Update lock. Each flush is one SQLite transaction from one published state to another. So after a crash the file
 // holds the world exactly as some Update left it, and only the Updates after that one are lost.
 //
 // Three things keep this safe beside other writers. New ids and ticks come from a lease, so no one else uses them
@@ -61,7 +61,8 @@ func doNothing(*Tx) error { return nil }
 // flushBehind is one round of the flusher. It keeps a failure for the next Update to report.
 func (w *World) flushBehind(ctx context.Context) {
 	var err error
-	if !w.unsaved() && w.updateLock.TryLock() { // an idle program takes in outside edits too, and moves its readTx along
+	if !w.unsaved() && w.updateLock.TryLock() {
+		// An idle program runs an empty Update, which takes in outside edits and moves the base read.
 		err = w.update(ctx, doNothing)
 		w.updateLock.Unlock()
 	}
@@ -107,8 +108,9 @@ func (w *World) Sync(ctx context.Context) error {
 // errFileMoved says that a state cannot be used as it is: the file has changes that it lacks.
 var errFileMoved = errors.New("the file has moved on")
 
-// save flushes the current state. Updates go on meanwhile. If outside edits get in the way three times, it holds
-// Updates back while it saves.
+// save flushes the current state, while Updates go on. If the file has outside edits, it replays them with an empty
+// Update and tries again. The third time, that Update saves the world itself, under the write lock, so that a busy
+// outside writer cannot hold it off for ever.
 func (w *World) save(ctx context.Context) error {
 	const tries = 3
 	for try := 1; w.unsaved(); try++ {
@@ -133,7 +135,8 @@ func (w *World) save(ctx context.Context) error {
 	return nil
 }
 
-// flush commits a published state, or with nil the newest.
+// flush commits a published state to the file, or the current one if target is nil. It returns errFileMoved if the file
+// has outside edits that the state lacks, or is already ahead of the state.
 func (w *World) flush(ctx context.Context, target *state) error {
 	h, err := w.file.Lock(ctx, false)
 	if err != nil {
