@@ -43,7 +43,7 @@ type Access struct {
 	frozen Gen // up to this generation, something may be in another version
 	begun  Gen // the last generation before this writer's first
 
-	writes []write // the batch in which its next links go: see version.go
+	writes []write // the batch in which its next entries of a version's list go: see version.go
 }
 
 // Freeze makes everything so far immutable, and returns the newest generation in it. A writer begins with it.
@@ -62,8 +62,9 @@ func (a *Access) Gen() Gen { return a.gen }
 
 func (a *Access) owns(gen Gen) bool { return gen > a.frozen }
 
-// Thaw says that no other version holds anything newer than gen, which is a generation of this writer's. It may change
-// such things in place again, and those that it has replaced are free for reuse.
+// Thaw undoes the freezes after the generation gen, once no other version holds anything newer than that. The writer
+// may change such nodes in place again, and those that it has replaced are free for reuse. The generation must be one
+// of this writer's.
 func (a *Access) Thaw(gen Gen) {
 	a.frozen = gen
 	if a.Pool != nil {
@@ -71,8 +72,8 @@ func (a *Access) Thaw(gen Gen) {
 	}
 }
 
-// ForgetRetired says that what the writer has replaced must not be reused: because the writer has gone back to an earlier
-// version, or has ended and left it to others that still read it.
+// ForgetRetired makes sure that what the writer has replaced so far is not reused. Call it when that memory may still
+// be needed: when the writer goes back to an earlier version, or ends without publishing its own.
 func (a *Access) ForgetRetired() {
 	if p := a.Pool; p != nil {
 		p.retiredOld = slices.Delete(p.retiredOld, 0, len(p.retiredOld))

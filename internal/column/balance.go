@@ -38,8 +38,8 @@ func (t *Tree) gapAround(e Entity, bits uint8) span {
 	return spanAt(e, bits)
 }
 
-// neighbour returns the one leaf with which a span could share a wider span. It returns nil if there is no node at
-// all, or several are as near, or the one is cold.
+// neighbour returns the leaf that a span could be merged with: the only other node in the narrowest wider span that has
+// any. The leaf is nil if that span has several other nodes, if its one node is cold, or if the tree has no other node.
 func (t *Tree) neighbour(s span) (*node, *Leaf) {
 	for ; s.bits < everything.bits; s = s.parent() {
 		var only *node
@@ -97,8 +97,9 @@ func (t *Tree) Grew(a *Access, e Entity, bytes int) {
 // mergeLimit is the most rows that a merge gives a leaf. It leaves some room, so that a split does not follow at once.
 func (s *Shape) mergeLimit() int { return s.maxRows - s.maxRows/8 }
 
-// mayMerge reports whether a leaf that has shrunk should look for a neighbour to merge with. A leaf that is less than
-// half full looks at each sixteenth that it loses.
+// mayMerge reports whether a leaf that has shrunk from before to after rows should look for a neighbour to merge with.
+// Looking is too slow to do at every removal. So a leaf looks only once it is at most half full, and then each time
+// that it loses another sixteenth of a full leaf: at 128 rows of 256, at 112, at 96, and so on.
 func (s *Shape) mayMerge(before, after int) bool {
 	return after <= s.maxRows/2 && (before-1)^(after-1) >= s.maxRows/16 // which is a power of two, or 0
 }
@@ -130,7 +131,7 @@ func (t *Tree) merge(a *Access, n *node) {
 	}
 }
 
-// drop takes a leaf out of the tree. It may have stood between two thin ones.
+// drop takes a leaf out of the tree, and merges the leaves on either side of it if they are thin.
 func (t *Tree) drop(a *Access, n *node, l *Leaf) {
 	t.replace(a, n.span)
 	a.retireNode(n, l)

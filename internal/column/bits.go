@@ -113,7 +113,8 @@ func (b Bits) shiftedUp() Bits {
 	return bitsOf(b.q.A<<1, b.q.B<<1|b.q.A>>63, b.q.C<<1|b.q.B>>63, b.q.D<<1|b.q.C>>63)
 }
 
-// openSlot returns the set as it is after a new slot, which it lacks, has been inserted at slot.
+// openSlot returns the set as it is after a new slot has been inserted at slot. The later slots move up by one, and the
+// new one is not in the set.
 func (b Bits) openSlot(slot int) Bits {
 	return b.And(below[slot]).Or(b.AndNot(below[slot]).shiftedUp())
 }
@@ -121,11 +122,11 @@ func (b Bits) openSlot(slot int) Bits {
 // Words returns the set as four words, for a function that fills it in. The lowest bit is slot 0.
 func (b *Bits) Words() *[4]uint64 { return b.q.Words() }
 
-// slotFlags has a 1 or a 0 for each slot. It is the quick way to make a large set, since setting one bit after another makes
-// each wait for the last.
+// slotFlags has a 1 or a 0 for each slot. Filling it in and packing it is the quick way to make a large set of [Bits],
+// because setting bits one by one makes the CPU wait for each before the next.
 type slotFlags [MaxRows]uint8
 
-// bits packs the marks, eight to a multiplication.
+// bits packs the flags, eight to a multiplication.
 func (m *slotFlags) bits() (set Bits) {
 	for i := range set.Words() {
 		var word uint64

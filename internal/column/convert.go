@@ -7,7 +7,7 @@ type Conversion struct {
 	// Sources has, for each new field, the old field that it takes its values from, or -1 for its default.
 	Sources []int
 
-	// Lazy says that the file's table is as it was, so that what came from it can be left to load again.
+	// Lazy says that the file's table has not changed, so rows that came from it can stay cold and load again.
 	// Loaded leaves with fields that the file does not hold are converted all the same.
 	// The new nodes keep the generations of the old, since a commit has nothing to learn from the conversion.
 	Lazy bool
@@ -65,7 +65,9 @@ func (c converter) node(n *node) *node {
 }
 
 func (c converter) leaf(s span, l *Leaf, gen Gen) *node {
-	from, to, b := c.from.Shape, c.To.Fields, c.builder
+	from := c.from.Shape
+	to := c.To.Fields
+	b := c.builder
 	sameHead := from.Fields.Head != nil && from.Fields.Head == to.Head
 	b.start(c.access, c.To, 0, l.count)
 	for r := range from.Records(l, l.Rows) {

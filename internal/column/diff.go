@@ -13,11 +13,12 @@ type Change struct {
 	Old, New *Leaf
 }
 
-// Changes yields, in order, the parts of a range in which t may differ from an earlier version. It is the one way to
-// compare versions. Its cost follows what was written in between, since it passes over the nodes that both share.
+// Changes yields, in order, the parts of a range in which t may differ from an earlier version. Every comparison of
+// versions uses it. It skips the nodes that both share, so its cost is proportional to what was written in between.
 //
-// Two versions may also have equal nodes without sharing them: see [Tree.Convert]. So a leaf or a cold node of t is
-// passed over too if it is no newer than unchanged. Give -1 to compare them all.
+// Two versions may also have equal nodes without sharing them, as after [Tree.Convert]. So it also skips each leaf or
+// cold node of t whose generation is at most unchanged. A commit passes the generation of the saved state. Pass -1 to
+// compare every node.
 func (t *Tree) Changes(a *Access, old *Tree, r Range, unchanged Gen) iter.Seq[Change] {
 	return t.ChangesAcross(a, old, a, r, unchanged)
 }
@@ -159,7 +160,7 @@ func (c *Change) Pairs(old, now *Shape, since Tick) iter.Seq2[Record, Record] {
 	}
 }
 
-// Turnover yields those of the [Change.Pairs] in which a row or an edge has come or gone. Both leaves are of one shape.
+// Turnover yields the [Change.Pairs] in which a row or an edge was added or removed. Both leaves must have the shape s.
 func (c *Change) Turnover(s *Shape) iter.Seq2[Record, Record] {
 	return func(yield func(Record, Record) bool) {
 		since := Tick(math.MaxInt64)

@@ -29,4 +29,13 @@
 //
 // Every transaction has an [Access]. A [Reader] finds rows in a version that does not change, a [Block] at a time.
 // The methods of Tree that write are for the one transaction that owns the version.
+//
+// # Words
+//
+//   - The writer owns a node or an array that it has made since its last freeze. It may change only those in place.
+//   - A slot is the position of a row in a leaf, or of a child in a branch.
+//   - A leaf is packed if it has no holes, which are the slots of removed rows. It is sound if it has no [Damage].
+//   - To stamp a row is to give it the writer's tick.
+//   - A sweep evicts leaves to keep the cache within its limit. It drops those that the file has, and spills the
+//     others to a temporary file (limit.go).
 package column

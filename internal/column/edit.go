@@ -2,15 +2,16 @@ package column
 
 import "github.com/sqlecs/sqlecs/internal/raw"
 
-// own returns the leaf whose span has e, and its node, as the writer's own. It makes one if there is none.
-// The writer may change the leaf until it next uses any tree.
+// own returns the leaf whose span has e, and its node, in a form that the writer may change: it copies them unless the
+// writer owns them already. It makes a leaf if there is none. The result is good only until the writer next uses any
+// tree, since that may evict or split it.
 //
-// Only the leaf's header is copied here. Its keys, values and ticks are each copied when they are first changed.
+// Only the Leaf struct is copied here. Its keys, values and ticks are each copied when they are first changed.
 func (t *Tree) own(a *Access, e Entity) (*node, *Leaf) {
 	if n := t.find(e); n != nil && a.owns(n.gen) && n.has(e) && n.sweep == nil && Tick(n.latest.Load()) >= a.Now {
 		return n, n.leaf.Load()
 	}
-	if t.Shape != linkShape { // which is written in the middle of a write to the leaf that holds it
+	if t.Shape != linkShape { // a tree of links is written in the middle of a write to the leaf that holds it
 		a.makeRoom(betweenWrites)
 	}
 	n, l := t.locate(a, e)
@@ -20,7 +21,8 @@ func (t *Tree) own(a *Access, e Entity) (*node, *Leaf) {
 	return t.ownAs(a, n, l, n.span)
 }
 
-// ownAs makes the leaf l of the node n the writer's own, with a span that is no narrower than it had.
+// ownAs is [Tree.own] for the leaf l of the node n. It also widens the node to the span s, which must cover the old
+// one.
 func (t *Tree) ownAs(a *Access, n *node, l *Leaf, s span) (*node, *Leaf) {
 	if a.owns(n.gen) && s == n.span && l != noRows {
 		n.leaf.Store(l)
@@ -94,7 +96,8 @@ func (t *Tree) CopyLeaf(a *Access, from *Leaf, differing Bits) bool {
 	return true
 }
 
-// Amend is Overwrite without the stamp. It is for what the file does not hold.
+// Amend is Overwrite for a write that does not count as a change, such as one to a field that is not stored. The row
+// keeps its tick.
 func (t *Tree) Amend(a *Access, e Entity, l *Leaf, slot int) raw.Ptr {
 	if a.owns(l.values.gen) {
 		return l.At(slot)

@@ -235,7 +235,7 @@ func (l *keyList) equal(other *keyList) bool {
 	return true
 }
 
-// translate returns the slots of k that have the same ids as some slots of other.
+// translate takes some slots of other, and returns the slots of k that have the same ids.
 func (k *Keys) translate(other *Keys, slots Bits) (found Bits) {
 	if k.Same(other) {
 		return slots
@@ -274,7 +274,7 @@ func (k *Keys) insert(a *Access, slot int, e Entity) {
 	switch {
 	case k.slots == 0:
 		k.first = e
-	case k.list == nil && e == k.first+Entity(k.slots):
+	case k.list == nil && e == k.first+Entity(k.slots): // the ids stay consecutive
 	default:
 		k.insertInList(a, slot, e)
 	}

@@ -20,12 +20,12 @@ type Cache struct {
 	moves atomic.Int64 // counts the loads and the sweeps
 	slack atomic.Int64 // what the last sweep could not free, beyond its goal
 
-	mu     sync.Mutex // guards what follows, and every residence
+	mu     sync.Mutex // guards what follows, and every sweepInfo
 	sweeps int64
 	spill  spiller
 }
 
-// A sweepInfo is what the sweeps know of a node.
+// A sweepInfo is what the sweeps know of one node.
 type sweepInfo struct {
 	neverDrop bool    // the file no longer has this leaf
 	spilled   *extent // a copy of the leaf
@@ -34,7 +34,8 @@ type sweepInfo struct {
 	weight    int
 }
 
-// SetLimit bounds the cache. Floor returns the generation up to which every transaction finds a leaf in its file.
+// SetLimit bounds the cache. The function floor returns the newest generation whose leaves every open transaction could
+// load from the file again. A sweep may drop those leaves, and must spill newer ones.
 func (c *Cache) SetLimit(bytes int64, floor func() Gen) {
 	c.limit = bytes
 	c.floor = floor
@@ -63,7 +64,8 @@ func (n *node) needSweepInfo() *sweepInfo {
 // resetSweepInfo forgets the weight and the spilled copy of a leaf that its owner is about to change.
 func (n *node) resetSweepInfo() { n.sweep = nil }
 
-// neverDrop notes that the file will lose the leaf l of a node, which from now on may be spilled but not dropped.
+// neverDrop notes that the file is about to lose the rows of a node, whose leaf is l. An older version may still need
+// them, so from now on a sweep may spill the leaf but not drop it.
 func (c *Cache) neverDrop(n *node, l *Leaf) {
 	if c.limit == 0 || l == noRows {
 		return
@@ -83,7 +85,8 @@ func (c *Cache) unspill(a *Access, s *Shape, n *node) (*Leaf, error) {
 		return nil, nil
 	}
 	c.mu.Lock()
-	l, spilled := n.leaf.Load(), n.needSweepInfo().spilled
+	l := n.leaf.Load()
+	spilled := n.needSweepInfo().spilled
 	c.mu.Unlock()
 	if l != nil || spilled == nil {
 		return l, nil
@@ -91,7 +94,8 @@ func (c *Cache) unspill(a *Access, s *Shape, n *node) (*Leaf, error) {
 	return spilled.read(a, s)
 }
 
-// A moment says whether a writer may have a leaf of its own in hand, which then must not be evicted.
+// A moment says when a sweep runs. In the middle of a write, the writer may hold a pointer to a leaf that it owns, so
+// the sweep must not evict those.
 type moment bool
 
 const (
@@ -101,7 +105,8 @@ const (
 
 // makeRoom sweeps if the cache has grown too large.
 func (a *Access) makeRoom(when moment) {
-	// The collector lets the heap double, and SQLite needs some room too. So the cache keeps well under its limit.
+	// The collector lets the heap double, and SQLite needs some room too. So a sweep starts at 5/8 of the limit, and
+	// frees memory down to 3/8.
 	if c := a.Cache; c.limit > 0 && c.used.Load() > c.limit*5/8+c.slack.Load() {
 		a.sweep(when, c.limit*3/8)
 	}
@@ -110,15 +115,19 @@ func (a *Access) makeRoom(when moment) {
 // sweep evicts leaves until those that are left take no more than goal.
 func (a *Access) sweep(when moment, goal int64) {
 	c := a.Cache
-	trees, floor := slices.Collect(a.Owner.Trees()), c.floor()
+	trees := slices.Collect(a.Owner.Trees())
+	floor := c.floor()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.sweeps++
-	s := census{number: c.sweeps, spared: func(n *node) bool { return when == withinWrite && a.gen != 0 && a.owns(n.gen) }}
+	isBeingWritten := func(n *node) bool { return when == withinWrite && a.gen != 0 && a.owns(n.gen) }
+	s := census{number: c.sweeps, spared: isBeingWritten}
 	for _, t := range trees {
 		s.visit(t.Shape, t.root)
 	}
-	slices.SortStableFunc(s.evictable, func(x, y loadedNode) int { return cmp.Compare(x.node.sweep.since, y.node.sweep.since) })
+	slices.SortStableFunc(s.evictable, func(x, y loadedNode) int {
+		return cmp.Compare(x.node.sweep.since, y.node.sweep.since)
+	})
 	for _, r := range s.evictable {
 		if s.bytes <= goal {
 			break
@@ -174,6 +183,7 @@ func (s *census) visit(shape *Shape, n *node) {
 	}
 }
 
+// evict takes a leaf out of memory. It drops the leaf if the file has it, and otherwise spills it.
 func (c *Cache) evict(r loadedNode, floor Gen) (err error) {
 	info := r.node.sweep
 	if r.node.gen <= floor && !info.neverDrop {

@@ -152,7 +152,8 @@ func linksOf(a *Access, list []Link, gen Gen) Links {
 	for i := range list {
 		ends[i] = list[i].To
 	}
-	b, rest := new(builder), list
+	b := new(builder)
+	rest := list
 	var nodes []*node
 	divide(everything, ends, MaxRows, func(part span, members []Entity) {
 		b.start(a, linkShape, gen, len(members))

@@ -7,10 +7,16 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
+// Loading.
+//
+// A column starts as one cold node that covers every id. Loading a node asks SQLite whether its span has few enough
+// rows for one leaf. If so, it reads them. If not, the node becomes a branch of narrower cold nodes, and no row is read
+// yet. So the first lookup in a large table reads only the one leaf that it needs.
+
 const (
-	// mostListed is the most leaves that one load marks out. Each costs a count of its rows in the file.
+	// mostListed is the most leaves whose spans one load finds. Each costs a count of its rows in the file.
 	mostListed = 256
-	// sampled is how many leaves are marked out before their number is estimated.
+	// sampled is how many leaves are found before their number is estimated.
 	sampled = 8
 	// partBits says into how many equal parts a span with more leaves than that is cut.
 	partBits = 5
@@ -117,9 +123,10 @@ func (ld loader) key(r Range, before int) (Entity, error) {
 
 // divide returns a branch of cold nodes for a span that has more than most records.
 //
-// It marks out one leaf after another, each as wide as it can be, by having SQLite count off rows. That is some ten
-// times quicker than reading them, but still too slow for the first lookup in a large table. So if the first few leaves
-// suggest that there are very many, it cuts the span into equal parts instead, each to be divided when it is needed.
+// It finds the span of one leaf after another, each as wide as it can be, by having SQLite skip rows with OFFSET. That
+// is about ten times quicker than reading them, but still too slow for the first lookup in a large table. So if the
+// first few leaves suggest that there are very many, it cuts the span into equal parts instead. Each part is divided
+// when it is needed.
 func (ld loader) divide(s span, most int) (*branch, error) {
 	first, err := ld.key(s.ids(), 0)
 	if err != nil {
@@ -133,7 +140,9 @@ func (ld loader) divide(s span, most int) (*branch, error) {
 	var leaves []*node
 	for next := first; next != 0; {
 		n := len(leaves)
-		if n == mostListed || n >= sampled && (last-first)/mostListed > (next-first)/Entity(n) {
+		// Compare the ids that each leaf has covered so far with those that each would have to cover.
+		looksTooMany := n >= sampled && (next-first)/Entity(n) < (last-first)/mostListed
+		if n == mostListed || looksTooMany {
 			return equalParts(first, last, 0), nil
 		}
 		if n == sampled && most == ld.shape.maxRows {
@@ -162,11 +171,12 @@ func (ld loader) divide(s span, most int) (*branch, error) {
 	return newBranch(leaves, 0), nil
 }
 
-// denseLeaves returns cold nodes for the ids that follow a leaf, if they lie so close together that no leaf could be
-// wider than its number of rows. Otherwise it returns nil.
+// denseLeaves is a short cut of divide for ids that have few gaps. It returns cold nodes of one width for the range r,
+// which follows the leaf before. If the ids prove to be sparse, it returns nil.
 //
-// A component has at most one row for each id, so such a leaf needs no counting. It looks at only a few places. If it
-// misses a gap, the leaves there are thin, which is slower but still right.
+// A component has at most one row for each id, so a span of maxRows ids always fits in a leaf and needs no counting.
+// Only a few places are sampled for density. If there is a gap elsewhere, the leaves there are thin, which is slower
+// but still right.
 func (ld loader) denseLeaves(before *node, r Range) ([]*node, error) {
 	most := ld.shape.maxRows
 	width := Entity(most)
@@ -194,7 +204,7 @@ func (ld loader) denseLeaves(before *node, r Range) ([]*node, error) {
 func (ld loader) widestLeaf(s span, first Entity, most int) (*node, error) {
 	surplus, err := ld.key(s.ids(), most)
 	switch surplus {
-	case 0:
+	case 0: // the whole span fits
 	case first: // one entity has that many edges
 		s = spanAt(first, 0)
 	default:

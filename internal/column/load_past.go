@@ -26,7 +26,7 @@ func (s *Shape) AsOf(past *history.Past) *Shape {
 // A pastLoader reads one column as of a stored snapshot.
 //
 // SQLite cannot count off the rows of the past as it does live ones, since they come from two tables. So the loader
-// works with [history.Reader.Candidates]. A leaf that it marks out may prove thin, or empty.
+// works with [history.Reader.Candidates]. A leaf that it plans may prove thin, or empty.
 type pastLoader struct {
 	loader
 	reader history.Reader

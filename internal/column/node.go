@@ -32,7 +32,7 @@ func coldNode(s span) *node {
 	return n
 }
 
-// raiseLatest notes that a row in the span may have changed at a tick.
+// raiseLatest notes that a row in the span may have changed at the tick t.
 func (n *node) raiseLatest(t int64) {
 	if n.latest.Load() < t {
 		n.latest.Store(t)
@@ -139,8 +139,9 @@ func shiftFor(nodes []*node) uint8 {
 	return shift
 }
 
-// groupBits chooses the size of the groups. A group is as wide as one branch can serve, so that the tree stays
-// shallow, but no wider than the groups that there are already, which would otherwise sink by a level.
+// groupBits chooses the size of the spans by which [groupNodes] groups some nodes. A group is as wide as one branch can
+// cover, so that the tree stays shallow. But it is no wider than a branch that is already among the nodes, since that
+// would push the branch down a level.
 func groupBits(nodes []*node, shift, finest uint8) uint8 {
 	bits := max(shift+maxSlotBits, finest)
 	for _, n := range nodes {
@@ -187,8 +188,8 @@ func nodeOver(s span, children []*node, gen Gen) *node {
 	return n
 }
 
-// tips yields, in order, the nodes below n that overlap a range and are not loaded branches: the leaves, and the cold
-// nodes. It loads nothing. The node may be nil.
+// tips yields, in order, the tips of the tree below n that overlap a range. A tip is a node with nothing loaded below
+// it: a leaf, or a cold node. It loads nothing. The node n may be nil.
 func (n *node) tips(r Range) iter.Seq[*node] {
 	return func(yield func(*node) bool) { n.eachTip(r, yield) }
 }

@@ -6,11 +6,11 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-// Places says where a column keeps the rows of a block. With it a loop copies their values out, into one array that is
-// in the block's order, and stores them back.
+// Places says in which leaves and slots a column keeps the rows of a block. A loop uses it to copy their values into
+// one array, in the block's order, and to store them back.
 //
-// The slots are those of packed leaves. So they stay right for as long as no row comes or goes, even if a leaf is
-// copied, or leaves memory and is loaded again.
+// The slots are those of packed leaves. So they stay right until a row is added or removed, even if a leaf is copied,
+// or is evicted and loaded again.
 type Places struct {
 	n      int
 	pieces []piece
@@ -198,10 +198,10 @@ func (b *Buffer) Reserve(a *Access, l *layout.Layout, n int) {
 	}
 }
 
-// Store writes the first n values of a buffer to their places, and stamps those that have changed. Leaves in which none
-// has are left alone, unless the values hold more than the file does.
+// Store writes the first n values of a buffer back to their places, and stamps those in changed. It skips a leaf in
+// which none has changed, unless the type has fields that are not stored, whose edits changed does not show.
 //
-// With handOver the caller has no more use for the buffer's content, and the buffer may come back empty.
+// Pass handOver if the caller has finished with the buffer. A leaf may then take over its memory, and leave it empty.
 func (t *Tree) Store(a *Access, p *Places, part *layout.Projection, mover raw.Mover, src *Buffer, n int, changed Bits, handOver bool) {
 	for _, pc := range p.pieces {
 		to := min(pc.to, n)

@@ -7,6 +7,10 @@ import (
 	"github.com/sqlecs/sqlecs/internal/raw"
 )
 
+// The memory of nodes and arrays goes round in three steps. A write that replaces one retires it. It stays retired
+// while an older version may still have it. Then it is recycled into the [Pool], for a later write to take. Package
+// world decides when the last step is safe: see world/reuse.go.
+
 // An array is the values, or the ticks, of a leaf. The versions of a leaf share one until a writer changes it.
 type array struct {
 	ptr  raw.Ptr
@@ -68,7 +72,8 @@ type retiree struct {
 // Retired is memory that a writer has replaced, and that older versions may still have.
 type Retired struct{ list []retiree }
 
-// TakeRetired returns what the writer has replaced, but for what is as old as lasting, which is never to be reused.
+// TakeRetired returns the memory that the writer has replaced. It leaves out everything up to the generation lasting,
+// which must never be reused.
 func (a *Access) TakeRetired(lasting Gen) *Retired {
 	p := a.Pool
 	r := p.spare
@@ -83,8 +88,8 @@ func (a *Access) TakeRetired(lasting Gen) *Retired {
 	return r
 }
 
-// Recycle takes in the part of some retired memory that is newer than gen, and reports whether any is left.
-// If none is, r must not be used again.
+// Recycle adds to the pool the part of some retired memory that is newer than gen, and reports whether any is left in
+// r. If none is, r must not be used again.
 func (p *Pool) Recycle(r *Retired, gen Gen) (anyLeft bool) {
 	p.recycle(&r.list, gen)
 	if len(r.list) == 0 {
@@ -97,7 +102,7 @@ func (p *Pool) Recycle(r *Retired, gen Gen) (anyLeft bool) {
 func (p *Pool) recycle(retired *[]retiree, gen Gen) {
 	for _, r := range slices.Backward(*retired) { // so that the next tick draws them in the same order
 		switch {
-		case r.gen <= gen:
+		case r.gen <= gen: // it stays retired
 		case r.node != nil:
 			p.nodes = append(p.nodes, r.node)
 		default:
@@ -111,7 +116,7 @@ func (p *Pool) recycle(retired *[]retiree, gen Gen) {
 // retire notes something that is in an older version, and no longer in the writer's.
 func (a *Access) retire(r retiree) {
 	switch {
-	case a.Pool == nil || r.gen == 0 || a.owns(r.gen):
+	case a.Pool == nil || r.gen == 0 || a.owns(r.gen): // it is left to the collector
 	case r.gen <= a.begun:
 		a.Pool.retiredOld = append(a.Pool.retiredOld, r)
 	default:

@@ -57,7 +57,8 @@ func (r *Reader) Has(e Entity) bool { return r.tree.Has(r.access, e) }
 // Row is [Tree.Row].
 func (r *Reader) Row(from, to Entity) raw.Ptr { return r.tree.Row(r.access, from, to) }
 
-// Point sets each of some pointers to an offset in a component's row, or to nil. The entities are every stride-th of ids.
+// Point finds the rows of some entities in a component's column. It sets pointers[i] to the given offset in the row of
+// ids[i*stride], or to nil if there is no such row.
 func (r *Reader) Point(pointers []raw.Ptr, ids []Entity, stride, offset int) {
 	for i := range pointers {
 		e := ids[i*stride]

@@ -9,7 +9,8 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-// A Record is one row of a table: a component's row, whose To is 0, or an edge. Its Value is nil if there is no such row.
+// A Record is one row of a table: a component's row, whose To is 0, or an edge. Its Value is nil if there is no such
+// row.
 type Record struct {
 	From Entity
 	Link
@@ -140,7 +141,8 @@ type columnSource interface {
 func (b *builder) addColumns(src columnSource) (bytes int, err error) {
 	s := b.shape
 	r := Record{From: Entity(src.Int(0))}
-	firstField, fields := 1, len(s.Fields.Type.Fields)
+	firstField := 1
+	fields := len(s.Fields.Type.Fields)
 	if s.Links {
 		r.To = Entity(src.Int(1))
 		firstField++
@@ -164,12 +166,15 @@ func (b *builder) addColumns(src columnSource) (bytes int, err error) {
 
 // checkNext refuses a record that cannot follow those so far, which only a damaged file gives.
 func (b *builder) checkNext(from, to Entity) error {
+	if b.n == 0 {
+		return nil
+	}
+	previous := b.ids[b.n-1]
 	switch {
-	case b.n == 0:
-	case from > b.ids[b.n-1] && b.n == MaxRows:
+	case from > previous && b.n == MaxRows:
 		return fault.New(fault.ErrCorrupt,
 			"it has rows that the world was not told of, as after an edit with triggers off; open the world again")
-	case from < b.ids[b.n-1] || from == b.ids[b.n-1] && (!b.shape.Links || to <= b.links[len(b.links)-1].To):
+	case from < previous || from == previous && (!b.shape.Links || to <= b.links[len(b.links)-1].To):
 		return fault.New(fault.ErrCorrupt, "the row of entity %d is repeated or out of order; run sqlecs check", from)
 	}
 	return nil

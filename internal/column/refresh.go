@@ -56,8 +56,8 @@ func (t *Tree) Reload(a *Access, r Range) {
 	}
 }
 
-// Rewrite loads the leaves that overlap a range, and makes them newer than the file without changing them.
-// So they are never loaded from the file again, and the next commit compares them.
+// Rewrite loads the leaves that overlap a range, and gives them the writer's generation without changing their rows.
+// They then count as unsaved: they are never loaded from the file again, and the next commit compares them with it.
 func (t *Tree) Rewrite(a *Access, r Range) {
 	for next := r.First; next <= r.Last; {
 		n := t.firstTip(Range{next, r.Last})
@@ -79,8 +79,8 @@ func (t *Tree) firstTip(r Range) *node {
 	return nil
 }
 
-// Preserve loads the leaves that overlap a range, and sees that they are never loaded from the file again.
-// Every version that shares them then stays as it is, whatever happens to the file in that range.
+// Preserve loads the leaves that overlap a range, and makes sure that they are never loaded from the file again. Every
+// version that shares them then keeps its rows, whatever happens to the file in that range.
 func (t *Tree) Preserve(a *Access, r Range) { t.preserve(a, t.root, r) }
 
 func (t *Tree) preserve(a *Access, n *node, r Range) {

@@ -7,6 +7,9 @@ import (
 	"github.com/sqlecs/sqlecs/internal/raw"
 )
 
+// This file changes the structure of a tree: it puts nodes in, takes them out, and rebuilds the branches above them.
+// Each branch on the way down is copied first, unless the writer owns it.
+
 // replace takes the nodes of a span out of the tree, and puts others in their place. It is the one way in which the
 // structure of a tree changes. The new nodes are in order and lie in the span. An old node that reaches beyond the
 // span must be a loaded branch.
@@ -73,8 +76,9 @@ func (a *Access) replaceBelow(n *node, s span, nodes []*node) *node {
 	return n
 }
 
-// adoptable returns what a branch should take in for a new child: that child's own children if they are few and can
-// have slots here, and otherwise the child itself. This keeps the tree flat as thin leaves merge.
+// adoptable returns the nodes that a branch should hold in the place of a new child. If the child is a small branch
+// whose children fit in this one's slots, those are its children. Otherwise it is the child itself. This keeps the tree
+// shallow as thin leaves merge.
 func (b *branch) adoptable(child *node) []*node {
 	below := child.branch.Load()
 	last := b.first + Entity(len(b.slots))<<b.shift - 1
@@ -84,11 +88,10 @@ func (b *branch) adoptable(child *node) []*node {
 	return []*node{child}
 }
 
-// shrink returns what is to stand in the place of a branch that has lost children. If only one is left it is that
-// child, and if none is, nil.
+// shrink returns the node that replaces a branch which has lost children: nil if none is left, and the child if one is.
 //
-// Merged leaves are wider than those for which the slots were cut. A tick copies every branch, so the slots are cut
-// afresh as soon as wider ones would keep the children apart.
+// It also rebuilds the branch with wider slots, as soon as those would still keep the children apart. Leaves get wider
+// as they merge, and a branch with fewer slots is cheaper for each Update to copy.
 func (a *Access) shrink(n *node) *node {
 	b := n.branch.Load()
 	var before *node

@@ -104,5 +104,6 @@ func (s *Shape) Columns(keys []string) []string {
 	return columns
 }
 
-// memoryOnly reports whether leaves hold what only memory can, and so must stay there.
+// memoryOnly reports whether the leaves hold values that no file can: those of a transient type, or fields that are not
+// stored. Such leaves are never evicted.
 func (s *Shape) memoryOnly() bool { return s.Fields.Hidden || s.Fields.Type.Is(schema.Transient) }

@@ -13,10 +13,10 @@ type Tick int64
 // Always is earlier than every tick.
 const Always Tick = math.MinInt64
 
-// stamps holds a tick for each slot of a leaf.
+// stamps holds a tick for each slot of a leaf, usually without an array.
 //
-// Rows that change together, as in a loop, share one number, and so do all the others for as long as they agree.
-// Only a leaf whose rows have more than two ticks between them pays for an array.
+// The rows that were written last share one tick, and all the other rows often share another. A loop that moves every
+// entity, for example, leaves them all with one tick. Only a leaf with more than two different ticks needs the array.
 type stamps struct {
 	recent Bits  // the slots that were stamped last
 	last   Tick  // their tick
@@ -82,7 +82,8 @@ func (s *stamps) stampOne(a *Access, l *Leaf, slot int) {
 	s.recent.Add(uint8(slot))
 }
 
-// advance starts a new set of recent rows. The rows of the old set keep their tick, but for those about to be stamped.
+// advance starts a new set of recent rows, for the writer's tick. The rows of the old set keep their tick, in rest or
+// in the array, unless they are among those about to be stamped.
 func (s *stamps) advance(a *Access, l *Leaf, stamped Bits) {
 	unstamped := l.Rows.AndNot(stamped)
 	leaving := unstamped.And(s.recent)

@@ -28,8 +28,8 @@ func Empty(s *Shape) Tree { return Tree{Shape: s} }
 // Is reports whether two trees are the same version.
 func (t *Tree) Is(o *Tree) bool { return t.root == o.root }
 
-// Membership returns a number that stands for which rows or edges a frozen version has, whatever their values.
-// Two versions of one column that give the same number have the same ones.
+// Membership returns a number that identifies the set of rows or edges in a frozen version, whatever their values. If
+// two versions of one column give the same number, no row or edge was added or removed between them.
 func (t *Tree) Membership() Gen { return t.membership }
 
 // find returns the leaf or cold node that a lookup of e leads to, or nil. Its span may lack e.

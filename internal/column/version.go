@@ -4,17 +4,18 @@ package column
 // matches the column, and if not, which rows to read again. Comparing two trees would tell, but only by holding the
 // older one, which would make the writer copy a leaf for every write.
 //
-// So a tree carries a Version. Once Shape.Trace has been called, each write adds a link to a list that is never changed
-// afterwards. A copy of a tree shares the list as far as it had got, so frozen states, rollbacks and snapshots need no
-// care of their own: the rows in which two versions differ are among the links that they do not share.
+// So a tree carries a Version. Once Shape.Trace has been called, each write adds an entry to a linked list, whose
+// entries never change. A copy of a tree shares the list as far as it had got, so frozen states, rollbacks and
+// snapshots need no special handling: the rows in which two versions differ are among the entries that they do not
+// share.
 
 // A Version stands for the content of a tree. Two trees of a traced shape whose versions are == have the same rows.
 type Version struct {
-	base Gen    // stands for the content before the first link
+	base Gen    // identifies the content before the first entry
 	last *write // nil if there are none
 }
 
-// A write is one link of a version's list.
+// A write is one entry of a version's list.
 type write struct {
 	before *write
 	ids    Range // has all the rows that were added, changed or removed
@@ -50,7 +51,7 @@ func (t *Tree) traceWrite(a *Access, ids Range, rows int) {
 		t.version = Version{base: newGen()}
 		return
 	}
-	// Links are allocated in growing batches, since a batch stays in memory for as long as any link in it.
+	// Entries are allocated in batches that start small, since a batch stays in memory as long as any entry in it.
 	if len(a.writes) == cap(a.writes) {
 		a.writes = make([]write, 0, min(2*cap(a.writes)+1, 255))
 	}
@@ -60,7 +61,7 @@ func (t *Tree) traceWrite(a *Access, ids Range, rows int) {
 
 // noteSlots is noteWrite for some slots of a leaf.
 func (t *Tree) noteSlots(a *Access, l *Leaf, slots Bits) {
-	const few = 16 // that are worth a link each
+	const few = 16 // that are worth an entry each
 	if !t.Shape.traced.Load() || slots.Len() > few {
 		t.noteWrite(a, Range{l.First(), l.Last()}, l.count)
 		return
