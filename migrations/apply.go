@@ -81,7 +81,8 @@ func newPlan(conn *sqlite.Conn, from, to catalog.Catalog) (*plan, error) {
 	return p, nil
 }
 
-// drop removes the dropped types, and the triggers of the changed ones. The stage record creates those again.
+// drop removes the dropped types, and the triggers of the changed ones. The last stage, record, creates those triggers
+// again.
 func (p *plan) drop(ctx context.Context) error {
 	for _, c := range p.changes {
 		if err := ddl.DropTriggers(ctx, p.conn, c.old.Name); err != nil {

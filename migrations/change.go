@@ -170,7 +170,8 @@ func (c *change) checkUnique(ctx context.Context) error {
 	for i, id := range c.next.FieldIDs {
 		from := fieldByID(c.old, id)
 		to := &c.next.Fields[i]
-		if !to.Unique || from != nil && from.Unique && !retyped(from, to) && !c.loses(schema.Symmetric) {
+		stillUnique := from != nil && from.Unique && !retyped(from, to) && !c.loses(schema.Symmetric)
+		if !to.Unique || stillUnique {
 			continue
 		}
 		keys := catalog.Keys(c.next.Kind)

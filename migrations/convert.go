@@ -19,11 +19,13 @@ func convertColumn(from, to *schema.Field, stored value.Value) (value.Value, err
 	return value.ToSQL(to, v), err
 }
 
-// convert returns the value of the field to that stands for v, a value of the field from.
+// convert converts v, a value of the field from, to a value of the field to. It fails if that would lose anything.
 func convert(from, to *schema.Field, v value.Value) (value.Value, error) {
 	if v.IsNull() {
+		// An entity field holds the id 0 as null. In a field of numbers that must become 0, and not stay null.
+		staysNull := value.HoldsNull(to) && (from.Null || !numeric(from) || to.Type == schema.Entity)
 		switch {
-		case value.HoldsNull(to) && (from.Null || !numeric(from) || to.Type == schema.Entity), to.Type == schema.JSON:
+		case staysNull || to.Type == schema.JSON:
 			return value.Zero(to), nil
 		case from.Null:
 			return v, errors.New("it is null")

@@ -47,7 +47,8 @@ func Read[T any](source Source[T]) Arg[T] { return newArg(source, false) }
 // Mut requires a component or an edge, and hands out a copy of its live value, which is stored if the body changes it.
 func Mut[T any](source Source[T]) Arg[T] { return newArg(source, true) }
 
-// Opt is [Read] for a component or an edge that may be absent, and is then nil. See [OptionalEdge] for an edge's targets.
+// Opt is [Read] for a component or an edge that may be absent, and is then nil. See [OptionalEdge] for an edge's
+// targets.
 func Opt[T any](source Source[T]) Arg[T] {
 	a := newArg(source, false)
 	a.term = a.term.makeOptional()

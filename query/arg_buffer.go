@@ -92,7 +92,7 @@ func (l *loop) bytewiseHeldBuffers() (held []*argBuffer) {
 }
 
 // stepQuickly is the short cut from one held row to the next. It does what putBack and holdRun would, with a third of
-// their work, and reports whether the loop goes on. If a row is out of the ordinary it leaves that to them.
+// their work. It returns false if it meets anything unusual, and the caller then takes the ordinary way.
 func (l *loop) stepQuickly() bool {
 	if first := l.quick[0]; first.values != first.copies { // the row was drafted
 		return false
@@ -154,7 +154,8 @@ func (l *loop) show(i int, values raw.Ptr) {
 	}
 }
 
-// held reports whether the buffer's values are copies that are made as the loop reaches them.
+// held reports whether the body gets copies of the buffer's values, made as the loop reaches them. Otherwise it gets
+// the values of the frozen state.
 func (buf *argBuffer) held() bool { return buf.live || buf.checked }
 
 func (buf *argBuffer) key(l *loop, i int) world.Key {
@@ -244,7 +245,7 @@ func (l *loop) storeDrafts(n int, handOver bool) {
 	}
 }
 
-// keepOriginals notes the live rows behind the values that the body has.
+// keepOriginals copies the live rows of the present run, so that putBack can later tell what the body has edited.
 func (l *loop) keepOriginals() {
 	for i := range l.buffers {
 		buf := &l.buffers[i]
@@ -260,7 +261,7 @@ func (l *loop) keepOriginals() {
 	}
 }
 
-// holdRun begins a run that lasts up to the match done, and copies out its values.
+// holdRun begins a run from the match l.at up to the match done, and copies out the values of its rows.
 func (l *loop) holdRun(done int) {
 	l.phase = holding
 	l.done = done
@@ -286,7 +287,8 @@ func (l *loop) holdRun(done int) {
 	}
 }
 
-// hold copies out the value of a row: the live one if it should and can, and otherwise the frozen state's.
+// hold copies out the value of row i. That is the live value if the buffer is live and the row still exists, and
+// otherwise the value in the frozen state.
 func (buf *argBuffer) hold(l *loop, i int) raw.Ptr {
 	var row raw.Ptr
 	k := buf.key(l, i)
@@ -367,7 +369,8 @@ func checkUnchanged(tx *world.Tx, t *world.Table, part *layout.Projection, k wor
 	}
 }
 
-// expire has a checked transaction watch the Mut values of the run that is ending, which nothing may write to now.
+// expire tells a Checked transaction to watch the Mut values of the run that is ending. A later write to one of them,
+// through a pointer that the body kept, then fails the Update.
 func (l *loop) expire() {
 	if !l.tx.Checked() || l.tx.Failed() {
 		return

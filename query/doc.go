@@ -33,8 +33,8 @@
 // [Mut] hands out a copy of the live value as the loop reaches the row, and stores it, if it differs, when the loop
 // moves on or breaks. If a query has Mut(health), every health argument shows the current value: when two rows damage
 // the same entity, the second sees the first's damage. If the value has been removed by the time the loop reaches its
-// row, the body gets the old value, and an edit to it is dropped. If the body changes the copy and also changes the stored
-// value, as with Set, the transaction fails with store.ErrConflict.
+// row, the body gets the old value, and an edit to it is dropped. If the body changes the copy and also changes the
+// stored value, as with Set, the transaction fails with store.ErrConflict.
 //
 // Pointers, slices and rows expire when the loop moves on.
 package query

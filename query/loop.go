@@ -33,9 +33,8 @@ const (
 //
 // Mut promises more: the body sees the live value, and its edit is stored as the loop moves on. There are two ways to
 // keep that promise.
-//
-//   - In holding, a run is one row. The live values are copied just before the body gets them, and
-//     put back just after if they differ.
+//   - Holding always works. A run is one row, or one chunk. Its live values are copied just before the body gets them,
+//     and put back just after if they differ.
 //   - Drafting is faster, and serves a loop over one target. The live values of the whole batch are copied ahead, the
 //     batch is one run, and the edits are compared and stored together at its end.
 //
@@ -46,12 +45,12 @@ type loop struct {
 	// A window is laid over these three fields by an unsafe cast, so their order and sizes must match it.
 	values   [maxArgs]raw.Ptr
 	pointers [maxArgs]*[maxBatch]raw.Ptr
-	dense    int // below this, a row's values are in the arrays; else they are behind the pointers
+	dense    int // row i has its values in the arrays if i < dense, and otherwise behind the pointers
 
-	at, end int         // the index in order of the row that the body has, and the end of its run
-	order   column.List // the rows of the batch that match
-	first   world.Entity
-	offsets raw.Ptr // an array with the distance from first to each row's target 0; nil until it is needed
+	at, end int          // indexes in order: of the row that the body has, and of the end of its run
+	order   column.List  // the rows of the batch that match
+	first   world.Entity // row i has the entity first + offsets[i], so consecutive ids can share one array
+	offsets raw.Ptr      // an array of entities; nil until it is needed
 
 	tx       *world.Tx
 	frozen   *world.Frozen // the world as the loop began
@@ -70,8 +69,8 @@ type loop struct {
 	block   column.Block   // the batch, if the loop is inBlocks
 	rows    []world.Entity // the batch, if it is not: one entity for each target of each row
 	n       int            // the rows in the batch
-	matches int            // how many of them are in order
-	inOrder bool           // order is known to list every row
+	matches int            // how many of them match, and so are listed in order
+	inOrder bool           // order is 0, 1, 2 and so on, and need not be filled in again
 	done    int            // how many of the matches have been in a run
 	phase   phase
 	ownIDs  []world.Entity // the offsets, where no leaf has them
@@ -115,11 +114,12 @@ var (
 	}()
 )
 
+// entity returns the entity of target 0 in row i of the batch.
 func (l *loop) entity(i uint8) world.Entity {
 	return l.first + *raw.At[world.Entity](l.offsets, int(i))
 }
 
-// run returns the rows that the body has.
+// run returns the rows of the present run, from the one that the body has now, as indexes in the batch.
 func (l *loop) run() []uint8 { return l.order[l.at:l.done] }
 
 func newLoop(spec *spec, tx *world.Tx, s stride) *loop {
@@ -163,7 +163,7 @@ func (l *loop) next() bool {
 		return true
 	}
 	l.endRun(l.matches)
-	if l.done < l.matches && l.holds && l.stride == byRows && l.end > 0 { // which a failure would have cleared
+	if l.done < l.matches && l.holds && l.stride == byRows && l.end > 0 { // a failure sets end to 0
 		l.at = l.done
 		l.holdRun(l.at + 1)
 		return l.goesOn()
@@ -176,7 +176,7 @@ func (l *loop) next() bool {
 	l.done = l.matches
 	l.end = l.matches
 	switch {
-	case !l.holds:
+	case !l.holds: // the body only reads the frozen state
 	case l.draft():
 		l.phase = drafting
 		l.tx.WatchDrafts(l, l.drafted)
@@ -196,7 +196,8 @@ func (l *loop) goesOn() bool {
 	return !l.closed
 }
 
-// endRun stores the run's edits. If it was drafted, the body has had its first visited rows.
+// endRun stores the edits of the run that is ending. For a drafted run, visited is how many of the matches the body has
+// seen.
 func (l *loop) endRun(visited int) {
 	phase := l.phase
 	l.phase = reading
@@ -214,7 +215,8 @@ func (l *loop) endRun(visited int) {
 	}
 }
 
-// Settle stores the drafted rows that the loop has passed, and holds the present one by itself.
+// Settle ends drafting for this batch, because the body is about to reach a drafted table by other means. It stores the
+// edits to the rows that the loop has passed. The present row, and each later one of the batch, is then held by itself.
 func (l *loop) Settle() {
 	if l.stride == byRows {
 		l.done = l.at + 1
@@ -275,7 +277,7 @@ func (l *loop) fetch() bool {
 	}
 	for i := range l.buffers {
 		switch buf := &l.buffers[i]; {
-		case buf.held():
+		case buf.held(): // its values are copied as the run begins
 		case l.dense > 0:
 			l.show(i, buf.draft.Read(l.tx, &buf.column, &l.block))
 		default:
@@ -298,12 +300,13 @@ func (l *loop) startBlock() {
 	l.userIDs = l.userIDs[:0]
 }
 
-// widen makes a batch of all the slots of its block, where every buffer has a leaf with just those. A loop by rows can
-// then step over the rows that do not match, which is quicker than gathering the others.
+// widen extends a batch to every slot of its block, including the rows that do not match, if each argument has a leaf
+// with exactly those rows. The loop can then use the leaves' arrays as they are and step over the rows that do not
+// match, which is quicker than gathering those that do.
 func (l *loop) widen() {
 	slots := l.block.Slots()
 	if l.stride == byChunks || len(l.buffers) == 0 || l.n == slots || l.holds && slots >= 4*l.n {
-		return // a draft costs as much for a row that is stepped over
+		return // a draft would copy the rows that are stepped over too, which does not pay if few match
 	}
 	for i := range l.buffers {
 		buf := &l.buffers[i]

@@ -14,8 +14,8 @@ import (
 // A parallelLoop runs a body on the chunks of a query, on several goroutines.
 //
 // It works in waves. The calling goroutine lists some blocks as tasks. The workers take them in turn: each copies a
-// block's values from the loop's frozen state, runs the body, and compares. The caller then stores the results, in the order
-// of the blocks. So the workers only read what they share, and the outcome does not depend on how many there are.
+// block's values from the loop's frozen state, runs the body, and compares. The caller then stores the results, in the
+// order of the blocks. So the workers only read what they share, and the outcome does not depend on how many there are.
 // That holds for a failure too: the one that counts is that of the first block to fail.
 type parallelLoop struct {
 	loop    *loop

@@ -19,7 +19,7 @@ type Row struct {
 
 var errExpired = errors.New("query: the row has expired, as its loop has moved on")
 
-// current reports whether the row may be used; if not, the transaction fails.
+// current reports whether the loop is still at this row. If it has moved on, the transaction fails.
 func (r Row) current() bool {
 	if r.l != nil && (r.l.closed || r.i != r.l.order[r.l.at]) {
 		r.l.tx.Fail(errExpired)

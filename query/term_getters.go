@@ -24,7 +24,8 @@ func (t Term) Type() *schema.Type {
 	return t.ref.Type
 }
 
-// Ends returns the two ends of a relation term or of [CompareTargets]. For an entity or a component, both are its target.
+// Ends returns the two ends of a relation term or of [CompareTargets]. For an entity or a component, both are its
+// target.
 func (t Term) Ends() (from, to End) {
 	if t.kind != KindRelation && t.kind != KindTargets {
 		return t.from, t.from

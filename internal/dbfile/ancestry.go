@@ -25,15 +25,17 @@ type CommitID struct {
 	Version int64 // the file's [Version.Number] after it
 }
 
-// A writerID is the name under which a world commits. It is drawn again whenever the schema cookie has changed,
-// so a file that has one commit of a writer has all its earlier ones.
+// A writerID is a random name under which a world numbers its commits. The world takes a new one whenever the schema
+// cookie has changed, and so after any restore. A file that has one commit of a writerID therefore has all its earlier
+// ones.
 type writerID struct{ id, cookie int64 }
 
-// NumberCommit numbers the commit that the write transaction is about to make. It returns h with that mark.
+// NumberCommit numbers the commit that the write transaction is about to make. It returns h with that commit's id.
 func (f *File) NumberCommit(h Header) (Header, error) {
 	if f.writer.id == 0 || f.writer.cookie != h.Version.Cookie {
 		f.writer = writerID{id: rand.Int64() | 1, cookie: h.Version.Cookie}
-		// A world that sleeps through this many writers takes the next change of the cookie for a restore.
+		// Only the newest 1000 writers are kept. A world whose last known writer has been forgotten will mistake the
+		// next change of the cookie for a restore.
 		const forgetOldest = `DELETE FROM ecs_writers
 			WHERE commits < (SELECT commits FROM ecs_writers ORDER BY commits DESC LIMIT 1 OFFSET 1000)`
 		if err := f.conn.Exec(forgetOldest); err != nil {
@@ -46,12 +48,13 @@ func (f *File) NumberCommit(h Header) (Header, error) {
 		}
 	}
 	h.Version.Commit = CommitID{Number: h.Version.Commit.Number + 1, Writer: f.writer.id, Version: h.Version.Number}
-	const mark = "UPDATE ecs_world SET commits = commits + 1, writer = ?, committed = version"
-	return h, f.conn.Exec(mark, value.Int(f.writer.id))
+	const count = "UPDATE ecs_world SET commits = commits + 1, writer = ?, committed = version"
+	return h, f.conn.Exec(count, value.Int(f.writer.id))
 }
 
-// DescendsFrom reports whether the file that conn has, whose header is h, can be reached from an earlier version by reading
-// some ranges again. If not, it has been restored or repaired, and nothing that was read from it still holds.
+// DescendsFrom reports whether the file that conn shows, whose header is h, has grown out of an earlier version. If so,
+// the log of changes says which ranges to read again. If not, the file has been restored or repaired, and nothing that
+// was read from it can be trusted.
 func (f *File) DescendsFrom(conn *sqlite.Conn, h Header, earlier Version) (bool, error) {
 	switch {
 	case h.Version.Lineage != earlier.Lineage || h.Version.Number < earlier.Number:

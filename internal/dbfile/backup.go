@@ -20,8 +20,8 @@ func Backup(path string, source Source) error {
 	return source(path, func(copied string) error { return install(copied, path) })
 }
 
-// CopyMode returns the permissions, before the umask, for a new file that holds the data of the world at path.
-// They let in no one whom the world keeps out. The copy's owner may always write it.
+// CopyMode returns the permissions, before the umask, for a new file that holds the data of the world at path. Group
+// and others get no permission that they lack on the world. The owner may always read and write the copy.
 func CopyMode(path string) fs.FileMode {
 	const owner, ordinary = 0o600, 0o666
 	if path == "" {

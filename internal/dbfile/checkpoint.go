@@ -37,7 +37,7 @@ type checkpointer struct {
 	triedAt  int64 // the length at the last checkpoint
 	gaveUpAt int64 // the length at the last wait that was in vain
 
-	// pinnedWriters counts the transactions that hold a read transaction while they wait for the write lock or flush.
+	// waitingReaders counts the transactions that hold a read transaction while they wait for the write lock or flush.
 	// They cannot end before the checkpoint does, so it is no use to wait for them.
 	waitingReaders atomic.Int32
 }
@@ -77,8 +77,9 @@ func (f *File) Checkpoint(ctx context.Context) {
 	}
 }
 
-// CheckpointForOthers keeps the WAL short while only other programs commit. Their own checkpoints follow a commit that
-// this File's base read lacks, so they never fold in the whole WAL. It waits for no one, and blocks no other program.
+// CheckpointForOthers keeps the WAL short while only other programs commit. Their own checkpoints cannot fold in the
+// whole WAL, because each comes just after a commit that this File's base read has yet to pass. It waits for no one,
+// and blocks no other program.
 func (f *File) CheckpointForOthers(ctx context.Context) {
 	if !f.writeLock.TryLock() {
 		return

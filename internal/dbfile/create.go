@@ -12,11 +12,12 @@ import (
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
-// Create has build make a database beside path, and then moves that to path. It reports whether it did. If path is
-// taken, before or meanwhile, it leaves what is there: so nothing is ever deleted that someone else may have opened.
+// Create calls build to make a database beside path, and then moves that database to path. It reports whether it did.
+// If there is a file at path, before or afterwards, that file stays, since another program may have opened it.
 func Create(ctx context.Context, path string, build func(temp string) error) (created bool, err error) {
 	info, err := os.Stat(path)
-	if free := errors.Is(err, fs.ErrNotExist) || err == nil && isEmpty(info); !free {
+	free := errors.Is(err, fs.ErrNotExist) || err == nil && isEmpty(info)
+	if !free {
 		return false, nil
 	}
 	temp, discard, err := tempBeside(path)
@@ -30,13 +31,16 @@ func Create(ctx context.Context, path string, build func(temp string) error) (cr
 	if err := finishTemp(ctx, temp); err != nil {
 		return false, fmt.Errorf("create %s: %w", path, err)
 	}
-	return checkVacant(path) == nil && install(temp, path) == nil, nil
+	if checkVacant(path) != nil {
+		return false, nil
+	}
+	return install(temp, path) == nil, nil
 }
 
 func isEmpty(info fs.FileInfo) bool { return info.Mode().IsRegular() && info.Size() == 0 }
 
-// finishTemp puts a closed temporary file in WAL mode, and sees that it is whole without a WAL. A close that finds the
-// disk full leaves that behind, and reports nothing.
+// finishTemp puts a closed temporary database in WAL mode, and checks that no data is left in its WAL. The check is
+// needed because closing a connection on a full disk leaves the WAL behind, and reports no error.
 func finishTemp(ctx context.Context, temp string) error {
 	c, err := sqlite.Open(ctx, temp, sqlite.ReadWrite)
 	if err != nil {
@@ -66,7 +70,8 @@ func Remove(path string) {
 	}
 }
 
-// checkVacant says why a new database cannot go at path. An old WAL there would be replayed into it.
+// checkVacant returns an error if a new database cannot go at path. An old WAL or journal there is an error too, since
+// SQLite would replay it into the new file.
 func checkVacant(path string) error {
 	if path == "" {
 		return errors.New("the path is empty")
@@ -79,7 +84,7 @@ func checkVacant(path string) error {
 	return nil
 }
 
-// install gives a finished file its name, unless that is taken, and makes the name last.
+// install moves a finished file to a path, unless that is taken, and syncs the folder.
 func install(from, to string) error {
 	err := os.Link(from, to)
 	if err != nil && !errors.Is(err, fs.ErrExist) { // not every file system has links
@@ -94,7 +99,7 @@ func install(from, to string) error {
 	return nil
 }
 
-// syncFolder makes the name of a new file last.
+// syncFolder syncs the folder of a new file, so that its name survives a power cut.
 func syncFolder(path string) {
 	if folder, err := os.Open(filepath.Dir(path)); err == nil {
 		_ = folder.Sync() // not every system can sync a folder

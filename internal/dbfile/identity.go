@@ -11,8 +11,8 @@ import (
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
-// An identity is a path, and the file that it led to when the world was opened. SQLite goes on writing to a file that
-// has lost its name, and reports success.
+// An identity is a path, and the file that was there when the world was opened. It is checked before each commit,
+// because SQLite goes on writing to a file that has been deleted or moved, and reports success.
 type identity struct {
 	path string
 	file fs.FileInfo
@@ -43,10 +43,13 @@ func (f *File) NoteIdentities(ctx context.Context) error {
 	return nil
 }
 
-// Displaced says which of the world's files is no longer where the next program will look for it, or returns nil.
+// Displaced returns an error that matches [ErrDisplaced] if the database or its WAL has been deleted, moved or
+// replaced.
 func (f *File) Displaced() error {
 	for _, known := range f.identities {
-		if file, err := os.Stat(known.path); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(file, known.file) {
+		file, err := os.Stat(known.path)
+		replaced := err == nil && !os.SameFile(file, known.file)
+		if replaced || errors.Is(err, fs.ErrNotExist) {
 			return fault.New(ErrDisplaced, "%s %v", known.path, ErrDisplaced)
 		}
 	}

@@ -41,8 +41,8 @@ type Lease struct {
 // Recorded reports whether a commit has put the lease in the file.
 func (l Lease) Recorded() bool { return l.row != 0 }
 
-// OwnsTicks reports whether the newest ticks in a file are the holder's, given the last one that it has used.
-// If not, another writer has taken ticks beyond the block.
+// OwnsTicks reports whether the file's tick counter is still the holder's to move, given the last tick that the holder
+// has used. It is not if another writer has taken ticks beyond the block.
 func (l Lease) OwnsTicks(h Header, used Tick) bool { return h.Tick == l.LastTick || used >= h.Tick }
 
 // LowOnTicks reports whether it is time for a new block of ticks, given the last one that was used.
@@ -62,7 +62,7 @@ type Renewal struct {
 
 // Renew records, in the open write transaction, the lease that is to follow its commit, and returns that lease.
 func (l Lease) Renew(conn *sqlite.Conn, r Renewal) (Lease, error) {
-	// 1. A counter is ours to move only if no other writer has taken it past all that we have.
+	// 1. This program may move a counter only if no other writer has taken ids or ticks beyond its own.
 	ownIDs := r.Header.LastID == l.LastID || r.NextID > r.Header.LastID
 	ownTicks := l.OwnsTicks(r.Header, r.Tick)
 
@@ -121,13 +121,19 @@ type LeaseRow struct {
 	PID             int
 	Renewed         time.Time
 	FirstID, LastID Entity
-	Tick            Tick // what its holder saves from now on is newer
+	Tick            Tick // the last that its holder has saved
 }
 
 func readLeases(c *sqlite.Conn) (rows []LeaseRow, err error) {
 	err = c.Each("SELECT id, host, pid, renewed, first_id, last_id, tick FROM ecs_leases", nil, func(r *sqlite.Stmt) error {
 		rows = append(rows, LeaseRow{
-			r.Int(0), r.Column(1).Text(), int(r.Int(2)), time.Unix(r.Int(3), 0), Entity(r.Int(4)), Entity(r.Int(5)), Tick(r.Int(6)),
+			ID:      r.Int(0),
+			Host:    r.Column(1).Text(),
+			PID:     int(r.Int(2)),
+			Renewed: time.Unix(r.Int(3), 0),
+			FirstID: Entity(r.Int(4)),
+			LastID:  Entity(r.Int(5)),
+			Tick:    Tick(r.Int(6)),
 		})
 		return nil
 	})
@@ -137,12 +143,18 @@ func readLeases(c *sqlite.Conn) (rows []LeaseRow, err error) {
 // DropDeadLeases removes the leases of programs that died. What they reserved stays used.
 func (f *File) DropDeadLeases() error {
 	rows, err := readLeases(f.conn)
+	if err != nil {
+		return err
+	}
 	for _, l := range rows {
-		if err == nil && !f.running(l, catalog.Format) {
-			err = deleteLease(f.conn, l.ID)
+		if f.running(l, catalog.Format) {
+			continue
+		}
+		if err := deleteLease(f.conn, l.ID); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // RunningLeases returns the leases, other than own, whose holders may still write. The file has the given format.

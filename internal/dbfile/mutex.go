@@ -30,8 +30,9 @@ func (m *Mutex) TryLock() bool {
 	}
 }
 
-// Lock waits for as long as ctx lasts and, unless patient, for as long as the lock keeps changing hands.
-// So a goroutine that waits for itself gets an error.
+// Lock waits for the lock until ctx ends. Unless patient is set, it also gives up with ErrBusy once a single holder has
+// kept the lock for [sqlite.Patience]. So a goroutine that waits for itself, as in a nested Update, gets an error and
+// not a deadlock.
 func (m *Mutex) Lock(ctx context.Context, patient bool) error {
 	if err := ctx.Err(); err != nil || m.TryLock() {
 		return err

@@ -114,8 +114,9 @@ func (f *File) firstMode() (sqlite.Mode, error) {
 	return sqlite.ReadWrite, nil
 }
 
-// checkBeforeRecovery refuses a file that a crash has left unfinished, before an ordinary connection would begin to
-// recover it. Whatever else goes wrong here is left for that connection to find.
+// checkBeforeRecovery looks at a file that a crash has left with a journal or a WAL, without changing it. It returns an
+// error if the file is not a world, or is too new. An ordinary connection would recover the file first, and so change
+// another program's database. Any other failure is left for that connection to find.
 func (f *File) checkBeforeRecovery(ctx context.Context, inspect Inspector) error {
 	var mode sqlite.Mode
 	switch {
@@ -175,13 +176,17 @@ func checkEncoding(ctx context.Context, conn *sqlite.Conn) error {
 
 // explain puts SQLite's own refusal of a file in a user's words.
 func explain(err error) error {
-	switch e, ok := errors.AsType[*sqlite.Error](err); {
-	case ok && e.Code == lib.SQLITE_NOTADB:
+	e, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return err
+	}
+	switch {
+	case e.Code == lib.SQLITE_NOTADB:
 		return fault.New(fault.ErrNotWorld, "the file is not a sqlecs world, nor any SQLite database")
-	case ok && e.Code == lib.SQLITE_CORRUPT && strings.Contains(e.Message, "unsafe use of"):
+	case e.Code == lib.SQLITE_CORRUPT && strings.Contains(e.Message, "unsafe use of"):
 		return fault.New(fault.ErrCorrupt, "an index or a column in the file calls one of the program's SQL functions, "+
 			"which is not allowed; drop it in the sqlite3 shell (%s)", e.Message)
-	case ok && e.Code == lib.SQLITE_CORRUPT:
+	case e.Code == lib.SQLITE_CORRUPT:
 		return fmt.Errorf("%w; restore a backup", err)
 	}
 	return err

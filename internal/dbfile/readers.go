@@ -10,7 +10,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/sqlite"
 )
 
-// Every View, and every Update under write-behind, needs a read transaction on the file to load cold pages from.
+// Every View, and every Update under write-behind, needs a read transaction on the file to load cold leaves from.
 // A connection costs two descriptors, and milliseconds to open, so transactions that begin at one version of the file
 // share read transactions. One ends when its last user does.
 //
@@ -20,7 +20,7 @@ import (
 // nothing is shared. Users take turns on a connection, so while few are open a newcomer takes another, up to one for
 // each core.
 //
-// SQL. A user's SELECT may run for minutes, and must not keep others from their cold pages. A View that is alone on its
+// SQL. A user's SELECT may run for minutes, and must not keep others from loading leaves. A View that is alone on its
 // read transaction closes that to newcomers, and runs SQL there. Any other gets a twin: a second read transaction on
 // the same version, which SQLite can give for as long as the first is open. Once maxReaders connections are in use,
 // Views share twins too, step by step; [sqlite.Conn.Share] keeps their statements apart.
@@ -31,7 +31,7 @@ import (
 const (
 	// maxReaders is how many connections may be in use before Views share them for SQL, and how many are kept idle.
 	maxReaders = 16
-	// maxSpread is how many may be in use before Views share them for cold pages, given that many cores.
+	// maxSpread is how many may be in use before Views share them to load leaves. It is lower with fewer cores.
 	maxSpread = 8
 )
 
@@ -97,8 +97,8 @@ func (r *SharedRead) Header() Header { return r.header }
 // SameVersion reports whether two read transactions are known to see the same bytes.
 func (r *SharedRead) SameVersion(other *SharedRead) bool { return r.version.Is(other.version) }
 
-// SetBaseRead names the read transaction that the world holds between its transactions, as it does under
-// write-behind. That use loads nothing, so a newcomer joins it rather than take another connection.
+// SetBaseRead names the read transaction that the world holds between its transactions: see world/readtx.go. The world
+// loads nothing through it meanwhile, so a new transaction joins it rather than take another connection.
 func (f *File) SetBaseRead(r *SharedRead) { f.readers.base.Store(r) }
 
 // OnBaseReadInTheWay sets the function that replaces the base read by a newer one, so that a checkpoint can pass.
@@ -154,7 +154,8 @@ func leastUsed(list []*SharedRead) (least *SharedRead) {
 	return least
 }
 
-// renewReads has later transactions begin a new read transaction, so that those which are open now can end.
+// renewReads stops new transactions from joining the open read transactions, and moves the base read. The open ones can
+// then end, and no longer hold a checkpoint back.
 func (f *File) renewReads(ctx context.Context) {
 	f.readers.mu.Lock()
 	f.readers.joinable = nil
@@ -242,7 +243,7 @@ func without(list []*SharedRead, r *SharedRead) []*SharedRead {
 	return slices.DeleteFunc(list, func(other *SharedRead) bool { return other == r })
 }
 
-// ClaimRead reports whether the caller is the only user of r. If so, no one else will join it.
+// ClaimRead tries to reserve r for the caller alone, and reports whether it could. If so, no one else will join r.
 func (f *File) ClaimRead(r *SharedRead) bool {
 	f.readers.mu.Lock()
 	defer f.readers.mu.Unlock()

@@ -80,7 +80,8 @@ func removeSideFiles(path string) error {
 	return nil
 }
 
-// overwrite copies a world over another as one commit, in which a running program finds a new lineage.
+// overwrite copies a world over the one at path, as one commit. A program that has that file open then finds a new
+// lineage in it, and so knows of the restore.
 func overwrite(ctx context.Context, copied, path string) (err error) {
 	hadWAL := hasWAL(path)
 	to, err := sqlite.Open(ctx, path, sqlite.ReadWrite)

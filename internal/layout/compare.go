@@ -116,11 +116,12 @@ func (f *field) same(a, b raw.Ptr) bool {
 	if xErr != nil || yErr != nil || xv != yv {
 		return false
 	}
-	// An encoding that loses something must not hide a write, which Admit is to refuse.
+	// Two different values may encode alike because the encoding loses something. They must count as different, so
+	// that the write reaches Admit, which refuses it.
 	return !f.text && f.def.Type != schema.JSON || survived(x, y) && survived(y, x)
 }
 
-// SameHidden reports whether two rows that are the [Layout.Same] also agree in what the file does not hold.
+// SameHidden reports whether two rows agree in the fields that are not stored. [Layout.Same] compares the others.
 func (l *Layout) SameHidden(a, b raw.Ptr) bool {
 	if !l.Hidden {
 		return true
@@ -161,7 +162,9 @@ func (l *Layout) Diff(a, b raw.Ptr, n int, changed *[4]uint64) {
 	if bytes.Equal(a.Bytes(n*l.Size), b.Bytes(n*l.Size)) {
 		return
 	}
-	switch mask, size := l.compare.mask, l.Size; {
+	mask := l.compare.mask
+	size := l.Size
+	switch {
 	case mask.IsNil():
 		for i := range n {
 			if !l.Same(l.At(a, i), l.At(b, i)) {
@@ -180,7 +183,8 @@ func (l *Layout) Diff(a, b raw.Ptr, n int, changed *[4]uint64) {
 // A word is a unit in which rows are compared.
 type word interface{ uint8 | uint32 | uint64 }
 
-// allDiffer reports whether the word in which the first row differs does so in every row, as it usually does in a tick.
+// allDiffer is a short cut for the usual tick, which changes the same field of every row. It finds a word in which the
+// first row differs, and reports whether every row differs in that word.
 func allDiffer[W word](a, b raw.Ptr, n int, mask []W) bool {
 	at := 0
 	for at < len(mask) && (*raw.At[W](a, at)^*raw.At[W](b, at))&mask[at] == 0 {

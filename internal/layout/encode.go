@@ -76,8 +76,8 @@ func (f *field) decode(r reflect.Value, v value.Value) error {
 	return nil
 }
 
-// admitRich replaces r with what a reopen would give, which both copies it and proves that it can be stored.
-// It returns the value as the file will hold it.
+// admitRich encodes the Go value r and decodes it again, as saving and reopening would. That proves that it can be
+// stored, and the decoded copy replaces r. It returns the value as the file will hold it.
 func (f *field) admitRich(r reflect.Value) (value.Value, error) {
 	v, err := f.encode(r)
 	if err != nil {

@@ -13,11 +13,11 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// A form is the way in which a field lies in a row.
+// A form is how a field is represented in a row, which decides how it is read, written and compared.
 type form uint8
 
 const (
-	asRich    form = iota // a Go value that takes reflection
+	asRich    form = iota // any other Go value, which is encoded and decoded by reflection
 	asValue               // a value.Value, in a tail
 	asNumbers             // an array of numbers, such as a vector: JSON in the file, but compared and checked as it lies
 	asString
@@ -162,7 +162,8 @@ func (f *field) set(row raw.Ptr, v value.Value) error {
 	return nil
 }
 
-// needsAdmit reports whether the field can hold what the file cannot, or count towards the size of its row.
+// needsAdmit reports whether [Layout.Admit] must look at the field: because it can hold a value that the file cannot,
+// or because it counts towards the limit on the size of a row.
 func (f *field) needsAdmit() bool {
 	switch f.form {
 	case asRich, asNumbers, asString, asEntity:

@@ -5,8 +5,9 @@ import (
 	"github.com/sqlecs/sqlecs/internal/value"
 )
 
-// Test applies a test to one field of some rows of an array. For each of their places it writes 1 to passed if the
-// test holds, and otherwise 0. For a plain number it is some ten times quicker than [Layout.Get] and the test's Holds.
+// Test applies a test to one field of some rows of an array, whose indexes are in places. It sets passed[i] to 1 if row
+// places[i] passes, and otherwise to 0. For a plain number it is about ten times quicker than [Layout.Get] and the
+// test's Holds.
 func (l *Layout) Test(field int, t value.Test, rows raw.Ptr, places, passed []uint8) {
 	f := &l.fields[field]
 	if quick := f.quickTest(t); quick != nil {

@@ -35,7 +35,7 @@ type Layout struct {
 	Tail     bool // a row is more than its head
 	Hidden   bool // the head has fields that are not stored
 	Deep     bool // the head points to memory that a user could change
-	Bytewise bool // any bytes are a row, and two rows are the same only if their bytes are
+	Bytewise bool // rows need no checks, and can be copied and compared as bytes
 
 	Mover raw.Mover // nil unless the rows are flat and of a common size
 

@@ -41,19 +41,20 @@ func (l *Layout) AsRecord() *Projection { return l.record }
 // projectWhole makes the two projections that give every field.
 func (l *Layout) projectWhole() {
 	l.record = l.converted(recordType, -1)
-	switch {
-	case l.Head == nil:
-	case l.Tail:
-		var inHead []field
-		for i, f := range l.fields {
-			if l.InHead(i) {
-				inHead = append(inHead, f)
-			}
-		}
-		l.head = l.inPlace(l.Head, 0, inHead, -1)
-	default:
-		l.head = &Projection{Value: l, Size: l.Size, Field: -1, InPlace: true, Whole: true, row: l}
+	if l.Head == nil {
+		return
 	}
+	if !l.Tail {
+		l.head = &Projection{Value: l, Size: l.Size, Field: -1, InPlace: true, Whole: true, row: l}
+		return
+	}
+	var inHead []field
+	for i, f := range l.fields {
+		if l.InHead(i) {
+			inHead = append(inHead, f)
+		}
+	}
+	l.head = l.inPlace(l.Head, 0, inHead, -1)
 }
 
 // InHead reports whether the program's Go type has field i.

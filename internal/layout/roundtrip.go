@@ -24,7 +24,8 @@ func marshalsItself(t reflect.Type) bool {
 	return known == true
 }
 
-// survived reports whether b, decoded from the text or JSON of a, equals it.
+// survived reports whether a value has survived being encoded and decoded: whether b, which was decoded from the text
+// or JSON of a, equals a.
 func survived(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
 		return !a.IsValid() && !b.IsValid()
@@ -64,13 +65,14 @@ func survived(a, b reflect.Value) bool {
 func scalarsSurvived(a, b reflect.Value) bool {
 	for i := 0; a.Kind() == reflect.Struct && i < a.NumField(); i++ {
 		f := a.Type().Field(i)
-		switch kind := f.Type.Kind(); {
-		case !f.IsExported() || f.Tag.Get("json") == "-" || f.Tag.Get("ecs") == "-":
-		case kind <= reflect.Complex128 || kind == reflect.String:
-			if !survived(a.Field(i), b.Field(i)) {
-				return false
-			}
-		case !scalarsSurvived(a.Field(i), b.Field(i)):
+		if !f.IsExported() || f.Tag.Get("json") == "-" || f.Tag.Get("ecs") == "-" {
+			continue
+		}
+		compare := scalarsSurvived
+		if kind := f.Type.Kind(); kind <= reflect.Complex128 || kind == reflect.String {
+			compare = survived
+		}
+		if !compare(a.Field(i), b.Field(i)) {
 			return false
 		}
 	}

@@ -105,11 +105,11 @@ func (l *Layout) Decoder(i int) reflect.Type {
 	return nil
 }
 
-// Checks reports whether [Layout.Admit] has anything to do.
+// Checks reports whether the layout has any field that [Layout.Admit] must check.
 func (l *Layout) Checks() bool { return len(l.checked) > 0 }
 
-// Admit makes a row fit for the cache: it refuses a value that the file could not take or give back,
-// and replaces what the row points to with copies that no one else holds.
+// Admit prepares a row to enter the cache. It refuses a value that could not be saved and read back unchanged. It also
+// replaces the row's slices, maps and pointers with copies, so that the program cannot change the cache through them.
 func (l *Layout) Admit(row raw.Ptr) error {
 	var total int64
 	for _, f := range l.checked {

@@ -18,10 +18,10 @@ const progressInterval = 1000
 // connections maps the handle of each open connection to its *connection, for the functions that SQLite calls back.
 var connections sync.Map
 
-// Stoppable calls read, and ends the statement that it is running as soon as stop returns an error, such as a context's
-// Err does. That error is then the result.
+// Stoppable calls read, and polls stop while that runs a statement. As soon as stop returns an error, the statement
+// ends and Stoppable returns that error. A context's Err method is a typical stop.
 //
-// Unlike [Conn.Watch] it leaves the connection's other open statements, and its transaction, as they are.
+// Unlike [Conn.Watch], it leaves the connection's other open statements, and its transaction, as they are.
 func (c *Conn) Stoppable(stop, read func() error) error {
 	if err := stop(); err != nil {
 		return err

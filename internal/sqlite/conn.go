@@ -7,7 +7,7 @@
 //   - handle.go gets the C API's handle from the driver, and hooks.go keeps the program's connection hooks away.
 //   - shared_driver.go implements Conn.DB, and restricts a user's SQL to reading.
 //   - user_select.go runs one statement that a user has typed.
-//   - guest.go lets several goroutines share one read transaction.
+//   - guest.go lets several goroutines share one read transaction, and stream.go keeps a SELECT open between its rows.
 //   - version.go reads the file's [Version], and begins a read transaction at a given one.
 //   - wait.go and cancel.go wait for locks, and stop statements when a context ends.
 package sqlite

@@ -31,7 +31,7 @@ func (c *Conn) CopyTo(ctx context.Context, path string) error {
 		return err
 	}
 	if err = c.Exec("BEGIN"); err == nil {
-		err = c.Exec("PRAGMA schema_version") // a read, which fixes the snapshot
+		err = c.Exec("PRAGMA schema_version") // the first read chooses the version that is copied
 	}
 	if err == nil {
 		err = to.Overwrite(ctx, c)

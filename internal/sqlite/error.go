@@ -51,6 +51,7 @@ func Refused(err error) bool {
 
 const primaryCode = 0xff
 
+// check turns a result code of the C API into an error, or nil.
 func (c *Conn) check(rc int32) error {
 	if rc == lib.SQLITE_OK {
 		return nil
@@ -62,7 +63,7 @@ func (c *Conn) check(rc int32) error {
 	return &Error{Code: int(rc & primaryCode), Message: libc.GoString(message)}
 }
 
-// translate gives an error from the driver the same form.
+// translate turns an error from the driver into an [Error], like those from the C API.
 func translate(err error) error {
 	e, ok := errors.AsType[*modernc.Error](err)
 	switch {

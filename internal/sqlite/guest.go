@@ -55,8 +55,9 @@ var ErrConnClosed = errors.New("the connection to the file has been closed")
 
 var errReadTxLost = errors.New("SQLite has ended the read transaction, after an I/O error or for lack of memory")
 
-// checkReadTx keeps the users of a read transaction that SQLite has ended from going on with a newer version.
-// It also refuses a closed connection, since every statement passes here.
+// checkReadTx returns an error if SQLite has ended the connection's read transaction after a failure. Without this
+// check, the next statement would silently see a newer version of the file. It also refuses a closed connection, since
+// every statement passes here.
 func (c *Conn) checkReadTx() error {
 	if c.closed {
 		return ErrConnClosed

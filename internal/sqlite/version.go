@@ -16,7 +16,8 @@ import (
 // checkpoint that makes progress. The zero Version is an unknown one.
 //
 // It is the start of the WAL index, the shared memory in the -shm file, which SQLite lays out alike in all its releases
-// so that they can work on one file together: see sqlite.org/walformat.html. Reading it takes no lock and no system call.
+// so that they can work on one file together: see sqlite.org/walformat.html. Reading it takes no lock and no system
+// call.
 type Version struct {
 	header       [headerWords]uint32 // a commit ends by writing this; it holds a count of commits and a checksum
 	checkpointed uint32              // how many of the WAL's frames have been copied to the database
@@ -39,7 +40,8 @@ func (v Version) Known() bool { return v.known }
 func (v Version) Is(other Version) bool { return v.known && v == other }
 
 // Version returns where the database stands now, whatever transaction the connection is in. It is unknown before the
-// first [Conn.BeginRead], and for a database without a WAL index. Any goroutine may call it while the connection is open.
+// first [Conn.BeginRead], and for a database without a WAL index. Any goroutine may call it while the connection is
+// open.
 func (c *Conn) Version() Version {
 	if c.walIndex == nil {
 		return Version{known: c.mode == Immutable || c.mode == Unlocked} // no one may write to those
@@ -72,7 +74,8 @@ func (c *Conn) BeginRead(ctx context.Context) (Version, error) {
 	return before, nil
 }
 
-// startReading reads from the database, which is what fixes a transaction's snapshot.
+// startReading reads from the database. SQLite chooses the version that a transaction sees at its first read, not at
+// BEGIN.
 func (c *Conn) startReading() error { return c.Exec("PRAGMA schema_version") }
 
 // BeginReadAt starts a read transaction on an earlier version. Another connection must have a transaction open on
