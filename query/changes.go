@@ -20,11 +20,12 @@ const (
 )
 
 // Entered returns, in the order of their ids, the entities of target 0 that match now and did not in a snapshot.
-// The reason does not matter: losing an excluded component counts. A name that is unknown on one side matches nothing
-// there, and a type that the snapshot lacks is empty in it.
+// The reason does not matter: an entity enters "!frozen" by losing that component. If a term names an entity that only
+// the snapshot or only the present has, that name matches nothing in the other. A type that the snapshot lacks is empty
+// in it.
 //
-// The cost follows what has changed. For a query with several targets, or with a path or a group whose types have
-// changed, it is that of running the query twice.
+// The cost usually depends on how much has changed. But if the query has several targets, or has a path or a group
+// whose types have changed, it costs as much as running the query twice.
 func (q core) Entered(tx *store.Tx, since *store.Snapshot) []store.Entity {
 	return q.crossedSince(inner(tx), since, entering)
 }

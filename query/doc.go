@@ -1,7 +1,8 @@
 // Package query finds entities by what they have and how they are linked, and loops over them.
 //
-// A query is a list of terms over numbered targets. A row is one entity for each target such that every term holds.
-// Make a query once, and run it in any transaction.
+// A query is a list of terms, which are conditions on numbered targets. A target stands for an entity, as a variable
+// does. In "position(0), child_of(0, 1)", target 0 is an entity with a position, and target 1 is its parent. A row
+// gives each target an entity, such that every term holds. Make a query once, and run it in any transaction.
 //
 //   - To loop over components, use [New1] to [New4] with [Read], [Mut] and [Opt], and range over All.
 //   - To loop fastest, range over Chunks, which hands out slices.

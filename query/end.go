@@ -9,7 +9,7 @@ import (
 	"github.com/sqlecs/sqlecs/schema"
 )
 
-// What may stand instead of a target's number. They lie far from 0, so that a stray -1 is an error.
+// These may stand in the place of a target's number. Their values are far from 0, so that a stray -1 is an error.
 const (
 	Unset = math.MinInt32 + iota // _ in text: left for [Resolve] to fill in
 	Any                          // * in text: some entity, at one end of a relation

@@ -15,7 +15,8 @@ import (
 //
 // T is the Go type of the field: the one in the component's struct, or else the one that a store.Record has for it,
 // with a pointer for a nullable field. Any other T is a mistake in the query.
-// Several fields of one component may be Mut, but a field and its whole component may be only read together.
+// Several fields of one component may be Mut, but a query may have both a field and its whole component only if it
+// writes to neither.
 func Field[T any](component Handle, name string) Source[T] {
 	return field[T]{catalog.HandleOn(catalog.RefOf(component)), name}
 }

@@ -138,7 +138,7 @@ func (q core) Count(tx *store.Tx) int {
 // Entities returns the entities of target 0, each once, in the order in which the rows first have them.
 func (q core) Entities(tx *store.Tx) []store.Entity { return q.EntitiesAt(tx, 0) }
 
-// EntitiesAt is Entities for any target. It passes over the rows in which that is absent.
+// EntitiesAt is Entities for any target. It skips the rows in which that target is absent.
 func (q core) EntitiesAt(tx *store.Tx, target int) []store.Entity {
 	if q.Err() == nil {
 		if err := q.spec.checkTarget(target); err != nil {
@@ -166,7 +166,7 @@ func (q Query) Where(terms ...Term) Query { return Query{q.where(terms)} }
 // Pin fixes a target to one entity. If that is not alive there are no rows.
 func (q Query) Pin(target int, e store.Entity) Query { return Query{q.pin(target, e)} }
 
-// Since sets the tick after which [Added] and [Changed] look. The default is 0.
+// Since makes [Added] and [Changed] match only what was written after the tick t. The default is 0.
 func (q Query) Since(t store.Tick) Query { return Query{q.after(t)} }
 
 // Using chooses the engine.

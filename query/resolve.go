@@ -14,8 +14,9 @@ import (
 // The terms of other never take their target from a comparison of targets, a distance or a join on a field. So with the
 // base "0 != 1", an other term for position is about target 0.
 //
-// Each base term that gives a value, or is an [Entity], takes up the next other term of its type, and those that
-// it skips come before it. Terms that only filter take up none. Nothing is deduplicated.
+// Each base term that gives a value, or is an [Entity], is matched with the next term of other that has its type. The
+// terms of other that this skips go before it in the result. A base term that only filters is matched with none.
+// Nothing is deduplicated.
 func Resolve(base, other Terms) Terms {
 	merged, _ := resolve(base, other)
 	return merged

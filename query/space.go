@@ -50,7 +50,7 @@ func (s Space[T]) Fields(names ...string) Space[T] {
 	return Space[T]{changed}
 }
 
-// Wrap returns the space as a torus with a size for each axis. A coordinate may lie outside 0 to the size.
+// Wrap returns the space as a torus with a size for each axis. A coordinate may be negative, or greater than the size.
 func (s Space[T]) Wrap(sizes ...float64) Space[T] {
 	changed := s.clone()
 	changed.wrap = append([]float64{}, sizes...)
@@ -70,7 +70,7 @@ func (s Space[T]) NearEntity(target int, e store.Entity, radius float64) Term {
 	return s.term(target, far, nil, radius).fail(err)
 }
 
-// NearNamed is Near with the entity of a name in place of the second target: position(0) within 5 of @sol.
+// NearNamed is Near with a named entity in place of the second target: position(0) within 5 of @sol.
 func (s Space[T]) NearNamed(target int, name string, radius float64) Term {
 	far, err := endOf(Named(name))
 	return s.term(target, far, nil, radius).fail(err)
@@ -86,8 +86,8 @@ func (s Space[T]) NearPoint(target int, point T, radius float64) Term {
 }
 
 // Within yields the entities that are at most radius from the coordinates of a value, in the order of their ids, each
-// with its component. That is for reading, and expires when the loop moves on. As in any loop, the rows are fixed as it
-// begins.
+// with its component. Do not write through that pointer, which is valid only until the loop moves on. As in any loop,
+// the rows are fixed as it begins.
 func (s Space[T]) Within(tx *store.Tx, center T, radius float64) iter.Seq2[store.Entity, *T] {
 	return func(yield func(store.Entity, *T) bool) {
 		found := s.search(inner(tx), radius, func(v raw.Ptr) { *raw.As[T](v) = center })

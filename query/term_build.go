@@ -30,8 +30,8 @@ func Without(component Handle, target int) Term { return With(component, target)
 // Optional always holds, and gives the component's value where there is one: ?health(0).
 func Optional(component Handle, target int) Term { return With(component, target).makeOptional() }
 
-// Compare holds if the target has the component and its field compares so: health(0).hp < 10.
-// See [Term.Compare] for the operand.
+// Compare holds if the target has the component and the comparison of its field with the operand is true: health(0).hp
+// < 10. See [Term.Compare] for the operand.
 func Compare(component Handle, target int, field string, op Op, operand any) Term {
 	return With(component, target).Compare(field, op, operand)
 }
@@ -47,8 +47,8 @@ func Descending(component Handle, target int, field string) Term {
 	return With(component, target).Descending(field)
 }
 
-// CompareTargets holds if the ids of two targets compare so: 0 != 1.
-// One end may instead be a store.Entity or [Named]: 0 = #12, 0 != @sol.
+// CompareTargets holds if a comparison of the ids of two targets is true: 0 != 1. One end may instead be a store.Entity
+// or [Named]: 0 = #12, 0 != @sol.
 func CompareTargets[A, B Endpoint](a A, op Op, b B) Term {
 	first, firstErr := endOf(a)
 	second, secondErr := endOf(b)
@@ -76,8 +76,9 @@ func Unrelated[F, T Endpoint](relation Handle, from F, to T) Term {
 
 // OptionalEdge always holds, and gives the edge's value where there is one: ?likes(0, 1).
 //
-// If no other terms but optional ones name the greater of the two targets, that target is optional too. There is then a
-// row for each edge, or else one row in which the target is absent: it is entity 0, and has no components or edges.
+// If the higher-numbered of the two targets appears only in optional terms, that target is optional too, as in a LEFT
+// JOIN. There is then one row for each edge. If there is no edge, there is one row in which the target is absent: it is
+// entity 0, and has no components or edges.
 func OptionalEdge(relation Handle, from, to int) Term {
 	return Related(relation, from, to).makeOptional()
 }
@@ -117,10 +118,12 @@ func AnyOf(alternatives ...Term) Term {
 	return t
 }
 
-// Exists holds if all of some terms can: (likes(0, 1), health(1).hp > 3). It gives no value, and multiplies no rows.
+// Exists makes a group of terms, and holds if there are entities for which all of them hold: (likes(0, 1), health(1).hp
+// > 3). It gives no value, and however many such entities there are, it adds no rows.
 //
-// A target other than 0 that only groups name is not in the rows. It is local to the outermost group whose own terms
-// name it, and must be numbered above the targets of the rows. No term inside may be optional or set the order.
+// A target other than 0 that appears only inside groups, as 1 does above, is not a part of the rows. It is local to the
+// outermost group whose own terms name it, and its number must be higher than those of the rows' targets. No term
+// inside may be optional or set the order.
 func Exists(terms ...Term) Term {
 	t := Term{kind: KindGroup, terms: slices.Clone(terms)}
 	for _, inner := range terms {

@@ -82,7 +82,7 @@ func (t Term) NearestType() *schema.Type {
 	return t.nearest.Type
 }
 
-// GivesValue reports whether a row has a place for the term's component or edge.
+// GivesValue reports whether the term's component or edge is one of a row's values.
 func (t Term) GivesValue() bool {
 	return !t.negated && (t.kind == KindComponent || t.joins() && !t.transitive)
 }

@@ -54,7 +54,7 @@ func (q Query1[A]) In(tx *store.Tx, entities []store.Entity) iter.Seq2[store.Ent
 	return Query1[A]{q.in(entities)}.All(tx)
 }
 
-// Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
+// Chunks yields the rows up to 256 at a time. The query must have one target and no [Opt].
 func (q Query1[A]) Chunks(tx *store.Tx) iter.Seq[Chunk1[A]] {
 	return func(yield func(Chunk1[A]) bool) {
 		l := q.startLoop(tx, byChunks)
@@ -146,7 +146,7 @@ func (q Query2[A, B]) In(tx *store.Tx, entities []store.Entity) iter.Seq2[store.
 	return Query2[A, B]{q.in(entities)}.All(tx)
 }
 
-// Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
+// Chunks yields the rows up to 256 at a time. The query must have one target and no [Opt].
 func (q Query2[A, B]) Chunks(tx *store.Tx) iter.Seq[Chunk2[A, B]] {
 	return func(yield func(Chunk2[A, B]) bool) {
 		l := q.startLoop(tx, byChunks)
@@ -233,7 +233,7 @@ func (q Query3[A, B, C]) In(tx *store.Tx, entities []store.Entity) iter.Seq2[sto
 	return Query3[A, B, C]{q.in(entities)}.All(tx)
 }
 
-// Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
+// Chunks yields the rows up to 256 at a time. The query must have one target and no [Opt].
 func (q Query3[A, B, C]) Chunks(tx *store.Tx) iter.Seq[Chunk3[A, B, C]] {
 	return func(yield func(Chunk3[A, B, C]) bool) {
 		l := q.startLoop(tx, byChunks)
@@ -324,7 +324,7 @@ func (q Query4[A, B, C, D]) In(tx *store.Tx, entities []store.Entity) iter.Seq2[
 	return Query4[A, B, C, D]{q.in(entities)}.All(tx)
 }
 
-// Chunks yields the rows some hundreds at a time. The query must have one target and no [Opt].
+// Chunks yields the rows up to 256 at a time. The query must have one target and no [Opt].
 func (q Query4[A, B, C, D]) Chunks(tx *store.Tx) iter.Seq[Chunk4[A, B, C, D]] {
 	return func(yield func(Chunk4[A, B, C, D]) bool) {
 		l := q.startLoop(tx, byChunks)

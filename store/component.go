@@ -16,16 +16,17 @@ type Record = world.Record
 
 type handle = catalog.Handle
 
-// A Component is a handle on a type of which an entity has at most one value, a T. It is safe for concurrent use,
-// and serves every world that is opened with its schema. Its method Type returns its definition.
+// A Component is a handle on a type of which each entity has at most one value. T is the Go type of that value. The
+// handle is safe for concurrent use, and works in every world that is opened with its schema. Its method Type returns
+// its definition.
 //
-// Values are copied on the way in and on the way out, slices and maps included. Those of a
-// [schema.Transient] type, and fields that are not stored, are copied shallowly.
+// Values are copied when you write them and when you read them, slices and maps included. Those of a [schema.Transient]
+// type, and fields that are not stored, are copied shallowly.
 type Component[T any] struct{ handle }
 
-// Define adds a component to a schema. T is a struct, whose exported fields are stored; an empty struct, for a tag;
-// any other storable type, as the one field "value"; or [Record], with the fields among the options.
-// A mistake in the definition is returned by [Open].
+// Define adds a component to a schema. T is usually a struct, whose exported fields are stored. An empty struct makes a
+// tag. Any other storable type is stored as one field, named "value". If T is [Record], pass the fields as options. A
+// mistake in the definition is returned by [Open].
 func Define[T any](s *schema.Schema, name string, options ...schema.Option) Component[T] {
 	return Component[T]{world.Declare(s, world.Describe[T](schema.Component, name, options))}
 }

@@ -15,7 +15,7 @@ var (
 	// or an Update ended.
 	ErrUnique = fault.ErrUnique
 	// ErrConflict means that a row was edited through a pointer and also written another way, so one write would be
-	// lost; or that the writes of observers did not settle.
+	// lost; or that observers kept triggering each other for 100 rounds.
 	ErrConflict = fault.ErrConflict
 	// ErrValue means that a value does not fit its field, or could not be read back from the file unchanged.
 	ErrValue = fault.ErrValue

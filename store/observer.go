@@ -10,16 +10,17 @@ import (
 // method like it, of a component, a relation or a query, and pass it to [Observe].
 //
 // Observers run inside the Update, once its function has returned nil, and whenever it calls [Tx.RunObservers]. They
-// run in the order given. Each is told of the net change since it last ran, in the order of ids, by whatever route it
-// came. An outside edit arrives in the next Update. What the world held when it was opened is not a change.
+// run in the order given. Each is told of the net change since it last ran, in the order of ids, whichever call made
+// that change. An outside edit arrives in the next Update. What the world held when it was opened is not a change.
 //
 // An observer may write, and sees its own writes in the next round. Rounds go on until no observer has anything new;
-// after 100 the Update fails. Their writes, and what they have seen, roll back with the Update or the Try. So anything
-// that reaches outside the world belongs in [Tx.OnCommit] or [Tx.OnSaved].
+// after 100 rounds the Update fails. If the Update or the Try fails, the observers' writes are undone, and so is their
+// record of what they have seen. So anything that reaches outside the world belongs in [Tx.OnCommit] or [Tx.OnSaved].
 type Observer world.Observer
 
-// Observe gives the world some observers. It may be passed more than once. [Open] returns a mistake in one of them.
-// Register an observer that writes in only one of the processes that share a file, since each sees the others' writes.
+// Observe gives the world some observers. It may be passed more than once. If one of them has a mistake, Open returns
+// it. If several processes share a file, register an observer that writes in only one of them, since each process sees
+// the others' writes.
 func Observe(observers ...Observer) Option {
 	var inner []world.Observer
 	for _, o := range observers {
@@ -42,7 +43,7 @@ func (c Component[T]) OnAdd(f func(tx *Tx, e Entity, v T)) Observer {
 	return Observer(world.ObserveRows(catalog.RefIn(c.handle), world.RowAdded, world.NilFunction(f == nil), call))
 }
 
-// OnChange returns an observer of the entities that keep the component, and have another value in it.
+// OnChange returns an observer of the entities whose value of the component changes.
 //
 //go:noinline
 func (c Component[T]) OnChange(f func(tx *Tx, e Entity, old, v T)) Observer {
@@ -52,8 +53,8 @@ func (c Component[T]) OnChange(f func(tx *Tx, e Entity, old, v T)) Observer {
 	return Observer(world.ObserveRows(catalog.RefIn(c.handle), world.RowChanged, world.NilFunction(f == nil), call))
 }
 
-// OnRemove returns an observer of the entities that lose the component, by a despawn too. Old is the value that the
-// observer last saw, and the entity may be dead.
+// OnRemove returns an observer of the entities that lose the component, including those that are despawned, so the
+// entity may be dead. The function gets the value that the observer last saw.
 //
 //go:noinline
 func (c Component[T]) OnRemove(f func(tx *Tx, e Entity, old T)) Observer {

@@ -50,9 +50,9 @@ func WriteBehind(interval time.Duration) Option {
 	}}
 }
 
-// History has the world store a snapshot by itself, at most once in each period of every, if anything has changed since
-// the last one. Each is named "auto-" and its time in UTC. The newest keep of them are kept, and snapshots that you
-// have named are never dropped. Under [WriteBehind] they are saved by the flush, so Updates do not wait for them.
+// History makes the world store snapshots automatically. History(time.Hour, 24) stores at most one an hour, if anything
+// has changed since the last one, and keeps the newest 24. Each is named "auto-" and its time in UTC. Snapshots that
+// you have named are never dropped. Under [WriteBehind] they are saved by the flush, so Updates do not wait for them.
 func History(every time.Duration, keep int) Option {
 	return Option{func(o *world.Options) {
 		o.History = world.HistoryOptions{Every: every, Keep: keep}

@@ -17,12 +17,12 @@ func (tx *Tx) Err() error { return tx.inner().Err() }
 // transaction too.
 func (tx *Tx) Try(f func() error) error { return tx.inner().Try(f) }
 
-// OnCommit has f called once the Update has succeeded, just before it returns. The next Update may already have
-// begun, and f may begin one. If the Update or the enclosing Try fails, f is not called.
+// OnCommit arranges for f to be called once the Update has succeeded, just before Update returns. The next Update may
+// already have begun, and f may begin one. If the Update or the enclosing Try fails, f is not called.
 func (tx *Tx) OnCommit(f func()) { tx.inner().OnCommit(f) }
 
-// OnSaved has f called once the file has this Update and all earlier ones. If the Update or the enclosing Try fails,
-// f is not called. Without [WriteBehind] it is the same as [Tx.OnCommit].
+// OnSaved arranges for f to be called once the file has this Update and all earlier ones. If the Update or the
+// enclosing Try fails, f is not called. Without [WriteBehind] it is the same as [Tx.OnCommit].
 //
 // Under WriteBehind the functions are called one at a time, in the order in which they were given, on another
 // goroutine. They may use the world. [World.Close] waits for them, unless one of them is its caller.
@@ -40,9 +40,10 @@ func (tx *Tx) Mark() Tick { return tx.inner().Mark() }
 // across a restart.
 func (tx *Tx) Cursor(name string) Tick { return tx.inner().Cursor(name) }
 
-// SetCursor stores t, which is 0 or an earlier mark, under name. It is for a consumer that moves on only when a client
-// has acknowledged: the removals after t are kept. A cursor may move back, but that does not bring back removals which
-// have been discarded. A tick that is negative, or that the world has not reached, is [ErrValue].
+// SetCursor stores t, which is 0 or an earlier mark, under name. The removals after t are kept. So a server can set a
+// cursor to the last mark that a client has acknowledged, and send the later removals again. A cursor may move back,
+// but that does not bring back removals which have been discarded. A tick that is negative, or that the world has not
+// reached, is [ErrValue].
 func (tx *Tx) SetCursor(name string, t Tick) { tx.inner().SetCursor(name, t) }
 
 // DropCursor forgets a cursor, and reports whether there was one. Removals are logged back to the oldest cursor,

@@ -48,7 +48,7 @@ func inner(f func(*Tx) error) func(*world.Tx) error {
 	return func(tx *world.Tx) error { return f((*Tx)(tx)) }
 }
 
-// Sync waits until every Update that has returned is saved in the file. Without [WriteBehind] that is always so.
+// Sync waits until every Update that has returned is saved in the file. Without [WriteBehind] they always are.
 func (w *World) Sync(ctx context.Context) error { return w.inner().Sync(ctx) }
 
 // Close saves what is unsaved and closes the world. If it cannot save, it returns the error and leaves the world
@@ -59,7 +59,8 @@ func (w *World) Close() error { return w.inner().Close() }
 // The copy is a world of its own, so this is also the way to fork one. Backup never overwrites.
 func (w *World) Backup(ctx context.Context, path string) error { return w.inner().Backup(ctx, path) }
 
-// Check verifies the file and every rule. What is wrong comes back as an [ErrCorrupt] that lists tables and rows.
+// Check verifies the file and every rule. If anything is wrong, it returns an [ErrCorrupt] that lists the tables and
+// rows.
 func (w *World) Check(ctx context.Context) error { return w.inner().Check(ctx) }
 
 // Stats are a world's counters.
