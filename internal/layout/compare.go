@@ -214,17 +214,25 @@ func diff[W word](a, b raw.Ptr, n int, mask []W, changed *[4]uint64) {
 		}
 		return
 	}
-	var rows uint64 // a bit for each, the last row's shifted furthest
-	for i := n - 1; i >= 0; i-- {
-		var difference uint64
-		for w, counts := range mask {
-			at := i*len(mask) + w
-			difference |= uint64((*raw.At[W](a, at) ^ *raw.At[W](b, at)) & counts)
+	// A row's first and last words are compared outside the inner loop, so a row of one or two words never enters it.
+	last := len(mask) - 1
+	firstMask, lastMask := mask[0], mask[last]
+	for start := 0; start < n; start += 64 {
+		var rows uint64 // a bit for each, the last row's shifted furthest
+		for i := min(start+64, n) - 1; i >= start; i-- {
+			at := i * len(mask)
+			difference := xor[W](a, b, at)&firstMask | xor[W](a, b, at+last)&lastMask
+			for w := 1; w < last; w++ {
+				difference |= xor[W](a, b, at+w) & mask[w]
+			}
+			rows = rows<<1 | oneIfNonzero(uint64(difference))
 		}
-		rows = rows<<1 | (difference|-difference)>>63
-		changed[i>>6&3] = rows
-		if i&63 == 0 {
-			rows = 0
-		}
+		changed[start/64] = rows
 	}
 }
+
+// xor returns the bits in which a word of one array differs from that word of another.
+func xor[W word](a, b raw.Ptr, at int) W { return *raw.At[W](a, at) ^ *raw.At[W](b, at) }
+
+// oneIfNonzero needs no branch, because either a nonzero number or its negation has the top bit set.
+func oneIfNonzero(x uint64) uint64 { return (x | -x) >> 63 }
