@@ -44,6 +44,7 @@ type Access struct {
 	begun  Gen // the last generation before this writer's first
 
 	writes []write // the batch in which its next entries of a version's list go: see version.go
+	slabs  slabs
 }
 
 // Freeze makes everything so far immutable, and returns the newest generation in it. A writer begins with it.

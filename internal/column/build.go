@@ -103,6 +103,15 @@ func (b *builder) endLinks() {
 	}
 }
 
+// moveToSlab moves the values of a full leaf to a slab, if they may lie in one.
+func (b *builder) moveToSlab() {
+	if l := b.shape.Row; b.n == MaxRows && b.access.usesSlabs(l) {
+		memory := b.access.cutFromSlab(l)
+		l.Copy(memory, b.values.ptr, b.n)
+		b.values.ptr = memory
+	}
+}
+
 // finish returns the leaf.
 func (b *builder) finish() *Leaf {
 	b.endLinks()

@@ -141,8 +141,10 @@ func (l *Leaf) insert(a *Access, s *Shape, e Entity) int {
 // openSlot moves all but the keys up by one, from slot on.
 func (l *Leaf) openSlot(a *Access, s *Shape, slot int) {
 	n := l.slots
-	if n == l.values.room || !a.owns(l.values.gen) {
-		a.ownArray(&l.values, s.Row, n, l.roomToGrow(s))
+	if n == l.values.room {
+		a.replaceArray(&l.values, a.allocForNewRows(s.Row, l.roomToGrow(s)), s.Row, n)
+	} else {
+		a.ownArray(&l.values, s.Row, n, l.values.room)
 	}
 	if slot < n {
 		s.Row.Copy(l.At(slot+1), l.At(slot), n-slot)
@@ -152,13 +154,10 @@ func (l *Leaf) openSlot(a *Access, s *Shape, slot int) {
 	}
 }
 
-// roomToGrow returns how many values the leaf should have room for as it gains a slot.
+// roomToGrow returns how many values the leaf should have room for, as it gains a slot for which it has none.
 func (l *Leaf) roomToGrow(s *Shape) int {
 	const run = 4 // so many consecutive ids are taken for the start of a full leaf
-	switch {
-	case l.slots < l.values.room:
-		return l.values.room
-	case l.list == nil && l.slots >= run:
+	if l.list == nil && l.slots >= run {
 		return s.maxRows
 	}
 	return min(max(2*l.slots, run), s.maxRows)

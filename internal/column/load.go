@@ -103,6 +103,7 @@ func (ld loader) readLeaf(r Range, mayGiveUp bool) (l *Leaf, fitting int, err er
 		case err != nil:
 			return nil, 0, err
 		case !more:
+			b.moveToSlab()
 			return b.finish(), 0, nil
 		case mayGiveUp && bytes > leafBytes:
 			return nil, max(1, records/2), nil

@@ -164,19 +164,38 @@ func (a *Access) allocNode(s span) (*node, *Leaf) {
 
 // allocArray returns an array of the writer's own, of any content, with room for at least n rows.
 func (a *Access) allocArray(l *layout.Layout, n int) array {
-	fresh := array{room: capacityFor(n), gen: a.gen}
-	if a.Pool != nil && fresh.room >= sizeStep {
-		free := a.Pool.free(l, fresh.room)
-		fresh.ptr = pop(free)
-		if n := len(*free); n > 0 {
-			(*free)[n-1].Prefetch(256)
-		}
+	room := capacityFor(n)
+	memory := a.takeFromPool(l, room)
+	if memory.IsNil() {
+		memory = l.Alloc(room)
+		a.Charge(room * l.Size)
 	}
-	if fresh.ptr.IsNil() {
-		fresh.ptr = l.Alloc(fresh.room)
-		a.Charge(fresh.room * l.Size)
+	return array{ptr: memory, room: room, gen: a.gen}
+}
+
+// allocForNewRows is allocArray for a leaf that is growing.
+func (a *Access) allocForNewRows(l *layout.Layout, n int) array {
+	if n < MaxRows || !a.usesSlabs(l) {
+		return a.allocArray(l, n)
 	}
-	return fresh
+	memory := a.takeFromPool(l, MaxRows)
+	if memory.IsNil() {
+		memory = a.cutFromSlab(l)
+	}
+	return array{ptr: memory, room: MaxRows, gen: a.gen}
+}
+
+// takeFromPool returns the memory of a free array with some room, or nil if there is none.
+func (a *Access) takeFromPool(l *layout.Layout, room int) raw.Ptr {
+	if a.Pool == nil || room < sizeStep {
+		return raw.Ptr{}
+	}
+	free := a.Pool.free(l, room)
+	memory := pop(free)
+	if n := len(*free); n > 0 {
+		(*free)[n-1].Prefetch(256)
+	}
+	return memory
 }
 
 // ownArray sees that an array is the writer's own and has some room. Its first used rows are kept.
@@ -184,12 +203,16 @@ func (a *Access) ownArray(arr *array, l *layout.Layout, used, room int) {
 	if a.owns(arr.gen) && arr.room >= room {
 		return
 	}
-	old := *arr
-	*arr = a.allocArray(l, room)
+	a.replaceArray(arr, a.allocArray(l, room), l, used)
+}
+
+// replaceArray puts a fresh array in the place of another, and keeps the first used rows.
+func (a *Access) replaceArray(arr *array, fresh array, l *layout.Layout, used int) {
 	if used > 0 {
-		l.Copy(arr.ptr, old.ptr, used)
+		l.Copy(fresh.ptr, arr.ptr, used)
 	}
-	a.retireArray(l, old)
+	a.retireArray(l, *arr)
+	*arr = fresh
 }
 
 // pop takes the top off a stack, or returns the zero value if that is empty.

@@ -184,20 +184,23 @@ func (at *position) step() *Leaf {
 	}
 	at.last = n.last()
 
-	at.prefetch()
+	at.prefetch(l)
 	return l
 }
 
 // prefetch starts to load what a scan will need next. To reach the values of a leaf it has to wait for the node, the
 // leaf and the array in turn, each a cache miss. So those are asked for three, two and one leaf ahead.
-func (at *position) prefetch() {
+//
+// Values that follow on from those of the present leaf are left to the CPU. Asking for them would stop it from
+// fetching ahead.
+func (at *position) prefetch(present *Leaf) {
 	const firstValues = 256 // bytes, after which the CPU sees the pattern
 	b := at.branch
 	first := b.at(at.last + 1)
 	if first == nil {
 		return
 	}
-	if l := first.leaf.Load(); l != nil {
+	if l := first.leaf.Load(); l != nil && !present.followedBy(l) {
 		l.values.ptr.Prefetch(firstValues)
 	}
 	if second := b.at(first.last() + 1); second != nil {

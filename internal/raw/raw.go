@@ -42,6 +42,9 @@ func (p Ptr) IsNil() bool { return p.p == nil }
 // Add returns the pointer that lies offset bytes on, which must be within the same allocation.
 func (p Ptr) Add(offset int) Ptr { return Ptr{unsafe.Add(p.p, offset)} }
 
+// Distance returns how many bytes after p another pointer lies.
+func (p Ptr) Distance(to Ptr) int { return int(uintptr(to.p) - uintptr(p.p)) }
+
 // Bytes returns the n bytes at p.
 func (p Ptr) Bytes(n int) []byte { return unsafe.Slice((*byte)(p.p), n) }
 
