@@ -78,7 +78,7 @@ func (b *branch) children(r Range) iter.Seq[*node] {
 // clear takes out the children that lie in a span, and returns how many there were.
 func (b *branch) clear(s span) (n int) {
 	for child := range b.children(s.ids()) {
-		clear(b.slots[b.index(child.first) : b.index(child.last())+1])
+		clear(b.slotsOf(child))
 		n++
 	}
 	return n
@@ -96,10 +96,13 @@ func (b *branch) tryAdd(child *node) bool {
 	if b.slots[from] != nil {
 		return false
 	}
-	for i := from; i < to; i++ {
-		b.slots[i] = child
-	}
+	fill(b.slotsOf(child), child)
 	return true
+}
+
+// slotsOf returns the slots that a child's span covers. The branch must have them all.
+func (b *branch) slotsOf(child *node) []*node {
+	return b.slots[b.index(child.first) : b.index(child.last())+1]
 }
 
 // newBranch returns the branch for some nodes, which are in order. If one branch would need too many slots to tell
@@ -108,13 +111,13 @@ func newBranch(children []*node, gen Gen) *branch {
 	finest := finestShift(children[0].first, children[len(children)-1].last())
 	shift := shiftFor(children)
 	if shift < finest {
-		children = groupNodes(children, groupBits(children, shift, finest), finest, gen)
+		children = groupNodes(children, groupBits(children, shift, finest), gen)
 		shift = shiftFor(children)
 	}
 	b := &branch{first: spanAt(children[0].first, shift).first, shift: shift}
 	b.slots = make([]*node, b.index(children[len(children)-1].last())+1)
 	for _, child := range children {
-		b.tryAdd(child)
+		fill(b.slotsOf(child), child)
 	}
 	return b
 }
@@ -154,7 +157,11 @@ func groupBits(nodes []*node, shift, finest uint8) uint8 {
 
 // groupNodes puts the nodes that share a span of a given size under one node, unless they are few and the finest slots
 // keep them apart.
-func groupNodes(nodes []*node, bits, finest uint8, gen Gen) (groups []*node) {
+func groupNodes(nodes []*node, bits uint8, gen Gen) (groups []*node) {
+	// A group's span may reach beyond the nodes in it, and the branch's slots must cover that too.
+	first := spanAt(nodes[0].first, bits).first
+	last := spanAt(nodes[len(nodes)-1].last(), bits).last()
+	finest := finestShift(first, last)
 	for len(nodes) > 0 {
 		s := spanAt(nodes[0].first, bits)
 		n := 1

@@ -77,6 +77,28 @@ func TestBranchesFollowTheRows(t *testing.T) {
 	}
 }
 
+func TestABranchHoldsNodesOfAnyWidthAndSpread(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 5000 {
+		var nodes []*node
+		next := Entity(random.Int64N(1 << random.IntN(30)))
+		for range 2 + random.IntN(40) {
+			if random.IntN(3) == 0 {
+				next += Entity(random.Int64N(1 << random.IntN(24)))
+			}
+			bits := uint8(random.IntN(1 + random.IntN(22)))
+			n := coldNode(spanAt(next+1<<bits-1, bits))
+			nodes = append(nodes, n)
+			next = n.last() + 1
+		}
+		root := nodeOver(everything, nodes, 1)
+		tips := slices.Collect(root.tips(AllIDs))
+		if slots := len(root.branch.Load().slots); slots > maxSlots || !slices.Equal(tips, nodes) {
+			t.Fatalf("a branch of %d slots has %d of %d nodes", slots, len(tips), len(nodes))
+		}
+	}
+}
+
 func TestKeysAgainstASortedList(t *testing.T) {
 	for name, spread := range spreads {
 		random := rand.New(rand.NewPCG(2, 2))

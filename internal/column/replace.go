@@ -36,8 +36,7 @@ func (t *Tree) swap(a *Access, old, fresh *node) {
 		}
 		parent.raiseLatest(latest)
 		b := parent.branch.Load()
-		child := b.at(old.first)
-		slots = b.slots[b.index(child.first) : b.index(child.last())+1]
+		slots = b.slotsOf(b.at(old.first))
 	}
 	fill(slots, fresh)
 }
