@@ -92,8 +92,13 @@ func (a *Access) TakeRetired(lasting Gen) *Retired {
 // r. If none is, r must not be used again.
 func (p *Pool) Recycle(r *Retired, gen Gen) (anyLeft bool) {
 	p.recycle(&r.list, gen)
-	if len(r.list) == 0 {
+	switch {
+	case len(r.list) == 0:
 		p.spare = r
+	case len(r.list) < cap(r.list)/4: // or an old snapshot would hold on to a whole tick's list for each of its leaves
+		roomy := r.list
+		r.list = slices.Clone(roomy)
+		p.spare = &Retired{slices.Delete(roomy, 0, len(roomy))}
 	}
 	return len(r.list) > 0
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/sqlecs/sqlecs/internal/test/testkit"
+	"github.com/sqlecs/sqlecs/query"
+	"github.com/sqlecs/sqlecs/schema"
 	"github.com/sqlecs/sqlecs/store"
 )
 
@@ -64,4 +66,36 @@ func TestTheLimitLeavesOpenRowsAlone(t *testing.T) {
 		testkit.Must(t, rows.Err())
 		expect(t, "rows read", n, entities)
 	})
+}
+
+// Each tick moves everything, and replaces one more leaf of a type that seldom changes. The snapshot needs one copy of
+// each leaf, and nothing for each tick. Like the test above, this one runs by itself.
+func TestAnOldSnapshotHoldsNoMoreThanItsRows(t *testing.T) {
+	const entities, apart = 100_000, 256
+	s := schema.New()
+	moving := store.Define[int32](s, "moving")
+	resting := store.Define[int32](s, "resting")
+	w, err := store.Open(t.Context(), "", s)
+	testkit.Must(t, err)
+	defer func() { testkit.Must(t, w.Close()) }()
+	update(t, w, func(tx *store.Tx) {
+		for range entities {
+			tx.Spawn(moving.Of(0), resting.Of(0))
+		}
+	})
+	runtime.GC() // what a sync.Pool holds takes two collections to go
+	before := heap()
+	_, err = w.Snapshot(t.Context())
+	testkit.Must(t, err)
+	for e := store.Entity(1); e <= entities; e += apart {
+		update(t, w, func(tx *store.Tx) {
+			for _, row := range query.New1(query.Mut(moving)).All(tx) {
+				*row.Get()++
+			}
+			resting.Set(tx, e, 1)
+		})
+	}
+	if grown := heap() - before; grown > 3<<20 { // the whole world takes about 1 MiB
+		t.Errorf("the heap has grown by %d bytes", grown)
+	}
 }
