@@ -12,6 +12,7 @@ import (
 	"github.com/sqlecs/sqlecs/internal/test/testkit"
 	"github.com/sqlecs/sqlecs/internal/test/worldtest"
 	"github.com/sqlecs/sqlecs/query"
+	"github.com/sqlecs/sqlecs/schema"
 	"github.com/sqlecs/sqlecs/store"
 )
 
@@ -88,4 +89,55 @@ func TestVersionsThatEndInAnyOrderStayAsTheyWere(t *testing.T) {
 			end()
 		}
 	})
+}
+
+// A tripwire calls onNextSave, once, when it is next encoded.
+type tripwire struct{ text string }
+
+var onNextSave func()
+
+func (w tripwire) MarshalText() ([]byte, error) {
+	if f := onNextSave; f != nil {
+		onNextSave = nil
+		f()
+	}
+	return []byte(w.text), nil
+}
+
+func (w *tripwire) UnmarshalText(text []byte) error {
+	w.text = string(text)
+	return nil
+}
+
+// The next flush compares with the version that this one saves. So the memory of that version must not be reused, even
+// if a tick has replaced it before the flush ends.
+func TestATickDuringAFlushLosesNoLaterWrite(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection would take the memory away
+	s := schema.New()
+	paint := store.Define[int64](s, "paint")
+	wire := store.Define[struct{ Wire tripwire }](s, "wire")
+	w := worldtest.Open(t, s, store.WriteBehind(time.Hour))
+	repaint := func(coat int64) {
+		w.Write(func(tx *store.Tx) {
+			for _, row := range query.New1(query.Mut(paint)).All(tx) {
+				*row.Get() = coat
+			}
+		})
+	}
+	w.Write(func(tx *store.Tx) {
+		tx.Spawn(wire.Of(struct{ Wire tripwire }{}))
+		for range houses {
+			tx.Spawn(paint.Of(0))
+		}
+	})
+	repaint(1)
+	onNextSave = func() { repaint(2) }
+	testkit.Must(t, w.Sync(t.Context()))
+	worldtest.Equal(t, onNextSave == nil, true)
+
+	takeSnapshot(t, w.World) // so that the next tick frees no memory of its own
+	repaint(3)
+	repaint(4)
+	testkit.Must(t, w.Sync(t.Context()))
+	worldtest.Equal(t, testkit.Shell(t, w.Path, "SELECT DISTINCT value FROM paint"), "4")
 }
