@@ -70,6 +70,22 @@ var spreads = map[string]func(i Entity) Entity{
 	"geometric": func(i Entity) Entity { return 1<<(i%53) + i/53 },
 }
 
+// irregularSpread returns a random spread of some ids. They lie in clusters of any size and density, with gaps of any
+// width between them. Regular spreads alone would miss most of the ways in which spans can meet.
+func irregularSpread(random *rand.Rand, n int) func(Entity) Entity {
+	widestGap := 10 + random.IntN(24) // in bits
+	var ids []Entity
+	for next := Entity(1); len(ids) < n; {
+		next += Entity(random.Int64N(1 << (widestGap - random.IntN(4))))
+		widestStep := int64(1) << random.IntN(1+random.IntN(widestGap))
+		for range 1 + random.IntN(1+random.IntN(n/2)) {
+			ids = append(ids, next)
+			next += 1 + Entity(random.Int64N(widestStep))
+		}
+	}
+	return func(i Entity) Entity { return ids[i] }
+}
+
 // seeds returns how many seeds a random test runs: one, or as many as SQLECS_LONG says.
 func seeds() uint64 {
 	if n, err := strconv.ParseUint(os.Getenv("SQLECS_LONG"), 10, 64); err == nil {
@@ -91,7 +107,8 @@ func shapeOf[T any](t *testing.T, kind schema.Kind, maxRows int) *Shape {
 
 func TestTreeAgainstAMap(t *testing.T) {
 	var stream uint64
-	for _, spread := range slices.Sorted(maps.Keys(spreads)) {
+	const irregularTrials = 20
+	for _, spread := range append(slices.Sorted(maps.Keys(spreads)), slices.Repeat([]string{"irregular"}, irregularTrials)...) {
 		for _, kind := range []string{"flat", "text", "edges"} {
 			stream++
 			for seed := range seeds() {
@@ -129,6 +146,9 @@ func newTrial(t *testing.T, random *rand.Rand, spread, kind string, limited bool
 	tr := &trial{T: t, Rand: random, spread: spreads[spread], path: filepath.Join(t.TempDir(), "table.db")}
 	maxRows := []int{1, 4, 16, 32, MaxRows, MaxRows}[tr.IntN(6)]
 	tr.population = min(100+20*maxRows, 900)
+	if spread == "irregular" {
+		tr.spread = irregularSpread(random, tr.population)
+	}
 	tr.maxDepth = maxDepth(spread)
 	shape := shapeOf[flatRow](t, schema.Component, maxRows)
 	columns := "entity INTEGER PRIMARY KEY, n, _added, _changed"
