@@ -3,10 +3,8 @@ package query_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -265,14 +263,8 @@ func (tr *trial) questions(t *testing.T, tx *store.Tx, n, targets int) (asked []
 	return asked
 }
 
-// seeds returns how many times over to run a random test.
-func seeds() int {
-	n, _ := strconv.Atoi(os.Getenv("SQLECS_LONG"))
-	return max(n, 1)
-}
-
 func TestEnginesAgreeWithNestedLoops(t *testing.T) {
-	for seed := range seeds() {
+	for seed := range testkit.Seeds() {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { agreeWithNestedLoops(t, 4*seed) })
 	}
 }
@@ -322,7 +314,7 @@ func TestEnginesAgreeAcrossLeaves(t *testing.T) {
 		{"durable", nil},
 		{"limited", []store.Option{store.WriteBehind(time.Hour), store.CacheLimit(2 << 20)}},
 	} {
-		for seed := range seeds() {
+		for seed := range testkit.Seeds() {
 			t.Run(fmt.Sprint(c.name, "/", seed), func(t *testing.T) {
 				t.Parallel()
 				tr, path := newTrial(uint64(100+2*seed+i)), filepath.Join(t.TempDir(), "world.db")

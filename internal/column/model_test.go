@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"testing"
 
 	"github.com/sqlecs/sqlecs/internal/catalog"
@@ -86,14 +85,6 @@ func irregularSpread(random *rand.Rand, n int) func(Entity) Entity {
 	return func(i Entity) Entity { return ids[i] }
 }
 
-// seeds returns how many seeds a random test runs: one, or as many as SQLECS_LONG says.
-func seeds() uint64 {
-	if n, err := strconv.ParseUint(os.Getenv("SQLECS_LONG"), 10, 64); err == nil {
-		return n
-	}
-	return 1
-}
-
 func shapeOf[T any](t *testing.T, kind schema.Kind, maxRows int) *Shape {
 	def := schema.Describe(kind, "thing", reflect.TypeFor[T]())
 	stored, err := catalog.New(0, def)
@@ -111,7 +102,7 @@ func TestTreeAgainstAMap(t *testing.T) {
 	for _, spread := range append(slices.Sorted(maps.Keys(spreads)), slices.Repeat([]string{"irregular"}, irregularTrials)...) {
 		for _, kind := range []string{"flat", "text", "edges"} {
 			stream++
-			for seed := range seeds() {
+			for seed := range uint64(testkit.Seeds()) {
 				random := rand.New(rand.NewPCG(seed, stream))
 				limited := (seed+stream)%2 == 0
 				t.Run(fmt.Sprint(spread, "/", kind, "/", seed), func(t *testing.T) {

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -66,12 +64,9 @@ func open(t *testing.T, path string, options ...store.Option) *store.World {
 }
 
 func TestModel(t *testing.T) {
-	seeds, steps := 1, 120
-	if n, err := strconv.Atoi(os.Getenv("SQLECS_LONG")); err == nil {
-		seeds = n
-	}
+	const steps = 120
 	for i, m := range modes(4 << 10) {
-		for seed := range seeds {
+		for seed := range testkit.Seeds() {
 			t.Run(fmt.Sprint(m.name, "/", seed), func(t *testing.T) {
 				t.Parallel()
 				r := &run{T: t, mode: m, Rand: rand.New(rand.NewPCG(uint64(seed), uint64(i))), m: newModel()}

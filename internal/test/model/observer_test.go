@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -22,12 +20,8 @@ import (
 )
 
 func TestAMirrorThatObserversKeepEqualsTheWorld(t *testing.T) {
-	seeds := 1
-	if n, err := strconv.Atoi(os.Getenv("SQLECS_LONG")); err == nil {
-		seeds = n
-	}
 	for i, m := range modes(32 << 10) {
-		for seed := range seeds {
+		for seed := range testkit.Seeds() {
 			t.Run(fmt.Sprint(m.name, "/", seed), func(t *testing.T) {
 				t.Parallel()
 				r := &run{T: t, mode: m, Rand: rand.New(rand.NewPCG(uint64(seed), uint64(i))), m: newModel()}

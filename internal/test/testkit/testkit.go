@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -94,4 +95,10 @@ func Must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// Seeds returns how many seeds a random test runs: one, or as many as SQLECS_LONG says.
+func Seeds() int {
+	n, _ := strconv.Atoi(os.Getenv("SQLECS_LONG"))
+	return max(n, 1)
 }
