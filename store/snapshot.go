@@ -80,8 +80,8 @@ func (tx *Tx) RevertEntities(to *Snapshot, entities ...Entity) {
 // SaveSnapshot stores the world, as this Update leaves it, in the file under a name. That copies nothing: the file grows
 // only by the rows that change afterwards. The Update is saved before it returns, even under [WriteBehind].
 //
-// A name that is in use is [ErrUnique]. One that is empty, begins with "auto-", or reads as a duration or an RFC 3339
-// time is [ErrValue].
+// A name that is in use is [ErrUnique]. One that is blank, has a NUL, begins with "auto-", or reads as a duration or an
+// RFC 3339 time is [ErrValue].
 func (tx *Tx) SaveSnapshot(name string) { tx.inner().SaveSnapshot(name) }
 
 // DropSnapshot drops a stored snapshot, and reports whether there was one. The other snapshots are not affected. If any

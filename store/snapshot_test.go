@@ -275,7 +275,7 @@ func TestSnapshotsRefuseMisuse(t *testing.T) {
 		_, err := w.LoadSnapshot(t.Context(), "befor")
 		worldtest.Fails(t, err, store.ErrValue, `did you mean "before"`)
 		worldtest.Fails(t, w.attempt(func(tx *store.Tx) { tx.SaveSnapshot("before") }), store.ErrUnique)
-		for _, name := range []string{"", "auto-1", "10m", "2026-01-02T03:04:05Z", "\xff"} {
+		for _, name := range []string{"", " ", "a\x00b", "auto-1", "10m", "2026-01-02T03:04:05Z", "\xff"} {
 			worldtest.Fails(t, w.attempt(func(tx *store.Tx) { tx.SaveSnapshot(name) }), store.ErrValue)
 		}
 

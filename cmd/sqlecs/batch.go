@@ -92,7 +92,9 @@ func (c *batcher) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := update(cmd.Context(), args[0], submit); err != nil {
+	ctx := cmd.Context()
+	err = sparingFormat(ctx, args[0], c.dryRun, func(path string) error { return update(ctx, path, submit) })
+	if err != nil {
 		return err
 	}
 	if c.dryRun {

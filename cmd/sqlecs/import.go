@@ -86,7 +86,7 @@ func (c *importer) run(cmd *cobra.Command, args []string) error {
 	}
 	var report ingest.Report
 	bar := newProgress(cmd)
-	err = updateOrCreate(cmd.Context(), args[0], func(tx *store.Tx) (err error) {
+	importFiles := func(tx *store.Tx) (err error) {
 		sources := make([]ingest.Source, len(files))
 		for i, f := range files {
 			f.Progress = func(offset int64) { bar.show(f.Name, offset, f.Size) }
@@ -97,7 +97,9 @@ func (c *importer) run(cmd *cobra.Command, args []string) error {
 			return errDryRun
 		}
 		return err
-	})
+	}
+	ctx := cmd.Context()
+	err = sparingFormat(ctx, args[0], c.dryRun, func(path string) error { return updateOrCreate(ctx, path, importFiles) })
 	bar.clear()
 	switch {
 	case err == nil:

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -22,14 +23,22 @@ func snapshotCommand() *cobra.Command {
 			if drop {
 				return dropSnapshot(cmd.Context(), args[0], args[1])
 			}
-			return update(cmd.Context(), args[0], func(tx *store.Tx) error {
-				tx.SaveSnapshot(args[1])
-				return nil
-			})
+			return saveSnapshot(cmd.Context(), args[0], args[1])
 		},
 	}
 	cmd.Flags().BoolVar(&drop, "drop", false, "drop the snapshot instead of saving it")
 	return cmd
+}
+
+func saveSnapshot(ctx context.Context, path, name string) error {
+	// Check the name first, since opening a world for writing upgrades its format.
+	if err := world.CheckSnapshotName(name); err != nil {
+		return fmt.Errorf("save snapshot %q: %w", name, err)
+	}
+	return update(ctx, path, func(tx *store.Tx) error {
+		tx.SaveSnapshot(name)
+		return nil
+	})
 }
 
 func dropSnapshot(ctx context.Context, path, name string) error {

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 
 	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/store"
@@ -43,6 +45,33 @@ func update(ctx context.Context, path string, f func(*store.Tx) error) error {
 // It may run f twice: see [world.UpdateOrCreate].
 func updateOrCreate(ctx context.Context, path string, f func(*store.Tx) error) error {
 	return ignoreDryRun(world.UpdateOrCreate(ctx, path, world.Options{CacheLimit: cacheLimit}, withPublicTx(f)))
+}
+
+// sparingFormat gives use the path that a command should write to. That is the world's own, but for a dry run on a
+// world of an older format. Merely opening that one for writing would upgrade it, so use gets a temporary copy.
+func sparingFormat(ctx context.Context, path string, dryRun bool, use func(path string) error) error {
+	if !dryRun || !hasOlderFormat(ctx, path) {
+		return use(path)
+	}
+	folder, err := os.MkdirTemp("", "sqlecs-dry-run-")
+	if err != nil {
+		return err
+	}
+	copied := filepath.Join(folder, filepath.Base(path))
+	err = withWorld(ctx, path, reading, func(w *world.World) error { return w.Backup(ctx, copied) })
+	if err == nil {
+		err = use(copied)
+	}
+	return errors.Join(err, os.RemoveAll(folder))
+}
+
+// hasOlderFormat is false for a world that cannot be read. The command will meet that failure itself, and report it.
+func hasOlderFormat(ctx context.Context, path string) (older bool) {
+	_ = view(ctx, path, func(tx *store.Tx) error {
+		older = (*world.Tx)(tx).HasOlderFormat()
+		return nil
+	})
+	return older
 }
 
 // withPublicTx adapts a function of the public transaction type to the internal one.

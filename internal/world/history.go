@@ -47,7 +47,7 @@ func (tx *Tx) SaveSnapshot(name string) {
 	if !tx.Writable() {
 		return
 	}
-	if err := checkSnapshotName(name); err != nil {
+	if err := CheckSnapshotName(name); err != nil {
 		tx.Fail(fault.New(fault.ErrValue, "save snapshot %q: %w", name, err))
 		return
 	}
@@ -59,16 +59,18 @@ func (tx *Tx) SaveSnapshot(name string) {
 	}
 }
 
-// checkSnapshotName refuses the names that the command's --at would take for something else.
-func checkSnapshotName(name string) error {
+// CheckSnapshotName refuses the names that could not be typed, or that the command's --at would take for something else.
+func CheckSnapshotName(name string) error {
 	if _, err := value.FromString(name); err != nil {
 		return err
 	}
 	_, notDuration := time.ParseDuration(name)
 	_, notTime := time.Parse(time.RFC3339, name)
 	switch {
-	case name == "":
-		return errors.New("the name is empty")
+	case strings.TrimSpace(name) == "":
+		return errors.New("the name is blank")
+	case strings.ContainsRune(name, 0):
+		return errors.New("the name has a NUL character")
 	case strings.HasPrefix(name, autoPrefix):
 		return fmt.Errorf("names that begin with %q are for automatic snapshots", autoPrefix)
 	case notDuration == nil:

@@ -17,6 +17,9 @@ import (
 // What Open does to a file before the program gets the world: it upgrades the format, runs the migration steps
 // (steps.go), and changes the tables to match the program's types.
 
+// HasOlderFormat reports whether opening the transaction's file for writing would upgrade it.
+func (tx *Tx) HasOlderFormat() bool { return tx.readTx.header.Format < catalog.Format }
+
 // An inspection is what a file holds, and what opening it will take.
 type inspection struct {
 	migrations.Status
