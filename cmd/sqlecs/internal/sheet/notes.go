@@ -75,8 +75,8 @@ func (s *Sheet) explainNumber(t *columnStats, v *survey) {
 		cell = t.firstComma // with a decimal comma that the file does not bear out, it may be a list
 	case t.firstCode.line != 0:
 		cell = t.firstCode
-	case t.firstTooLong.line != 0 && t.Field.Type == schema.Float64:
-		cell = t.firstTooLong
+	case t.firstRounded.line != 0 && t.Field.Type == schema.Float64:
+		cell = t.firstRounded
 	default:
 		return
 	}

@@ -196,6 +196,7 @@ func TestNotes(t *testing.T) {
 		"a;b\nx;2,50\ny;2,5\n":                               `"2,50", which was read as the same number as "2,5"`,
 		"a,b\nx,800\ny,12E5\n":                               `"12E5", which was read as 1200000`,
 		"a,b\nx,0.1234567890123456789012\n":                  `which was read as 0.12345678901234568`,
+		"a,b\nx,0e-400\ny,1e-400\n":                          `"1e-400", which was read as 0`,
 		"a,b\nx,no\ny,NO\n":                                  `"no", which was read as false; --type b=string`,
 		"a,b\nx,\n":                                          `column "b" is empty, so it is text; --type b=TYPE`,
 		"a,b\nx,NA\ny,NA\nz,3\n":                             `is text, because of "NA"; --null NA reads that as null`,

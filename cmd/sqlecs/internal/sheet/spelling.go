@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"math/bits"
+	"strconv"
 	"strings"
 )
 
@@ -17,7 +18,7 @@ type spellings struct {
 	firstGroupedForPoint example // with a thousands mark, if the decimal mark is a point: 101,102 or 64 128
 	firstGroupedForComma example // with one if it is a comma: 1.250 or 64 128
 	firstCode            example // which may be a code: 1234E5, or 007 in a field that is known to be a number
-	firstTooLong         example // with more digits than a float64 keeps
+	firstRounded         example // with more digits than a float64 keeps, or too small for one
 
 	// padded has the cells whose fractions end in a zero, such as 1.10, by their text without it. They matter only if
 	// fractions differ in length, since only then can another cell be the same number.
@@ -40,10 +41,13 @@ func (p *spellings) add(line int, cell Cell, ways Reading) {
 		p.firstCode.keepFirst(line, text)
 	}
 	if len(text) > floatDigits && significantDigits(text) > floatDigits {
-		p.firstTooLong.keepFirst(line, text)
+		p.firstRounded.keepFirst(line, text)
 	}
 
 	_, fraction, _, plain := scanPlainNumber(text)
+	if !plain && strings.ContainsAny(text, "eE") && vanishes(text) {
+		p.firstRounded.keepFirst(line, text)
+	}
 	if cell.Kind != Number {
 		if !plain || fraction == 3 {
 			p.addMarks(line, trim(text))
@@ -106,6 +110,12 @@ func unpadded(text string) string {
 		return text
 	}
 	return strings.TrimRight(strings.TrimRight(text, "0"), ".,")
+}
+
+// vanishes reports whether a number that is not zero, such as 1e-400, is too small for a float64 to tell from zero.
+func vanishes(text string) bool {
+	x, err := strconv.ParseFloat(strings.Replace(trim(text), ",", ".", 1), 64)
+	return err == nil && x == 0 && significantDigits(text) > 0
 }
 
 // significantDigits counts a number's digits from the first to the last that is not zero, leaving out its exponent.
