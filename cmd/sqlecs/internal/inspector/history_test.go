@@ -128,7 +128,7 @@ func TestWritesOfHistoryAreGuarded(t *testing.T) {
 	s.write("field?at=monday", `{"type":"health","from":6,"field":"hp","text":"1"}`).want(t, 400, "the past cannot")
 	s.write("snapshot", `{"name":"monday"}`).want(t, http.StatusConflict, "already")
 	s.write("snapshot", `{"name":"10m"}`).want(t, http.StatusBadRequest, "duration")
-	s.write("snapshot", `{}`).want(t, http.StatusBadRequest, "empty")
+	s.write("snapshot", `{}`).want(t, http.StatusBadRequest, "blank")
 	s.write("revert", `{"entity":-6,"snapshot":"monday"}`).want(t, http.StatusNotFound, "is no entity")
 	s.write("revert", `{"entity":6,"snapshot":"sunday"}`).want(t, http.StatusNotFound, "no snapshot")
 	s.write("revert", bodies["revert"]).want(t, http.StatusOK, `"digest"`)
