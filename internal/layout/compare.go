@@ -187,14 +187,14 @@ type word interface{ uint8 | uint32 | uint64 }
 // first row differs, and reports whether every row differs in that word.
 func allDiffer[W word](a, b raw.Ptr, n int, mask []W) bool {
 	at := 0
-	for at < len(mask) && (*raw.At[W](a, at)^*raw.At[W](b, at))&mask[at] == 0 {
+	for at < len(mask) && xor[W](a, b, at)&mask[at] == 0 {
 		at++
 	}
 	if at == len(mask) {
 		return false
 	}
 	counts := mask[at]
-	differs := func(at int) bool { return (*raw.At[W](a, at)^*raw.At[W](b, at))&counts != 0 }
+	differs := func(at int) bool { return xor[W](a, b, at)&counts != 0 }
 	step, end := len(mask), n*len(mask)
 	for at+3*step < end && differs(at) && differs(at+step) && differs(at+2*step) && differs(at+3*step) {
 		at += 4 * step
