@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -33,7 +32,7 @@ func snapshotCommand() *cobra.Command {
 func saveSnapshot(ctx context.Context, path, name string) error {
 	// Check the name first, since opening a world for writing upgrades its format.
 	if err := world.CheckSnapshotName(name); err != nil {
-		return fmt.Errorf("save snapshot %q: %w", name, err)
+		return err
 	}
 	return update(ctx, path, func(tx *store.Tx) error {
 		tx.SaveSnapshot(name)

@@ -48,7 +48,7 @@ func (tx *Tx) SaveSnapshot(name string) {
 		return
 	}
 	if err := CheckSnapshotName(name); err != nil {
-		tx.Fail(fault.New(fault.ErrValue, "save snapshot %q: %w", name, err))
+		tx.Fail(err)
 		return
 	}
 	if tx.isSavedForEdit(name) {
@@ -61,6 +61,13 @@ func (tx *Tx) SaveSnapshot(name string) {
 
 // CheckSnapshotName refuses the names that could not be typed, or that the command's --at would take for something else.
 func CheckSnapshotName(name string) error {
+	if err := snapshotNameProblem(name); err != nil {
+		return fault.New(fault.ErrValue, "save snapshot %q: %w", name, err)
+	}
+	return nil
+}
+
+func snapshotNameProblem(name string) error {
 	if _, err := value.FromString(name); err != nil {
 		return err
 	}
