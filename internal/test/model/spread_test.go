@@ -10,7 +10,6 @@ import (
 
 	"github.com/sqlecs/sqlecs/internal/test/testkit"
 	"github.com/sqlecs/sqlecs/internal/test/worldtest"
-	"github.com/sqlecs/sqlecs/internal/world"
 	"github.com/sqlecs/sqlecs/query"
 	"github.com/sqlecs/sqlecs/relations"
 	"github.com/sqlecs/sqlecs/schema"
@@ -56,23 +55,25 @@ type archipelago struct {
 }
 
 func (a *archipelago) spawnCluster(tx *store.Tx) {
-	skip := func(most int64) {
-		inner := (*world.Tx)(tx)
-		inner.SkipTo(inner.NextID() + store.Entity(a.Int64N(most)))
-	}
-	skip(1 << (a.widestGap - a.IntN(4)))
+	gap := a.Int64N(1 << (a.widestGap - a.IntN(4)))
+	skipIDs(tx, store.Entity(gap))
 	widestStep := int64(1) << a.IntN(1+a.IntN(a.widestGap))
 	for range 1 + a.IntN(1+a.IntN(3000)) {
-		skip(widestStep)
+		skipIDs(tx, store.Entity(a.Int64N(widestStep)))
 		a.want[tx.Spawn(gold.Of(1))] = islander{gold: 1}
 	}
 }
 
-// some returns a stretch of the living entities, or a part of one, in order.
-func (a *archipelago) some() []store.Entity {
+// stretch returns some living entities that follow one another, in order.
+func (a *archipelago) stretch() []store.Entity {
 	all := slices.Sorted(maps.Keys(a.want))
 	all = all[a.IntN(len(all)):]
-	all = all[:1+a.IntN(len(all))]
+	return all[:1+a.IntN(len(all))]
+}
+
+// some returns a stretch of the living entities, or a part of one, in order.
+func (a *archipelago) some() []store.Entity {
+	all := a.stretch()
 	percent := []int{100, 95, 50, 5}[a.IntN(4)]
 	return slices.DeleteFunc(all, func(store.Entity) bool { return a.IntN(100) >= percent })
 }
@@ -116,9 +117,7 @@ func (a *archipelago) despawn(tx *store.Tx) {
 
 // robOutside returns SQL that takes the gold from a stretch of entities.
 func (a *archipelago) robOutside() string {
-	all := slices.Sorted(maps.Keys(a.want))
-	all = all[a.IntN(len(all)):]
-	all = all[:1+a.IntN(len(all))]
+	all := a.stretch()
 	for _, e := range all {
 		one := a.want[e]
 		one.gold = -1
